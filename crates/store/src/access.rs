@@ -62,16 +62,22 @@ impl Tx {
             now,
         );
         let Some((id, name, chat)) = rows.pop() else { return Ok(None) };
-        let chat = to_chat(chat)?;
-        execute!(
+        let (sender, chat) = (Sender { id, name }, to_chat(chat)?);
+        self.admit(chat.platform(), &sender, now).await?;
+        Ok(Some(PairingRequest { sender, chat }))
+    }
+
+    /// Whether they were not yet paired.
+    pub async fn admit(&mut self, platform: &str, person: &Sender, now: Timestamp) -> Result<bool> {
+        let added = execute!(
             self,
             "INSERT INTO paired_users (platform, user_id, name, paired_at) VALUES ($1, $2, $3, $4)
              ON CONFLICT DO NOTHING",
-            chat.platform(),
-            id.as_str(),
-            name.as_str(),
+            platform,
+            person.id.as_str(),
+            person.name.as_str(),
             now,
         );
-        Ok(Some(PairingRequest { sender: Sender { id, name }, chat }))
+        Ok(added > 0)
     }
 }
