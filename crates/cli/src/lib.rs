@@ -104,21 +104,21 @@ pub fn run() -> ExitCode {
 }
 
 async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
-    let installation = Installation::find()?;
+    let installation = Installation::find();
     match command {
-        None => return terminal::open(&installation, Mode::Chat).await,
+        None => return terminal::open(&installation?, Mode::Chat).await,
         Some(Command::Goal { text }) => {
-            return terminal::open(&installation, Mode::Goal(text.join(" "))).await;
+            return terminal::open(&installation?, Mode::Goal(text.join(" "))).await;
         }
-        Some(Command::Serve { listen }) => serve::serve(&installation, listen).await?,
-        Some(Command::Status { json }) => return status::status(&installation, json).await,
+        Some(Command::Serve { listen }) => serve::serve(&installation?, listen).await?,
+        Some(Command::Status { json }) => return status::status(&installation?, json).await,
         Some(Command::Send { chat, no_wait, text }) => {
-            send::send(&installation, &chat, &text, no_wait).await?
+            send::send(&installation?, &chat, &text, no_wait).await?
         }
-        Some(Command::Dashboard) => dashboard::print_link(&installation).await?,
-        Some(Command::Pair { code }) => pair::pair(&installation, &code).await?,
+        Some(Command::Dashboard) => dashboard::print_link(&installation?).await?,
+        Some(Command::Pair { code }) => pair::pair(&installation?, &code).await?,
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
-            judge_eval::evaluate(&installation, !no_evidence).await?;
+            judge_eval::evaluate(&installation?, !no_evidence).await?;
         }
     }
     Ok(ExitCode::SUCCESS)
