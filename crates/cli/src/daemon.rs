@@ -66,8 +66,11 @@ impl Daemon {
         if !File::open(&path).is_ok_and(|file| file.try_lock_shared().is_err()) {
             return Ok(None);
         }
-        let url = fs::read_to_string(&path)?.trim().parse()?;
-        Ok(Some(Self { client: tenax_net::client(&url).await?, url, token: installation.http_token()? }))
+        Self::at(fs::read_to_string(&path)?.trim().parse()?, installation.http_token()?).await.map(Some)
+    }
+
+    pub async fn at(url: Url, token: SecretString) -> Result<Self> {
+        Ok(Self { client: tenax_net::client(&url).await?, url, token })
     }
 
     pub async fn require(installation: &Installation) -> Result<Self> {
@@ -87,6 +90,10 @@ impl Daemon {
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: Value) -> Result<T> {
         let request = self.request(Method::POST, path).json(&body).timeout(ANSWER_TIMEOUT);
         Ok(self.send(request).await?.json().await?)
+    }
+
+    pub async fn delete(&self, path: &[&str]) -> Result<()> {
+        self.send(self.request(Method::DELETE, path).timeout(ANSWER_TIMEOUT)).await.map(drop)
     }
 
     /// It ends when the connection does. `after` is the id of the last event that was read.

@@ -1,19 +1,21 @@
 //! One home with its settings, and the parts of a gateway that are made from them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use secrecy::{ExposeSecret, SecretString};
 use tenax_adapter::Adapter;
 use tenax_gateway::{Clock, Gateway, LocalChats, Parts};
-use tenax_llm::Transcriber;
-use tenax_store::Store;
+use tenax_llm::{Model, Transcriber};
+use tenax_store::{Location, Store};
 use tenax_tools::Tools;
 
 use crate::config::{Config, Variables};
 use crate::first_run::{self, Models};
 use crate::home::Home;
+
+/// The agent's model and the judge's.
+type Minds = (Arc<dyn Model>, Arc<dyn Model>);
 
 #[derive(Clone)]
 pub struct Installation {
@@ -43,35 +45,22 @@ impl Installation {
     }
 
     pub async fn open_store(&self) -> Result<Store> {
-        Ok(Store::open(&self.database_file()?).await?)
+        Ok(Store::open_at(&self.database()?).await?)
     }
 
-    fn database_file(&self) -> Result<PathBuf> {
-        let Some(url) = &self.config.database.url else { return Ok(self.home.database_file()) };
-        match url.expose_secret().trim().split_once(':') {
-            Some((scheme, path)) if scheme.eq_ignore_ascii_case("sqlite") => {
-                Ok(self.home.root().join(path.strip_prefix("//").unwrap_or(path)))
-            }
-            _ => bail!(
-                "database.url, or the variable DATABASE_URL, is not a SQLite address. Write it as in \
-                 sqlite:///var/lib/tenax/tenax.db, or unset it to keep the database in Tenax's home"
-            ),
-        }
+    pub fn database(&self) -> Result<Location> {
+        let Some(url) = &self.config.database.url else {
+            return Ok(Location::sqlite(&self.home.database_file()));
+        };
+        Location::parse(url.expose_secret(), self.home.root())
+            .context("database.url, or the variable DATABASE_URL")
     }
 
     /// On a first run this asks for a model.
-    pub async fn gateway(
-        &self,
-        store: Store,
-        tools: Tools,
-        adapters: Vec<Arc<dyn Adapter>>,
-        local_chats: LocalChats,
-    ) -> Result<Gateway> {
-        let Models { main: model, judge } =
-            first_run::models(&self.home, &self.config, &self.variables).await?;
-        let settings = self.config.settings();
-        if let Some(unpriced) = [&model, &judge].into_iter().find(|model| !model.is_priced())
-            && settings.budget.cost.is_some()
+    pub async fn models(&self) -> Result<Minds> {
+        let Models { main, judge } = first_run::models(&self.home, &self.config, &self.variables).await?;
+        if let Some(unpriced) = [&main, &judge].into_iter().find(|model| !model.is_priced())
+            && self.config.goals.max_cost.is_some()
         {
             bail!(
                 "goals.max_cost can't be kept, because the price of {} is not known. Give it a `price` in the \
@@ -79,13 +68,34 @@ impl Installation {
                 unpriced.name()
             );
         }
+        Ok((main, judge))
+    }
+
+    pub async fn gateway(
+        &self,
+        store: Store,
+        tools: Tools,
+        adapters: Vec<Arc<dyn Adapter>>,
+        local_chats: LocalChats,
+    ) -> Result<Gateway> {
+        self.gateway_with(self.models().await?, store, tools, adapters, local_chats)
+    }
+
+    pub fn gateway_with(
+        &self,
+        (model, judge): Minds,
+        store: Store,
+        tools: Tools,
+        adapters: Vec<Arc<dyn Adapter>>,
+        local_chats: LocalChats,
+    ) -> Result<Gateway> {
         let transcriber =
             Transcriber::of(&self.config.auxiliary.transcription, &|name| self.variables.get(name))
                 .with_context(|| {
                     format!("{} (auxiliary.transcription)", self.home.config_file().display())
                 })?;
-        let clock = Clock::default();
-        Ok(Gateway::new(Parts {
+        let (settings, clock) = (self.config.settings(), Clock::default());
+        let gateway = Gateway::new(Parts {
             store,
             model,
             judge,
@@ -95,6 +105,8 @@ impl Installation {
             local_chats,
             settings,
             clock,
-        }))
+        });
+        gateway.keep_tidy(self.config.retention);
+        Ok(gateway)
     }
 }

@@ -15,6 +15,7 @@ mod serve;
 mod shutdown;
 mod status;
 mod terminal;
+mod upkeep;
 
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -76,6 +77,8 @@ enum Command {
     /// Measure the model that judges goals
     #[command(subcommand)]
     Judge(JudgeCommand),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
 }
 
 #[derive(Subcommand)]
@@ -120,6 +123,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
             judge_eval::evaluate(&installation?, !no_evidence).await?;
         }
+        Some(Command::Upkeep(command)) => upkeep::run(&installation?, command).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,10 +1,15 @@
-//! `tenax serve`: the daemon.
+//! `tenax serve`: the daemon. On PostgreSQL it stands by whenever it does not have the database.
 
 use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
 
 use anyhow::Result;
+use axum::Router;
 use tenax_core::ids::ChatKey;
+use tenax_gateway::{Gateway, StoreError};
 use tenax_http::{Listener, Routes};
+use tenax_store::{Location, OpenError, Store};
 use tokio::signal::unix::SignalKind;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -14,41 +19,126 @@ use crate::installation::Installation;
 use crate::shutdown::{self, GRACE};
 use crate::{adapters, logging, terminal};
 
-pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> Result<()> {
-    let http = &installation.config.http;
-    logging::start(&installation.config.log)?;
-    let store = installation.open_store().await?;
-    let listener = match listen {
-        Some(address) => Listener::bind(address, "--listen").await?,
-        None => Listener::bind(http.listen, "http.listen").await?,
-    };
-    let public_listener = match http.public_listen {
-        Some(address) => Some(Listener::bind(address, "http.public_listen").await?),
-        None => None,
-    };
-    let tools = installation.tools()?;
-    let (sandbox, warnings) = (tools.sandbox(), tools.warnings());
-    let adapters = adapters::usable(installation, &tools);
-    let local_chats = Box::new(|chat: &ChatKey| terminal::terms(chat).or_else(|| tenax_http::terms(chat)));
-    let gateway = installation.gateway(store, tools, adapters, local_chats).await?;
-    let Routes { open, all } = Routes::new(&gateway, installation.http_token()?);
-    let asked_to_stop = shutdown::any_of([SignalKind::terminate(), SignalKind::interrupt()])?;
-    gateway.start().await?;
+const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
-    let _announcement = Announcement::make(&installation.home, listener.address())?;
-    warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    tracing::info!(sandbox, "listening on http://{}", listener.address());
-    let (servers, stop) = (TaskTracker::new(), CancellationToken::new());
-    servers.spawn(listener.serve(all, stop.clone()));
-    if let Some(listener) = public_listener {
-        tracing::info!("serving only callbacks and health on http://{}", listener.address());
-        servers.spawn(listener.serve(open, stop.clone()));
+pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> Result<()> {
+    logging::start(&installation.config.log)?;
+    let database = installation.database()?;
+    let mut opened = match Store::open_at(&database).await {
+        Err(OpenError::Taken(_) | OpenError::Unreachable { .. }) => None,
+        opened => Some(opened?),
+    };
+    let ports = Ports::bind(installation, listen).await?;
+    // On a first run this asks for a model, which Ctrl-C must still be able to end.
+    let models = installation.models().await?;
+    let asked_to_stop = shutdown::any_of([SignalKind::terminate(), SignalKind::interrupt()])?;
+    let mut asked_to_stop = pin!(asked_to_stop);
+    loop {
+        // Before standing by, so that a mistake in the settings does not first show at a failover.
+        let tools = installation.tools()?;
+        let adapters = adapters::usable(installation, &tools);
+        let store = match opened.take() {
+            Some(store) => store,
+            None => tokio::select! {
+                store = stand_by(&database, &ports) => store?,
+                () = &mut asked_to_stop => return Ok(()),
+            },
+        };
+        let sandbox = tools.sandbox();
+        tools.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        let local_chats =
+            Box::new(|chat: &ChatKey| terminal::terms(chat).or_else(|| tenax_http::terms(chat)));
+        let gateway = installation.gateway_with(models.clone(), store, tools, adapters, local_chats)?;
+        match run(installation, &gateway, &sandbox, &ports, &mut asked_to_stop).await? {
+            None => return Ok(()),
+            Some(loss @ StoreError::Lost(_)) => tracing::error!("no longer active: {loss}"),
+            Some(damage) => return Err(damage.into()),
+        }
+    }
+}
+
+async fn stand_by(database: &Location, ports: &Ports) -> Result<Store, OpenError> {
+    let _servers = ports.serve(tenax_http::standby_routes(), tenax_http::standby_routes()).stop.drop_guard();
+    tracing::info!("standing by for {database} on http://{}", ports.main.address());
+    let mut reported = String::new();
+    loop {
+        match Store::take_over(database).await {
+            Err(error @ OpenError::Unreachable { .. }) => {
+                if std::mem::replace(&mut reported, error.to_string()) != reported {
+                    tracing::warn!("{error} (Tenax keeps trying)");
+                }
+                tokio::time::sleep(RECONNECT_EVERY).await;
+            }
+            opened => return opened,
+        }
+    }
+}
+
+/// Until it is asked to stop, or else with the reason why it can't go on.
+async fn run(
+    installation: &Installation,
+    gateway: &Gateway,
+    sandbox: &str,
+    ports: &Ports,
+    asked_to_stop: impl Future<Output = ()>,
+) -> Result<Option<StoreError>> {
+    let Routes { open, all } = Routes::new(gateway, installation.http_token()?);
+    if let Err(error) = gateway.start().await {
+        gateway.stop(Duration::ZERO).await;
+        return Ok(Some(error));
     }
 
-    asked_to_stop.await;
-    tracing::info!("stopping; unfinished work goes on at the next start");
-    stop.cancel();
-    servers.close();
-    tokio::join!(gateway.stop(GRACE), async { tokio::time::timeout(GRACE, servers.wait()).await.ok() });
-    Ok(())
+    let _announcement = Announcement::make(&installation.home, ports.main.address())?;
+    tracing::info!(sandbox, "listening on http://{}", ports.main.address());
+    if let Some(public) = &ports.public {
+        tracing::info!("serving only callbacks and health on http://{}", public.address());
+    }
+    let servers = ports.serve(all, open);
+
+    let (failure, grace) = tokio::select! {
+        // Another may be active by now, so nothing more goes out.
+        failure = gateway.failed() => (Some(failure), Duration::ZERO),
+        () = asked_to_stop => {
+            tracing::info!("stopping; unfinished work goes on at the next start");
+            (None, GRACE)
+        }
+    };
+    servers.stop.cancel();
+    tokio::join!(gateway.stop(grace), async { tokio::time::timeout(grace, servers.tasks.wait()).await.ok() });
+    Ok(failure)
+}
+
+struct Ports {
+    main: Listener,
+    public: Option<Listener>,
+}
+
+struct Servers {
+    tasks: TaskTracker,
+    stop: CancellationToken,
+}
+
+impl Ports {
+    async fn bind(installation: &Installation, listen: Option<SocketAddr>) -> Result<Self> {
+        let http = &installation.config.http;
+        let main = match listen {
+            Some(address) => Listener::bind(address, "--listen").await?,
+            None => Listener::bind(http.listen, "http.listen").await?,
+        };
+        let public = match http.public_listen {
+            Some(address) => Some(Listener::bind(address, "http.public_listen").await?),
+            None => None,
+        };
+        Ok(Self { main, public })
+    }
+
+    fn serve(&self, all: Router, open: Router) -> Servers {
+        let (tasks, stop) = (TaskTracker::new(), CancellationToken::new());
+        tasks.spawn(self.main.clone().serve(all, stop.clone()));
+        if let Some(public) = self.public.clone() {
+            tasks.spawn(public.serve(open, stop.clone()));
+        }
+        tasks.close();
+        Servers { tasks, stop }
+    }
 }

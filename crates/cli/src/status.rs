@@ -18,7 +18,7 @@ const LISTED: [(&str, &str); 5] = [
     ("paused", "Paused"),
 ];
 
-/// It fails unless every platform is connected.
+/// It fails unless every platform is connected and the database can be written.
 pub async fn status(installation: &Installation, as_json: bool) -> Result<ExitCode> {
     let daemon = Daemon::require(installation).await?;
     let status: Status = daemon.get(&["status"], &[]).await?;
@@ -27,7 +27,7 @@ pub async fn status(installation: &Installation, as_json: bool) -> Result<ExitCo
         false => println!("{}", printable(&report(&daemon, &status).await?.join("\n"))),
     }
     let connected = status.platforms.iter().all(|platform| platform.state == "connected");
-    Ok(if connected { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if connected && status.database_error.is_none() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 async fn report(daemon: &Daemon, status: &Status) -> Result<Vec<String>> {
@@ -40,6 +40,7 @@ async fn report(daemon: &Daemon, status: &Status) -> Result<Vec<String>> {
         format!("Turns: {open_turns} open"),
         format!("Messages: {queued_messages} queued, {unsent_messages} to send, {failed_messages} failed"),
     ];
+    lines.extend(status.database_error.iter().map(|error| format!("Nothing can be stored: {error}")));
     lines.extend(status.platforms.iter().map(|Platform { name, state, error, .. }| match error {
         Some(error) => format!("{name}: {state} — {error}"),
         None => format!("{name}: {state}"),

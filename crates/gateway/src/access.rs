@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use jiff::Timestamp;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
@@ -11,6 +12,8 @@ use tenax_core::inbound::{Post, Sender};
 use tenax_core::text::headline;
 use tenax_store::{PairingRequest, Result, Store, Tx};
 
+use crate::Gateway;
+use crate::desk::Desk;
 use crate::hub::Hub;
 use crate::outbox::Outgoing;
 use crate::platform::Platform;
@@ -100,5 +103,26 @@ impl Hub {
                 })
             })
             .await
+    }
+}
+
+impl Gateway {
+    /// Undoes a pairing, and stops the turn, goal and jobs of the person's private chats. Says
+    /// whether they were paired.
+    pub async fn revoke(&self, platform: String, user_id: String) -> Result<bool> {
+        let hub = self.hub.clone();
+        let revoked = self.hub.store.write(move |tx| {
+            Box::pin(async move {
+                if !tx.unpair(&platform, &user_id).await? {
+                    return Ok(false);
+                }
+                for session in tx.sessions_of(&platform, &format!("{platform}:{user_id}")).await? {
+                    tx.stop_jobs(&session.chat).await?;
+                    Desk::new(&hub, tx, session).run(|desk| desk.stop().boxed()).await?;
+                }
+                Ok(true)
+            })
+        });
+        revoked.await
     }
 }

@@ -12,11 +12,11 @@ use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, JobId, PieceId};
 use tenax_core::schedule::Job;
 use tenax_core::session::Session;
-use tenax_store::{DailyUsage, Records, Result};
+use tenax_store::{DailyUsage, Records, Result, StoreError};
 use tokio::sync::watch;
 
 use crate::hub::Hub;
-use crate::{Feed, Health, Paired, Parts, Totals, alarms, platform, recovery};
+use crate::{Feed, Health, Paired, Parts, Totals, alarms, full_disk, platform, recovery};
 
 /// A handle on one gateway. Clones share it.
 #[derive(Clone)]
@@ -45,6 +45,7 @@ impl Gateway {
         hub.tools.start_servers();
         recovery::recover(hub).await?;
         hub.spawn(alarms::watch(hub.clone()));
+        hub.spawn_until_stop(full_disk::watch(hub.clone()));
         for platform in hub.platforms.values() {
             hub.spawn(platform::supervise(hub.clone(), platform.clone()));
         }
@@ -67,6 +68,16 @@ impl Gateway {
     /// Ends when the gateway begins to stop.
     pub async fn stopping(&self) {
         self.hub.stopping.cancelled().await;
+    }
+
+    /// Why nothing can be stored for now, if that is so.
+    pub fn fault(&self) -> Option<StoreError> {
+        self.hub.store.fault()
+    }
+
+    /// Ends when the database is lost or damaged. The gateway can then only be stopped.
+    pub async fn failed(&self) -> StoreError {
+        self.hub.store.failed().await
     }
 
     /// Whether the chat is one that is read through [`follow`](Self::follow), and not on a platform.

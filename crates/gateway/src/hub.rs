@@ -18,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::alarms::Alarms;
+use crate::full_disk::Told;
 use crate::outbox::{Couriers, Feeds};
 use crate::platform::Platform;
 use crate::scheduler::Scheduler;
@@ -47,6 +48,7 @@ pub(crate) struct Hub {
     pub alarms: Alarms,
     pub couriers: Couriers,
     pub feeds: Feeds,
+    pub told_of_full_disk: Told,
     /// A file is in memory only under one of these permits.
     pub transfers: Semaphore,
     /// Or of these, so that a slow transcription holds up no other file.
@@ -76,6 +78,7 @@ impl Hub {
             alarms: Alarms::default(),
             couriers: Couriers::default(),
             feeds: Feeds::default(),
+            told_of_full_disk: Told::default(),
             siblings: Mutex::default(),
             transfers: Semaphore::new(FILES_AT_ONCE),
             recordings: Semaphore::new(FILES_AT_ONCE),
@@ -101,6 +104,11 @@ impl Hub {
 
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.halted.clone().run_until_cancelled_owned(task));
+    }
+
+    /// For a task that has nothing to finish.
+    pub fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
     }
 
     pub fn model_of(&self, session: &Session) -> Arc<dyn Model> {

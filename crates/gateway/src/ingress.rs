@@ -12,7 +12,7 @@ use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Po
 use tenax_core::outbound::Progress;
 use tenax_core::session::{Phase, Prompt};
 use tenax_core::text::headline;
-use tenax_store::{Result, Tx};
+use tenax_store::{Result, StoreError, Tx};
 
 use crate::desk::Desk;
 use crate::hub::Hub;
@@ -42,22 +42,26 @@ impl Hub {
         if events.is_empty() && cursor.is_none() {
             return Ok(());
         }
-        let (hub, platform) = (self.clone(), platform.clone());
-        self.store
-            .write(|tx| {
-                Box::pin(async move {
-                    for inbound in events {
-                        hub.take_in(tx, &platform, inbound).await?;
+        let writers = events.iter().filter_map(|it| Some((it.chat.clone(), it.event.sender()?.id.clone())));
+        let (writers, hub, source) = (writers.collect(), self.clone(), platform.clone());
+        let accepted = self.store.write(|tx| {
+            Box::pin(async move {
+                for inbound in events {
+                    hub.take_in(tx, &source, inbound).await?;
+                }
+                match cursor {
+                    Some(cursor) => {
+                        tx.set_cursor(source.adapter.platform(), &cursor.name, &cursor.value).await
                     }
-                    match cursor {
-                        Some(cursor) => {
-                            tx.set_cursor(platform.adapter.platform(), &cursor.name, &cursor.value).await
-                        }
-                        None => Ok(()),
-                    }
-                })
+                    None => Ok(()),
+                }
             })
-            .await
+        });
+        let accepted = accepted.await;
+        if let Err(StoreError::Full(_)) = accepted {
+            self.apologise(platform, writers).await;
+        }
+        accepted
     }
 
     /// Commits one event, unless it would add to a backlog of `limit` in `group`.

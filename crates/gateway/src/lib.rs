@@ -22,6 +22,7 @@ mod clock;
 mod control;
 mod desk;
 mod effects;
+mod full_disk;
 mod handle;
 mod hub;
 mod ingress;
@@ -31,6 +32,7 @@ mod owner;
 mod parts;
 mod platform;
 mod recovery;
+mod removal;
 mod schedule;
 mod scheduler;
 mod totals;
@@ -46,7 +48,7 @@ pub use parts::{LocalChats, Parts, Settings};
 pub use platform::{Connection, Health};
 pub use tenax_adapter::{Delivery, Fate};
 pub use tenax_store::{
-    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Page, Records, Selection,
+    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
     StoreError, UsageTotal,
 };
 pub use totals::Totals;

@@ -14,7 +14,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::inbound::Inbound;
 
 use crate::Gateway;
-use crate::clock::back_off;
+use crate::clock::{Uptime, back_off};
 use crate::hub::Hub;
 
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(60);
@@ -55,7 +55,7 @@ pub(crate) struct Platform {
     pub adapter: Arc<dyn Adapter>,
     health: Mutex<Health>,
     /// A rate limit on all of its chats.
-    pub held_until: Mutex<Timestamp>,
+    pub held_until: Mutex<Uptime>,
 }
 
 impl Platform {
@@ -98,7 +98,7 @@ pub(crate) async fn supervise(hub: Arc<Hub>, platform: Arc<Platform>) {
     let inbox = inbox(&hub, &platform);
     let mut failures = 0;
     while !hub.stopping.is_cancelled() {
-        let began = hub.clock.now();
+        let (began, heard_before) = (hub.clock.uptime(), platform.health().last_heard);
         let run = AssertUnwindSafe(platform.adapter.run(inbox.clone(), hub.stopping.clone())).catch_unwind();
         let cause = match run.await {
             Ok(Ok(())) => return,
@@ -111,12 +111,12 @@ pub(crate) async fn supervise(hub: Arc<Hub>, platform: Arc<Platform>) {
             Err(_) => "the adapter hit a bug; please report it with the log".to_owned(),
         };
         let was_steady =
-            platform.health().last_heard >= Some(began) && hub.clock.now() >= began + STEADY_AFTER;
+            platform.health().last_heard != heard_before && hub.clock.uptime() >= began + STEADY_AFTER;
         failures = if was_steady { 1 } else { failures + 1 };
         if platform.set_connection(&hub, Connection::Retrying(cause.clone())) {
             tracing::warn!(platform = name, "{cause} (Tenax keeps trying)");
         }
-        hub.stopping.run_until_cancelled(hub.clock.sleep(back_off(failures, LONGEST_BACK_OFF))).await;
+        hub.stopping.run_until_cancelled(hub.sleep_or_find_room(back_off(failures, LONGEST_BACK_OFF))).await;
     }
 }
 

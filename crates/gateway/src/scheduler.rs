@@ -78,6 +78,10 @@ async fn serve(hub: Arc<Hub>, session: SessionId) {
             drop(permit);
             match worked {
                 Ok(()) => failures = 0,
+                Err(error) if error.concerns_all() => {
+                    failures += 1;
+                    hub.store.writable().await;
+                }
                 Err(error) => {
                     tracing::error!(%session, "a turn could not be recorded and will be tried again: {error}");
                     failures += 1;

@@ -14,9 +14,10 @@ mod listener;
 mod metrics;
 mod openai;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{DefaultBodyLimit, Request};
+use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
 use axum::middleware::Next;
 use axum::response::Response;
@@ -26,11 +27,14 @@ use secrecy::SecretString;
 use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::Gateway;
+use tokio::sync::Semaphore;
 
+pub use health::standby_routes;
 pub use listener::{ListenError, Listener};
 
 /// Room for the longest conversation that a model can read.
 const MAX_BODY_BYTES: usize = 16 << 20;
+const CALLBACKS_AT_ONCE: usize = 256;
 
 pub struct Routes {
     /// Safe to face the internet.
@@ -42,12 +46,14 @@ impl Routes {
     /// Call it once, before the gateway starts.
     pub fn new(gateway: &Gateway, token: SecretString) -> Self {
         let access = auth::Access::new(gateway, token);
+        let places = Arc::new(Semaphore::new(CALLBACKS_AT_ONCE));
+        let callbacks = gateway.callbacks().layer(middleware::from_fn_with_state(places, within_bounds));
         let open = Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
+            .route("/readyz/active", get(health::active))
             .with_state(gateway.clone())
-            .merge(gateway.callbacks())
-            .layer(middleware::from_fn(within_a_minute));
+            .merge(callbacks);
         let guarded = Router::from(api::routes())
             .route("/api/openapi.json", get(async || Json(api::routes().into_openapi())))
             .route("/metrics", get(metrics::show))
@@ -63,7 +69,12 @@ impl Routes {
 }
 
 /// Anyone can begin an upload to an open route, and it takes memory until it ends.
-async fn within_a_minute(request: Request, next: Next) -> Result<Response, StatusCode> {
+async fn within_bounds(
+    State(places): State<Arc<Semaphore>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, StatusCode> {
+    let _place = places.try_acquire().or(Err(StatusCode::SERVICE_UNAVAILABLE))?;
     tokio::time::timeout(Duration::from_secs(60), next.run(request))
         .await
         .or(Err(StatusCode::REQUEST_TIMEOUT))

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::pin::pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -10,6 +11,7 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -32,8 +34,10 @@ fn cure(cause: &io::Error) -> &'static str {
     }
 }
 
+/// Clones take turns to [`serve`](Self::serve), and the port stays taken in between.
+#[derive(Clone)]
 pub struct Listener {
-    socket: TcpListener,
+    socket: Arc<Mutex<TcpListener>>,
     address: SocketAddr,
 }
 
@@ -42,7 +46,7 @@ impl Listener {
     pub async fn bind(address: SocketAddr, setting: &'static str) -> Result<Self, ListenError> {
         let refused = |cause| ListenError { address, setting, cause };
         let socket = TcpListener::bind(address).await.map_err(refused)?;
-        Ok(Self { address: socket.local_addr().map_err(refused)?, socket })
+        Ok(Self { address: socket.local_addr().map_err(refused)?, socket: Arc::new(socket.into()) })
     }
 
     /// With the port that the system chose, if 0 was asked for.
@@ -52,10 +56,10 @@ impl Listener {
 
     /// Serves until `stop` fires and the open requests are answered.
     pub async fn serve(self, routes: Router, stop: CancellationToken) {
-        let mut socket = self.socket;
+        let mut socket = self.socket.lock_owned().await;
         let connections = TaskTracker::new();
         while let Some((stream, _)) =
-            stop.run_until_cancelled(axum::serve::Listener::accept(&mut socket)).await
+            stop.run_until_cancelled(axum::serve::Listener::accept(&mut *socket)).await
         {
             connections.spawn(answer(stream, routes.clone(), HEADERS_WITHIN, stop.clone()));
         }
@@ -89,7 +93,7 @@ mod tests {
         let listener = Listener::bind(([127, 0, 0, 1], 0).into(), "").await.unwrap();
         let mut client = TcpStream::connect(listener.address()).await.unwrap();
         client.write_all(b"GET / HTTP/1.1\r\n").await.unwrap();
-        let (stream, _) = listener.socket.accept().await.unwrap();
+        let (stream, _) = listener.socket.lock().await.accept().await.unwrap();
         answer(stream, Router::new(), Duration::from_millis(1), CancellationToken::new()).await;
         assert_eq!(client.read(&mut [0]).await.unwrap_or(0), 0);
     }

@@ -17,6 +17,8 @@ pub(crate) async fn show(State(gateway): State<Gateway>) -> Result<impl IntoResp
     let mut page = Page::default();
     page.by("platform", "platform_up", "Whether the platform is connected", up);
     page.by("platform", "platform_last_heard_timestamp_seconds", "When its service was last heard", heard);
+    page.one("database_writable", "Whether anything can be stored", u8::from(gateway.fault().is_none()));
+    page.one("tasks", "Tasks in the process", tokio::runtime::Handle::current().metrics().num_alive_tasks());
     page.by("state", "goals", "Goals", goals);
     page.one("open_turns", "Turns that have begun and not ended", open_turns);
     page.one("queued_messages", "Messages that wait for a turn", queued);

@@ -25,6 +25,12 @@ impl Tx {
         Ok(!rows.is_empty())
     }
 
+    /// Whether they were paired.
+    pub async fn unpair(&mut self, platform: &str, user: &str) -> Result<bool> {
+        Ok(execute!(self, "DELETE FROM paired_users WHERE platform = $1 AND user_id = $2", platform, user)
+            > 0)
+    }
+
     /// The users on `platform` who hold a code that is still good.
     pub async fn users_with_codes(&mut self, platform: &str, now: Timestamp) -> Result<Vec<String>> {
         execute!(self, "DELETE FROM pairing_requests WHERE expires_at <= $1", now);

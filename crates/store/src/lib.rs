@@ -1,11 +1,14 @@
-//! Everything that outlives the process, in SQLite.
+//! Everything that outlives the process, in SQLite or PostgreSQL.
 //!
 //! All changes go through [`Store::write`], which runs whole operations one after another and
 //! commits them in groups. Reads that decide nothing use a pool, through the other methods of
-//! [`Store`]. The SQL keeps to what PostgreSQL also takes. It depends only on `tenax-core`.
+//! [`Store`]. Each query is written once, and only `database` knows that there are two drivers.
+//! A [`Location`] can be copied, backed up and restored. It depends only on `tenax-core`.
 
 mod access;
+mod database;
 mod error;
+mod fault;
 mod files;
 mod history;
 mod ingress;
@@ -13,6 +16,7 @@ mod jobs;
 mod memory;
 mod open;
 mod outbox;
+mod pruning;
 mod query;
 mod queue;
 mod records;
@@ -22,11 +26,12 @@ mod waits;
 mod writer;
 
 pub use access::PairingRequest;
+pub use database::Location;
 pub use error::{OpenError, Result, StoreError};
 pub use open::Store;
 pub use outbox::{Delivery, LOG_PAGE, Unsent};
 pub use records::{
-    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Page, Records, Selection,
+    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
 };
 pub use sessions::SessionSummary;
 pub use usage::{Purpose, UsageTotal};

@@ -1,77 +1,80 @@
 //! The only way that a query reaches the driver, and how values are kept in columns.
 
+use std::convert::identity;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tenax_core::ids::{ChatKey, GoalId, JobId, PieceId, SessionId, TurnId};
 
+use crate::database::Value;
 use crate::{Result, StoreError};
 
 /// Runs a statement and gives the number of rows that it changed.
 macro_rules! execute {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
-        sqlx::query($sql)$(.bind($crate::query::Column::encode($value)))*
-            .execute($database.executor())
+        $database
+            .executor()
+            .execute(sqlx::SqlSafeStr::into_sql_str($sql), vec![$($crate::query::Column::encode($value)),*])
             .await?
-            .rows_affected()
     };
 }
 
 /// Runs a query and gives its rows, as tuples or as a `FromRow` type.
 macro_rules! fetch {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
-        sqlx::query_as($sql)$(.bind($crate::query::Column::encode($value)))*
-            .fetch_all($database.executor())
-            .await?
+        $crate::database::Row::decode_all(
+            $database
+                .executor()
+                .fetch(sqlx::SqlSafeStr::into_sql_str($sql), vec![$($crate::query::Column::encode($value)),*])
+                .await?,
+        )?
     };
 }
 
 pub(crate) use {execute, fetch};
 
-/// A value that can be bound: as `BIGINT`, `TEXT`, `BOOLEAN` or bytes, which every database has.
+/// A value that can be bound.
 pub(crate) trait Column {
-    type Encoded;
-
-    fn encode(self) -> Self::Encoded;
+    fn encode(self) -> Value;
 }
 
 macro_rules! columns {
-    ($($type:ty => $encoded:ty, |$value:ident| $encode:expr;)*) => {$(
-        impl Column for $type {
-            type Encoded = $encoded;
+    ($($type:ty => $variant:ident, $encode:expr;)*) => {$(
+        impl Column for Option<$type> {
+            fn encode(self) -> Value {
+                Value::$variant(self.map($encode))
+            }
+        }
 
-            fn encode(self) -> $encoded {
-                let $value = self;
-                $encode
+        impl Column for $type {
+            fn encode(self) -> Value {
+                Some(self).encode()
             }
         }
     )*};
 }
 
 columns! {
-    bool => bool, |flag| flag;
-    i64 => i64, |number| number;
+    bool => Flag, identity;
+    i64 => Number, identity;
     // Far above any real count, and low enough that a provider's nonsense can't overflow a sum.
-    u64 => i64, |count| count.min(1 << 40).cast_signed();
-    SessionId => i64, |id| id.0;
-    GoalId => i64, |id| id.0;
-    JobId => i64, |id| id.0;
-    TurnId => i64, |id| id.0;
-    PieceId => i64, |id| id.0;
-    Timestamp => i64, |time| time.as_millisecond();
-    // PostgreSQL refuses NUL in text.
-    &str => String, |text| text.replace('\0', "\u{FFFD}");
-    &ChatKey => String, |chat| chat.to_string().as_str().encode();
-    Vec<u8> => Vec<u8>, |bytes| bytes;
-    Json => String, |json| json.0;
+    u64 => Number, |count| count.min(1 << 40).cast_signed();
+    SessionId => Number, |id| id.0;
+    GoalId => Number, |id| id.0;
+    JobId => Number, |id| id.0;
+    TurnId => Number, |id| id.0;
+    PieceId => Number, |id| id.0;
+    Timestamp => Number, Timestamp::as_millisecond;
+    &str => Text, without_nul;
+    &ChatKey => Text, |chat| without_nul(&chat.to_string());
+    Vec<u8> => Bytes, identity;
+    Json => Text, |json| json.0;
 }
 
-impl<T: Column> Column for Option<T> {
-    type Encoded = Option<T::Encoded>;
-
-    fn encode(self) -> Self::Encoded {
-        self.map(T::encode)
-    }
+/// PostgreSQL refuses NUL in text.
+fn without_nul(text: &str) -> String {
+    text.replace('\0', "\u{FFFD}")
 }
 
 /// JSON is kept as text, which keeps the order of its keys and so the providers' prompt caches.

@@ -79,6 +79,17 @@ impl Tx {
         only(fetch!(self, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))
     }
 
+    /// The current sessions of a person's private chats.
+    pub async fn sessions_of(&mut self, platform: &str, person: &str) -> Result<Vec<Session>> {
+        let rows: Vec<SessionRow> = fetch!(
+            self,
+            select_sessions!("s.platform = $1 AND s.person = $2 AND s.left_at IS NULL"),
+            platform,
+            person
+        );
+        rows.into_iter().map(SessionRow::decode).collect()
+    }
+
     /// The chat must have no current session.
     pub async fn create_session(&mut self, chat: &ChatKey, now: Timestamp) -> Result<Session> {
         let session = Session::new(SessionId(self.next_id()), chat.clone());

@@ -5,24 +5,25 @@
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
 
-use std::fs::File;
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use sqlx::{Connection, SqliteConnection};
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::MissedTickBehavior;
 
+use crate::database::{Connection, HEARTBEAT, Hold, in_time};
+use crate::fault::Fault;
 use crate::open::Ids;
-use crate::query::execute;
 use crate::{Result, Store, StoreError};
 
 /// Bounds the wait of the first operation in a group.
 const MAX_GROUP: usize = 64;
+const ROOM_TO_GO_ON: usize = 1 << 20;
 
 /// An operation's view of the database, inside a transaction.
 pub struct Tx {
-    connection: SqliteConnection,
+    hold: Hold,
     ids: Ids,
     hooks: Vec<Box<dyn FnOnce() + Send>>,
 }
@@ -38,8 +39,8 @@ impl Tx {
         self.hooks.push(Box::new(hook));
     }
 
-    pub(crate) fn executor(&mut self) -> &mut SqliteConnection {
-        &mut self.connection
+    pub(crate) fn executor(&mut self) -> &mut Connection {
+        &mut self.hold.connection
     }
 }
 
@@ -51,10 +52,10 @@ impl Store {
         T: Send + 'static,
         F: for<'a> FnOnce(&'a mut Tx) -> BoxFuture<'a, Result<T>> + Send + 'static,
     {
-        let (caller, result) = oneshot::channel();
-        let job = Call { operation: Some(operation), result: Err(StoreError::Panicked), caller };
-        self.writer.0.send(Order::Run(Box::new(job))).map_err(|_| StoreError::Closed)?;
-        result.await.map_err(|_| StoreError::Closed)?
+        let (job, result) = Call::queued(operation);
+        let closed = || self.fault().unwrap_or(StoreError::Closed);
+        self.writer.0.send(Order::Run(job)).map_err(|_| closed())?;
+        result.await.map_err(|_| closed())?
     }
 }
 
@@ -67,17 +68,17 @@ enum Order {
 }
 
 impl Writer {
-    pub(crate) fn spawn(connection: SqliteConnection, ids: Ids, lock: File) -> Self {
+    pub(crate) fn spawn(hold: Hold, ids: Ids, fault: Fault) -> Self {
         let (sender, mut orders) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut tx = Tx { connection, ids, hooks: Vec::new() };
-            serve(&mut tx, &mut orders).await;
-            if let Err(error) = tx.connection.close().await {
-                tracing::warn!("the database did not close cleanly: {error}");
+            let mut tx = Tx { hold, ids, hooks: Vec::new() };
+            serve(&mut tx, &mut orders, &fault).await;
+            if fault.is_lasting() {
+                drop(tx);
+            } else {
+                tx.hold.release().await;
             }
-            // In this order, so that whoever waits for the close finds the database free.
-            // Closing it is not enough while a command that was just forked has a copy.
-            lock.unlock().ok();
+            // Only now, so that whoever waits for the close finds the database free.
             drop(orders);
         });
         Self(sender)
@@ -90,10 +91,21 @@ impl Writer {
     }
 }
 
-async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>) {
-    let mut taken = Vec::new();
-    let mut closing = false;
-    while !closing && orders.recv_many(&mut taken, MAX_GROUP).await > 0 {
+async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &Fault) {
+    let (mut taken, mut closing) = (Vec::new(), false);
+    let mut pulse = tokio::time::interval(HEARTBEAT);
+    pulse.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    while !closing && !fault.is_lasting() {
+        let is_full = fault.get().is_some();
+        tokio::select! {
+            count = orders.recv_many(&mut taken, MAX_GROUP) => closing = count == 0,
+            _ = pulse.tick(), if is_full || tx.executor().is_remote() => {
+                if is_full {
+                    look_for_room(tx, fault).await;
+                    continue;
+                }
+            }
+        }
         let mut group = Vec::with_capacity(taken.len());
         for order in taken.drain(..) {
             match order {
@@ -101,39 +113,72 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>) {
                 Order::Close => closing = true,
             }
         }
-        let committed = commit(tx, &mut group).await;
-        if committed.is_ok() {
-            tx.hooks.drain(..).for_each(|hook| hook());
-        } else {
-            tx.hooks.clear();
-            // This fails where the database has already rolled back by itself, as on a full disk.
-            sqlx::query("ROLLBACK").execute(tx.executor()).await.ok();
-        }
+        // A group with nothing in it is the heartbeat.
+        let committed = match fault.get() {
+            Some(fault) => Err(fault),
+            None => settle(tx, &mut group, fault).await,
+        };
         group.into_iter().for_each(|job| job.finish(committed.clone()));
     }
 }
 
+/// Commits the group and runs its hooks, or else rolls it back and notes any fault of the database.
+async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Result<()> {
+    let is_remote = tx.executor().is_remote();
+    let committed = if is_remote { in_time(commit(tx, group)).await } else { commit(tx, group).await };
+    let Err(mut error) = committed else {
+        tx.hooks.drain(..).for_each(|hook| hook());
+        return Ok(());
+    };
+    tx.hooks.clear();
+    // SQLite refuses this where it has already rolled back by itself, as on a full disk.
+    if !matches!(error, StoreError::Lost(_))
+        && let Err(cause) = in_time(tx.executor().script("ROLLBACK")).await
+        && is_remote
+    {
+        error = cause.into_loss();
+    }
+    if error.concerns_all() {
+        fault.set(error.clone());
+    }
+    Err(error)
+}
+
 async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
-    // A deferred transaction that reads and then writes can fail to get the write lock.
-    execute!(tx, "BEGIN IMMEDIATE; SAVEPOINT operation");
+    tx.executor().begin().await?;
     for (index, job) in group.iter_mut().enumerate() {
         let earlier_hooks = tx.hooks.len();
         if index > 0 {
-            execute!(tx, "RELEASE operation; SAVEPOINT operation");
+            tx.executor().script("RELEASE operation; SAVEPOINT operation").await?;
         }
-        if !AssertUnwindSafe(job.run(tx)).catch_unwind().await.unwrap_or(false) {
-            execute!(tx, "ROLLBACK TO operation");
-            tx.hooks.truncate(earlier_hooks);
+        match AssertUnwindSafe(job.run(tx)).catch_unwind().await.unwrap_or(Err(StoreError::Panicked)) {
+            Ok(()) => {}
+            Err(error) if error.concerns_all() => return Err(error),
+            Err(_) => {
+                tx.executor().script("ROLLBACK TO operation").await?;
+                tx.hooks.truncate(earlier_hooks);
+            }
         }
     }
-    execute!(tx, "COMMIT");
-    Ok(())
+    tx.executor().commit().await
+}
+
+/// Writes some ballast and takes it away again. Going on at the first free byte would have models
+/// called for replies that then can't be stored.
+async fn look_for_room(tx: &mut Tx, fault: &Fault) {
+    for ballast in ["x".repeat(ROOM_TO_GO_ON), String::new()] {
+        let (job, _) =
+            Call::queued(|tx| async move { tx.set_cursor("store", "ballast", &ballast).await }.boxed());
+        if settle(tx, &mut [job], fault).await.is_err() {
+            return;
+        }
+    }
+    fault.note_room();
 }
 
 /// A [`Call`] without its types.
 trait Job: Send {
-    /// Whether it succeeded.
-    fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, bool>;
+    fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, Result<()>>;
 
     fn finish(self: Box<Self>, committed: Result<()>);
 }
@@ -144,27 +189,33 @@ struct Call<T, F> {
     caller: oneshot::Sender<Result<T>>,
 }
 
+impl<T, F> Call<T, F>
+where
+    T: Send + 'static,
+    F: for<'a> FnOnce(&'a mut Tx) -> BoxFuture<'a, Result<T>> + Send + 'static,
+{
+    fn queued(operation: F) -> (Box<dyn Job>, oneshot::Receiver<Result<T>>) {
+        let (caller, result) = oneshot::channel();
+        (Box::new(Self { operation: Some(operation), result: Err(StoreError::Panicked), caller }), result)
+    }
+}
+
 impl<T, F> Job for Call<T, F>
 where
     T: Send,
     F: for<'a> FnOnce(&'a mut Tx) -> BoxFuture<'a, Result<T>> + Send,
 {
-    fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, bool> {
+    fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             if let Some(operation) = self.operation.take() {
                 self.result = operation(tx).await;
             }
-            self.result.is_ok()
+            self.result.as_ref().map(drop).map_err(Clone::clone)
         })
     }
 
     fn finish(self: Box<Self>, committed: Result<()>) {
-        let result = match self.result {
-            // Its own failure says more than the failed rollback that may have followed.
-            Err(error) if self.operation.is_none() => Err(error),
-            result => committed.and(result),
-        };
         // The caller may have been cancelled.
-        self.caller.send(result).ok();
+        self.caller.send(committed.and(self.result)).ok();
     }
 }

@@ -6,12 +6,14 @@
 
 mod chat;
 pub mod conformance;
+mod postgres;
 mod puppet;
 mod stage;
 
 use std::time::Duration;
 
 pub use chat::Chat;
+pub use postgres::Postgres;
 pub use puppet::{Call, Puppet};
 pub use stage::{Setup, Stage};
 

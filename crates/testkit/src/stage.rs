@@ -12,12 +12,12 @@ use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::{Clock, Connection, Gateway, Parts, Settings};
 use tenax_llm::{ModelConfig, Transcriber};
-use tenax_store::Store;
+use tenax_store::{Location, Store};
 use tenax_tools::{Approvals, Tools, ToolsConfig};
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Chat, Puppet, soon};
+use crate::{Chat, Puppet, postgres, soon};
 
 const LOCAL_PLATFORMS: [&str; 3] = ["local", "api", "openai"];
 
@@ -58,22 +58,29 @@ pub struct Stage {
     pub base_url: String,
     _callbacks: AbortOnDropHandle<()>,
     home: TempDir,
+    database: Location,
 }
 
 impl Stage {
+    /// On SQLite, unless `TENAX_TEST_POSTGRES` has the address of a server that it may fill.
     pub async fn start(setup: Setup) -> Self {
-        Self::start_in(tempfile::tempdir().unwrap(), Clock::default(), setup).await
+        let url = match std::env::var("TENAX_TEST_POSTGRES") {
+            Ok(server) => postgres::new_schema(&server).await,
+            Err(_) => "sqlite:tenax.db".to_owned(),
+        };
+        let home = tempfile::tempdir().unwrap();
+        Self::start_in(Location::parse(&url, home.path()).unwrap(), home, Clock::default(), setup).await
     }
 
     /// Stops at once, whatever is under way, and starts again on the same home with new puppets.
     pub async fn restart(self, setup: Setup) -> Self {
         self.gateway.stop(Duration::ZERO).await;
-        Self::start_in(self.home, self.clock, setup).await
+        Self::start_in(self.database, self.home, self.clock, setup).await
     }
 
-    async fn start_in(home: TempDir, clock: Clock, setup: Setup) -> Self {
+    async fn start_in(database: Location, home: TempDir, clock: Clock, setup: Setup) -> Self {
         let (agent, judge) = (Puppet::new("agent"), Puppet::new("judge"));
-        let store = Store::open(&home.path().join("tenax.db")).await.unwrap();
+        let store = Store::take_over(&database).await.unwrap();
         let gateway = Gateway::new(Parts {
             store: store.clone(),
             model: agent.model(),
@@ -91,7 +98,7 @@ impl Stage {
         });
         let (base_url, _callbacks) = serve(gateway.callbacks()).await;
         gateway.start().await.unwrap();
-        Self { agent, judge, clock, gateway, store, base_url, _callbacks, home }
+        Self { agent, judge, clock, gateway, store, base_url, _callbacks, home, database }
     }
 
     pub fn home(&self) -> &Path {

@@ -40,6 +40,9 @@ pub struct Config {
     pub goals: Goals,
     pub agent: Agent,
     pub database: Database,
+    /// How long history is kept. `None` is for ever.
+    #[serde(deserialize_with = "values::retention")]
+    pub retention: Option<Duration>,
     pub http: Http,
     pub log: LogConfig,
     pub tools: ToolsConfig,

@@ -30,6 +30,15 @@ pub(super) fn time<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duratio
     duration::deserialize(value).map(Some)
 }
 
+/// A bare `90` could be days or seconds, and `6m` is not months, so anything under a day is refused.
+pub(super) fn retention<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
+    let read = |text: &str| match text.to_lowercase().as_str() {
+        "" | "forever" => Some(None),
+        text => duration::parse(text).ok().filter(|kept| kept.as_secs() >= 24 * 3600).map(Some),
+    };
+    written(value, read, "a time from a day to ten years in days or weeks, as in 90d, or `forever`")
+}
+
 pub(super) fn timezone<'de, D: Deserializer<'de>>(value: D) -> Result<Option<TimeZone>, D::Error> {
     let read = |name: &str| if name.is_empty() { Some(None) } else { TimeZone::get(name).ok().map(Some) };
     written(value, read, "a name from this system's time zone database (tzdata), as in Europe/Berlin")

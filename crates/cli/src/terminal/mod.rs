@@ -50,7 +50,10 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
     let gateway =
         installation.gateway(installation.open_store().await?, tools, Vec::new(), local_chats).await?;
-    let ended = async { converse(installation, &InProcess::open(&gateway, chat).await?, mode).await }.await;
+    let ended = tokio::select! {
+        ended = async { converse(installation, &InProcess::open(&gateway, chat).await?, mode).await } => ended,
+        failure = gateway.failed() => Err(failure.into()),
+    };
     gateway.stop(GRACE).await;
     ended
 }

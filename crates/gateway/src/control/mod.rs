@@ -55,7 +55,7 @@ impl Desk<'_> {
         self.say(answer).await
     }
 
-    async fn stop(&mut self) -> Result<String> {
+    pub async fn stop(&mut self) -> Result<String> {
         let mut answer = String::from("⏹ Stopped.");
         let id = self.session.id;
         match self.hub.tools.running_processes(id) {

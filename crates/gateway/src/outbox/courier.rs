@@ -19,7 +19,7 @@ use tokio::sync::mpsc;
 use super::meter::Toll;
 use super::preview::Preview;
 use super::window::Entry;
-use crate::clock::back_off;
+use crate::clock::{Uptime, back_off};
 use crate::hub::Hub;
 use crate::platform::Platform;
 
@@ -27,6 +27,8 @@ const GIVE_UP_AFTER: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(120);
 /// A rate limit that names no wait must not make a busy loop.
 const SHORTEST_HOLD: Duration = Duration::from_millis(100);
+/// Then it is looked at again, in case the clock has been set meanwhile.
+const LONGEST_HOLD: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub(crate) struct Couriers(Mutex<HashMap<ChatKey, mpsc::UnboundedSender<Order>>>);
@@ -53,7 +55,7 @@ enum Errand {
 
 pub(super) struct Parcel {
     piece: Piece,
-    failing_since: Option<Timestamp>,
+    failing_since: Option<Uptime>,
 }
 
 enum Attempt {
@@ -99,9 +101,9 @@ struct Courier {
     backlog: VecDeque<Errand>,
     preview: Preview,
     /// A rate limit, which nothing overtakes.
-    held_until: Timestamp,
+    held_until: Uptime,
     /// Our own back-off or hold, which an urgent piece cuts short.
-    retry_at: Timestamp,
+    retry_at: Uptime,
     failures: u32,
 }
 
@@ -114,8 +116,8 @@ impl Courier {
             chat,
             urgent: VecDeque::new(),
             backlog: VecDeque::new(),
-            held_until: Timestamp::default(),
-            retry_at: Timestamp::default(),
+            held_until: Uptime::ZERO,
+            retry_at: Uptime::ZERO,
             failures: 0,
         }
     }
@@ -127,7 +129,7 @@ impl Courier {
                 self.take(order);
             }
             let due = self.due();
-            if due.is_some_and(|due| due <= hub.clock.now()) {
+            if due.is_some_and(|due| due <= hub.clock.uptime()) {
                 self.act().await;
                 continue;
             }
@@ -143,7 +145,7 @@ impl Courier {
                 biased;
                 Some(order) = orders.recv() => self.take(order),
                 () = hub.stopping.cancelled() => break,
-                () = hub.clock.sleep_until(due.unwrap_or(Timestamp::MAX)), if due.is_some() => {}
+                () = hub.clock.sleep_until_uptime(due.unwrap_or(Uptime::MAX)), if due.is_some() => {}
             }
         }
         // The turn will write its reply anew after the restart.
@@ -154,7 +156,7 @@ impl Courier {
         match (order, self.backlog.back_mut()) {
             (Order::Send(parcel), _) if parcel.piece.kind == Kind::Urgent => {
                 self.urgent.push_back(parcel);
-                self.retry_at = Timestamp::default();
+                self.retry_at = Uptime::ZERO;
             }
             (Order::Send(parcel), _) => self.backlog.push_back(Errand::Send(parcel)),
             (Order::SendAgain(piece), _) => {
@@ -162,7 +164,7 @@ impl Courier {
                 let place = self.backlog.iter().position(is_newer).unwrap_or(self.backlog.len());
                 self.backlog.insert(place, Errand::Send(Parcel { piece, failing_since: None }));
             }
-            (Order::Release, _) => self.retry_at = Timestamp::default(),
+            (Order::Release, _) => self.retry_at = Uptime::ZERO,
             (Order::Show(Progress::Text(more)), Some(Errand::Show(Progress::Text(text)))) => *text += &more,
             (Order::Show(progress), _) => self.backlog.push_back(Errand::Show(progress)),
             (Order::RemoveButtons { post, text }, _) => {
@@ -172,7 +174,7 @@ impl Courier {
     }
 
     /// When there is next something to do, unless an order comes first.
-    fn due(&self) -> Option<Timestamp> {
+    fn due(&self) -> Option<Uptime> {
         let has_orders = !(self.urgent.is_empty() && self.backlog.is_empty());
         let due = if has_orders { self.retry_at } else { self.preview.due()? };
         Some(due.max(self.held_until).max(*self.platform.held_until.lock()))
@@ -199,11 +201,15 @@ impl Courier {
     }
 
     async fn deliver(&mut self, parcel: Parcel) {
+        if self.hub.store.confirm().await.is_err() {
+            self.put_back(parcel);
+            return self.hub.store.writable().await;
+        }
         let recorded = match self.attempt(&parcel.piece).await {
             Ok(Attempt::Made(Ok(sent))) => self.note_sent(parcel.piece, sent).await,
             Ok(Attempt::Made(Err(error))) => self.note_failure(parcel, error).await,
             Ok(Attempt::Held { until }) => {
-                self.retry_at = until;
+                self.retry_at = self.hub.clock.uptime() + self.hub.clock.time_until(until).min(LONGEST_HOLD);
                 return self.put_back(Parcel { failing_since: None, ..parcel });
             }
             Err(error) => self.note_failure(parcel, SendError::Transient(error.to_string())).await,
@@ -248,20 +254,26 @@ impl Courier {
         self.preview.note_message();
         // A platform with a reply window may yet hand the file back.
         let is_done_with_file = piece.kind == Kind::File && self.platform.adapter.reply_window().is_none();
-        let noted = self.hub.store.write(move |tx| {
-            async move {
-                if is_done_with_file {
-                    tx.detach(piece.id).await?;
+        loop {
+            let Sent { id: post, at } = sent.clone();
+            let noted = self.hub.store.write(move |tx| {
+                async move {
+                    if is_done_with_file {
+                        tx.detach(piece.id).await?;
+                    }
+                    tx.mark_sent(piece.id, &post, at).await
                 }
-                tx.mark_sent(piece.id, &sent.id, sent.at).await
+                .boxed()
+            });
+            match noted.await {
+                Err(error) if error.concerns_all() => self.hub.store.writable().await,
+                noted => return noted,
             }
-            .boxed()
-        });
-        noted.await
+        }
     }
 
     async fn note_failure(&mut self, mut parcel: Parcel, error: SendError) -> Result<()> {
-        let now = self.hub.clock.now();
+        let now = self.hub.clock.uptime();
         let (id, is_first) = (parcel.piece.id, parcel.failing_since.is_none());
         let has_time = now < *parcel.failing_since.get_or_insert(now) + GIVE_UP_AFTER;
         match error {
@@ -270,7 +282,7 @@ impl Courier {
                 // The next attempt finds the window closed.
                 self.retry_at = now + SHORTEST_HOLD;
                 self.put_back(parcel);
-                let (hub, chat) = (self.hub.clone(), self.chat.clone());
+                let (hub, chat, now) = (self.hub.clone(), self.chat.clone(), self.hub.clock.now());
                 return self
                     .hub
                     .store
@@ -316,7 +328,7 @@ impl Courier {
     }
 
     fn hold(&mut self, wait: Duration, whole_platform: bool) {
-        let until = self.hub.clock.now() + wait.clamp(SHORTEST_HOLD, GIVE_UP_AFTER);
+        let until = self.hub.clock.uptime() + wait.clamp(SHORTEST_HOLD, GIVE_UP_AFTER);
         self.held_until = until;
         if whole_platform {
             let mut held_until = self.platform.held_until.lock();

@@ -5,12 +5,12 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use tenax_adapter::{Adapter, SendError, Sent};
 use tenax_core::duration;
 use tenax_core::ids::PieceId;
 use tenax_core::outbound::{Kind, Piece, Progress, Text};
 
+use crate::clock::Uptime;
 use crate::hub::Hub;
 
 /// What is over sooner than this needs no preview.
@@ -27,18 +27,18 @@ pub(super) struct Preview {
     chat: String,
     working: bool,
     silent: bool,
-    typing_due: Option<Timestamp>,
+    typing_due: Option<Uptime>,
     typing_shown: bool,
     tools: Pane<ToolLines>,
     draft: Pane<String>,
-    not_before: Timestamp,
+    not_before: Uptime,
 }
 
 /// A message that is sent once and then edited.
 #[derive(Default)]
 struct Pane<T> {
     content: T,
-    changed_at: Option<Timestamp>,
+    changed_at: Option<Uptime>,
     shown: Option<Shown>,
     /// A send went wrong. Another might leave two of it in the chat.
     broken: bool,
@@ -57,7 +57,7 @@ struct ToolLines {
 }
 
 impl<T> Pane<T> {
-    fn change(&mut self, now: Timestamp) -> &mut T {
+    fn change(&mut self, now: Uptime) -> &mut T {
         if !self.broken {
             self.changed_at.get_or_insert(now);
         }
@@ -99,7 +99,7 @@ impl Preview {
             typing_shown: false,
             tools: Pane::default(),
             draft: Pane::default(),
-            not_before: Timestamp::default(),
+            not_before: Uptime::ZERO,
         }
     }
 
@@ -108,17 +108,17 @@ impl Preview {
     }
 
     /// When [`refresh`](Self::refresh) has something to show.
-    pub fn due(&self) -> Option<Timestamp> {
+    pub fn due(&self) -> Option<Uptime> {
         self.panes_due().into_iter().chain(self.typing_due).min()
     }
 
-    fn panes_due(&self) -> Option<Timestamp> {
+    fn panes_due(&self) -> Option<Uptime> {
         let changed_at = self.tools.changed_at.into_iter().chain(self.draft.changed_at).min()?;
         Some((changed_at + DELAY).max(self.not_before))
     }
 
     pub async fn follow(&mut self, progress: Progress) -> Result<(), SendError> {
-        let now = self.hub.clock.now();
+        let now = self.hub.clock.uptime();
         match progress {
             Progress::Queued => self.type_soon(),
             Progress::Began { silent } => {
@@ -146,7 +146,7 @@ impl Preview {
 
     /// Makes one call to the platform, for whatever is due.
     pub async fn refresh(&mut self) -> Result<(), SendError> {
-        let now = self.hub.clock.now();
+        let now = self.hub.clock.uptime();
         if self.panes_due().is_some_and(|due| due <= now) {
             return if self.owes_tool_lines() {
                 self.show_tool_lines().await
@@ -184,7 +184,7 @@ impl Preview {
     ) -> Result<Option<Shown>, SendError> {
         let first_piece = self.adapter.format().render(&text).into_iter().next();
         let (Some(editor), Some(text)) = (self.adapter.editor(), first_piece) else { return Ok(shown) };
-        self.not_before = self.hub.clock.now() + editor.pace(&self.chat);
+        self.not_before = self.hub.clock.uptime() + editor.pace(&self.chat);
         let post = match shown {
             Some(shown) if shown.text == text => shown.post,
             Some(Shown { post, .. }) => {
@@ -229,7 +229,7 @@ impl Preview {
     /// Platforms take the typing sign away when a message arrives.
     pub fn note_message(&mut self) {
         if self.working && self.adapter.typing().is_some() {
-            self.typing_due = Some(self.hub.clock.now() + DELAY);
+            self.typing_due = Some(self.hub.clock.uptime() + DELAY);
         }
     }
 
@@ -242,7 +242,7 @@ impl Preview {
 
     fn type_soon(&mut self) {
         if self.adapter.typing().is_some() {
-            self.typing_due.get_or_insert(self.hub.clock.now() + DELAY);
+            self.typing_due.get_or_insert(self.hub.clock.uptime() + DELAY);
         }
     }
 

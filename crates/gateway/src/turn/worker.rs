@@ -6,7 +6,6 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 use futures::FutureExt;
 use parking_lot::Mutex;
@@ -25,6 +24,7 @@ use tenax_tools::Tools;
 
 use super::steps::{Claim, Job};
 use super::toolbox::TurnTools;
+use crate::clock::Uptime;
 use crate::desk::Operation;
 use crate::hub::Hub;
 
@@ -35,7 +35,7 @@ pub(crate) async fn work(hub: &Arc<Hub>, session: SessionId, is_retry: bool) -> 
     }
     let claim = hub.at_session(session, |desk| desk.claim().boxed()).await?;
     let Some(Claim { turn, chat, model, job, over_budget }) = claim else { return Ok(()) };
-    let (charged_until, over_budget) = (Mutex::new(hub.clock.instant()), AtomicBool::new(over_budget));
+    let (charged_until, over_budget) = (Mutex::new(hub.clock.uptime()), AtomicBool::new(over_budget));
     let worker = Worker { hub, session, turn, chat, model, charged_until, over_budget };
     let done = match AssertUnwindSafe(worker.carry_out(job)).catch_unwind().await {
         Ok(done) => done,
@@ -54,7 +54,7 @@ pub(super) struct Worker<'a> {
     pub chat: ChatKey,
     model: Arc<dyn Model>,
     /// A goal's working time is the time that workers spend on it, so waiting of any kind is free.
-    charged_until: Mutex<Instant>,
+    charged_until: Mutex<Uptime>,
     /// As of the last step, which spares a commit before each model call that the budget allows.
     over_budget: AtomicBool,
 }
@@ -136,8 +136,13 @@ impl Worker<'_> {
     /// Commits `operation` only if the turn is still open. `/stop` ends it in a transaction of its
     /// own, so a worker that has not yet noticed can write nothing.
     pub async fn step<T: Send + 'static>(&self, operation: impl Operation<T>) -> Result<T, Halt> {
-        let (turn, now) = (self.turn, self.hub.clock.instant());
-        let worked = now - std::mem::replace(&mut *self.charged_until.lock(), now);
+        let (turn, now) = (self.turn, self.hub.clock.uptime());
+        let worked = now.saturating_sub(std::mem::replace(&mut *self.charged_until.lock(), now));
+        if self.hub.store.fault().is_some() {
+            // What is in hand, such as a tool's result, is worth keeping until there is room for it.
+            self.hub.store.writable().await;
+            *self.charged_until.lock() = self.hub.clock.uptime();
+        }
         let stepped = self.hub.at_session(self.session, move |desk| {
             async move {
                 if desk.session.turn.as_ref().is_none_or(|open| open.id != turn) {

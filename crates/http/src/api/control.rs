@@ -224,3 +224,13 @@ fn within_limit(bytes: usize) -> Result<()> {
         .then_some(())
         .ok_or_else(|| ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, refusal))
 }
+
+/// Delete a session with its history, unless it has work to do
+#[utoipa::path(delete, path = "/api/sessions/{id}", params(SessionPath), responses((status = 204), Failures))]
+pub(super) async fn delete_session(
+    State(gateway): State<Gateway>,
+    Path(path): Path<SessionPath>,
+) -> Result<StatusCode> {
+    gateway.delete_session(path.id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,4 +1,4 @@
-//! The daemon as a whole: its platforms, who wants in, and what it could not send.
+//! The daemon as a whole: its platforms, and what it could not send.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,13 @@ use axum::Json;
 use axum::extract::State;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tenax_gateway::{Census, Connection, Gateway, Health, Paired, UNKNOWN_CODE};
+use tenax_gateway::{Census, Connection, Gateway, Health};
 use utoipa::ToSchema;
 
 use super::Paged;
 use super::paging::Paging;
-use crate::error::{ApiError, Failures, Result};
-use crate::extract::{Body, Query};
+use crate::error::{Failures, Result};
+use crate::extract::Query;
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Status {
@@ -20,6 +20,8 @@ pub struct Status {
     pub model: String,
     pub judge: String,
     pub platforms: Vec<Platform>,
+    /// Why nothing can be stored, if that is so.
+    pub database_error: Option<String>,
     /// How many there are in each state.
     pub goals: BTreeMap<String, i64>,
     pub open_turns: i64,
@@ -47,28 +49,6 @@ pub struct PlatformError {
 }
 
 #[derive(Serialize, ToSchema)]
-pub(super) struct Person {
-    platform: String,
-    user_id: String,
-    /// As they chose it, so it proves nothing.
-    name: String,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Applicant {
-    #[serde(flatten)]
-    person: Person,
-    code: String,
-    expires_at: Timestamp,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Admission {
-    code: String,
-}
-
-#[derive(Serialize, ToSchema)]
 pub(super) struct FailedSend {
     id: i64,
     chat: String,
@@ -92,6 +72,7 @@ pub(super) async fn get_status(State(gateway): State<Gateway>) -> Result<Json<St
         model: model.to_owned(),
         judge: judge.to_owned(),
         platforms: gateway.health().into_iter().map(Into::into).collect(),
+        database_error: gateway.fault().map(|fault| fault.to_string()),
         goals: goals.into_iter().map(|(state, count)| (state.to_owned(), count)).collect(),
         open_turns,
         queued_messages: queued,
@@ -104,28 +85,6 @@ pub(super) async fn get_status(State(gateway): State<Gateway>) -> Result<Json<St
 #[utoipa::path(get, path = "/api/platforms", responses((status = 200, body = Vec<Platform>), Failures))]
 pub(super) async fn list_platforms(State(gateway): State<Gateway>) -> Json<Vec<Platform>> {
     Json(gateway.health().into_iter().map(Into::into).collect())
-}
-
-/// List the strangers who hold a pairing code: at most 20 on each platform
-#[utoipa::path(get, path = "/api/pairing", responses((status = 200, body = Vec<Applicant>), Failures))]
-pub(super) async fn list_applicants(State(gateway): State<Gateway>) -> Result<Json<Vec<Applicant>>> {
-    let applicant = |tenax_gateway::Applicant { code, platform, user_id, name, expires_at }| Applicant {
-        person: Person { platform, user_id, name },
-        code,
-        expires_at,
-    };
-    Ok(Json(gateway.records().applicants(gateway.now()).await?.into_iter().map(applicant).collect()))
-}
-
-/// Let in the person who holds a code
-#[utoipa::path(post, path = "/api/pairing", request_body = Admission, responses((status = 200, body = Person), Failures))]
-pub(super) async fn admit(
-    State(gateway): State<Gateway>,
-    Body(admission): Body<Admission>,
-) -> Result<Json<Person>> {
-    let paired = gateway.pair(&admission.code).await?;
-    let Paired { platform, user_id, name } = paired.ok_or_else(|| ApiError::not_found(UNKNOWN_CODE))?;
-    Ok(Json(Person { platform, user_id, name }))
 }
 
 /// List the outgoing messages that a platform has not taken

@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod installation;
 mod paging;
+mod people;
 mod reading;
 mod schedules;
 mod session;
@@ -23,6 +24,7 @@ pub use self::control::Receipt;
 pub use self::events::ChatEvent;
 pub use self::installation::{Platform, PlatformError, Status};
 pub use self::paging::Paged;
+pub use self::people::Member;
 pub(crate) use self::schedules::page_of_jobs;
 pub use self::session::{Goal, GoalState, Session};
 pub use self::sign_in::SignInLink;
@@ -44,7 +46,7 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
     OpenApiRouter::with_openapi(document)
         .routes(routes!(reading::list_sessions, control::create_session))
-        .routes(routes!(reading::get_session))
+        .routes(routes!(reading::get_session, control::delete_session))
         .routes(routes!(history::get_history, control::send_to_session))
         .routes(routes!(reading::get_goal, control::set_goal, control::clear_goal))
         .routes(routes!(history::get_goal_log))
@@ -64,7 +66,9 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(usage::get_usage))
         .routes(routes!(installation::get_status))
         .routes(routes!(installation::list_platforms))
-        .routes(routes!(installation::list_applicants, installation::admit))
+        .routes(routes!(people::list_applicants, people::admit))
+        .routes(routes!(people::list_members))
+        .routes(routes!(people::revoke))
         .routes(routes!(installation::list_failed_sends))
         .routes(routes!(sign_in::create_sign_in_link))
 }

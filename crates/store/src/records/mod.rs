@@ -10,7 +10,7 @@ mod usage;
 pub use census::Census;
 pub use deliveries::FailedSend;
 pub use history::{Entry, Happening};
-pub use people::Applicant;
+pub use people::{Applicant, Member};
 pub use sessions::{Listed, Selection};
 pub use usage::DailyUsage;
 

@@ -13,7 +13,26 @@ pub struct Applicant {
     pub expires_at: Timestamp,
 }
 
+/// Somebody who was admitted by pairing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub platform: String,
+    pub user_id: String,
+    pub name: String,
+    pub paired_at: Timestamp,
+}
+
 impl Records<'_> {
+    pub async fn members(self) -> Result<Vec<Member>> {
+        let rows: Vec<(String, String, String, i64)> = fetch!(
+            self.0,
+            "SELECT platform, user_id, name, paired_at FROM paired_users ORDER BY platform, user_id"
+        );
+        let decode =
+            |(platform, user_id, name, at)| Ok(Member { platform, user_id, name, paired_at: to_time(at)? });
+        rows.into_iter().map(decode).collect()
+    }
+
     pub async fn applicants(self, now: Timestamp) -> Result<Vec<Applicant>> {
         let rows: Vec<(String, String, String, String, i64)> = fetch!(
             self.0,

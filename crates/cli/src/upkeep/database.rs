@@ -1,0 +1,41 @@
+//! `tenax db`.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Subcommand;
+use indicatif::ProgressBar;
+use tenax_core::text::counted;
+use tenax_store::Location;
+
+use crate::installation::Installation;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Copy everything into an empty database. The daemon and its standbys must be stopped
+    #[command(override_usage = "tenax db copy [FROM] <TO>", allow_missing_positional = true)]
+    Copy {
+        /// By default, the one that is configured
+        from: Option<String>,
+        /// postgres://user:password@host/database, or sqlite:FILE, which is relative to Tenax's home
+        to: String,
+    },
+}
+
+impl Command {
+    pub async fn run(self, installation: &Installation) -> Result<()> {
+        let Self::Copy { from, to } = self;
+        let locate = |url: &str| Location::parse(url, installation.home.root());
+        let (from, to) =
+            (from.map_or_else(|| installation.database(), |url| Ok(locate(&url)?))?, locate(&to)?);
+        let rows = counted(with_spinner(format!("Copying {from} to {to}"), from.copy_to(&to)).await?, "row");
+        println!("Copied {rows} to {to}. To use it, give its address as database.url or DATABASE_URL.");
+        Ok(())
+    }
+}
+
+pub async fn with_spinner<T>(message: String, work: impl Future<Output = T>) -> T {
+    let spinner = ProgressBar::new_spinner().with_message(message);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    work.await
+}

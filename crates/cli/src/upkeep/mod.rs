@@ -1,0 +1,52 @@
+//! The commands that look after what is stored.
+
+mod archive;
+mod backup;
+mod database;
+mod people;
+mod sessions;
+mod stand_in;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::installation::Installation;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List, export or delete sessions
+    #[command(subcommand)]
+    Sessions(sessions::Command),
+    /// List the people who have been paired, or revoke one
+    #[command(subcommand)]
+    People(people::Command),
+    /// Save the database, settings, keys and skills in one file, whether or not the daemon runs
+    Backup {
+        /// A new file, or a folder for it. By default, backups/ in Tenax's home
+        file: Option<PathBuf>,
+    },
+    /// Put a backup in the place of the database, which is kept aside. The daemon must be stopped
+    Restore {
+        /// What `tenax backup` wrote, or a .db file that was kept before an upgrade
+        file: PathBuf,
+    },
+    /// Move between SQLite and PostgreSQL
+    #[command(subcommand)]
+    Db(database::Command),
+}
+
+pub async fn run(installation: &Installation, command: Command) -> Result<()> {
+    match command {
+        Command::Sessions(command) => {
+            stand_in::with_daemon(installation, async |it| command.run(it).await).await
+        }
+        Command::People(command) => {
+            stand_in::with_daemon(installation, async |it| command.run(it).await).await
+        }
+        Command::Backup { file } => backup::back_up(installation, file).await,
+        Command::Restore { file } => backup::restore(installation, &file).await,
+        Command::Db(command) => command.run(installation).await,
+    }
+}

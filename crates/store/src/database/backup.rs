@@ -1,0 +1,151 @@
+//! What is done to a database as a whole. A backup of either kind is a SQLite file.
+
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use super::hold::moment;
+use super::location::Kind;
+use super::schema::SCHEMA;
+use super::sqlite::Lock;
+use super::transfer::Layout;
+use super::{Connection, Hold, Location, Patience, sqlite};
+use crate::query::{execute, fetch};
+use crate::{OpenError, Result, StoreError};
+
+impl Location {
+    /// Looks it over without writing, beside a running daemon too, and describes it in a line.
+    pub async fn examine(&self) -> Result<String, OpenError> {
+        let (mut reader, version) = match self.read().await {
+            Err(OpenError::Missing(_)) => {
+                return Ok(format!("{self} is new, and is set up at the first start"));
+            }
+            read => read?,
+        };
+        let counted = async {
+            if !reader.is_remote() {
+                sqlite::check(&mut reader).await?;
+            }
+            let counts: Vec<(i64,)> = fetch!(reader, "SELECT COUNT(*) FROM sessions");
+            Ok(counts.first().map_or(0, |(sessions,)| sessions.unsigned_abs()))
+        };
+        let sessions =
+            tenax_core::text::counted(counted.await.map_err(|error| self.explain(error))?, "session");
+        reader.close().await.ok();
+        Ok(format!("{self} is sound, with {sessions}, in format {version}"))
+    }
+
+    /// Writes all that it holds at one moment to a SQLite file. A running daemon is not held up.
+    pub async fn snapshot(&self, file: &Path) -> Result<(), OpenError> {
+        let (mut reader, version) = self.read().await?;
+        let unwritable = |cause| OpenError::Inaccessible { path: file.into(), cause };
+        let folder = file.parent().unwrap_or(file);
+        DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(unwritable)?;
+        let draft = NamedTempFile::new_in(folder).map_err(unwritable)?;
+        write_snapshot(&mut reader, version, draft.path()).await.map_err(|error| match error {
+            StoreError::Full(cause) => unwritable(io::Error::other(cause)),
+            error => self.explain(error),
+        })?;
+        reader.close().await.ok();
+        draft.as_file().sync_all().map_err(unwritable)?;
+        draft.persist(file).map(drop).map_err(|failed| unwritable(failed.error))
+    }
+
+    /// Copies all of it into an empty database, and gives the number of rows. Neither may be in use.
+    pub async fn copy_to(&self, target: &Self) -> Result<u64, OpenError> {
+        let mut source = self.hold_existing().await?;
+        let mut hold = Hold::take(target, Patience::Refuse).await?;
+        if target.has_rows(&mut hold).await? {
+            hold.release().await;
+            source.release().await;
+            return Err(OpenError::NotEmpty(target.name()));
+        }
+        let rows = source.during(self, self.pour_into(target, hold)).await?;
+        source.release().await;
+        Ok(rows)
+    }
+
+    /// Replaces what it holds with a [snapshot](Self::snapshot), which may be migrated on the way.
+    /// If it held anything, this gives the file where that is kept.
+    pub async fn restore(&self, snapshot: &Path) -> Result<Option<PathBuf>, OpenError> {
+        let source = Self::sqlite(snapshot);
+        source.hold_existing().await?.release().await;
+        let (hold, kept) = match &self.kind {
+            // It may be too damaged to open.
+            Kind::Sqlite(path) => {
+                let lock = Lock::take(path)?;
+                let kept =
+                    set_aside(path).map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })?;
+                let mut hold = Hold::of_file(self, path, lock).await?;
+                hold.upgrade(self, &SCHEMA).await?;
+                (hold, kept)
+            }
+            Kind::Postgres(_) => {
+                let mut hold = Hold::take(self, Patience::Refuse).await?;
+                let kept = match self.has_rows(&mut hold).await? {
+                    true => Some(hold.keep_copy(self, "before-restore").await?),
+                    false => None,
+                };
+                (hold, kept)
+            }
+        };
+        source.pour_into(self, hold).await.map(|_| kept)
+    }
+
+    /// With its version.
+    async fn read(&self) -> Result<(Connection, i64), OpenError> {
+        let mut reader = self.reader().await?;
+        match SCHEMA.version_of(&mut reader, self).await? {
+            0 => Err(OpenError::Missing(self.name())),
+            version => Ok((reader, version)),
+        }
+    }
+
+    async fn hold_existing(&self) -> Result<Hold, OpenError> {
+        self.read().await?.0.close().await.ok();
+        Hold::take(self, Patience::Refuse).await
+    }
+
+    async fn has_rows(&self, hold: &mut Hold) -> Result<bool, OpenError> {
+        let rows = async { Layout::of(SCHEMA.newest()).await?.count_rows(&mut hold.connection).await };
+        Ok(rows.await.map_err(|error| self.explain(error))? > 0)
+    }
+
+    async fn pour_into(&self, target: &Self, mut hold: Hold) -> Result<u64, OpenError> {
+        let (mut reader, version) = self.read().await?;
+        let rows = async { Layout::of(version).await?.transfer(&mut reader, &mut hold.connection).await };
+        let rows = rows.await.map_err(|error| target.explain(error))?;
+        reader.close().await.ok();
+        hold.release().await;
+        Ok(rows)
+    }
+}
+
+async fn write_snapshot(reader: &mut Connection, version: i64, file: &Path) -> Result<()> {
+    if !reader.is_remote() {
+        execute!(reader, "VACUUM INTO $1", &*file.to_string_lossy());
+        return Ok(());
+    }
+    let mut copy = sqlite::connect(&sqlite::writing(file)).await?;
+    SCHEMA.migrate(&mut copy, version).await?;
+    Layout::of(version).await?.transfer(reader, &mut copy).await?;
+    // A close that can't fold the log into the file would not say so.
+    copy.script("PRAGMA journal_mode = DELETE").await?;
+    copy.close().await
+}
+
+/// Renames it, with its log.
+fn set_aside(database: &Path) -> io::Result<Option<PathBuf>> {
+    if !database.try_exists()? {
+        return Ok(None);
+    }
+    let kept = database.with_added_extension(format!("before-restore-{}", moment()));
+    fs::rename(database, &kept)?;
+    if sqlite::log_of(database).try_exists()? {
+        fs::rename(sqlite::log_of(database), sqlite::log_of(&kept))?;
+    }
+    Ok(Some(kept))
+}

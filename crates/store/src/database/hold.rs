@@ -1,0 +1,180 @@
+//! The right to write a database, which one process has at a time.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::location::Kind;
+use super::schema::{SCHEMA, Schema};
+use super::sqlite::Lock;
+use super::{Connection, HEARTBEAT, Location, postgres, sqlite};
+use crate::{OpenError, Result, StoreError};
+
+const ASK_EVERY: Duration = Duration::from_millis(500);
+
+/// What to do about a PostgreSQL database that somebody else holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    Refuse,
+    Wait,
+}
+
+pub(crate) struct Hold {
+    pub connection: Connection,
+    /// PostgreSQL's is on the connection.
+    lock: Option<Lock>,
+}
+
+impl Hold {
+    /// Locks the database, refuses it untouched if it is not fit to use, and brings it up to date.
+    pub async fn take(location: &Location, patience: Patience) -> Result<Self, OpenError> {
+        let mut hold = match &location.kind {
+            Kind::Sqlite(path) => Self::of_file(location, path, Lock::take(path)?).await?,
+            Kind::Postgres(options) => {
+                let locked = async {
+                    let mut connection = postgres::connect(options).await?;
+                    while !postgres::try_lock(&mut connection).await? {
+                        if patience == Patience::Refuse {
+                            return Ok(None);
+                        }
+                        tokio::time::sleep(ASK_EVERY).await;
+                    }
+                    Ok(Some(Self { connection, lock: None }))
+                };
+                let locked = locked.await.map_err(|error| location.explain(error))?;
+                locked.ok_or_else(|| OpenError::Taken(location.name()))?
+            }
+        };
+        hold.upgrade(location, &SCHEMA).await?;
+        Ok(hold)
+    }
+
+    pub(super) async fn of_file(location: &Location, path: &Path, lock: Lock) -> Result<Self, OpenError> {
+        if lock.was_emptied() {
+            return Err(location.explain(StoreError::Damaged("the file has been emptied".into())));
+        }
+        if path.exists() {
+            // Only a connection that can't write is sure to leave the file as it is.
+            let mut reader = location.reader().await?;
+            let is_fit = async {
+                SCHEMA.version_of(&mut reader, location).await?;
+                if lock.is_as_closed() {
+                    return Ok(());
+                }
+                sqlite::check(&mut reader).await.map_err(|error| location.explain(error))
+            };
+            let is_fit = is_fit.await;
+            reader.close().await.ok();
+            is_fit?;
+        }
+        let connection =
+            sqlite::connect(&sqlite::writing(path)).await.map_err(|error| location.explain(error))?;
+        lock.note_opening();
+        Ok(Self { connection, lock: Some(lock) })
+    }
+
+    pub(super) async fn upgrade(&mut self, location: &Location, schema: &Schema) -> Result<(), OpenError> {
+        let version = schema.version_of(&mut self.connection, location).await?;
+        if version == schema.newest() {
+            return Ok(());
+        }
+        if version > 0 {
+            let copy = self.keep_copy(location, &format!("before-version-{}", schema.newest())).await?;
+            tracing::info!("the database is being upgraded; a copy of it as it was is in {}", copy.display());
+        }
+        schema.migrate(&mut self.connection, schema.newest()).await.map_err(|error| location.explain(error))
+    }
+
+    /// Puts a copy among the backups.
+    pub(super) async fn keep_copy(
+        &mut self,
+        location: &Location,
+        occasion: &str,
+    ) -> Result<PathBuf, OpenError> {
+        let path = location.backups.join(format!("{occasion}-{}.db", moment()));
+        self.during(location, location.snapshot(&path)).await.map(|()| path)
+    }
+
+    /// Keeps up the heartbeat while `work` is done on other connections.
+    pub(super) async fn during<T>(
+        &mut self,
+        location: &Location,
+        work: impl Future<Output = Result<T, OpenError>>,
+    ) -> Result<T, OpenError> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            match tokio::time::timeout(HEARTBEAT, &mut work).await {
+                Ok(done) => return done,
+                Err(_) => {
+                    self.connection.script("SELECT 1").await.map_err(|error| location.explain(error))?
+                }
+            }
+        }
+    }
+
+    /// For a database that is sound. Dropping the hold has the next start check it.
+    pub async fn release(mut self) {
+        let closed = async {
+            if self.connection.is_remote() {
+                // The server would free it only a moment after the close.
+                self.connection.script("SELECT pg_advisory_unlock_all()").await?;
+            }
+            self.connection.close().await
+        };
+        match (postgres::in_time(closed).await, &self.lock) {
+            (Ok(()), Some(lock)) => lock.note_closing(),
+            (Ok(()), None) => {}
+            (Err(error), _) => tracing::warn!("the database did not close cleanly: {error}"),
+        }
+    }
+}
+
+/// For a file's name.
+pub(super) fn moment() -> String {
+    Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f").to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use sqlx::SqlSafeStr;
+    use sqlx::migrate::{Migration, MigrationType, Migrator};
+
+    use super::*;
+
+    fn next_release() -> Schema {
+        let extend = |migrator: &Migrator| {
+            let (version, sql) = (SCHEMA.newest() + 1, "DELETE FROM cursors".into_sql_str());
+            let next = Migration::new(version, "next".into(), MigrationType::Simple, sql, false);
+            Migrator::with_migrations(migrator.iter().cloned().chain([next]).collect())
+        };
+        Schema { sqlite: extend(&SCHEMA.sqlite), postgres: extend(&SCHEMA.postgres) }
+    }
+
+    async fn a_migration_leaves_a_copy_that_the_old_release_opens(url: &str) {
+        let home = tempfile::tempdir().unwrap();
+        let location = Location::parse(url, home.path()).unwrap();
+        let mut hold = Hold::take(&location, Patience::Refuse).await.unwrap();
+        assert!(!location.backups.exists(), "a new database has nothing to lose");
+        hold.connection.script("INSERT INTO cursors VALUES ('test', 'name', 'kept')").await.unwrap();
+        hold.upgrade(&location, &next_release()).await.unwrap();
+        hold.release().await;
+
+        assert!(matches!(Hold::take(&location, Patience::Wait).await, Err(OpenError::TooNew(_))));
+        let copy = location.backups.read_dir().unwrap().next().unwrap().unwrap().path();
+        let store = crate::Store::open(&copy).await.unwrap();
+        assert_eq!(store.cursors("test").await.unwrap()["name"], "kept");
+    }
+
+    #[tokio::test]
+    async fn sqlite_is_copied_before_a_migration() {
+        a_migration_leaves_a_copy_that_the_old_release_opens("sqlite:tenax.db").await;
+    }
+
+    #[tokio::test]
+    #[ignore = "needs PostgreSQL"]
+    async fn postgres_is_copied_before_a_migration() {
+        let server = tenax_testkit::Postgres::start().await;
+        a_migration_leaves_a_copy_that_the_old_release_opens(&server.url()).await;
+    }
+}

@@ -1,0 +1,107 @@
+//! Where a database is, and how to connect to it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fmt, io};
+
+use sqlx::pool::PoolOptions;
+use sqlx::postgres::PgConnectOptions;
+
+use super::{Connection, Readers, postgres, sqlite};
+use crate::{OpenError, StoreError};
+
+/// It is shown without its password.
+#[derive(Clone)]
+pub struct Location {
+    pub(super) kind: Kind,
+    /// For the copies that are made before a migration or a restore.
+    pub(super) backups: PathBuf,
+}
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    Sqlite(PathBuf),
+    Postgres(Box<PgConnectOptions>),
+}
+
+impl Location {
+    pub fn sqlite(path: &Path) -> Self {
+        Self { kind: Kind::Sqlite(path.into()), backups: path.with_file_name("backups") }
+    }
+
+    /// Reads `sqlite:PATH`, where the path may be relative to `home`, or `postgres://…`.
+    pub fn parse(url: &str, home: &Path) -> Result<Self, OpenError> {
+        let bad = |cause: &str| OpenError::BadAddress(format!("the database's address {cause}"));
+        let url = url.trim();
+        let kind = match url.split_once(':').map(|(scheme, rest)| (scheme.to_lowercase(), rest)) {
+            Some((scheme, path)) if scheme == "sqlite" => {
+                Kind::Sqlite(home.join(path.strip_prefix("//").unwrap_or(path)))
+            }
+            // The parser's own message may repeat a part of the password.
+            Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => {
+                Kind::Postgres(postgres::options(url).ok_or_else(|| bad("can't be read"))?.into())
+            }
+            _ => return Err(bad("is neither SQLite's nor PostgreSQL's")),
+        };
+        Ok(Self { kind, backups: home.join("backups") })
+    }
+
+    pub(super) async fn reader(&self) -> Result<Connection, OpenError> {
+        match &self.kind {
+            Kind::Sqlite(path) if !path.exists() => return Err(OpenError::Missing(self.name())),
+            Kind::Sqlite(path) => sqlite::connect(&sqlite::reading(path)).await,
+            Kind::Postgres(options) => postgres::connect(options).await,
+        }
+        .map_err(|error| self.explain(error))
+    }
+
+    pub(crate) fn readers(&self) -> Readers {
+        fn pool<Driver: sqlx::Database>(size: u32) -> PoolOptions<Driver> {
+            PoolOptions::new()
+                .max_connections(size)
+                .idle_timeout(Duration::from_secs(60))
+                .test_before_acquire(false)
+        }
+        match &self.kind {
+            Kind::Sqlite(path) => Readers::Sqlite(pool(2).connect_lazy_with(sqlite::reading(path))),
+            Kind::Postgres(options) => Readers::Postgres(pool(4).connect_lazy_with(*options.clone())),
+        }
+    }
+
+    pub(super) fn name(&self) -> PathBuf {
+        self.to_string().into()
+    }
+
+    /// The same fault, in words for somebody who wanted to open the database.
+    pub(crate) fn explain(&self, error: StoreError) -> OpenError {
+        let path = self.name();
+        match (&self.kind, error) {
+            (_, StoreError::Full(cause)) => OpenError::Inaccessible { path, cause: io::Error::other(cause) },
+            (_, StoreError::Lost(cause)) => OpenError::Unreachable { path, cause },
+            (_, StoreError::Damaged(cause) | StoreError::Unreadable(cause)) => {
+                OpenError::Unusable { path, cause }
+            }
+            (Kind::Sqlite(_), StoreError::Database(cause)) => {
+                OpenError::Unusable { path, cause: cause.to_string() }
+            }
+            (Kind::Postgres(_), StoreError::Database(cause)) => match &*cause {
+                sqlx::Error::Io(cause) => OpenError::Unreachable { path, cause: cause.to_string() },
+                sqlx::Error::Database(cause) => OpenError::Refused { path, cause: cause.message().into() },
+                cause => OpenError::Refused { path, cause: cause.to_string() },
+            },
+            (_, other) => OpenError::Unusable { path, cause: other.to_string() },
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::Sqlite(path) => path.display().fmt(f),
+            Kind::Postgres(it) => {
+                let (user, database) = (it.get_username(), it.get_database().unwrap_or_default());
+                write!(f, "postgres://{user}@{}:{}/{database}", it.get_host(), it.get_port())
+            }
+        }
+    }
+}

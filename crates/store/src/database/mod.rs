@@ -1,0 +1,15 @@
+//! The two databases: where one is, who holds it, its schema, and copies of it.
+
+mod backup;
+mod driver;
+mod hold;
+mod location;
+mod postgres;
+mod schema;
+mod sqlite;
+mod transfer;
+
+pub(crate) use driver::{Connection, Readers, Row, Value, sort};
+pub(crate) use hold::{Hold, Patience};
+pub use location::Location;
+pub(crate) use postgres::{HEARTBEAT, in_time};

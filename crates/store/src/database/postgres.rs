@@ -1,0 +1,85 @@
+//! PostgreSQL, where several daemons may want one database.
+//!
+//! The active one holds an advisory lock on the only connection that it writes with, so it can't
+//! lose the one and keep the other. The lock is free the moment that its process dies. If it is
+//! frozen or cut off its heartbeat stops instead, and whoever waits has the server end its connection.
+
+use std::time::Duration;
+
+use sqlx::ConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
+use tokio::time::timeout;
+
+use super::Connection;
+use crate::query::{execute, fetch};
+use crate::{Result, StoreError};
+
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(3);
+/// After this either side takes the other for gone.
+const SILENCE: Duration = Duration::from_secs(15);
+/// "tenx" in ASCII. The other half of the lock's key is the schema, so bots can share a database.
+const LOCK: i64 = 0x7465_6e78;
+
+pub(super) fn options(url: &str) -> Option<PgConnectOptions> {
+    Some(url.parse::<PgConnectOptions>().ok()?.application_name("tenax").disable_statement_logging())
+}
+
+pub(super) async fn connect(options: &PgConnectOptions) -> Result<Connection> {
+    in_time(async {
+        let mut connection = Connection::Postgres(options.connect().await?);
+        // What has been acknowledged must be on the disk, whatever the server's default.
+        execute!(
+            connection,
+            "SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'"
+        );
+        Ok(connection)
+    })
+    .await
+}
+
+/// Whether this connection has the lock now. If its holder has fallen silent, it will be free next time.
+pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
+    in_time(async {
+        let locked: Vec<(bool,)> = fetch!(
+            connection,
+            "SELECT pg_try_advisory_lock($1::int, oid::int) FROM pg_namespace WHERE nspname = current_schema()",
+            LOCK,
+        );
+        match locked[..] {
+            [(true,)] => return Ok(true),
+            [(false,)] => {}
+            _ => return Err(sqlx::Error::InvalidArgument("no schema in its search_path exists".into()).into()),
+        }
+        let ended = execute!(
+            connection,
+            "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+             WHERE locktype = 'advisory' AND granted AND datname = current_database() AND classid = $1::oid
+             AND objid = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
+             AND wait_event_type = 'Client' AND state_change < clock_timestamp() - $2 * INTERVAL '1 second'",
+            LOCK,
+            SILENCE.as_secs(),
+        );
+        if ended > 0 {
+            tracing::warn!("the active Tenax had been silent for {SILENCE:?}, so its connection was ended");
+        }
+        Ok(false)
+    })
+    .await
+}
+
+/// A connection whose packets are dropped gives no error of its own for many minutes.
+pub(crate) async fn in_time<T>(exchange: impl Future<Output = Result<T>>) -> Result<T> {
+    let silent = |_| StoreError::Lost(format!("the server did not answer within {SILENCE:?}"));
+    timeout(SILENCE, exchange).await.map_err(silent)?
+}
+
+pub(super) fn sort(error: &PgDatabaseError) -> Option<StoreError> {
+    let cause = error.message().to_owned();
+    match error.code() {
+        "53100" | "58030" => Some(StoreError::Full(cause)),
+        "XX001" | "XX002" => Some(StoreError::Damaged(cause)),
+        // It is stopping or starting, has no connection to spare, or has become a replica.
+        "57P01" | "57P02" | "57P03" | "53300" | "25006" => Some(StoreError::Lost(cause)),
+        _ => None,
+    }
+}

@@ -1,0 +1,80 @@
+//! Why the store takes no writes, if it doesn't.
+//!
+//! A [full](StoreError::Full) disk is waited out. A database that is [lost](StoreError::Lost) or
+//! [damaged](StoreError::Damaged) stays so until it is opened again.
+
+use futures::FutureExt;
+use futures::future::ok;
+use tokio::sync::watch;
+
+use crate::database::Readers;
+use crate::{Result, Store, StoreError};
+
+#[derive(Clone, Default)]
+pub(crate) struct Fault(watch::Sender<Option<StoreError>>);
+
+impl Fault {
+    pub fn get(&self) -> Option<StoreError> {
+        self.0.borrow().clone()
+    }
+
+    pub fn is_lasting(&self) -> bool {
+        is_lasting(&self.0.borrow())
+    }
+
+    pub fn set(&self, error: StoreError) {
+        self.0.send_modify(|fault| match (&*fault, &error) {
+            (None, StoreError::Full(_)) => {
+                tracing::error!("nothing is acknowledged or sent, because {error}");
+                *fault = Some(error);
+            }
+            (None | Some(StoreError::Full(_)), _) => *fault = Some(error),
+            (Some(_), _) => {}
+        });
+    }
+
+    pub fn note_room(&self) {
+        if self.0.send_if_modified(|fault| fault.take_if(|it| matches!(it, StoreError::Full(_))).is_some()) {
+            tracing::info!("the database has room again");
+        }
+    }
+
+    async fn wait_for(&self, wanted: impl FnMut(&Option<StoreError>) -> bool) -> Option<StoreError> {
+        self.0.subscribe().wait_for(wanted).await.ok()?.clone()
+    }
+}
+
+fn is_lasting(fault: &Option<StoreError>) -> bool {
+    !matches!(fault, None | Some(StoreError::Full(_)))
+}
+
+impl Store {
+    /// What every write fails with for now.
+    pub fn fault(&self) -> Option<StoreError> {
+        self.fault.get()
+    }
+
+    /// Ends when there is no [fault](Self::fault).
+    pub async fn writable(&self) {
+        self.fault.wait_for(Option::is_none).await;
+    }
+
+    /// Ends when the disk is full.
+    pub async fn full(&self) {
+        self.fault.wait_for(|fault| matches!(fault, Some(StoreError::Full(_)))).await;
+    }
+
+    /// Ends when the database is lost or damaged, and says which.
+    pub async fn failed(&self) -> StoreError {
+        self.fault.wait_for(is_lasting).await.unwrap_or(StoreError::Closed)
+    }
+
+    /// For just before an act that can't be taken back: fails if the act could not be recorded, or
+    /// if a standby has taken over while this process was frozen.
+    pub async fn confirm(&self) -> Result<()> {
+        match self.readers {
+            Readers::Sqlite(_) => self.fault().map_or(Ok(()), Err),
+            Readers::Postgres(_) => self.write(|_| ok(()).boxed()).await,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Deleting what is no longer needed.
+//!
+//! Candidates are found by a reader, however long that takes. The writer only tests each once more
+//! and deletes it, a few at a time, so that a message is never kept waiting.
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use tenax_core::session::Session;
+
+use crate::query::{execute, fetch};
+use crate::{Result, Store, Tx};
+
+const AT_ONCE: u64 = 100;
+
+struct Sweep {
+    /// At most `$4` ids from `$1` to `$2`, in order, that are older than `$3`.
+    find: &'static str,
+    /// For the id `$1`.
+    delete: &'static [&'static str],
+}
+
+macro_rules! find {
+    ($table:literal, $condition:literal) => {
+        concat!(
+            "SELECT id FROM ",
+            $table,
+            " WHERE id BETWEEN $1 AND $2 AND ",
+            $condition,
+            " ORDER BY id LIMIT $4"
+        )
+    };
+}
+
+const DELETE_PIECE: &[&str] =
+    &["DELETE FROM outbox_files WHERE piece_id = $1", "DELETE FROM outbox WHERE id = $1"];
+const DELETE_SESSION: &[&str] = &[
+    "DELETE FROM messages WHERE session_id = $1",
+    "DELETE FROM goal_log WHERE session_id = $1",
+    "DELETE FROM model_calls WHERE session_id = $1",
+    "DELETE FROM turns WHERE session_id = $1",
+    "DELETE FROM sessions WHERE id = $1",
+];
+
+const FINISHED_PIECES: Sweep = Sweep {
+    find: find!("outbox", "state IN ('sent', 'failed') AND COALESCE(sent_at, created_at) < $3"),
+    delete: DELETE_PIECE,
+};
+const ENDED_TURNS: Sweep =
+    Sweep { find: find!("turns", "ended_at < $3"), delete: &["DELETE FROM turns WHERE id = $1"] };
+
+const HISTORY: [Sweep; 4] = [
+    // What a model is still sent stays. So does what `/undo` of a recent compaction would bring back.
+    Sweep {
+        find: find!(
+            "messages m",
+            "created_at < $3 AND (withdrawn OR EXISTS (
+                 SELECT 1 FROM messages later WHERE later.session_id = m.session_id AND later.id > m.id
+                 AND later.opens = 'context' AND NOT later.withdrawn AND later.created_at < $3
+             ))"
+        ),
+        delete: &["DELETE FROM messages WHERE id = $1"],
+    },
+    Sweep { find: find!("goal_log", "created_at < $3"), delete: &["DELETE FROM goal_log WHERE id = $1"] },
+    Sweep { find: find!("outbox", "state <> 'pending' AND created_at < $3"), delete: DELETE_PIECE },
+    Sweep {
+        find: find!(
+            "sessions s",
+            "COALESCE(goal_state, 'achieved') = 'achieved' AND s.created_at < $3
+             AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = s.id)
+             AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = s.id AND ended_at IS NULL)
+             AND COALESCE((SELECT created_at FROM messages WHERE session_id = s.id ORDER BY id DESC LIMIT 1), 0) < $3"
+        ),
+        delete: DELETE_SESSION,
+    },
+];
+
+impl Store {
+    /// Forgets the deduplication keys and the finished pieces from `before`, and all turns that ended
+    /// by `now`. Gives how many there were.
+    pub async fn prune_bookkeeping(&self, before: Timestamp, now: Timestamp) -> Result<usize> {
+        let pieces = self.sweep(&FINISHED_PIECES, before).await?;
+        Ok(pieces + self.sweep(&ENDED_TURNS, now).await? + self.forget_keys(before).await?)
+    }
+
+    /// Deletes the sessions that have been idle since `before` and have no unfinished goal, and of
+    /// the others what is that old and out of use. Gives how many things there were.
+    pub async fn prune_history(&self, before: Timestamp) -> Result<usize> {
+        let mut deleted = 0;
+        for sweep in &HISTORY {
+            deleted += self.sweep(sweep, before).await?;
+        }
+        Ok(deleted)
+    }
+
+    async fn sweep(&self, sweep: &'static Sweep, before: Timestamp) -> Result<usize> {
+        let (mut from, mut deleted) = (i64::MIN, 0);
+        loop {
+            let ids: Vec<(i64,)> = fetch!(self, sweep.find, from, i64::MAX, before, AT_ONCE);
+            let Some((last,)) = ids.last() else { return Ok(deleted) };
+            from = last + 1;
+            deleted += self.write(move |tx| tx.sweep(sweep, ids, before).boxed()).await?;
+        }
+    }
+
+    async fn forget_keys(&self, before: Timestamp) -> Result<usize> {
+        let (mut after, mut deleted) = ((String::new(), String::new()), 0);
+        loop {
+            let keys: Vec<(String, String)> = fetch!(
+                self,
+                "SELECT platform, key FROM seen_events WHERE (platform, key) > ($1, $2) AND seen_at < $3
+                 ORDER BY platform, key LIMIT $4",
+                after.0.as_str(),
+                after.1.as_str(),
+                before,
+                AT_ONCE,
+            );
+            let Some(last) = keys.last() else { return Ok(deleted) };
+            (after, deleted) = (last.clone(), deleted + keys.len());
+            self.write(|tx| tx.forget_keys(keys).boxed()).await?;
+        }
+    }
+}
+
+impl Tx {
+    /// With the chat's copies of what was said while it may have been current. It must have no queue.
+    pub async fn delete_session(&mut self, session: &Session) -> Result<()> {
+        let pieces: Vec<(i64,)> = fetch!(
+            self,
+            "SELECT o.id FROM outbox o JOIN sessions s ON s.id = $1
+             WHERE o.id > $1 AND o.chat = s.chat AND o.state <> 'pending'
+             AND (s.left_at IS NULL OR o.created_at <= s.left_at)",
+            session.id,
+        );
+        for (piece,) in pieces {
+            self.delete(DELETE_PIECE, piece).await?;
+        }
+        self.delete(DELETE_SESSION, session.id.0).await
+    }
+
+    async fn sweep(&mut self, sweep: &Sweep, ids: Vec<(i64,)>, before: Timestamp) -> Result<usize> {
+        let mut deleted = 0;
+        for (id,) in ids {
+            let still: Vec<(i64,)> = fetch!(self, sweep.find, id, id, before, AT_ONCE);
+            if !still.is_empty() {
+                self.delete(sweep.delete, id).await?;
+                deleted += 1;
+            }
+        }
+        Ok(deleted)
+    }
+
+    async fn delete(&mut self, statements: &[&'static str], id: i64) -> Result<()> {
+        for &statement in statements {
+            execute!(self, statement, id);
+        }
+        Ok(())
+    }
+
+    async fn forget_keys(&mut self, keys: Vec<(String, String)>) -> Result<()> {
+        for (platform, key) in &keys {
+            execute!(
+                self,
+                "DELETE FROM seen_events WHERE platform = $1 AND key = $2",
+                platform.as_str(),
+                key.as_str()
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,67 @@
+//! Damage to the file.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tenax_store::{OpenError, StoreError};
+
+use crate::{Database, note, notes};
+
+const PAGE: usize = 4096;
+
+async fn used_file(database: &Database) -> PathBuf {
+    let store = database.open().await;
+    note(&store, "long", &"words ".repeat(50_000)).await.unwrap();
+    store.close().await;
+    database.home.path().join("tenax.db")
+}
+
+#[tokio::test]
+async fn a_damaged_file_is_refused_and_left_as_it_is() {
+    let harms: [fn(&mut Vec<u8>); 5] = [
+        |file| *file = "my notes\n".repeat(100).into(),
+        |file| file.clear(),
+        |file| file.truncate(file.len() / 2),
+        |file| file[PAGE..3 * PAGE].fill(0xAA),
+        |file| file.iter_mut().rev().skip(9 * PAGE).take(PAGE).for_each(|byte| *byte = 0),
+    ];
+    for harm in harms {
+        let database = Database::sqlite();
+        let path = used_file(&database).await;
+        let mut damaged = fs::read(&path).unwrap();
+        harm(&mut damaged);
+        fs::write(&path, &damaged).unwrap();
+        for _ in 0..2 {
+            let refusal = database.refusal().await;
+            assert!(matches!(refusal, OpenError::Unusable { .. }), "{refusal}");
+        }
+        assert!(fs::read(&path).unwrap() == damaged);
+    }
+}
+
+#[tokio::test]
+async fn damage_that_is_met_later_ends_all_writing() {
+    let database = Database::sqlite();
+    let path = used_file(&database).await;
+    let store = database.open().await;
+    let mut damaged = fs::read(&path).unwrap();
+    damaged[PAGE..].fill(0xAA);
+    fs::write(&path, &damaged).unwrap();
+
+    assert!(matches!(store.cursors("test").await, Err(StoreError::Damaged(_))));
+    assert!(matches!(store.failed().await, StoreError::Damaged(_)));
+    assert!(matches!(note(&store, "more", "1").await, Err(StoreError::Damaged(_))));
+    store.close().await;
+    assert!(matches!(database.refusal().await, OpenError::Unusable { .. }));
+}
+
+#[tokio::test]
+async fn a_backup_takes_the_place_of_a_damaged_file() {
+    let database = Database::sqlite();
+    let (path, backup) = (used_file(&database).await, database.home.path().join("backup.db"));
+    database.location.snapshot(&backup).await.unwrap();
+    fs::write(&path, "rubble").unwrap();
+    let kept = database.location.restore(&backup).await.unwrap().unwrap();
+    assert_eq!(fs::read_to_string(kept).unwrap(), "rubble");
+    assert_eq!(notes(&database.open().await).await, ["long"]);
+}
