@@ -6,6 +6,7 @@ mod daemon;
 mod dashboard;
 mod first_run;
 mod home;
+mod import;
 mod installation;
 mod judge_eval;
 mod logging;
@@ -74,6 +75,9 @@ enum Command {
     Dashboard,
     /// Let in the person whom the bot gave this code
     Pair { code: String },
+    /// Bring over what another program holds
+    #[command(subcommand)]
+    Import(import::Source),
     /// Measure the model that judges goals
     #[command(subcommand)]
     Judge(JudgeCommand),
@@ -120,6 +124,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
         }
         Some(Command::Dashboard) => dashboard::print_link(&installation?).await?,
         Some(Command::Pair { code }) => pair::pair(&installation?, &code).await?,
+        Some(Command::Import(source)) => import::run(installation?, source).await?,
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
             judge_eval::evaluate(&installation?, !no_evidence).await?;
         }

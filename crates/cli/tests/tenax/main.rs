@@ -8,6 +8,7 @@ mod clients_python;
 mod daemon;
 mod dashboard;
 mod dashboard_browser;
+mod import;
 mod judge_eval;
 mod matrix;
 mod matrix_synapse;

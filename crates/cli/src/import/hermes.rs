@@ -1,0 +1,140 @@
+//! Hermes's home, and the reading of its files.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::Value;
+
+use super::report::{Kind, Report};
+use crate::home::Home;
+
+const LARGEST_FILE: u64 = 16 << 20;
+/// A home has at least one of these.
+const CONTENTS: [&str; 7] = ["config.yaml", ".env", "state.db", "SOUL.md", "memories", "skills", "cron"];
+/// What else is read, or is only an index of what is.
+const ALSO_READ: [&str; 3] = ["state.db-wal", "state.db-shm", "pairing"];
+pub const LINKED_WHATSAPP: &str = "Tenax has WhatsApp only through Meta's Cloud API, not linked by a QR code";
+
+pub struct Hermes {
+    /// Absolute, and free of symbolic links.
+    root: PathBuf,
+}
+
+impl Hermes {
+    pub fn find(named: Option<PathBuf>) -> Result<Self> {
+        let variable = || std::env::var_os("HERMES_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let path = without_tilde(&named.or_else(variable).unwrap_or_else(|| "~/.hermes".into()));
+        let cure = "name Hermes's home with --from";
+        let root = path.canonicalize().and_then(|root| fs::read_dir(&root).map(|_| root));
+        let root = root.map_err(|cause| anyhow!("{} can't be read: {cause}; {cure}", path.display()))?;
+        let is_home = CONTENTS.iter().any(|name| root.join(name).exists());
+        ensure!(is_home, "{} has none of {}; {cure}", path.display(), CONTENTS.join(", "));
+        Ok(Self { root })
+    }
+
+    /// Writing to `home` must not change Hermes's, not even through a link.
+    pub fn ensure_apart_from(&self, home: &Home) -> Result<()> {
+        for name in [".", "config.yaml", ".env", "skills"] {
+            let Ok(ours) = home.root().join(name).canonicalize() else { continue };
+            let is_shared = self.path(name).canonicalize().is_ok_and(|theirs| theirs == ours);
+            ensure!(
+                !is_shared && !ours.starts_with(&self.root),
+                "{} is part of Hermes's home, which is never written to; remove the link that leads there \
+                 from {}, or set TENAX_HOME to a folder elsewhere",
+                ours.display(),
+                home.root().display()
+            );
+        }
+        Ok(())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// With plain line ends and no byte order mark. A file that is not there is empty.
+    pub fn read(&self, name: &str) -> Result<String> {
+        let mut text = String::new();
+        match File::open(self.path(name))
+            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_string(&mut text))
+        {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(error).context("it can't be read");
+            }
+            _ => ensure!(text.len() as u64 <= LARGEST_FILE, "it is over 16 MB"),
+        }
+        Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\0', ""))
+    }
+
+    pub fn read_json(&self, name: &str) -> Result<Value> {
+        match self.read(name)?.trim() {
+            "" => Ok(Value::Null),
+            text => text.parse().context("it is not JSON"),
+        }
+    }
+
+    pub fn list_the_rest(&self, report: &mut Report) {
+        let names =
+            report.or_skip(Kind::Files, self.root.display(), names_in(&self.root)).unwrap_or_default();
+        for name in names.iter().map(String::as_str) {
+            let reason = match name {
+                _ if CONTENTS.contains(&name) || ALSO_READ.contains(&name) => continue,
+                "auth.json" => "Tenax has no subscription logins, and takes an API key from .env",
+                "profiles" => "each profile is a home of its own, to be imported with --from",
+                "whatsapp" => LINKED_WHATSAPP,
+                _ => "Tenax has no place for it",
+            };
+            report.skip(Kind::Files, name, reason);
+        }
+    }
+}
+
+/// Sorted. A folder that is not there is empty.
+pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let mut names = names.collect::<io::Result<Vec<_>>>()?;
+    names.sort();
+    Ok(names)
+}
+
+pub fn without_tilde(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(below), Some(user_home)) => user_home.join(below),
+        _ => path.to_owned(),
+    }
+}
+
+/// A word or an id, quoted or bare, unless it is blank. It has no NUL, which PostgreSQL refuses.
+pub fn text(value: &Value) -> Option<String> {
+    let text = match value {
+        Value::String(text) => text.replace('\0', "").trim().to_owned(),
+        Value::Number(number) => number.to_string(),
+        _ => return None,
+    };
+    Some(text).filter(|text| !text.is_empty())
+}
+
+/// A list, a lone item or nothing.
+pub fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        item => std::slice::from_ref(item),
+    }
+}
+
+/// Whether a switch is set, and to off.
+pub fn is_off(switch: &Value) -> bool {
+    let word = text(switch).unwrap_or_else(|| switch.to_string());
+    ["false", "off", "no", "0"].contains(&word.to_lowercase().as_str())
+}

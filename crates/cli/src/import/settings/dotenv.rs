@@ -1,0 +1,91 @@
+//! `.env` as Hermes reads it, which is laxer than Tenax, and as Tenax needs it written.
+
+/// Each name and its value, or else the number of a line that can't be read.
+pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
+    let (mut found, mut lines) = (Vec::new(), text.lines().zip(1..));
+    while let Some((line, number)) = lines.next() {
+        let line = line.trim_start();
+        if line.is_empty() || line.starts_with('#') {
+            continue;
+        }
+        let assignment = line.strip_prefix("export ").unwrap_or(line).split_once('=');
+        let read = assignment.filter(|(name, _)| is_name(name.trim())).and_then(|(name, written)| {
+            let value = match written.trim_start().split_at_checked(1) {
+                Some((quote @ ("'" | "\""), rest)) => {
+                    let mut ahead = lines.clone();
+                    let value = quoted(quote, rest, ahead.by_ref().map(|(line, _)| line))?;
+                    lines = ahead;
+                    value
+                }
+                _ => written.replace("\t#", " #").split(" #").next()?.trim().to_owned(),
+            };
+            Some((name.trim().to_owned(), value))
+        });
+        found.push(read.ok_or(number));
+    }
+    found
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
+/// The value may go on over further lines. `None` if it has no clean end.
+fn quoted<'a>(quote: &str, first: &'a str, further: impl Iterator<Item = &'a str>) -> Option<String> {
+    let mut value = String::new();
+    for line in [first].into_iter().chain(further) {
+        let mut chars = line.chars();
+        while let Some(c) = chars.next() {
+            if quote.starts_with(c) {
+                let rest = chars.as_str().trim_start();
+                return (rest.is_empty() || rest.starts_with('#')).then_some(value);
+            }
+            let escaped = match (c, chars.clone().next(), quote) {
+                ('\\', Some(next @ ('\\' | '\'')), _) | ('\\', Some(next @ '"'), "\"") => Some(next),
+                ('\\', Some('n'), "\"") => Some('\n'),
+                _ => None,
+            };
+            value.push(escaped.inspect(|_| _ = chars.next()).unwrap_or(c));
+        }
+        value.push('\n');
+    }
+    None
+}
+
+/// One line, without its end.
+pub fn line(name: &str, value: &str) -> String {
+    match value.contains(['\'', '\n', '\\']) {
+        true => {
+            format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+        }
+        false => format!("{name}='{value}'"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Variables;
+    use crate::home::Home;
+
+    #[test]
+    fn a_bad_line_costs_only_itself() {
+        let text = "# keys\nexport A = one two # note\nB='open\nno sign\nC=\"x\\\"y\nz\" # note\nD='d#1'";
+        let pair = |name: &str, value: &str| Ok((name.to_owned(), value.to_owned()));
+        assert_eq!(
+            assignments(text),
+            [pair("A", "one two"), Err(3), Err(4), pair("C", "x\"y\nz"), pair("D", "d#1")]
+        );
+    }
+
+    #[test]
+    fn tenax_reads_back_whatever_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path()).unwrap();
+        for value in ["plain", "a $b ${c} #d", "it's \"so\"", "back\\slash\\", "two\nlines=1"] {
+            std::fs::write(home.env_file(), line("KEY", value)).unwrap();
+            assert_eq!(Variables::from_file(&home).unwrap().get("KEY").as_deref(), Some(value));
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Tenax's `config.yaml` and `.env` as they will be. A setting goes in only if it replaces nothing
+//! and the whole still loads, so there is never a draft that could not be saved.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use tenax_tools::{Tools, ToolsConfig};
+
+use super::dotenv;
+use super::insert::insert;
+use super::theirs::{Theirs, is_blank, parse};
+use crate::config::{Config, Variables, read};
+use crate::home::write_private;
+use crate::import::report::{Kind, Report};
+use crate::import::target::Target;
+use crate::installation::Installation;
+
+/// The keys whose values, and all below them, go into `.env`.
+const SECRET_KEYS: [&str; 6] = ["api_key", "brave_api_key", "token", "env", "headers", "url"];
+const TAKEN: &str = "Tenax has its own";
+
+pub struct Draft<'a> {
+    target: &'a Target,
+    pub report: &'a mut Report,
+    pub installation: Installation,
+    yaml: String,
+    env: String,
+    /// Those of `env`, without the process's.
+    saved_variables: Variables,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(target: &'a Target, report: &'a mut Report) -> Result<Self> {
+        let installation = target.installation.clone();
+        let home = &installation.home;
+        let (yaml, env) = (read(&home.config_file())?, read(&home.env_file())?);
+        let saved_variables = Variables::from_file(home)?;
+        Ok(Self { target, report, installation, yaml, env, saved_variables })
+    }
+
+    pub fn skip(&mut self, path: &[&str], reason: impl Display) {
+        self.report.skip(Kind::Settings, path.join("."), reason);
+    }
+
+    /// Whether that added it.
+    pub fn set_variable(&mut self, name: &str, value: Option<String>) -> bool {
+        let (Some(value), present) = (value, self.saved_variables.get(name)) else { return false };
+        match &present {
+            None => self.assign(name.to_owned(), value),
+            Some(ours) if *ours == value => self.report.known(Kind::Variables),
+            Some(_) => self.report.skip(Kind::Variables, name, TAKEN),
+        }
+        present.is_none()
+    }
+
+    /// The error is the reason for skipping it.
+    pub fn set(&mut self, path: &[&str], mut value: Value, theirs: &Theirs) -> Result<()> {
+        let mut secrets = Vec::new();
+        hide(&mut value, path, theirs, &mut secrets);
+        secrets.retain(|(name, secret)| self.saved_variables.get(name).as_ref() != Some(secret));
+        ensure!(secrets.iter().all(|(name, _)| self.saved_variables.get(name).is_none()), TAKEN);
+        let present = value_at(&self.yaml, path).context("in Tenax's config.yaml")?;
+        if present == value && secrets.is_empty() {
+            self.report.known(Kind::Settings);
+            return Ok(());
+        }
+        ensure!(is_blank(&present), TAKEN);
+
+        let holds_value = |yaml: &String| value_at(yaml, path).is_ok_and(|written| written == value);
+        let yaml = insert(&self.yaml, path, &value).filter(holds_value);
+        let yaml =
+            yaml.context("it can't be added to Tenax's config.yaml as that is laid out; add it by hand")?;
+        let config = Config::parse(&yaml, &self.installation.variables.clone().with(secrets.clone()))?;
+        if path.starts_with(&["mcp_servers"]) {
+            Tools::new(&ToolsConfig::default(), self.target.scratch.root())?
+                .with_servers(&config.mcp_servers)?;
+        }
+        (self.yaml, self.installation.config) = (yaml, config);
+        secrets.into_iter().for_each(|(name, secret)| self.assign(name, secret));
+        self.report.brought(Kind::Settings, 1);
+        Ok(())
+    }
+
+    fn assign(&mut self, name: String, value: String) {
+        let end = if self.env.contains("\r\n") { "\r\n" } else { "\n" };
+        if !self.env.is_empty() && !self.env.ends_with('\n') {
+            self.env += end;
+        }
+        self.env.extend([&dotenv::line(&name, &value), end]);
+        for variables in [&mut self.saved_variables, &mut self.installation.variables] {
+            *variables = std::mem::take(variables).with([(name.clone(), value.clone())]);
+        }
+        self.report.brought(Kind::Variables, 1);
+    }
+
+    /// Gives Tenax as it is with these settings.
+    pub fn save(self) -> Result<Installation> {
+        let Installation { home, variables, config } = &self.installation;
+        // Read back from a scratch home first, since a file can also be too large.
+        write(&self.target.scratch.env_file(), &self.env)?;
+        write(&self.target.scratch.config_file(), &self.yaml)?;
+        Variables::from_file(&self.target.scratch)?;
+        Config::load(&self.target.scratch, variables)?;
+        if !self.target.is_dry_run {
+            // In this order, so that the config never names a variable that is not there yet.
+            write(&home.env_file(), &self.env)?;
+            write(&home.config_file(), &self.yaml)?;
+        }
+        let adapters = config.platforms.adapters(variables, home.root());
+        adapters.into_iter().filter_map(Result::err).for_each(|trouble| self.report.advise(trouble));
+        Ok(self.installation)
+    }
+}
+
+fn value_at(yaml: &str, path: &[&str]) -> Result<Value> {
+    Ok(path.iter().fold(&parse(yaml)?, |section, key| &section[key]).clone())
+}
+
+/// Puts a variable, named after its place, where `value` has a secret.
+fn hide(value: &mut Value, path: &[&str], theirs: &Theirs, secrets: &mut Vec<(String, String)>) {
+    match value {
+        Value::Object(entries) => {
+            entries
+                .iter_mut()
+                .for_each(|(key, value)| hide(value, &[path, &[key]].concat(), theirs, secrets));
+        }
+        Value::Array(items) => {
+            for (item, number) in items.iter_mut().zip(1..) {
+                hide(item, &[path, &[&number.to_string()]].concat(), theirs, secrets);
+            }
+        }
+        // A variable that Hermes's own file lacks is left for Tenax to find, and a blank one is unset.
+        Value::String(text)
+            if text.trim().is_empty() || (text.contains("${") && !theirs.has_expanded(text)) => {}
+        Value::String(text)
+            if theirs.has_expanded(text) || path.iter().any(|key| SECRET_KEYS.contains(key)) =>
+        {
+            let name = path.join("_").to_ascii_uppercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            let mut name = format!("TENAX_{name}");
+            while secrets.iter().any(|(taken, _)| *taken == name) {
+                name.push('_');
+            }
+            secrets.push((name.clone(), std::mem::replace(text, format!("${{{name}}}"))));
+        }
+        _ => {}
+    }
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    if read(path)? != text {
+        write_private(path, text).with_context(|| format!("{} can't be written", path.display()))?;
+    }
+    Ok(())
+}
