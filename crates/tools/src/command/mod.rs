@@ -31,16 +31,16 @@ pub const LONGEST_COMMAND: usize = 120_000;
 /// How long to wait for output that trails the shell's exit, as that of `> >(tee log)` does.
 const LINGER: Duration = Duration::from_millis(250);
 
-/// Waits for a line, then becomes the shell that runs `$1` with `$2` as its argument.
+/// Waits for a line, then becomes the shell that runs `$1`, or without bash `$3`, with `$2` as its argument.
 const LAUNCHER: &str = r#"read -r _ || exit
 exec </dev/null
 command -v bash >/dev/null && exec bash -c -- "$1" bash "$2"
-exec /bin/sh -c -- "$1" sh "$2""#;
+exec /bin/sh -c -- "$3" sh "$2""#;
 
 /// Runs `$1` with the variables of the last command, and reports its own as it exits. The report's
 /// file comes in as stderr, and moves to a descriptor that scripts don't use.
-const KEEPER: &str = r#"exec 93>&2 2>&1
-trap '{ set +x; printf "%s\0" "$PWD" && /usr/bin/env -0 && printf "\0"; } >&93 2>/dev/null' EXIT
+const KEEPER: &str = r#"exec {report}>&2 2>&1
+trap '{ set +x; printf "%s\0" "$PWD" && /usr/bin/env -0 && printf "\0"; } >&{report} 2>/dev/null' EXIT
 eval "$TENAX_VARIABLES" 2>/dev/null
 unset TENAX_VARIABLES
 tenax_command=$1
@@ -150,7 +150,12 @@ async fn spawn(
     let group = Group::new()?;
     let (gate, mut opener) = io::pipe()?;
     let mut launcher = Command::new("/bin/sh");
-    launcher.args(["-c", LAUNCHER, "sh", KEEPER, script]).process_group(group.id()).kill_on_drop(true);
+    // A plain `sh`, such as dash, has no descriptor above 9.
+    let [for_bash, for_sh] = ["93", "9"].map(|descriptor| KEEPER.replace("{report}", descriptor));
+    launcher
+        .args(["-c", LAUNCHER, "sh", &for_bash, script, &for_sh])
+        .process_group(group.id())
+        .kill_on_drop(true);
     launcher.stdin(gate).stdout(output).stderr(report);
     launcher.env_clear().envs(sandbox.environment()).current_dir(state.folder(sandbox));
     // Not as variables yet: one such as LD_PRELOAD would act before the gate opens.

@@ -49,3 +49,11 @@ async fn a_shell_that_leaves_no_report_changes_nothing() {
     }
     assert_eq!(site.read("tenax/workspace/lock"), "");
 }
+
+#[tokio::test]
+async fn without_bash_commands_run_in_sh_and_keep_their_state() {
+    let site = Site::new();
+    let tools = site.tools("env: {PATH: /nowhere}");
+    printed(&tools, "export KEPT=1").await;
+    assert_eq!(printed(&tools, "echo $0 $KEPT").await, "sh 1");
+}
