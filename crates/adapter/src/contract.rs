@@ -14,7 +14,7 @@ use tenax_core::outbound::Piece;
 use tenax_core::terms::Terms;
 use tokio_util::sync::CancellationToken;
 
-use crate::{AllowedUsers, ConnectionError, FetchError, InboxError, SendError, TextFormat};
+use crate::{AllowedUsers, ConnectionError, FetchError, InboxError, SendError, TextFormat, Verified};
 
 /// One chat platform. `chat` is always the address part of one of its own chat keys. A chat that
 /// lies within another, as a thread does in its channel, has the address `<outer>/<inner>`.
@@ -38,6 +38,17 @@ pub trait Adapter: Send + Sync {
     /// It may be called before `run` has connected, and for many chats at once, but for one chat
     /// only in order. A repeat has the same `piece.id`.
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError>;
+
+    /// Tries the credentials at the service. Another process may be running the same account, so
+    /// it receives, confirms, sends and registers nothing, and writes no file.
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        let warning = "it has no way to try its credentials; `tenax status` shows whether it connects";
+        Ok(Verified {
+            account: self.platform().to_owned(),
+            directions: Vec::new(),
+            warnings: vec![warning.to_owned()],
+        })
+    }
 
     /// Asked at every step, so it must be quick.
     fn terms(&self, _chat: &str) -> Terms {

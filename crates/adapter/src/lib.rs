@@ -9,6 +9,7 @@ mod contract;
 mod download;
 mod error;
 mod markup;
+mod setup;
 
 pub use access::{AllowedUsers, Numeral, PhoneNumber, Setting};
 pub use contract::{
@@ -17,3 +18,4 @@ pub use contract::{
 pub use download::{FILE_TIMEOUT, download, read_file};
 pub use error::{ConfigError, ConnectionError, FetchError, InboxError, SendError};
 pub use markup::{LengthUnit, Markup, TextFormat};
+pub use setup::{Guide, OwnerQuestion, Question, Verified};

@@ -26,9 +26,12 @@ const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
 
 pub(crate) struct Bot {
     pub user: UserId,
+    pub name: String,
     pub application: ApplicationId,
     /// What it may ask for. Asking for more would have Discord close the connection.
     pub intents: GatewayIntents,
+    /// What in the application's settings stands in the way, each with its cure.
+    pub hindrances: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -42,14 +45,16 @@ struct Application {
 impl Bot {
     /// Logs the invite link, and whatever in the application's settings stands in the way.
     pub async fn introduce(api: &Api) -> Result<Self, Failure> {
+        let bot = Self::look_up(api).await?;
+        info!("to add the Discord bot {} to a server, open {}", bot.name, bot.invite_link());
+        bot.hindrances.iter().for_each(|hindrance| warn!("{hindrance}"));
+        Ok(bot)
+    }
+
+    pub async fn look_up(api: &Api) -> Result<Self, Failure> {
         let user: User = api.get(Route::UserMe, &[]).await?;
         let application: Application = api.get(Route::Oauth2ApplicationCurrent, &[]).await?;
-        let invite = CreateBotAuthParameters::new()
-            .client_id(application.id)
-            .scopes(&[Scope::Bot, Scope::ApplicationsCommands])
-            .permissions(PERMISSIONS);
-        info!("to add the Discord bot {} to a server, open {}", user.name(), invite.build());
-
+        let mut hindrances = Vec::new();
         let mut intents =
             GatewayIntents::GUILDS | GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
         let content =
@@ -57,19 +62,34 @@ impl Bot {
         if application.flags.intersects(content) {
             intents |= GatewayIntents::MESSAGE_CONTENT;
         } else {
-            warn!(
+            hindrances.push(format!(
                 "the Discord bot lacks the Message Content intent, so in servers it hears only slash \
                  commands and messages that ping it; for `!` commands and other replies, {ALLOW_CONTENT}"
-            );
+            ));
         }
         if application.interactions_endpoint_url.is_some_and(|url| !url.is_empty()) {
-            warn!(
+            hindrances.push(
                 "Discord sends this bot's slash commands and button presses to another program; at \
                  https://discord.com/developers/applications choose the application and General \
                  Information, and empty Interactions Endpoint URL"
+                    .to_owned(),
             );
         }
-        Ok(Self { user: user.id, application: application.id, intents })
+        Ok(Self {
+            user: user.id,
+            name: user.name().to_owned(),
+            application: application.id,
+            intents,
+            hindrances,
+        })
+    }
+
+    pub fn invite_link(&self) -> String {
+        CreateBotAuthParameters::new()
+            .client_id(self.application)
+            .scopes(&[Scope::Bot, Scope::ApplicationsCommands])
+            .permissions(PERMISSIONS)
+            .build()
     }
 
     /// Replaces all of the application's commands. Only new names count toward Discord's daily limit.

@@ -21,6 +21,7 @@ mod intake;
 mod interaction;
 mod post;
 mod send;
+mod setup;
 mod snowflake;
 mod wire;
 
@@ -30,13 +31,14 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing,
+    TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use config::{ConfigError, DiscordConfig};
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "discord";
 
@@ -77,6 +79,10 @@ impl Adapter for Discord {
             Some(Err(error)) => Err(error),
             None => Ok(()),
         }
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -19,6 +19,10 @@ pub(crate) struct Identity {
 }
 
 impl Identity {
+    pub fn address(self) -> Option<String> {
+        self.detected_imessage.or(self.detected_icloud)
+    }
+
     fn has(&self, address: &str) -> bool {
         let own = [&self.detected_imessage, &self.detected_icloud];
         own.into_iter().flatten().any(|own| own.eq_ignore_ascii_case(address))

@@ -17,6 +17,7 @@ mod message;
 mod poll;
 mod position;
 mod send;
+mod setup;
 
 use std::fmt;
 use std::sync::Arc;
@@ -27,12 +28,13 @@ use axum::Router;
 use parking_lot::Mutex;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, FILE_TIMEOUT, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat,
+    TextFormat, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 pub use config::IMessageConfig;
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "imessage";
 /// Apple states no limit.
@@ -89,6 +91,10 @@ impl Adapter for IMessage {
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         // Stopping at any point is safe: the position is committed with the messages.
         cancel.run_until_cancelled(self.poll_forever(&*inbox)).await.transpose().map(drop)
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -1,6 +1,7 @@
 //! The bot's device and its keys, which outlive the process. A new device could not read what was
 //! encrypted for the old one, and the server would not recognise its repeated sends.
 
+use std::error::Error;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
@@ -32,15 +33,9 @@ pub(crate) struct Device {
 pub(crate) async fn open(matrix: &Matrix) -> Result<Client, Failure> {
     let Matrix { account, folder, patience, .. } = matrix;
     let folder = &folder.join(DEVICE_FOLDER);
-    let unusable = |cause: &dyn std::error::Error| {
-        Failure::Setup(format!(
-            "can't use the Matrix device in {} ({cause}); mend the folder's permissions or free some space, \
-             or move it away to start as a new device, and restart Tenax",
-            folder.display()
-        ))
-    };
+    let unusable = |cause: &dyn Error| unusable(folder, cause);
     let http = tenax_net::client(&account.homeserver).await?;
-    let saved = Device::load(folder).map_err(|cause| unusable(&cause))?;
+    let saved = saved(matrix)?;
     let login = Login { http, homeserver: &account.homeserver, patience: *patience };
     let device = login.device(&account.credential, saved.as_ref()).await?;
     if saved.as_ref() != Some(&device) {
@@ -63,6 +58,20 @@ pub(crate) async fn open(matrix: &Matrix) -> Result<Client, Failure> {
     let session = MatrixSession { meta: SessionMeta { user_id, device_id }, tokens };
     client.restore_session(session).await.map_err(|cause| unusable(&cause))?;
     Ok(client)
+}
+
+/// The device of the last start. Its store stays closed.
+pub(crate) fn saved(matrix: &Matrix) -> Result<Option<Device>, Failure> {
+    let folder = matrix.folder.join(DEVICE_FOLDER);
+    Device::load(&folder).map_err(|cause| unusable(&folder, &cause))
+}
+
+fn unusable(folder: &Path, cause: &dyn Error) -> Failure {
+    Failure::Setup(format!(
+        "can't use the Matrix device in {} ({cause}); mend the folder's permissions or free some space, or \
+         move it away to start as a new device, and restart Tenax",
+        folder.display()
+    ))
 }
 
 impl Device {

@@ -22,6 +22,7 @@ mod invitations;
 mod login;
 mod mention;
 mod send;
+mod setup;
 mod sync;
 mod undecrypted;
 mod wire;
@@ -35,7 +36,7 @@ use async_trait::async_trait;
 use matrix_sdk::Client;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing,
+    TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::{OnceCell, SetOnce};
@@ -44,6 +45,7 @@ use tokio_util::sync::CancellationToken;
 use address::Address;
 use config::Account;
 pub use config::MatrixConfig;
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "matrix";
 /// An event may have 65,536 bytes. An edit holds its text three times, and encryption adds a third.
@@ -99,6 +101,10 @@ impl Adapter for Matrix {
             Some(Err(failure)) => Err(failure.into()),
             None => Ok(()),
         }
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -55,6 +55,12 @@ impl Login<'_> {
         }
     }
 
+    /// The server forgets the device.
+    pub async fn sign_out(&self, device: &Device) -> Result<(), Failure> {
+        let request = self.request(Method::POST, "logout").bearer_auth(&device.access_token);
+        answer::<Value>(request.json(&json!({}))).await.map(drop)
+    }
+
     async fn with_password(&self, user: &UserId, password: &SecretString) -> Result<Device, Failure> {
         let body = json!({
             "type": "m.login.password",

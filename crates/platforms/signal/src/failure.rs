@@ -76,6 +76,13 @@ impl Failure {
     }
 }
 
+impl Refusal {
+    /// For a call that has no other parameter to be wrong.
+    pub fn is_about_the_account(&self) -> bool {
+        self.code == INVALID_PARAMETERS
+    }
+}
+
 impl Delivery {
     pub fn succeeded(&self) -> bool {
         self.kind == "SUCCESS"

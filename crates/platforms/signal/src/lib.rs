@@ -15,6 +15,7 @@ mod files;
 mod intake;
 mod listen;
 mod send;
+mod setup;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,13 +23,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, SendError, Sent, TextFormat,
-    Typing,
+    Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::SignalConfig;
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "signal";
 /// In bytes. The rest of a longer text would travel as an attachment.
@@ -69,6 +71,10 @@ impl Adapter for Signal {
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         self.listen(&*inbox, &cancel).await
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -21,6 +21,7 @@ mod message;
 mod mrkdwn;
 mod positions;
 mod send;
+mod setup;
 mod socket;
 mod working;
 
@@ -34,7 +35,7 @@ use parking_lot::Mutex;
 use secrecy::SecretString;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing,
+    TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
@@ -42,6 +43,7 @@ use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::{ConfigError, SlackConfig};
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "slack";
 /// A section block holds 3,000 characters. The rest is room for the marks that a cut can add.
@@ -98,6 +100,10 @@ impl Adapter for Slack {
             Some(Err(error)) => Err(error),
             None => Ok(()),
         }
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -14,6 +14,7 @@ mod files;
 mod incoming;
 mod recovery;
 mod segments;
+mod setup;
 mod signature;
 
 use std::fmt;
@@ -24,7 +25,7 @@ use async_trait::async_trait;
 use axum::Router;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, Meter, PhoneNumber, SendError,
-    Sent, TextFormat,
+    Sent, TextFormat, Verified,
 };
 use tenax_core::outbound::Piece;
 use tenax_core::terms::Terms;
@@ -32,6 +33,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 pub use config::SmsConfig;
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "sms";
 const TEXT_LIMIT: usize = 1600;
@@ -71,6 +73,10 @@ impl Adapter for Sms {
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         cancel.run_until_cancelled(recovery::forever(self, &*inbox)).await.transpose().map(drop)
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -15,6 +15,7 @@ mod poll;
 mod post;
 mod receiving;
 mod send;
+mod setup;
 mod update;
 mod webhook;
 
@@ -27,13 +28,14 @@ use axum::Router;
 use teloxide::types::User;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing,
+    TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use config::{ConfigError, TelegramConfig};
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "telegram";
 /// The longest message, in UTF-16 units, once its markup is parsed.
@@ -81,6 +83,10 @@ impl Adapter for Telegram {
             Some(Err(error)) => Err(error),
             None => Ok(()),
         }
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

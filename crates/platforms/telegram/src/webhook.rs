@@ -42,8 +42,8 @@ pub(crate) struct Webhook {
 
 /// The part of Telegram's `WebhookInfo` that is needed.
 #[derive(Deserialize)]
-struct Report {
-    url: String,
+pub(crate) struct Report {
+    pub url: String,
     pending_update_count: u64,
     last_error_date: Option<i64>,
     #[serde(default)]

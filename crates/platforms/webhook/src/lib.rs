@@ -16,6 +16,7 @@ mod receive;
 mod recent;
 mod refusal;
 mod route;
+mod setup;
 mod signing;
 mod template;
 mod verify;
@@ -28,6 +29,7 @@ use async_trait::async_trait;
 use axum::Router;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Delivery, Inbox, LengthUnit, Markup, SendError, Sent, TextFormat,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tenax_core::terms::{Detail, Folder, Outlet, Terms};
@@ -36,6 +38,7 @@ use tokio_util::sync::CancellationToken;
 pub use config::{ConfigError, WebhookConfig};
 use recent::Recent;
 use route::{Destination, Purpose, Route};
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "webhook";
 
@@ -79,6 +82,10 @@ impl Adapter for Webhook {
         inbox.heard();
         cancel.cancelled().await;
         Ok(())
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::list_routes(self))
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

@@ -40,6 +40,11 @@ struct Node {
 }
 
 #[derive(Deserialize)]
+struct Number {
+    display_phone_number: String,
+}
+
+#[derive(Deserialize)]
 struct Media {
     /// Good for five minutes.
     url: Url,
@@ -58,6 +63,12 @@ impl Api {
 
     pub async fn check_token(&self) -> Result<(), Failure> {
         answer_to::<Node>(self.request(Method::GET, "?fields=id").await?).await.map(drop)
+    }
+
+    /// The phone number as people would write it.
+    pub async fn own_number(&self) -> Result<String, Failure> {
+        let request = self.request(Method::GET, "?fields=display_phone_number").await?;
+        answer_to(request).await.map(|(Number { display_phone_number }, _)| display_phone_number)
     }
 
     pub async fn send(&self, message: &Value) -> Result<Sent, Failure> {

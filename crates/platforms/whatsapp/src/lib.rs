@@ -16,6 +16,7 @@ mod files;
 mod intake;
 mod recent;
 mod send;
+mod setup;
 mod wire;
 
 use std::convert::Infallible;
@@ -28,13 +29,14 @@ use async_trait::async_trait;
 use axum::Router;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, ReplyWindow, SendError, Sent,
-    TextFormat, Typing,
+    TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::WhatsAppConfig;
+pub use setup::GUIDE;
 
 const PLATFORM: &str = "whatsapp";
 /// Meta counts characters, of which a text never has more than it has UTF-16 units.
@@ -88,6 +90,10 @@ impl Adapter for WhatsApp {
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         cancel.run_until_cancelled(self.watch_token(&*inbox)).await.transpose().map(drop)
+    }
+
+    async fn verify(&self) -> Result<Verified, ConnectionError> {
+        Ok(setup::verify(self).await?)
     }
 
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {

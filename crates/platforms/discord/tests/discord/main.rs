@@ -10,3 +10,4 @@ mod recovery;
 mod rig;
 mod sending;
 mod service;
+mod verifying;

@@ -8,6 +8,7 @@ mod files;
 mod hints;
 mod receiving;
 mod sending;
+mod verifying;
 
 use std::sync::Arc;
 use std::time::Duration;

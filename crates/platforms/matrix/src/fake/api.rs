@@ -141,6 +141,10 @@ impl State {
         let not_found = || refusal(404, "M_NOT_FOUND", "Not found");
         match (method.as_str(), &path.split('/').collect::<Vec<_>>()[..]) {
             ("GET", ["account", "whoami"]) => Ok(json!({"user_id": user, "device_id": session.device})),
+            ("POST", ["logout"]) => {
+                self.sessions.retain(|_, other| other != session);
+                Ok(json!({}))
+            }
             ("GET", ["user", _, "account_data", _]) => {
                 self.account_data.get(path).cloned().ok_or_else(not_found)
             }

@@ -12,5 +12,6 @@ mod receiving;
 mod rig;
 mod sending;
 mod service;
+mod verifying;
 
 const STRANGER: &str = "@stranger:localhost";

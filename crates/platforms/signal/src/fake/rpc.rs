@@ -28,6 +28,7 @@ pub(super) fn answer(state: &mut State, call: &Value) -> Outcome<Value> {
             state.log.typing.push((chat(parameters)?, parameters["stop"] != true));
             Ok(json!({ "timestamp": state.tick(), "results": [{ "type": "SUCCESS" }] }))
         }
+        Some("listDevices") => Ok(json!([{ "id": 1, "name": null }])),
         Some("getAttachment") => kept(state, parameters["id"].as_str().unwrap_or_default()),
         Some("getSticker") => {
             let pack = parameters["packId"].as_str().unwrap_or_default();

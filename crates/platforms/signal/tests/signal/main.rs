@@ -7,6 +7,7 @@ mod conformance;
 mod files;
 mod receiving;
 mod sending;
+mod verifying;
 
 use std::sync::Arc;
 

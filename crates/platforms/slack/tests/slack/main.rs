@@ -10,6 +10,7 @@ mod recorder;
 mod sending;
 mod services;
 mod socket;
+mod verifying;
 
 use tenax_core::ids::PieceId;
 use tenax_core::outbound::{Kind, Piece};

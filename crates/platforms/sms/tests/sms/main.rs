@@ -8,6 +8,7 @@ mod receiving;
 mod recovery;
 mod sending;
 mod service;
+mod verifying;
 
 use std::sync::Arc;
 

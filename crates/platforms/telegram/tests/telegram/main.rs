@@ -6,6 +6,7 @@ mod files;
 mod polling;
 mod receiving;
 mod sending;
+mod verifying;
 mod webhook;
 
 use std::collections::HashMap;

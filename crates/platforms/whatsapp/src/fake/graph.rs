@@ -39,7 +39,10 @@ impl IntoResponse for Fault {
 pub(super) fn routes(state: watch::Sender<State>) -> Router {
     let number = format!("/v25.0/{NUMBER_ID}");
     Router::new()
-        .route(&number, get(async || Json(json!({ "id": NUMBER_ID }))))
+        .route(
+            &number,
+            get(async || Json(json!({ "id": NUMBER_ID, "display_phone_number": "+1 555-010-0000" }))),
+        )
         .route(&format!("{number}/messages"), post(messages))
         .route(&format!("{number}/media"), post(media::upload).layer(DefaultBodyLimit::disable()))
         .route("/v25.0/{id}", get(media::describe))

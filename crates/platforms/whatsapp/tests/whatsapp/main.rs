@@ -8,6 +8,7 @@ mod identity;
 mod receiving;
 mod sending;
 mod service;
+mod verifying;
 mod window;
 
 use std::sync::Arc;
