@@ -1,32 +1,66 @@
 //! Which platforms run. One whose settings can't work is reported and stays off.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use tenax_adapter::Adapter;
+use tenax_adapter::{Adapter, Verified};
 use tenax_agent::chat_tools;
+use tenax_core::duration;
 use tenax_core::terms::{Outlet, Terms};
 use tenax_core::tool::Toolbox;
 use tenax_tools::Tools;
 
 use crate::installation::Installation;
 
-pub fn usable(installation: &Installation, tools: &Tools) -> Vec<Arc<dyn Adapter>> {
-    let wanted = installation.config.platforms.adapters(&installation.variables, installation.home.root());
-    if wanted.is_empty() {
-        tracing::info!("no platform is on; to add one, set its token, such as TELEGRAM_BOT_TOKEN");
-    }
-    let made =
-        wanted.into_iter().filter_map(|made| made.inspect_err(|error| tracing::error!("{error}")).ok());
-    let mut adapters: Vec<_> = made.collect();
+/// Longer than an adapter waits for one answer, since its own error says more.
+const VERIFY_TIMEOUT: Duration = Duration::from_secs(35);
 
-    let platforms: Vec<_> = adapters.iter().map(|adapter| adapter.platform()).collect();
-    adapters.retain(|adapter| {
-        let mut faults = adapter.configured_terms().into_iter().filter_map(|(setting, terms)| {
+/// Why one platform stays off. The others are not affected.
+#[derive(Debug, thiserror::Error)]
+#[error("{platform} stays off: {cause}")]
+pub struct PlatformError {
+    pub platform: &'static str,
+    pub cause: String,
+}
+
+/// An adapter, or the reason why there is none.
+pub type Made = Result<Arc<dyn Adapter>, PlatformError>;
+
+pub fn usable(installation: &Installation, tools: &Tools) -> Vec<Arc<dyn Adapter>> {
+    let wanted = wanted(installation, tools);
+    if wanted.is_empty() {
+        tracing::info!(
+            "no platform is on; to add one, run `tenax setup telegram`, or set its token, such as TELEGRAM_BOT_TOKEN"
+        );
+    }
+    wanted.into_iter().filter_map(|made| made.inspect_err(|error| tracing::error!("{error}")).ok()).collect()
+}
+
+/// One for each platform that has its credentials.
+pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<Made> {
+    let made = installation.config.platforms.adapters(&installation.variables, installation.home.root());
+    let platforms: Vec<_> = made.iter().flatten().map(|adapter| adapter.platform()).collect();
+    let with_sound_terms = |adapter: Arc<dyn Adapter>| {
+        let cause = adapter.configured_terms().into_iter().find_map(|(setting, terms)| {
             fault(&terms, &platforms, tools).map(|fault| format!("{setting} {fault}"))
         });
-        faults.next().inspect(|fault| tracing::error!("{} stays off: {fault}", adapter.platform())).is_none()
-    });
-    adapters
+        match cause {
+            Some(cause) => Err(PlatformError { platform: adapter.platform(), cause }),
+            None => Ok(adapter),
+        }
+    };
+    made.into_iter().map(|made| made.and_then(with_sound_terms)).collect()
+}
+
+/// What the service says to the adapter's credentials, or else the cause and the cure.
+pub async fn verify(adapter: &dyn Adapter) -> Result<Verified, String> {
+    match tokio::time::timeout(VERIFY_TIMEOUT, adapter.verify()).await {
+        Ok(outcome) => outcome.map_err(|error| error.to_string()),
+        Err(_) => Err(format!(
+            "no answer came in {}; check the network and the platform's address, and try again",
+            duration::show(VERIFY_TIMEOUT)
+        )),
+    }
 }
 
 fn fault(terms: &Terms, platforms: &[&str], tools: &Tools) -> Option<String> {

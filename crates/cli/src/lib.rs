@@ -4,6 +4,7 @@ mod adapters;
 mod config;
 mod daemon;
 mod dashboard;
+mod doctor;
 mod first_run;
 mod home;
 mod import;
@@ -13,6 +14,8 @@ mod logging;
 mod pair;
 mod send;
 mod serve;
+mod service;
+mod setup;
 mod shutdown;
 mod status;
 mod terminal;
@@ -71,6 +74,13 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Test the config, the database, the models, the platforms and the sandbox, and give each fault's cure
+    Doctor,
+    /// Connect a platform, step by step, and pair yourself there
+    Setup(setup::Arguments),
+    /// Have systemd or launchd keep the daemon running
+    #[command(subcommand)]
+    Service(service::Command),
     /// Print a link that signs one browser in to the running daemon's dashboard
     Dashboard,
     /// Let in the person whom the bot gave this code
@@ -118,6 +128,9 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
             return terminal::open(&installation?, Mode::Goal(text.join(" "))).await;
         }
         Some(Command::Serve { listen }) => serve::serve(&installation?, listen).await?,
+        Some(Command::Doctor) => return doctor::examine(installation).await,
+        Some(Command::Setup(arguments)) => setup::run(installation?, arguments).await?,
+        Some(Command::Service(command)) => service::run(&installation?, command).await?,
         Some(Command::Status { json }) => return status::status(&installation?, json).await,
         Some(Command::Send { chat, no_wait, text }) => {
             send::send(&installation?, &chat, &text, no_wait).await?

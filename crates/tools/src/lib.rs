@@ -3,7 +3,7 @@
 //! `sandbox` says what may be reached and has the kernel enforce it. `command` runs a command
 //! inside it. `shell`, `background`, `files`, `web` and `mcp` are the tools as a model sees them,
 //! `request` chooses among them, and `destructive` picks out the commands that a person should
-//! agree to first.
+//! agree to first. `trial` lets `tenax doctor` try the sandbox.
 
 mod background;
 mod check;
@@ -19,6 +19,7 @@ mod sandbox;
 mod shell;
 mod skills;
 mod surroundings;
+mod trial;
 mod web;
 
 use std::collections::BTreeMap;
@@ -41,6 +42,7 @@ use crate::mcp::Servers;
 use crate::request::Request;
 use crate::sandbox::Sandbox;
 use crate::shell::Shell;
+pub use crate::trial::Trial;
 use crate::web::Web;
 pub use crate::web::WebConfig;
 

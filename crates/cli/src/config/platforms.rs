@@ -1,23 +1,17 @@
 //! The one place that knows every platform. A new one adds a line to the list at the end.
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use tenax_adapter::Adapter;
+use tenax_adapter::{Adapter, Guide};
 
-use super::Variables;
-
-/// Why one platform stays off. The others are not affected.
-#[derive(Debug, thiserror::Error)]
-#[error("{platform} stays off: {cause}")]
-pub struct PlatformError {
-    platform: &'static str,
-    cause: String,
-}
+use super::{Config, Variables};
+use crate::adapters::{Made, PlatformError};
 
 macro_rules! platforms {
-    ($($feature:literal => $name:ident: $config:ty, $from_config:path $(: $folder:literal)?, $credentials:expr;)*) => {
+    ($($feature:literal => $name:ident: $config:ty, $from_config:path $(: $folder:literal)?, $guide:path, $credentials:expr;)*) => {
         /// The `platforms` section.
         #[derive(Clone, Debug, Default, Deserialize)]
         #[serde(default, deny_unknown_fields)]
@@ -27,13 +21,17 @@ macro_rules! platforms {
 
         const CREDENTIALS: &[&[&str]] = &[$(#[cfg(feature = $feature)] &$credentials,)*];
 
+        impl Config {
+            /// Each platform's name, and how it is connected.
+            pub const PLATFORMS: &[(&str, Guide)] = &[$(#[cfg(feature = $feature)] ($feature, $guide),)*];
+        }
+
         impl Platforms {
-            /// An adapter, or the reason why there is none, for each platform that has its credentials.
             #[cfg_attr(not(feature = "matrix"), expect(unused_variables, reason = "only Matrix keeps files"))]
-            pub fn adapters(&self, variables: &Variables, home: &Path) -> Vec<Result<Arc<dyn Adapter>, PlatformError>> {
+            fn make(&self, variable: &dyn Fn(&str) -> Option<String>, home: &Path) -> Vec<Made> {
                 let all: Vec<Option<_>> = vec![$(
                     #[cfg(feature = $feature)]
-                    $from_config(self.$name.clone(), &|name| variables.get(name) $(, &home.join($folder))?)
+                    $from_config(self.$name.clone(), variable $(, &home.join($folder))?)
                         .map(|adapter| adapter.map(|adapter| Arc::new(adapter) as Arc<dyn Adapter>))
                         .map_err(|cause| PlatformError { platform: $feature, cause: cause.to_string() })
                         .transpose(),
@@ -44,6 +42,24 @@ macro_rules! platforms {
     };
 }
 
+impl Platforms {
+    /// One for each platform that has its credentials.
+    pub fn adapters(&self, variables: &Variables, home: &Path) -> Vec<Made> {
+        self.make(&|name| variables.get(name), home)
+    }
+
+    /// The names of the variables that making the adapters looks at.
+    pub fn variables_read(&self, variables: &Variables, home: &Path) -> Vec<String> {
+        let names = RefCell::new(Vec::new());
+        let note = |name: &str| {
+            names.borrow_mut().push(name.to_owned());
+            variables.get(name)
+        };
+        self.make(&note, home);
+        names.into_inner()
+    }
+}
+
 /// Whether `value` is just a platform's own variable, as in `${TELEGRAM_BOT_TOKEN}`. Such a variable
 /// may be unset, which leaves the platform off.
 pub(super) fn is_credential(value: &str) -> bool {
@@ -52,19 +68,25 @@ pub(super) fn is_credential(value: &str) -> bool {
 }
 
 // The Cargo feature => the key: its type, what makes the adapter (: its folder in the home, if it keeps
-// files), the variables with its credentials.
+// files), its guide, the variables with its credentials.
 platforms! {
-    "telegram" => telegram: tenax_telegram::TelegramConfig, tenax_telegram::Telegram::from_config, ["TELEGRAM_BOT_TOKEN"];
-    "discord" => discord: tenax_discord::DiscordConfig, tenax_discord::Discord::from_config, ["DISCORD_BOT_TOKEN"];
+    "telegram" => telegram: tenax_telegram::TelegramConfig, tenax_telegram::Telegram::from_config,
+        tenax_telegram::GUIDE, ["TELEGRAM_BOT_TOKEN"];
+    "discord" => discord: tenax_discord::DiscordConfig, tenax_discord::Discord::from_config,
+        tenax_discord::GUIDE, ["DISCORD_BOT_TOKEN"];
     "slack" => slack: tenax_slack::SlackConfig, tenax_slack::Slack::from_config,
-        ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"];
+        tenax_slack::GUIDE, ["SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET"];
     "matrix" => matrix: tenax_matrix::MatrixConfig, tenax_matrix::Matrix::from_config: "matrix",
-        ["MATRIX_PASSWORD", "MATRIX_ACCESS_TOKEN"];
-    "signal" => signal: tenax_signal::SignalConfig, tenax_signal::Signal::from_config, ["SIGNAL_ACCOUNT"];
+        tenax_matrix::GUIDE, ["MATRIX_PASSWORD", "MATRIX_ACCESS_TOKEN"];
+    "signal" => signal: tenax_signal::SignalConfig, tenax_signal::Signal::from_config,
+        tenax_signal::GUIDE, ["SIGNAL_ACCOUNT"];
     "whatsapp" => whatsapp: tenax_whatsapp::WhatsAppConfig, tenax_whatsapp::WhatsApp::from_config,
-        ["WHATSAPP_CLOUD_PHONE_NUMBER_ID", "WHATSAPP_CLOUD_ACCESS_TOKEN", "WHATSAPP_CLOUD_APP_SECRET", "WHATSAPP_CLOUD_VERIFY_TOKEN"];
+        tenax_whatsapp::GUIDE, ["WHATSAPP_CLOUD_PHONE_NUMBER_ID", "WHATSAPP_CLOUD_ACCESS_TOKEN", "WHATSAPP_CLOUD_APP_SECRET",
+        "WHATSAPP_CLOUD_VERIFY_TOKEN"];
     "sms" => sms: tenax_sms::SmsConfig, tenax_sms::Sms::from_config,
-        ["TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN", "TWILIO_PHONE_NUMBER"];
-    "imessage" => imessage: tenax_imessage::IMessageConfig, tenax_imessage::IMessage::from_config, ["BLUEBUBBLES_PASSWORD"];
-    "webhook" => webhook: tenax_webhook::WebhookConfig, tenax_webhook::Webhook::from_config, [];
+        tenax_sms::GUIDE, ["TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN", "TWILIO_PHONE_NUMBER"];
+    "imessage" => imessage: tenax_imessage::IMessageConfig, tenax_imessage::IMessage::from_config,
+        tenax_imessage::GUIDE, ["BLUEBUBBLES_PASSWORD"];
+    "webhook" => webhook: tenax_webhook::WebhookConfig, tenax_webhook::Webhook::from_config,
+        tenax_webhook::GUIDE, [];
 }

@@ -17,11 +17,12 @@ use tenax_llm::{
     with_fallbacks,
 };
 
+pub use self::save::save_variables;
 use crate::config::{Config, Variables};
 use crate::home::Home;
 
 /// Long enough for a local server to load a model.
-const TEST_TIMEOUT: Duration = Duration::from_secs(120);
+pub const TEST_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Models {
     pub main: Arc<dyn Model>,
@@ -51,16 +52,10 @@ async fn find(
     ask: Option<impl FnMut(Option<&Answer>) -> Result<Answer>>,
 ) -> Result<Models> {
     let variable = |name: &str| variables.get(name);
-    let main = match connect(&config.model, &variable) {
-        Err(ConfigError::NothingConfigured) => match (on_ollama(&config.model, variables).await, ask) {
-            (Some(model), _) => model,
-            (None, Some(ask)) => set_up(home, &config.model, variables, ask).await?,
-            (None, None) => bail!(what_to_set(home)),
-        },
-        Err(ConfigError::MissingModel(Provider::Ollama)) => {
-            on_ollama(&config.model, variables).await.unwrap_or_else(|| config.model.clone())
-        }
-        _ => config.model.clone(),
+    let main = match (main_model(config, variables).await, ask) {
+        (Some(model), _) => model,
+        (None, Some(ask)) => set_up(home, &config.model, variables, ask).await?,
+        (None, None) => bail!(what_to_set(home)),
     };
     let connect = |section: &str, model: &ModelConfig| {
         connect(model, &variable)
@@ -71,6 +66,17 @@ async fn find(
     let (agent, fallbacks) = (connect("model", &main)?, fallbacks.collect::<Result<Vec<_>>>()?);
     let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main))?;
     Ok(Models { main: with_fallbacks(agent, fallbacks.clone()), judge: with_fallbacks(judge, fallbacks) })
+}
+
+/// The settings of the agent's model, as far as they can be found without asking.
+pub async fn main_model(config: &Config, variables: &Variables) -> Option<ModelConfig> {
+    match connect(&config.model, &|name| variables.get(name)) {
+        Err(ConfigError::NothingConfigured) => on_ollama(&config.model, variables).await,
+        Err(ConfigError::MissingModel(Provider::Ollama)) => {
+            on_ollama(&config.model, variables).await.or_else(|| Some(config.model.clone()))
+        }
+        _ => Some(config.model.clone()),
+    }
 }
 
 /// `wanted` on a running Ollama, with its best model unless one is named. `None` if it has no such model.
@@ -127,7 +133,7 @@ async fn test(model: &ModelConfig, variables: &Variables) -> Result<()> {
     }
 }
 
-fn what_to_set(home: &Home) -> String {
+pub fn what_to_set(home: &Home) -> String {
     let keys = Provider::ALL.iter().filter_map(|provider| provider.key_variables().first().copied());
     format!(
         "no model is configured. Do one of these:\n\

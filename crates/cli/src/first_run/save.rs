@@ -18,9 +18,7 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
     let key_variable = answer.provider.key_variables().first().copied().unwrap_or(CUSTOM_KEY);
     let mut variables = variables.clone();
     if let Some(key) = answer.key.as_ref().map(ExposeSecret::expose_secret) {
-        let env = read(&home.env_file())?;
-        let assignment = format!("{key_variable}='{}'", key.replace('\'', r#"'"'"'"#));
-        write(&home.env_file(), &joined(env.lines().chain([assignment.as_str()]), &env))?;
+        save_variables(home, &[(key_variable, key)])?;
         variables = variables.with([(key_variable.to_owned(), key.to_owned())]);
     }
 
@@ -41,6 +39,34 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
         settings.join(", ")
     );
     write(&path, &edited)
+}
+
+/// Adds to `.env` those of the values that it lacks. What they replace becomes comments.
+pub fn save_variables(home: &Home, values: &[(&str, &str)]) -> Result<()> {
+    let (env, saved) = (read(&home.env_file())?, Variables::from_file(home)?);
+    let news: Vec<_> =
+        values.iter().filter(|(name, value)| saved.get(name).as_deref() != Some(value)).collect();
+    if news.is_empty() {
+        return Ok(());
+    }
+    let is_replaced = |line: &str| news.iter().any(|(name, _)| variable_of(line) == Some(name));
+    let mut lines: Vec<_> = env
+        .lines()
+        .map(|line| if is_replaced(line) { format!("# {line}") } else { line.to_owned() })
+        .collect();
+    for (name, value) in &news {
+        ensure!(
+            !value.contains(['\n', '\r', '\0']),
+            "{name} can't be saved, since it is not one line of text"
+        );
+        lines.push(format!("{name}='{}'", value.replace('\'', r#"'"'"'"#)));
+    }
+    write(&home.env_file(), &joined(lines.iter().map(String::as_str), &env))
+}
+
+fn variable_of(line: &str) -> Option<&str> {
+    let name = line.split_once('=')?.0.trim();
+    Some(name.strip_prefix("export ").map_or(name, str::trim_start))
 }
 
 /// `config` with `settings` at the top of its `model` section. What they replace becomes comments.

@@ -57,8 +57,8 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
-        let home = fs::create_dir_all(home.join("sandbox-home"))
+    pub fn new(config: &ToolsConfig, home: &Path, private_home: &Path) -> Result<Self, ToolsError> {
+        let home = fs::create_dir_all(private_home)
             .and_then(|()| fs::create_dir_all(home.join(SKILLS)))
             .and_then(|()| home.canonicalize())
             .map_err(unusable("TENAX_HOME", home))?;
@@ -70,7 +70,7 @@ impl Bounds {
             write_paths: Vec::new(),
             home,
         };
-        bounds.private_home = bounds.admit_folder("TENAX_HOME", &bounds.home.join("sandbox-home"))?;
+        bounds.private_home = bounds.admit_folder("TENAX_HOME", private_home)?;
         bounds.read_paths = bounds.admit_all("tools.read_paths", &config.read_paths)?;
         bounds.write_paths = bounds.admit_all("tools.write_paths", &config.write_paths)?;
         Ok(bounds)

@@ -63,11 +63,20 @@ struct Policy {
 
 impl Sandbox {
     pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
+        Self::with_private_home(config, home, &home.join("sandbox-home"))
+    }
+
+    /// `private_home` is the `HOME` of commands.
+    pub fn with_private_home(
+        config: &ToolsConfig,
+        home: &Path,
+        private_home: &Path,
+    ) -> Result<Self, ToolsError> {
         let landlock = kernel::landlock_version();
         if config.network == Network::Off && landlock < Some(TCP_SINCE) {
             return Err(ToolsError::NetworkUnenforceable);
         }
-        let bounds = Bounds::new(config, home)?;
+        let bounds = Bounds::new(config, home, private_home)?;
         let folder = bounds.workspace(config)?;
         let policy = Policy {
             landlock,
@@ -110,6 +119,11 @@ impl Sandbox {
 
     pub fn is_enforced(&self) -> bool {
         self.policy.landlock.is_some()
+    }
+
+    /// Whether commands are meant to find Tenax's home shut. If not, there is a warning that says why.
+    pub fn guards_home(&self) -> bool {
+        self.is_enforced() && self.policy.bounds.shared_folder_holding_home().is_none()
     }
 
     /// All the variables that a command gets.

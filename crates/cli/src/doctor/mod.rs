@@ -1,0 +1,79 @@
+//! `tenax doctor`: tries each part for real, and gives each fault's cure.
+//!
+//! A daemon may be running, so no check takes a message, holds a lock or changes what that uses.
+
+mod finding;
+mod host;
+mod models;
+mod platforms;
+mod sandbox;
+mod toolchains;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use futures::future::LocalBoxFuture;
+use futures::stream::FuturesOrdered;
+use futures::{FutureExt, StreamExt};
+use tenax_core::text::counted;
+use tenax_tools::ToolsConfig;
+
+use self::finding::{Finding, Grade};
+use crate::home::Home;
+use crate::installation::Installation;
+
+type Check<'a> = LocalBoxFuture<'a, Vec<Finding>>;
+
+/// It fails if there is a fault. Warnings don't count.
+pub async fn examine(installation: Result<Installation>) -> Result<ExitCode> {
+    let checks = match &installation {
+        Ok(installation) => all_checks(installation),
+        Err(error) => without_settings(error),
+    };
+    let (mut checks, mut grades) = (FuturesOrdered::from_iter(checks), Vec::new());
+    while let Some(findings) = checks.next().await {
+        findings.iter().for_each(|finding| println!("{finding}"));
+        grades.extend(findings.iter().map(|finding| finding.grade));
+    }
+    let count = |wanted| grades.iter().filter(|&&grade| grade == wanted).count() as u64;
+    let (faults, warnings) = (count(Grade::Fault), count(Grade::Warning));
+    println!("\n{}, {}.", counted(faults, "fault"), counted(warnings, "warning"));
+    Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// They run at once, and are shown in this order, which has the slowest last.
+fn all_checks(installation: &Installation) -> Vec<Check<'_>> {
+    let Installation { home, config, variables } = installation;
+    let (adapters, sandbox) = match installation.tools() {
+        Ok(tools) => {
+            (crate::adapters::wanted(installation, &tools), sandbox::check(&config.tools, home).boxed_local())
+        }
+        Err(error) => (
+            config.platforms.adapters(variables, home.root()),
+            known(vec![Finding::fault("tools", format!("{error:#}"))]),
+        ),
+    };
+    vec![
+        known(host::settings(installation)),
+        host::database(installation).map(|finding| vec![finding]).boxed_local(),
+        host::daemon(installation).boxed_local(),
+        sandbox,
+        platforms::check(adapters).boxed_local(),
+        models::check(installation).boxed_local(),
+    ]
+}
+
+/// Only the sandbox is worth trying with its defaults.
+fn without_settings(error: &anyhow::Error) -> Vec<Check<'static>> {
+    let untested =
+        "the database, the platforms, the models and the tools' own settings; mend the config first";
+    let findings =
+        vec![Finding::fault("config", format!("{error:#}")), Finding::warning("not tested", untested)];
+    let sandbox = Home::from_environment()
+        .map(|home| async move { sandbox::check(&ToolsConfig::default(), &home).await }.boxed_local());
+    [known(findings)].into_iter().chain(sandbox).collect()
+}
+
+fn known(findings: Vec<Finding>) -> Check<'static> {
+    std::future::ready(findings).boxed_local()
+}

@@ -1,0 +1,145 @@
+//! Each model by itself, with no fallback to hide its fault, at the work that it is there for.
+
+use std::sync::Arc;
+
+use futures::future::join_all;
+use serde_json::{Value, json};
+use tenax_agent::{Case, judge};
+use tenax_core::duration;
+use tenax_core::file::Document;
+use tenax_core::goal::{self, Criteria};
+use tenax_core::text::headline;
+use tenax_core::tool::{ToolCall, ToolSpec};
+use tenax_core::transcript::Message;
+use tenax_llm::{Model, ModelConfig, Request, Transcriber, connect};
+use tokio::time::timeout;
+
+use super::Finding;
+use crate::first_run::{self, TEST_TIMEOUT};
+use crate::installation::Installation;
+
+const TOOL: &str = "ping";
+
+/// A model, or what is wrong with its section of the config.
+type Connected = Result<Arc<dyn Model>, String>;
+
+pub async fn check(installation: &Installation) -> Vec<Finding> {
+    let Installation { home, config, variables } = installation;
+    let Some(main) = first_run::main_model(config, variables).await else {
+        return vec![Finding::fault("model", first_run::what_to_set(home))];
+    };
+    let connect = |section: &str, model: &ModelConfig| {
+        connect(model, &|name| variables.get(name))
+            .map_err(|cause| format!("{} ({section}): {cause}", home.config_file().display()))
+    };
+    let agent = connect("model", &main);
+    let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main));
+    let fallbacks = config.fallback_providers.iter().zip(1..).map(async |(fallback, number)| {
+        let model = connect("fallback_providers", &fallback.clone().inherit(&main));
+        Finding::of(&format!("fallback {number}"), call_tool(&model).await)
+    });
+    let (agents_call, fallbacks, judges_call, transcription) =
+        tokio::join!(call_tool(&agent), join_all(fallbacks), call_tool(&judge), transcribe(installation));
+
+    let mut findings = vec![Finding::of("model", agents_call)];
+    findings.extend(fallbacks);
+    // Only now, so that a local server's loading and its queue don't count against the judge's time-out.
+    findings.push(match &judge {
+        Ok(judge) => give_verdict(installation, &**judge, judges_call.is_ok()).await,
+        Err(cause) => Finding::fault("judge", cause),
+    });
+    findings.extend(transcription);
+    let unpriced = [agent, judge].into_iter().flatten().find(|model| !model.is_priced());
+    findings.extend(unpriced.filter(|_| config.goals.max_cost.is_some()).map(|model| {
+        let cure = "give it a `price` in the config, or use goals.max_tokens instead";
+        Finding::fault("budget", format!("goals.max_cost needs the price of {}; {cure}", model.name()))
+    }));
+    findings
+}
+
+async fn call_tool(model: &Connected) -> Result<String, String> {
+    let model = model.as_ref()?;
+    let name = model.name();
+    let tools = [ToolSpec {
+        name: TOOL.to_owned(),
+        description: "Shows that tool calls get through.".to_owned(),
+        parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
+    }];
+    let messages = [Message::User { text: format!("Call the tool `{TOOL}` with the word \"hello\".") }];
+    let request = Request { messages: &messages, tools: &tools, max_output_tokens: None };
+    let completion = timeout(TEST_TIMEOUT, model.complete(request, &|_| ())).await.map_err(|_| slow(name))?;
+    let reply = completion.map_err(|error| error.message)?.reply;
+    let is_sound = |call: &ToolCall| {
+        call.name == TOOL && serde_json::from_str(&call.arguments).is_ok_and(|it: Value| it.is_object())
+    };
+    let answer = match reply.calls.first() {
+        Some(call) if is_sound(call) => return Ok(format!("{name} made a tool call")),
+        Some(call) => {
+            format!("the broken call {}", headline(&format!("{}({})", call.name, call.arguments), 80))
+        }
+        None => format!("the text \"{}\"", headline(&reply.text, 80)),
+    };
+    Err(format!(
+        "{name} was asked for a tool call and gave {answer}; choose a model that can call tools, or turn them \
+         on at its server (llama.cpp: --jinja; vLLM: --enable-auto-tool-choice and --tool-call-parser)"
+    ))
+}
+
+/// A judge is never given tools, so only its verdict can be at fault.
+async fn give_verdict(installation: &Installation, model: &dyn Model, called_tool: bool) -> Finding {
+    let case = Case {
+        criteria: Criteria { text: "Say what two and two make.".to_owned(), ..Criteria::default() },
+        reply: "Two and two make four.".to_owned(),
+        ..Case::default()
+    };
+    let judgement = judge(model, &case, installation.config.goals.judge_timeout).await;
+    let (name, reason) = (model.name(), judgement.verdict.reason);
+    match judgement.verdict.finding {
+        _ if judgement.failed => {
+            Finding::fault("judge", format!("{name}: {reason} (auxiliary.goal_judge chooses another model)"))
+        }
+        goal::Finding::Done if called_tool => {
+            Finding::sound("judge", format!("{name} made a tool call and gave a verdict"))
+        }
+        goal::Finding::Done => {
+            Finding::sound("judge", format!("{name} gave a verdict; it made no tool call, and needs none"))
+        }
+        _ => Finding::warning(
+            "judge",
+            format!(
+                "{name} took a goal that is met for unmet ({reason}); measure it with `tenax judge eval`"
+            ),
+        ),
+    }
+}
+
+/// `None` unless it is set up.
+async fn transcribe(Installation { config, variables, .. }: &Installation) -> Option<Finding> {
+    let transcriber =
+        Transcriber::of(&config.auxiliary.transcription, &|name| variables.get(name)).transpose()?;
+    let outcome = async {
+        let transcriber = transcriber.map_err(|cause| format!("auxiliary.transcription: {cause}"))?;
+        timeout(TEST_TIMEOUT, transcriber.transcribe(&silence())).await.map_err(|_| slow("the server"))??;
+        Ok("it took a recording".to_owned())
+    };
+    Some(Finding::of("transcription", outcome.await))
+}
+
+/// One second of it, in 16-bit mono.
+fn silence() -> Document {
+    const RATE: u32 = 11_025;
+    const BYTES: u32 = RATE * 2;
+    let [pcm, channels, frame_bytes, bits] = [1, 1, 2, 16].map(u16::to_le_bytes);
+    let format =
+        [&pcm[..], &channels, &RATE.to_le_bytes(), &BYTES.to_le_bytes(), &frame_bytes, &bits].concat();
+    let chunk = |name: &[u8], body: &[u8]| [name, &(body.len() as u32).to_le_bytes(), body].concat();
+    let wave = [b"WAVE".to_vec(), chunk(b"fmt ", &format), chunk(b"data", &[0; BYTES as usize])].concat();
+    Document { name: "silence.wav".to_owned(), content: chunk(b"RIFF", &wave) }
+}
+
+fn slow(who: &str) -> String {
+    let limit = duration::show(TEST_TIMEOUT);
+    format!(
+        "{who} gave no answer in {limit}; see that its server is up, and not overloaded or rate-limiting you"
+    )
+}

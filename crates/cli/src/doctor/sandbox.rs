@@ -1,0 +1,61 @@
+//! Commands in the sandbox: what they must be able to do, and what they must not.
+
+use std::time::Duration;
+
+use tenax_tools::{ToolsConfig, Trial};
+
+use super::{Finding, toolchains};
+use crate::home::Home;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const WRITE: &str = r#"file=.tenax-doctor-$$ && echo written >"$file" && rm "$file""#;
+
+pub async fn check(config: &ToolsConfig, home: &Home) -> Vec<Finding> {
+    let trial = match Trial::new(config, home.root()) {
+        Ok(trial) => trial,
+        Err(error) => return vec![Finding::fault("sandbox", error.to_string())],
+    };
+    if let Err(cause) = trial.run(":", TIMEOUT).await {
+        let cure = "see that /bin/sh is there, and that /tmp and the workspace can be used";
+        return vec![Finding::fault("sandbox", format!("no command runs ({cause}); {cure}"))];
+    }
+    let (workspace, secrets, toolchains) =
+        tokio::join!(write(&trial), pry(&trial, home), toolchains::check(&trial));
+    let mut findings = vec![Finding::sound("sandbox", trial.summary())];
+    findings.extend(trial.warnings().into_iter().map(|warning| Finding::warning("sandbox", warning)));
+    findings.extend([workspace].into_iter().chain(secrets).chain(toolchains));
+    findings
+}
+
+async fn write(trial: &Trial) -> Finding {
+    let outcome = trial.run(WRITE, TIMEOUT).await.map(|_| "commands can write there".to_owned());
+    let cure = "mend its permissions, free some space, or choose another tools.workspace";
+    Finding::of("workspace", outcome.map_err(|cause| format!("commands can't write there ({cause}); {cure}")))
+}
+
+/// `None` where a warning has already said that the home lies open.
+async fn pry(trial: &Trial, home: &Home) -> Option<Finding> {
+    let outcome = async {
+        for path in [
+            home.env_file(),
+            home.config_file(),
+            home.http_token_file(),
+            home.database_file(),
+            home.root().into(),
+        ] {
+            let shown = path.display();
+            if trial
+                .can_read(&path, TIMEOUT)
+                .await
+                .map_err(|cause| format!("{shown} could not be tried: {cause}"))?
+            {
+                return Err(format!(
+                    "commands can read {shown}; if it is a link, move what it leads to out of /tmp, the \
+                     workspace, tools.read_paths and tools.write_paths"
+                ));
+            }
+        }
+        Ok("commands can't read Tenax's config, keys or database".to_owned())
+    };
+    if trial.guards_home() { Some(Finding::of("secrets", outcome.await)) } else { None }
+}

@@ -1,0 +1,97 @@
+//! A property list for launchd.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::getuid;
+
+use super::manager::{Call, MARK, Manager};
+use super::plan::{Plan, Scope};
+
+const LABEL: &str = "local.tenax";
+
+pub struct Launchd(pub Scope);
+
+impl Launchd {
+    fn domain(&self) -> String {
+        match self.0 {
+            Scope::User => format!("gui/{}", getuid().as_raw()),
+            Scope::System => "system".to_owned(),
+        }
+    }
+
+    fn on_service(&self, verb: &str) -> Call {
+        Call::new("launchctl", [verb, &format!("{}/{LABEL}", self.domain())])
+    }
+}
+
+impl Manager for Launchd {
+    fn file(&self) -> Result<PathBuf> {
+        let folder = match self.0 {
+            Scope::User => std::env::home_dir()
+                .context("this user has no home folder; set HOME")?
+                .join("Library/LaunchAgents"),
+            Scope::System => "/Library/LaunchDaemons".into(),
+        };
+        Ok(folder.join(format!("{LABEL}.plist")))
+    }
+
+    fn text(&self, plan: &Plan) -> Result<String> {
+        ensure!(
+            self.0 == Scope::User || getuid().is_root(),
+            "a system service of launchd would run as root; leave out --system"
+        );
+        let (program, log) = (escaped(&plan.program), escaped(&log_file(plan)));
+        let variables: String =
+            plan.variables.iter().map(|(name, value)| self.variable(name, value)).collect();
+        Ok(format!(
+            r#"<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<!-- {MARK} -->
+<plist version="1.0">
+<dict>
+  <key>Label</key><string>{LABEL}</string>
+  <key>ProgramArguments</key><array><string>{program}</string><string>serve</string></array>
+  <key>EnvironmentVariables</key>
+  <dict>
+{variables}  </dict>
+  <key>RunAtLoad</key><true/>
+  <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>StandardErrorPath</key><string>{log}</string>
+</dict>
+</plist>
+"#
+        ))
+    }
+
+    fn variable(&self, name: &str, value: &str) -> String {
+        format!("    <key>{name}</key><string>{}</string>\n", escaped(value))
+    }
+
+    fn probe(&self) -> Call {
+        Call::new("launchctl", ["print", &self.domain()])
+    }
+
+    fn start(&self, file: &Path) -> Vec<Call> {
+        let load = Call::new("launchctl", ["bootstrap", &self.domain(), &file.to_string_lossy()]);
+        self.stop().into_iter().chain([self.on_service("enable"), load]).collect()
+    }
+
+    /// launchctl counts it as a failure if the service is not loaded.
+    fn stop(&self) -> Vec<Call> {
+        vec![self.on_service("bootout").may_fail()]
+    }
+
+    fn advice(&self, plan: &Plan) -> String {
+        let when = if self.0 == Scope::User { "while you are logged in" } else { "from boot, as root" };
+        format!("Its log: {}\nIt runs {when}.", log_file(plan))
+    }
+}
+
+fn log_file(plan: &Plan) -> String {
+    format!("{}/tenax.log", plan.home)
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

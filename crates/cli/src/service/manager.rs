@@ -1,0 +1,60 @@
+//! What Tenax needs of a service manager.
+
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use tenax_core::text::headline;
+
+use super::plan::Plan;
+
+/// In a comment of each file, by which Tenax knows its own.
+pub const MARK: &str = "Written by `tenax service install`, which replaces it when it is run again.";
+/// systemd waits 90 seconds for a service to stop.
+const CALL_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// What differs between systemd and launchd.
+pub trait Manager {
+    fn file(&self) -> Result<PathBuf>;
+    fn text(&self, plan: &Plan) -> Result<String>;
+    /// How a variable stands in that text.
+    fn variable(&self, name: &str, value: &str) -> String;
+    /// Fails unless the manager is there to be asked.
+    fn probe(&self) -> Call;
+    /// Starts it afresh, whether or not it runs.
+    fn start(&self, file: &Path) -> Vec<Call>;
+    fn stop(&self) -> Vec<Call>;
+    fn advice(&self, plan: &Plan) -> String;
+}
+
+/// A run of `systemctl` or `launchctl`.
+pub struct Call {
+    program: &'static str,
+    arguments: Vec<String>,
+    may_fail: bool,
+}
+
+impl Call {
+    pub fn new<'a>(program: &'static str, arguments: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { program, arguments: arguments.into_iter().map(str::to_owned).collect(), may_fail: false }
+    }
+
+    pub fn may_fail(self) -> Self {
+        Self { may_fail: true, ..self }
+    }
+
+    pub async fn run(self) -> Result<()> {
+        let line = format!("`{} {}`", self.program, self.arguments.join(" "));
+        let mut command = tokio::process::Command::new(self.program);
+        let output = command.args(&self.arguments).stdin(Stdio::null()).kill_on_drop(true).output();
+        match tokio::time::timeout(CALL_TIMEOUT, output).await {
+            Ok(Ok(output)) if output.status.success() || self.may_fail => Ok(()),
+            Ok(Ok(output)) => {
+                bail!("{line} failed ({})", headline(&String::from_utf8_lossy(&output.stderr), 500))
+            }
+            Ok(Err(cause)) => bail!("{line} can't be run ({cause})"),
+            Err(_) => bail!("{line} did not end"),
+        }
+    }
+}

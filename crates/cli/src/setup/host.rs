@@ -1,0 +1,111 @@
+//! Where the platform runs while the owner writes to it: in the daemon, or else in this process.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
+use tenax_adapter::Adapter;
+use tenax_gateway::{Connection, Gateway, Paired, UNKNOWN_CODE};
+use tenax_http::Listener;
+use tenax_http::api::Status;
+use tokio::time::timeout;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::dialogue::{ask, say};
+use crate::daemon::Daemon;
+use crate::installation::Installation;
+use crate::shutdown::GRACE;
+
+/// Matrix makes its keys and reads all its rooms first.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(120);
+
+pub enum Host {
+    Daemon(Daemon),
+    /// A real gateway, so that what others write meanwhile is stored and not lost.
+    Here {
+        gateway: Gateway,
+        _listeners: DropGuard,
+    },
+}
+
+impl Host {
+    pub async fn find(installation: &Installation, adapter: Arc<dyn Adapter>) -> Result<Self> {
+        while let Some(daemon) = Daemon::find(installation).await? {
+            let Some(obstacle) = obstacle(&daemon, installation, adapter.platform()).await? else {
+                return Ok(Self::Daemon(daemon));
+            };
+            say(format_args!("\nA daemon is running, but {obstacle}."));
+            let help = "`tenax service install` restarts one that it installed";
+            let answer = ask("Restart it or stop it, and then press Enter", Some(help))?;
+            ensure!(answer.is_some(), "the daemon has to be restarted");
+        }
+        Self::start(installation, adapter).await
+    }
+
+    /// On a first run this asks for a model.
+    async fn start(installation: &Installation, adapter: Arc<dyn Adapter>) -> Result<Self> {
+        let (tools, store) = (installation.tools()?, installation.open_store().await?);
+        let gateway = installation.gateway(store, tools, vec![adapter], Box::new(|_| None)).await?;
+        let (http, callbacks, stop) =
+            (&installation.config.http, gateway.callbacks(), CancellationToken::new());
+        for (address, setting) in
+            [(Some(http.listen), "http.listen"), (http.public_listen, "http.public_listen")]
+        {
+            if let Some(address) = address.filter(|_| callbacks.has_routes()) {
+                let listener = Listener::bind(address, setting).await?;
+                println!("Its callbacks are served on http://{}.", listener.address());
+                tokio::spawn(listener.serve(callbacks.clone(), stop.clone()));
+            }
+        }
+        println!("Connecting…");
+        gateway.start().await?;
+        let connected = timeout(CONNECT_TIMEOUT, connected(&gateway)).await;
+        let host = Self::Here { gateway, _listeners: stop.drop_guard() };
+        match connected.context("it did not connect; check the network").flatten() {
+            Ok(()) => Ok(host),
+            Err(error) => {
+                host.leave().await;
+                Err(error)
+            }
+        }
+    }
+
+    pub async fn pair(&self, code: &str) -> Result<Paired> {
+        match self {
+            Self::Daemon(daemon) => daemon.post(&["pairing"], json!({ "code": code })).await,
+            Self::Here { gateway, .. } => gateway.pair(code).await?.context(UNKNOWN_CODE),
+        }
+    }
+
+    pub async fn leave(self) {
+        if let Self::Here { gateway, .. } = self {
+            gateway.stop(GRACE).await;
+        }
+    }
+}
+
+/// Why the daemon would not hear the owner. It reads its settings only when it starts.
+async fn obstacle(daemon: &Daemon, installation: &Installation, platform: &str) -> Result<Option<String>> {
+    let written_at = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
+    if written_at(&installation.home.env_file()) > written_at(&installation.home.address_file()) {
+        return Ok(Some("it started before .env was last changed".to_owned()));
+    }
+    let Status { platforms, .. } = daemon.get(&["status"], &[]).await?;
+    Ok(match platforms.into_iter().find(|it| it.name == platform) {
+        Some(running) => running.error.map(|error| format!("it is not connected: {error}")),
+        None => Some(format!("without {platform}")),
+    })
+}
+
+async fn connected(gateway: &Gateway) -> Result<()> {
+    let mut changes = gateway.health_changes();
+    loop {
+        match gateway.health().pop().map(|health| health.connection) {
+            Some(Connection::Connected) => return Ok(()),
+            Some(Connection::Retrying(cause) | Connection::Failed(cause)) => bail!(cause),
+            Some(Connection::Connecting) | None => changes.changed().await?,
+        }
+    }
+}
