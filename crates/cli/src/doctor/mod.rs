@@ -9,18 +9,21 @@ mod platforms;
 mod sandbox;
 mod toolchains;
 
+use std::pin::pin;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesOrdered;
 use futures::{FutureExt, StreamExt};
 use tenax_core::text::counted;
 use tenax_tools::ToolsConfig;
+use tokio::signal::unix::SignalKind;
 
 use self::finding::{Finding, Grade};
 use crate::home::Home;
 use crate::installation::Installation;
+use crate::shutdown;
 
 type Check<'a> = LocalBoxFuture<'a, Vec<Finding>>;
 
@@ -31,7 +34,12 @@ pub async fn examine(installation: Result<Installation>) -> Result<ExitCode> {
         Err(error) => without_settings(error),
     };
     let (mut checks, mut grades) = (FuturesOrdered::from_iter(checks), Vec::new());
-    while let Some(findings) = checks.next().await {
+    let mut interrupted = pin!(shutdown::any_of([SignalKind::interrupt(), SignalKind::terminate()])?);
+    while let Some(findings) = tokio::select! {
+        findings = checks.next() => findings,
+        // By returning, so that the trial sandbox is cleared away.
+        () = &mut interrupted => bail!("the checks were broken off"),
+    } {
         findings.iter().for_each(|finding| println!("{finding}"));
         grades.extend(findings.iter().map(|finding| finding.grade));
     }
