@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use axum::Router;
+use rustix::process::Signal;
 use tenax_core::ids::ChatKey;
 use tenax_gateway::{Gateway, StoreError};
 use tenax_http::{Listener, Routes};
 use tenax_store::{Location, OpenError, Store};
-use tokio::signal::unix::SignalKind;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -23,6 +24,8 @@ const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
 pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> Result<()> {
     logging::start(&installation.config.log)?;
+    // A write past a limit on file size then fails as on a full disk, and does not kill.
+    drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
     let database = installation.database()?;
     let mut opened = match Store::open_at(&database).await {
         Err(OpenError::Taken(_) | OpenError::Unreachable { .. }) => None,

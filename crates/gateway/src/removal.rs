@@ -47,13 +47,14 @@ impl Gateway {
             .boxed()
         });
         deleted.await??;
-        self.hub.tools.kill_processes(id);
+        self.hub.tools.forget_session(id).await;
         self.hub.session_changes.send_replace(());
         Ok(())
     }
 }
 
 async fn prune(hub: &Arc<Hub>, retention: Option<Duration>) -> Result<()> {
+    hub.tools.clear_drawers(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
     let now = hub.clock.now();
     let mut rows = hub.store.prune_bookkeeping(now - BOOKKEEPING_KEPT, now).await?;
     if let Some(retention) = retention {

@@ -18,7 +18,7 @@ pub use puppet::{Call, Puppet};
 pub use stage::{Setup, Stage};
 
 /// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(40);
+pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Awaits `event`, and panics with `what` if it never comes.
 pub async fn soon<T>(what: &str, event: impl Future<Output = T>) -> T {

@@ -7,8 +7,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use tenax_core::ids::SessionId;
+
+use crate::Tools;
+
 const OUTPUTS_KEPT: usize = 16;
-const EMPTIED_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
 #[derive(Clone, Debug)]
 pub struct Drawer(pub PathBuf);
@@ -37,17 +40,29 @@ impl Drawer {
         Ok(file.keep()?)
     }
 
-    /// Each new drawer clears away those that have long gone unchanged.
     fn open(&self) -> io::Result<()> {
-        if self.0.is_dir() {
-            return Ok(());
-        }
-        for (changed, drawer) in self.0.parent().into_iter().flat_map(entries) {
-            if changed.elapsed().is_ok_and(|age| age > EMPTIED_AFTER) {
-                fs::remove_dir_all(drawer).ok();
-            }
-        }
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
+    }
+}
+
+impl Tools {
+    /// Ends a deleted session's processes, and removes its drawer.
+    pub async fn forget_session(&self, session: SessionId) {
+        self.kill_processes(session);
+        tokio::fs::remove_dir_all(self.sandbox.drawer().0.with_file_name(session.to_string())).await.ok();
+    }
+
+    /// Removes the drawers that have not changed for `age`.
+    pub async fn clear_drawers(&self, age: Duration) {
+        let drawer = self.sandbox.drawer().clone();
+        let cleared = tokio::task::spawn_blocking(move || {
+            for (changed, drawer) in drawer.0.parent().into_iter().flat_map(entries) {
+                if changed.elapsed().is_ok_and(|unchanged| unchanged > age) {
+                    fs::remove_dir_all(drawer).ok();
+                }
+            }
+        });
+        cleared.await.ok();
     }
 }
 

@@ -1,7 +1,7 @@
 //! The file that a backup is: a gzipped tar with the database and the owner's files from the home.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::Path;
 
 use flate2::Compression;
@@ -39,11 +39,7 @@ pub fn unpack(file: &Path, folder: &Path) -> io::Result<()> {
     let mut archive = tar::Archive::new(GzDecoder::new(File::open(file)?));
     archive.unpack(folder)?;
     // The checksum comes after the last file.
-    io::copy(&mut archive.into_inner(), &mut io::sink())?;
-    match folder.join(DATABASE).is_file() {
-        true => Ok(()),
-        false => Err(io::Error::new(ErrorKind::InvalidData, "it holds no database")),
-    }
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
 }
 
 pub fn owners_files(folder: &Path) -> io::Result<Vec<String>> {

@@ -1,12 +1,14 @@
 //! `tenax backup` and `tenax restore`.
 
+use std::fmt::Display;
 use std::fs::{self, DirBuilder};
 use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
+use tenax_store::{Location, OpenError};
 
 use super::archive::{self, DATABASE};
 use super::database::with_spinner;
@@ -49,9 +51,16 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
         true => fs::copy(file, &snapshot).map(drop),
         false => archive::unpack(file, scratch.path()),
     };
-    unpacked.with_context(|| {
-        format!("nothing was restored, since {} can't be read as what `tenax backup` writes", file.display())
-    })?;
+    let refusal = |cause: &dyn Display| {
+        anyhow!("nothing was restored, since {} is no whole backup ({cause}). Try another", file.display())
+    };
+    unpacked.map_err(|cause| refusal(&cause))?;
+    match Location::sqlite(&snapshot).verify().await {
+        Ok(_) => {}
+        Err(OpenError::Unusable { cause, .. }) => return Err(refusal(&cause)),
+        Err(OpenError::TooNew(_)) => return Err(OpenError::TooNew(file.into()).into()),
+        Err(_) => return Err(refusal(&"it holds no database of Tenax's")),
+    }
 
     for name in archive::owners_files(scratch.path())? {
         put_back(&scratch.path().join(&name), &home.join(&name))

@@ -91,11 +91,16 @@ impl Site {
     }
 
     pub async fn serve(&self) -> Daemon {
+        self.start("listening on").await
+    }
+
+    /// `tenax serve`, once it has logged `words` in the line with its address.
+    pub async fn start(&self, words: &str) -> Daemon {
         let mut process = self.command(&["serve"]).stderr(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(process.stderr.take().unwrap()).lines();
         let mut daemon = Daemon { process, lines, log: Vec::new(), url: String::new() };
-        daemon.logs("listening on").await;
-        daemon.url = std::fs::read_to_string(self.home().join("address")).unwrap().trim().to_owned();
+        let line = daemon.logs(words).await;
+        daemon.url = line[line.find("http://").unwrap()..].split([' ', '"']).next().unwrap().to_owned();
         daemon
     }
 }
@@ -119,8 +124,16 @@ impl Daemon {
         }
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.process.id().unwrap().cast_signed()).unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(self.pid(), signal).unwrap();
+    }
+
     pub async fn end(mut self, signal: Signal) -> ExitStatus {
-        kill_process(Pid::from_raw(self.process.id().unwrap().cast_signed()).unwrap(), signal).unwrap();
+        self.signal(signal);
         soon("the daemon to end", self.process.wait()).await.unwrap()
     }
 }

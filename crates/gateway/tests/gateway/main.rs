@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod access;
+mod ageing;
 mod approvals;
 mod budgets;
 mod checks;

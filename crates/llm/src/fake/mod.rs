@@ -119,6 +119,11 @@ impl FakeProvider {
     pub fn calls(&self) -> Vec<Call> {
         self.shared.calls.lock().clone()
     }
+
+    /// For a long run, in which they would fill the memory.
+    pub fn forget_calls(&self) {
+        self.shared.calls.lock().clear();
+    }
 }
 
 /// Like [`connect`](crate::connect), but it backs off for only milliseconds and gives up after `silence`.

@@ -6,6 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use tenax_core::text::counted;
 
 use super::hold::moment;
 use super::location::Kind;
@@ -19,23 +20,26 @@ use crate::{OpenError, Result, StoreError};
 impl Location {
     /// Looks it over without writing, beside a running daemon too, and describes it in a line.
     pub async fn examine(&self) -> Result<String, OpenError> {
-        let (mut reader, version) = match self.read().await {
-            Err(OpenError::Missing(_)) => {
-                return Ok(format!("{self} is new, and is set up at the first start"));
-            }
-            read => read?,
-        };
-        let counted = async {
+        match self.verify().await {
+            Ok(sessions) => Ok(format!("{self} is sound, with {}", counted(sessions, "session"))),
+            Err(OpenError::Missing(_)) => Ok(format!("{self} is new, and is set up at the first start")),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// That it is a whole database of Tenax's. Gives the number of its sessions.
+    pub async fn verify(&self) -> Result<u64, OpenError> {
+        let (mut reader, _) = self.read().await?;
+        let sessions = async {
             if !reader.is_remote() {
                 sqlite::check(&mut reader).await?;
             }
             let counts: Vec<(i64,)> = fetch!(reader, "SELECT COUNT(*) FROM sessions");
             Ok(counts.first().map_or(0, |(sessions,)| sessions.unsigned_abs()))
         };
-        let sessions =
-            tenax_core::text::counted(counted.await.map_err(|error| self.explain(error))?, "session");
+        let sessions = sessions.await.map_err(|error| self.explain(error));
         reader.close().await.ok();
-        Ok(format!("{self} is sound, with {sessions}, in format {version}"))
+        sessions
     }
 
     /// Writes all that it holds at one moment to a SQLite file. A running daemon is not held up.
