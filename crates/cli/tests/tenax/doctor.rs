@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use tenax_llm::fake::{Answer, Call, KEY};
+use tenax_matrix::fake::{BOT, PASSWORD};
 use tenax_telegram::fake::{FakeTelegram, TOKEN};
 use tenax_testkit::soon;
 use tokio::process::Command;
 
+use crate::matrix_synapse::Synapse;
 use crate::site::{Site, verdict};
 
 struct Report {
@@ -228,4 +230,17 @@ async fn the_sandbox_is_tried_for_real() {
     fs::write(site.folder().join("keys"), "").unwrap();
     symlink(site.folder().join("keys"), home.join(".env")).unwrap();
     examine(&site).await.exits_with(1).has("FAULT", "secrets", ".env");
+}
+
+#[tokio::test]
+#[ignore = "needs Synapse, which .ci/synapse installs"]
+async fn a_matrix_password_is_tried_at_a_real_homeserver() {
+    let (mut site, synapse) = (site().await, Synapse::start().await);
+    synapse.register(BOT).await;
+    site.config["platforms"] =
+        json!({"matrix": {"homeserver": synapse.url, "user_id": BOT, "password": "wrong"}});
+    Report::of(doctor(&site)).await.exits_with(1).has("FAULT", "matrix", "MATRIX_PASSWORD");
+    site.config["platforms"]["matrix"]["password"] = json!(PASSWORD);
+    Report::of(doctor(&site)).await.exits_with(0).has("ok", "matrix", BOT);
+    assert!(!site.home().join("matrix").exists());
 }

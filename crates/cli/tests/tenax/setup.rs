@@ -175,6 +175,19 @@ async fn a_running_daemon_is_restarted_first_and_then_does_the_pairing() {
 }
 
 #[tokio::test]
+async fn a_platform_that_calls_back_is_served_meanwhile() {
+    let (mut site, telegram) = with_telegram().await;
+    site.config["platforms"]["telegram"]["webhook_url"] = json!("https://bot.invalid");
+    let mut setup = Conversation::begin(site.command(&["setup", "telegram"]));
+    setup.answer("Bot token:", &format!("{TOKEN}\n")).await;
+    setup.shows("Connecting").await;
+    let screen = String::from_utf8(setup.screen.clone()).unwrap();
+    telegram.route_webhooks_to(screen.split_once("served on ").unwrap().1.split_once(".\n").unwrap().0);
+    setup.answer("Pairing code:", &format!("{}\n", code_for(&telegram.person(42)).await)).await;
+    assert!(setup.ends_with(0).await.contains("(42) may now use Tenax"));
+}
+
+#[tokio::test]
 async fn where_there_are_no_codes_the_owner_joins_those_who_are_listed() {
     let (site, homeserver) = (Site::polite().await, FakeHomeserver::start().await);
     fs::write(site.home().join(".env"), "MATRIX_ALLOWED_USERS=@friend:localhost\n").unwrap();

@@ -7,7 +7,7 @@ use tenax_discord::{Discord, DiscordConfig};
 const IDENTIFY: u8 = 2;
 
 async fn verify(config: DiscordConfig) -> Result<Verified, ConnectionError> {
-    Discord::from_config(config, &|_| None).unwrap().unwrap().verify().await
+    Discord::from_config(config, &|_| None).expect("sound settings").expect("a token").verify().await
 }
 
 #[tokio::test]
