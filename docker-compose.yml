@@ -11,6 +11,9 @@ services:
     environment:
       OLLAMA_HOST: ${OLLAMA_HOST:-ollama:11434}
       SIGNAL_HTTP_URL: ${SIGNAL_HTTP_URL:-http://signal:8080}
+      DATABASE_URL: ${DATABASE_URL:-${TENAX_POSTGRES_PASSWORD:+postgres://tenax@postgres/tenax}}
+      # Apart from the address, where its signs would have to be encoded.
+      PGPASSWORD: ${TENAX_POSTGRES_PASSWORD:-}
     ports:
       - 127.0.0.1:8787:8787
     volumes:
@@ -28,6 +31,17 @@ services:
       model:
         condition: service_completed_successfully
         required: false
+
+  # Tenax waits for it. The agent's commands can reach it too, so it must have a password.
+  postgres:
+    profiles: [postgres]
+    image: docker.io/library/postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: tenax
+      POSTGRES_PASSWORD: ${TENAX_POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
 
   ollama:
     profiles: [local]
@@ -68,5 +82,6 @@ services:
 volumes:
   state:
   workspace:
+  postgres:
   models:
   signal:
