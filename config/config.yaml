@@ -46,8 +46,11 @@ agent:
   #max_concurrent_turns: 64
 
 database:
-  # By default tenax.db, beside this file.
+  # By default tenax.db, beside this file. A postgres:// address allows a standby.
   #url: sqlite:///var/lib/tenax/tenax.db
+
+# How long history is kept, as in 90d.
+#retention: forever
 
 http:
   #listen: 127.0.0.1:8787
