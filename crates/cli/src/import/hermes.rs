@@ -13,8 +13,8 @@ use crate::home::Home;
 const LARGEST_FILE: u64 = 16 << 20;
 /// A home has at least one of these.
 const CONTENTS: [&str; 7] = ["config.yaml", ".env", "state.db", "SOUL.md", "memories", "skills", "cron"];
-/// What else is read, or is only an index of what is.
-const ALSO_READ: [&str; 3] = ["state.db-wal", "state.db-shm", "pairing"];
+/// What else is read.
+const ALSO_READ: [&str; 5] = ["state.db-wal", "state.db-shm", "pairing", "platforms", "platforms/pairing"];
 pub const LINKED_WHATSAPP: &str = "Tenax has WhatsApp only through Meta's Cloud API, not linked by a QR code";
 
 pub struct Hermes {
@@ -80,14 +80,18 @@ impl Hermes {
     }
 
     pub fn list_the_rest(&self, report: &mut Report) {
-        let names =
-            report.or_skip(Kind::Files, self.root.display(), names_in(&self.root)).unwrap_or_default();
+        let mut names = Vec::new();
+        for folder in ["", "platforms/"] {
+            let path = self.path(folder);
+            let found = report.or_skip(Kind::Files, path.display(), names_in(&path)).unwrap_or_default();
+            names.extend(found.iter().map(|name| format!("{folder}{name}")));
+        }
         for name in names.iter().map(String::as_str) {
             let reason = match name {
                 _ if CONTENTS.contains(&name) || ALSO_READ.contains(&name) => continue,
                 "auth.json" => "Tenax has no subscription logins, and takes an API key from .env",
                 "profiles" => "each profile is a home of its own, to be imported with --from",
-                "whatsapp" => LINKED_WHATSAPP,
+                "whatsapp" | "platforms/whatsapp" => LINKED_WHATSAPP,
                 _ => "Tenax has no place for it",
             };
             report.skip(Kind::Files, name, reason);

@@ -8,6 +8,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use tenax_core::ids::ChatKey;
 use tenax_llm::fake::KEY;
+use tenax_testkit::Postgres;
 
 use self::sample::{OWNER, PAIRED, SECRET, Sample, tree};
 
@@ -30,8 +31,22 @@ async fn titles(sample: &Sample, chat: &str) -> Vec<String> {
 
 #[tokio::test]
 async fn a_chat_and_its_goal_go_on_where_hermes_left_them() {
-    let mut sample = Sample::new().await;
+    goes_on(Sample::new().await).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn they_go_on_in_postgres_too() {
+    let (mut sample, postgres) = (Sample::new().await, Postgres::start().await);
+    sample.site.config["database"] = json!({"url": postgres.url()});
+    goes_on(sample).await;
+}
+
+async fn goes_on(mut sample: Sample) {
     sample.import(&[]).await;
+    assert!(sample.import(&[]).await.starts_with("Imported: nothing"));
+    let server = &sample.site.config["platforms"]["telegram"]["api_url"];
+    assert!(server.as_str().unwrap().contains("127.0.0.1"), "the daemon would call the real Telegram");
     let _daemon = sample.site.serve().await;
     let owner = sample.telegram.person(OWNER);
 

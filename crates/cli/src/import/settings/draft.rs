@@ -19,6 +19,8 @@ use crate::installation::Installation;
 
 /// The keys whose values, and all below them, go into `.env`.
 const SECRET_KEYS: [&str; 6] = ["api_key", "brave_api_key", "token", "env", "headers", "url"];
+/// Tenax would not start with more.
+const LARGEST_FILE: usize = 1 << 20;
 const TAKEN: &str = "Tenax has its own";
 
 pub struct Draft<'a> {
@@ -98,11 +100,11 @@ impl<'a> Draft<'a> {
     /// Gives Tenax as it is with these settings.
     pub fn save(self) -> Result<Installation> {
         let Installation { home, variables, config } = &self.installation;
-        // Read back from a scratch home first, since a file can also be too large.
-        write(&self.target.scratch.env_file(), &self.env)?;
-        write(&self.target.scratch.config_file(), &self.yaml)?;
-        Variables::from_file(&self.target.scratch)?;
-        Config::load(&self.target.scratch, variables)?;
+        let fits = self.env.len().max(self.yaml.len()) <= LARGEST_FILE;
+        ensure!(
+            fits,
+            "Hermes's settings would make config.yaml or .env larger than 1 MB; remove the longest"
+        );
         if !self.target.is_dry_run {
             // In this order, so that the config never names a variable that is not there yet.
             write(&home.env_file(), &self.env)?;

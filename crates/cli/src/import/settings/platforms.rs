@@ -9,6 +9,10 @@ use crate::import::chats::{NO_USER_ID, Origin, PLATFORMS, user_id};
 use crate::import::hermes::{is_off, items, text};
 use crate::import::report::Kind;
 
+const MATRIX_TOKEN: &str = "MATRIX_ACCESS_TOKEN";
+/// A longer entry among the allowed users may be a token on the wrong line.
+const LONGEST_NAME: usize = 22;
+
 /// The first is the one that `platforms.<name>.token` may stand in for.
 fn credentials(platform: &str) -> &'static [&'static str] {
     match platform {
@@ -30,10 +34,6 @@ fn credentials(platform: &str) -> &'static [&'static str] {
         _ => &[],
     }
 }
-
-const MATRIX_TOKEN: &str = "MATRIX_ACCESS_TOKEN";
-/// A longer entry among the allowed users may be a token on the wrong line.
-const LONGEST_NAME: usize = 22;
 
 impl Translation<'_> {
     pub(super) fn platforms(&mut self) -> Circle {
