@@ -100,9 +100,7 @@ impl FromStr for WaitRequest {
     type Err = BadWait;
 
     fn from_str(text: &str) -> Result<Self, BadWait> {
-        let text = Some(text).filter(|text| text.len() <= LONGEST_REQUEST).ok_or(BadWait)?;
-        // Phones curl quotes, and to a shell's lexer `#12` would begin a comment.
-        let words = shlex::split(&text.replace(['“', '”'], "\"").replace(" #", " \\#")).ok_or(BadWait)?;
+        let words = words(text).ok_or(BadWait)?;
         let is = |word: &String, names: &[&str]| names.contains(&word.to_lowercase().as_str());
         let (awaited, time) = match &words[words.iter().take_while(|word| is(word, &["for"])).count()..] {
             [webhook, route, rest @ ..] if is(webhook, &["webhook"]) => {
@@ -124,6 +122,15 @@ impl FromStr for WaitRequest {
             (awaited, Ok(longest)) => Ok(Self { awaited, longest }),
         }
     }
+}
+
+fn words(text: &str) -> Option<Vec<String>> {
+    if text.len() > LONGEST_REQUEST || text.contains('\0') {
+        return None;
+    }
+    // Phones curl quotes. To a shell's lexer `#12` would begin a comment, so it sees a NUL instead.
+    let words = shlex::split(&text.replace(['“', '”'], "\"").replace('#', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "#")).collect())
 }
 
 impl Display for Awaited {
@@ -165,6 +172,12 @@ mod tests {
         assert_eq!(read("For 1h 30m"), ("a timer".into(), 5400));
         assert_eq!(read("Webhook ci"), ("webhook ci".into(), 86_400));
         assert_eq!(read("webhook ci b=“x y” a=1=2 timeout 2h"), ("webhook ci a=1=2 b=x y".into(), 7200));
+    }
+
+    #[test]
+    fn a_hash_is_an_ordinary_character() {
+        assert_eq!(read(r#"webhook ci title="Fix #12" 2h"#), ("webhook ci title=Fix #12".into(), 7200));
+        assert_eq!("webhook ci\n#12 2h".parse::<WaitRequest>(), Err(BadWait));
     }
 
     #[test]

@@ -83,14 +83,14 @@ fn read(text: &str) -> Result<BudgetChange, &'static str> {
             [Number(count), Word(name), ref rest @ ..] => {
                 let unit =
                     duration::parse(&format!("1{name}")).map_err(|_| "it has a unit that I don't know")?;
-                let length = Duration::try_from_secs_f64(unit.as_secs_f64() * count).ok();
-                let length = length.filter(|length| !length.is_zero() && *length <= duration::LONGEST);
                 // `1h 30m` is one time, and `1h, 2h` is two.
                 let so_far = change.time.take_if(|_| larger_unit > Some(unit)).unwrap_or_default();
-                set(
-                    &mut change.time,
-                    so_far + length.ok_or("a time must be above zero and under ten years")?,
-                )?;
+                let total = Duration::try_from_secs_f64(unit.as_secs_f64() * count)
+                    .ok()
+                    .filter(|length| !length.is_zero())
+                    .map(|length| length.saturating_add(so_far))
+                    .filter(|total| *total <= duration::LONGEST);
+                set(&mut change.time, total.ok_or("a time must be above zero and under ten years")?)?;
                 last_unit = Some(unit);
                 rest
             }
@@ -192,6 +192,7 @@ mod tests {
             ("1h, 2h", "twice"),
             ("99999999999 turns", "too large"),
             ("99999999999999999999999 weeks", "ten years"),
+            ("500w 500d", "ten years"),
         ] {
             let refusal = typed.parse::<BudgetChange>().unwrap_err().to_string();
             assert!(refusal.contains(cause) && refusal.contains("2M tokens, $5"), "{typed}: {refusal}");

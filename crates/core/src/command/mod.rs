@@ -245,7 +245,8 @@ impl ListEdit {
 impl Command {
     /// `None` if `text` is a message for the agent, even one that looks like a command.
     pub fn parse(text: &str) -> Option<Self> {
-        let text = text.trim();
+        // It may come from a file, and a shell would take a carriage return for part of a check.
+        let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
         // Slack threads and Matrix clients swallow the slash, so `!` does as well.
         let unmarked = text.strip_prefix(['/', '!'])?;
         let (name, argument) = unmarked.split_once(char::is_whitespace).unwrap_or((unmarked, ""));
@@ -308,6 +309,12 @@ mod tests {
         for text in ["/goal pause", "  /GOAL  Pause\r\n", "!goal pause", "/goal\npause", "/goal\u{a0}pause"] {
             assert_eq!(Command::parse(text), Some(Command::Goal(GoalCommand::Pause)), "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_command_from_a_file_with_a_bom_and_crlf_is_the_same() {
+        let expected = Command::Edit(List::Checks, ListEdit::Add("cd app\nmake".into()));
+        assert_eq!(Command::parse("\u{feff}/check cd app\r\nmake\r\n"), Some(expected));
     }
 
     #[test]
