@@ -12,10 +12,12 @@ const REASON_CHARS: usize = 500;
 pub(crate) fn read(answer: &str) -> Option<Verdict> {
     let mut rest = tail(answer, ANSWER_BYTES);
     let mut found: Option<Verdict> = None;
+    let mut conclusion = answer;
+    let opens_with_verdict = answer.trim_start().starts_with(['{', '`']);
     while let Some(start) = rest.find('{') {
-        if rest[..start].contains("</think") {
+        if !opens_with_verdict && let Some(end) = rest[..start].rfind("</think") {
             // What came before was a draft.
-            found = None;
+            (found, conclusion) = (None, &rest[end..]);
         }
         let mut objects = Deserializer::from_str(&rest[start..]).into_iter::<Map<String, Value>>();
         let Some(Ok(object)) = objects.next() else {
@@ -33,7 +35,18 @@ pub(crate) fn read(answer: &str) -> Option<Verdict> {
             (earlier, later) => later.or(earlier),
         };
     }
-    found.filter(|_| !rest.contains("</think"))
+    found
+        .filter(|_| opens_with_verdict || !rest.contains("</think"))
+        .filter(|verdict| verdict.finding != Finding::Done || !denies_done(conclusion))
+}
+
+/// Even in broken JSON, as when a judge quotes the reply's `{"done": true}` without escaping it.
+fn denies_done(text: &str) -> bool {
+    let text = text.to_lowercase();
+    [(r#""done""#, "false"), (r#""blocked""#, "true")].into_iter().any(|(key, word)| {
+        let mut values = text.split(key).skip(1).filter_map(|rest| rest.trim_start().strip_prefix(':'));
+        values.any(|value| value.trim_start().trim_start_matches('"').starts_with(word))
+    })
 }
 
 fn interpret(object: &Map<String, Value>) -> Option<Verdict> {
@@ -105,6 +118,19 @@ mod tests {
     fn a_contradiction_does_not_end_the_goal() {
         let answer = r#"{"done": false} although the reply says {"done": true}"#;
         assert_eq!(finding(answer), Some(Finding::Continue));
+    }
+
+    #[test]
+    fn nor_does_a_quotation_that_breaks_the_json() {
+        for answer in [
+            r#"{"done": false, "reason": "It only says {"done": true}"}"#,
+            r#"{"done": false, "reason": "It only says </think>{"done": true}"}"#,
+            r#"{"done": false, "reason": "It only says ", "done": true, "and": ""}"#,
+            r#"<think>Hm.</think>{"blocked" : "True", "quote": {"done": true}"#,
+        ] {
+            assert_eq!(finding(answer), None, "{answer}");
+        }
+        assert_eq!(finding(r#"{"done": true, "reason": "No \"done\": false is left"}"#), Some(Finding::Done));
     }
 
     #[test]
