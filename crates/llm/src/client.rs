@@ -12,7 +12,7 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, RequestBuilder, Response};
 use secrecy::ExposeSecret;
 use tenax_core::usage::Usage;
-use tokio::io::AsyncReadExt;
+use tokio::io::{AsyncBufRead, AsyncReadExt};
 use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
@@ -124,14 +124,9 @@ impl Model for Client {
 
 impl Client {
     pub fn new(endpoint: Endpoint, patience: Patience) -> Self {
-        let format: Box<dyn Format> = match endpoint.api_mode {
-            ApiMode::ChatCompletions => Box::new(Dialect::of(&endpoint)),
-            ApiMode::Messages => Box::new(Messages::of(&endpoint)),
-            ApiMode::Responses => Box::new(Responses::of(&endpoint)),
-        };
         Self {
+            format: format_of(&endpoint),
             endpoint,
-            format,
             window: OnceCell::new(),
             patience,
             refused_images: Refused::default(),
@@ -148,32 +143,12 @@ impl Client {
         draft: &mut Draft<'_>,
     ) -> Result<(), Failure> {
         let silence = self.patience.silence;
-        let silent = |_| Failure::from(Cause::Silent(silence));
-        let mut deadline = Instant::now() + silence;
-        let response = timeout_at(deadline, self.post(body)).await.map_err(silent)??;
+        let deadline = Instant::now() + silence;
+        let response = timeout_at(deadline, self.post(body)).await.map_err(|_| Cause::Silent(silence))??;
         if !response.status().is_success() {
             return Err(refused(response).await);
         }
-        let mut events = Events::new(events::reader(response));
-        loop {
-            let bytes_before = draft.bytes;
-            match timeout_at(deadline, events.next()).await.map_err(silent)?? {
-                Some(Event::Data(data)) => {
-                    if reader.event(&data, draft)? {
-                        break;
-                    }
-                    if draft.bytes > bytes_before {
-                        deadline = Instant::now() + silence;
-                    }
-                }
-                Some(Event::Document(document)) => return reader.document(&document, draft),
-                None if reader.may_close(draft) => return Ok(()),
-                None => return Err(Cause::BrokenOff.into()),
-            }
-        }
-        // Only a connection whose body was read to the end is used again.
-        let _ = timeout(DRAIN_TIMEOUT, events.next()).await;
-        Ok(())
+        read_answer(events::reader(response), reader, draft, silence, deadline).await
     }
 
     async fn post(&self, body: Vec<u8>) -> reqwest::Result<Response> {
@@ -204,6 +179,44 @@ impl Client {
             });
         }
     }
+}
+
+pub(crate) fn format_of(endpoint: &Endpoint) -> Box<dyn Format> {
+    match endpoint.api_mode {
+        ApiMode::ChatCompletions => Box::new(Dialect::of(endpoint)),
+        ApiMode::Messages => Box::new(Messages::of(endpoint)),
+        ApiMode::Responses => Box::new(Responses::of(endpoint)),
+    }
+}
+
+/// The first part of the reply is due at `deadline`, and each later one after `silence`.
+pub(crate) async fn read_answer(
+    body: impl AsyncBufRead + Unpin,
+    reader: &mut dyn Reader,
+    draft: &mut Draft<'_>,
+    silence: Duration,
+    mut deadline: Instant,
+) -> Result<(), Failure> {
+    let mut events = Events::new(body);
+    loop {
+        let bytes_before = draft.bytes;
+        match timeout_at(deadline, events.next()).await.map_err(|_| Cause::Silent(silence))?? {
+            Some(Event::Data(data)) => {
+                if reader.event(&data, draft)? {
+                    break;
+                }
+                if draft.bytes > bytes_before {
+                    deadline = Instant::now() + silence;
+                }
+            }
+            Some(Event::Document(document)) => return reader.document(&document, draft),
+            None if reader.may_close(draft) => return Ok(()),
+            None => return Err(Cause::BrokenOff.into()),
+        }
+    }
+    // Only a connection whose body was read to the end is used again.
+    let _ = timeout(DRAIN_TIMEOUT, events.next()).await;
+    Ok(())
 }
 
 pub(crate) async fn refused(response: Response) -> Failure {

@@ -93,10 +93,33 @@ impl<'a> Draft<'a> {
         match (self.text.trim().is_empty(), calls.len()) {
             (true, _) | (_, 1..) if cut_short => Err(Cause::CutOff.into()),
             (true, 0) => Err(Cause::Empty.into()),
-            (_, 0..=MOST_CALLS) => Ok(Reply { text: mem::take(&mut self.text), calls, ..Reply::default() }),
-            _ => Err(Cause::TooLarge.into()),
+            _ => Ok(Reply { text: mem::take(&mut self.text), calls, ..Reply::default() }),
         }
     }
+}
+
+/// The call that follows `earlier` ones in a reply to `history`, with an id that is new to both.
+pub(crate) fn completed(
+    mut call: ToolCall,
+    earlier: &[ToolCall],
+    history: &[Message],
+) -> Result<ToolCall, Failure> {
+    if earlier.len() == MOST_CALLS {
+        return Err(Cause::TooLarge.into());
+    }
+    let is_taken = |id: &String| {
+        let answers = |message: &Message| matches!(message, Message::Tool { call_id, .. } if call_id == id);
+        earlier.iter().any(|call| call.id == *id) || history.iter().any(answers)
+    };
+    let mut number = history.len();
+    while call.id.is_empty() || is_taken(&call.id) {
+        call.id = format!("call_{number}_{}", earlier.len());
+        number += 1;
+    }
+    if call.arguments.trim().is_empty() {
+        call.arguments = "{}".to_owned();
+    }
+    Ok(call)
 }
 
 pub(crate) fn parse_event<T: serde::de::DeserializeOwned>(data: &[u8]) -> Result<T, Failure> {

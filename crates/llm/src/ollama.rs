@@ -77,5 +77,6 @@ async fn list(base_url: &str) -> Option<Vec<String>> {
 }
 
 pub(crate) async fn fetch<T: DeserializeOwned>(request: RequestBuilder) -> Option<T> {
-    request.timeout(TIMEOUT).send().await.ok()?.json().await.ok()
+    let response = request.timeout(TIMEOUT).send().await.ok()?;
+    serde_json::from_slice(&tenax_net::read_answer(response).await.ok()?).ok()
 }

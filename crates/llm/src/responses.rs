@@ -10,7 +10,9 @@ use tenax_core::usage::Usage;
 
 use crate::endpoint::Endpoint;
 use crate::failure::{Cause, Failure};
-use crate::format::{Draft, Format, Reader, own_replay, parse_event, portable_id, text_of, well_formed};
+use crate::format::{
+    Draft, Format, Reader, completed, own_replay, parse_event, portable_id, text_of, well_formed,
+};
 use crate::model::Request;
 use crate::refusal;
 
@@ -119,14 +121,14 @@ impl Reader for Items<'_> {
         Ok(false)
     }
 
-    fn reply(&mut self, _: &[Message], draft: &mut Draft<'_>) -> Result<Reply, Failure> {
+    fn reply(&mut self, history: &[Message], draft: &mut Draft<'_>) -> Result<Reply, Failure> {
         let (mut calls, mut kept) = (Vec::new(), Vec::new());
         for item in mem::take(&mut self.done) {
             match text_of(&item["type"]) {
                 "function_call" => {
                     let [id, name, arguments] =
                         ["call_id", "name", "arguments"].map(|key| text_of(&item[key]).to_owned());
-                    let call = ToolCall { id, name, arguments };
+                    let call = completed(ToolCall { id, name, arguments }, &calls, history)?;
                     kept.push(call_item(&call));
                     calls.push(call);
                 }
@@ -143,5 +145,5 @@ impl Reader for Items<'_> {
 fn usage(reported: &Value) -> Option<Usage> {
     let cached = reported["input_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
     let (input, output) = (reported["input_tokens"].as_u64()?, reported["output_tokens"].as_u64()?);
-    Some(Usage { input, cached, output, ..Usage::default() })
+    Some(Usage { input, cached: cached.min(input), output, ..Usage::default() })
 }

@@ -6,7 +6,7 @@ use tenax_core::transcript::Message;
 
 use super::wire::CallPiece;
 use crate::failure::{Cause, Failure};
-use crate::format::{MOST_CALLS, is_object};
+use crate::format::{MOST_CALLS, completed};
 
 #[derive(Default)]
 pub(super) struct Calls(Vec<Partial>);
@@ -17,14 +17,23 @@ struct Partial {
     id: Option<String>,
     name: Option<String>,
     arguments: String,
+    nesting: Nesting,
     extra_content: Option<Value>,
+}
+
+/// Where JSON text ends, kept up to date because parsing it anew for each piece takes quadratic time.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    in_string: bool,
+    is_escaped: bool,
 }
 
 impl Calls {
     /// Returns how many bytes of the reply `piece` brought.
     pub fn push(&mut self, piece: CallPiece) -> Result<usize, Failure> {
         let function = piece.function.unwrap_or_default();
-        let piece = Partial {
+        let mut piece = Partial {
             index: piece.index,
             id: piece.id.filter(|id| !id.is_empty()),
             name: function.name.filter(|name| !name.is_empty()),
@@ -32,43 +41,39 @@ impl Calls {
                 Some(Value::String(text)) => text,
                 other => other.map(|object| object.to_string()).unwrap_or_default(),
             },
+            nesting: Nesting::default(),
             extra_content: piece.extra_content,
         };
-        let bytes = piece.name.as_ref().map_or(0, String::len) + piece.arguments.len();
+        let extra_bytes = piece.extra_content.as_ref().map_or(0, |extra| extra.to_string().len());
+        let mut bytes = piece.name.as_ref().map_or(0, String::len) + piece.arguments.len() + extra_bytes;
         let is_full = self.0.len() == MOST_CALLS;
         match self.0.iter_mut().rfind(|call| call.is_addressed_by(&piece)) {
             Some(call) if !call.is_followed_by(&piece) => {
                 call.name = call.name.take().or(piece.name);
                 call.arguments.push_str(&piece.arguments);
+                call.nesting.follow(&piece.arguments);
                 call.extra_content = piece.extra_content.or(call.extra_content.take());
             }
             _ if is_full => return Err(Cause::TooLarge.into()),
-            _ => self.0.push(piece),
+            _ => {
+                bytes += piece.id.as_ref().map_or(0, String::len);
+                piece.nesting.follow(&piece.arguments);
+                self.0.push(piece);
+            }
         }
         Ok(bytes)
     }
 
     /// The calls, with ids that are new to `history`, and the `extra_content` of each by its id.
-    pub fn finish(self, history: &[Message]) -> (Vec<ToolCall>, Map<String, Value>) {
+    pub fn finish(self, history: &[Message]) -> Result<(Vec<ToolCall>, Map<String, Value>), Failure> {
         let (mut calls, mut extras) = (Vec::<ToolCall>::new(), Map::new());
         for partial in self.0.into_iter().filter(|call| call.name.is_some() || !call.arguments.is_empty()) {
-            let is_taken = |id: &String| {
-                let answers =
-                    |message: &Message| matches!(message, Message::Tool { call_id, .. } if call_id == id);
-                calls.iter().any(|call| call.id == *id) || history.iter().any(answers)
-            };
-            let mut id = partial.id.unwrap_or_default();
-            let mut number = history.len();
-            while id.is_empty() || is_taken(&id) {
-                id = format!("call_{number}_{}", calls.len());
-                number += 1;
-            }
-            extras.extend(partial.extra_content.map(|extra| (id.clone(), extra)));
-            let arguments =
-                if partial.arguments.trim().is_empty() { "{}".to_owned() } else { partial.arguments };
-            calls.push(ToolCall { id, name: partial.name.unwrap_or_default(), arguments });
+            let (id, name) = (partial.id.unwrap_or_default(), partial.name.unwrap_or_default());
+            let call = completed(ToolCall { id, name, arguments: partial.arguments }, &calls, history)?;
+            extras.extend(partial.extra_content.map(|extra| (call.id.clone(), extra)));
+            calls.push(call);
         }
-        (calls, extras)
+        Ok((calls, extras))
     }
 }
 
@@ -83,6 +88,21 @@ impl Partial {
         let (Some(name), Some(next_name)) = (&self.name, &piece.name) else { return false };
         let opens_arguments = piece.arguments.trim_start().starts_with('{');
         name != next_name
-            || (opens_arguments && self.arguments.trim_end().ends_with('}') && is_object(&self.arguments))
+            || (opens_arguments && self.nesting.depth == 0 && self.arguments.trim_end().ends_with('}'))
+    }
+}
+
+impl Nesting {
+    fn follow(&mut self, more: &str) {
+        for byte in more.bytes() {
+            match byte {
+                _ if self.is_escaped => self.is_escaped = false,
+                b'\\' => self.is_escaped = true,
+                b'"' => self.in_string = !self.in_string,
+                b'{' if !self.in_string => self.depth += 1,
+                b'}' if !self.in_string => self.depth = self.depth.saturating_sub(1),
+                _ => {}
+            }
+        }
     }
 }

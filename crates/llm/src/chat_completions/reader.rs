@@ -51,7 +51,7 @@ impl Reader for Chunks<'_> {
             draft.discard();
             draft.show(&reply);
         }
-        let (calls, extras) = mem::take(&mut self.calls).finish(history);
+        let (calls, extras) = mem::take(&mut self.calls).finish(history)?;
         let reply = match self.finish_reason.as_deref() {
             Some(reason @ ("error" | "abort" | "insufficient_system_resource")) => {
                 Err(Failure::new(Cause::Unavailable, format!("the reply ended in `{reason}`")))

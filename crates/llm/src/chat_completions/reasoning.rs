@@ -43,7 +43,11 @@ impl Reasoning {
                     text.push_str(&more);
                 }
                 (Some(known), _) if is_set(known) => {}
-                (_, value) => drop(block.insert(field, value)),
+                (Some(known), value) if *known == value => {}
+                (_, value) => {
+                    bytes += field.len() + value.to_string().len();
+                    block.insert(field, value);
+                }
             }
         }
         bytes

@@ -2,6 +2,7 @@
 //! the rest.
 
 mod answer;
+mod assembly;
 mod call;
 mod messages;
 mod responses;
@@ -26,6 +27,7 @@ use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use answer::Answer;
+pub use assembly::assemble;
 pub use call::Call;
 
 use crate::client::Client;

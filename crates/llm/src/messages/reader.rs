@@ -10,7 +10,7 @@ use tenax_core::usage::Usage;
 
 use super::{call_block, text_block};
 use crate::failure::{Cause, Failure};
-use crate::format::{Draft, Reader, parse_event, text_of};
+use crate::format::{Draft, Reader, completed, parse_event, text_of};
 use crate::refusal;
 
 #[derive(Default)]
@@ -76,13 +76,13 @@ impl Reader for Blocks<'_> {
         Ok(false)
     }
 
-    fn reply(&mut self, _: &[Message], draft: &mut Draft<'_>) -> Result<Reply, Failure> {
+    fn reply(&mut self, history: &[Message], draft: &mut Draft<'_>) -> Result<Reply, Failure> {
         let (mut calls, mut kept, mut has_thought) = (Vec::new(), Vec::new(), false);
         for block in mem::take(&mut self.blocks).into_values().map(Value::Object) {
             match text_of(&block["type"]) {
                 "text" => kept.extend(text_block(text_of(&block["text"]))),
                 "tool_use" => {
-                    let call = call_in(&block);
+                    let call = completed(call_in(&block), &calls, history)?;
                     kept.push(call_block(&call));
                     calls.push(call);
                 }
@@ -107,6 +107,7 @@ impl Reader for Blocks<'_> {
 
 fn call_in(block: &Value) -> ToolCall {
     let streamed = text_of(&block["partial_json"]);
-    let arguments = if streamed.trim().is_empty() { block["input"].to_string() } else { streamed.to_owned() };
+    let whole = block.get("input").filter(|_| streamed.trim().is_empty());
+    let arguments = whole.map_or_else(|| streamed.to_owned(), Value::to_string);
     ToolCall { id: text_of(&block["id"]).to_owned(), name: text_of(&block["name"]).to_owned(), arguments }
 }

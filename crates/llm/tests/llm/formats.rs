@@ -115,6 +115,41 @@ async fn no_call_comes_out_of_a_responses_stream_that_did_not_end_well() {
 }
 
 #[tokio::test]
+async fn every_call_has_arguments_and_an_id_of_its_own() {
+    let ids = ["a", "a", ""];
+    let blocks = ids.iter().enumerate().map(|(index, id)| {
+        json!({"type": "content_block_start", "index": index, "content_block": {"type": "tool_use", "id": id, "name": "f"}})
+    });
+    let stop = [
+        json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}),
+        json!({"type": "message_stop"}),
+    ];
+    let items = ids.iter().map(|id| {
+        json!({"type": "response.output_item.done", "item": {"type": "function_call", "call_id": id, "name": "f"}})
+    });
+    let streams =
+        [blocks.chain(stop).collect(), items.chain([json!({"type": "response.completed"})]).collect()];
+    let expected = ["a", "call_1_1", "call_1_2"].map(|id| ToolCall {
+        id: id.into(),
+        name: "f".into(),
+        arguments: "{}".into(),
+    });
+    for (mode, events) in MODES.into_iter().zip(streams) {
+        assert_eq!(outcome(mode, events).await.unwrap().reply.calls, expected);
+    }
+}
+
+#[tokio::test]
+async fn no_more_is_cached_than_was_sent() {
+    let usage = json!({"input_tokens": 5, "output_tokens": 1, "input_tokens_details": {"cached_tokens": 9}});
+    let events = vec![
+        json!({"type": "response.output_text.delta", "delta": "ok"}),
+        json!({"type": "response.completed", "response": {"usage": usage}}),
+    ];
+    assert_eq!(outcome(ApiMode::Responses, events).await.unwrap().usage.cached, 5);
+}
+
+#[tokio::test]
 async fn ollamas_window_is_learnt_from_its_first_answer() {
     let fake = FakeProvider::start_ollama(&[("small:latest", &[])], async |_| Answer::text("ok")).await;
     let model = posing_as(Provider::Ollama, "small", &fake);

@@ -128,6 +128,19 @@ async fn an_endless_answer_is_refused() {
 }
 
 #[tokio::test]
+async fn all_that_would_be_stored_counts_toward_the_size_of_a_reply() {
+    let (filler, thought) = ("x".repeat(5 << 20), json!({"type": "reasoning.text", "text": "a"}));
+    for delta in [
+        call(&filler, "{}"),
+        json!({"tool_calls": [{"function": {"name": "shell"}, "extra_content": filler}]}),
+        json!({"content": "ok", "reasoning_details": [thought, {"type": "reasoning.text", "signature": filler}]}),
+    ] {
+        let refusal = outcome_of(Answer::deltas([delta], "stop")).await.err().map(|error| error.message);
+        assert!(refusal.is_some_and(|message| message.contains("more than a reply may hold")));
+    }
+}
+
+#[tokio::test]
 async fn silence_times_out_however_the_connection_is_kept_alive() {
     let beating = |beat: String| async move {
         let beats = stream::repeat(beat).then(|beat| async {

@@ -41,6 +41,17 @@ async fn two_calls_come_out_the_same_however_a_server_streams_them() {
 }
 
 #[tokio::test]
+async fn braces_in_the_arguments_begin_no_call_although_the_name_is_repeated() {
+    let mut pieces = vec![r#"{"a": "\"#, r#""}"#];
+    pieces.extend(["{}"; 1000]);
+    pieces.push(r#"\\"}"#);
+    let answer =
+        streaming(pieces.iter().map(|piece| json!({"function": function(Some("f"), piece)})).collect());
+    let calls = outcome_of(answer).await.unwrap().reply.calls;
+    assert_eq!(Vec::from_iter(calls.into_iter().map(|call| call.arguments)), [pieces.concat()]);
+}
+
+#[tokio::test]
 async fn a_call_without_arguments_has_an_empty_object() {
     let reply = outcome_of(Answer::deltas([call("a", "")], "tool_calls")).await.unwrap().reply;
     assert_eq!(reply.calls, [ToolCall { id: "a".into(), name: "shell".into(), arguments: "{}".into() }]);
