@@ -15,6 +15,8 @@ const NO_EDGE: char = '\u{ad}';
 const MARKS: [char; 4] = ['~', '_', '*', '`'];
 /// Slack refuses an edit at 4,000, and is reported to count bytes there.
 const MOST_BYTES: usize = 3900;
+/// As it is written. An address can't be split, and must leave room in its message.
+const LONGEST_ADDRESS: usize = 2500;
 
 type Span<'a> = (&'a str, &'a Style);
 
@@ -91,8 +93,9 @@ fn write_words(words: &str, style: &Style, paired: &[char], out: &mut String) {
         copied = at + 1;
     }
     text += &words[copied..];
-    match &style.link {
-        Some(address) => out.extend(["<", &escaped(address).replace('|', "%7C"), "|", &escaped(&text), ">"]),
+    match style.link.as_deref().map(|address| escaped(address).replace('|', "%7C")) {
+        Some(target) if target.len() > LONGEST_ADDRESS => out.extend([&escaped(&text), " (link too long)"]),
+        Some(target) => out.extend(["<", &target, "|", &escaped(&text), ">"]),
         None => *out += &escaped(&text),
     }
 }

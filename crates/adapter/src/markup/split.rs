@@ -33,8 +33,11 @@ pub(super) fn pieces(
         if start == text.len() {
             return None;
         }
-        let reach = reach(text, start, |end| fits(document.excerpt(start..end)));
-        let end = if reach == text.len() { reach } else { best_cut(document, start, reach) };
+        let fits_until = |end| fits(document.excerpt(start..end));
+        let reach = reach(text, start, fits_until);
+        let cut = (reach < text.len()).then(|| best_cut(document, start, reach));
+        // Less text can take more markup, as when a style that ended within a word now ends the piece.
+        let end = cut.filter(|&cut| fits_until(cut)).unwrap_or(reach);
         let piece = document.excerpt(start..end);
         start = after_newlines(text, end);
         Some(piece)

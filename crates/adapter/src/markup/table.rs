@@ -47,15 +47,18 @@ impl Table {
     }
 
     fn line(&self, row: &[String], widths: &[usize]) -> String {
-        let padded = row.iter().zip(widths).zip(&self.alignments).map(|((cell, width), alignment)| {
-            let room = width.saturating_sub(cell.width());
-            let before = match alignment {
-                Alignment::None | Alignment::Left => 0,
-                Alignment::Center => room / 2,
-                Alignment::Right => room,
-            };
-            [&" ".repeat(before), cell.as_str(), &" ".repeat(room - before)].concat()
-        });
+        // The parser fills up short rows, which under many headings would dwarf the source.
+        let filled = row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let padded =
+            row[..filled].iter().zip(widths).zip(&self.alignments).map(|((cell, width), alignment)| {
+                let room = width.saturating_sub(cell.width());
+                let before = match alignment {
+                    Alignment::None | Alignment::Left => 0,
+                    Alignment::Center => room / 2,
+                    Alignment::Right => room,
+                };
+                [&" ".repeat(before), cell.as_str(), &" ".repeat(room - before)].concat()
+            });
         padded.collect::<Vec<_>>().join(" | ").trim_end().to_owned()
     }
 }

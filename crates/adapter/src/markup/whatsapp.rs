@@ -33,7 +33,10 @@ pub(super) fn write(piece: Excerpt<'_>) -> String {
             let within_word = whole[..at + start].ends_with(char::is_alphanumeric)
                 || whole[at + end..].starts_with(char::is_alphanumeric);
             out += &line[..start];
-            out += &if within_word || words.is_empty() { literal(words) } else { styled(words, style) };
+            let touches = |c: char| !c.is_whitespace();
+            let is_joined = whole[..at + start].ends_with(touches) || whole[at + end..].starts_with(touches);
+            let style = if within_word || words.is_empty() { &Style::default() } else { style };
+            append(&mut out, &styled(words, style, is_joined));
             out += &line[end..];
             at += line.len();
         }
@@ -42,8 +45,19 @@ pub(super) fn write(piece: Excerpt<'_>) -> String {
     out
 }
 
-fn styled(words: &str, style: &Style) -> String {
-    let inner = if style.code.is_some() { code(words) } else { literal(words) };
+/// A zero-width space gives a mark the edge that it needs, and keeps two from being read as one.
+fn append(out: &mut String, more: &str) {
+    let is_solid = |c: char| c.is_alphanumeric() || MARKS.contains(&c);
+    if (out.ends_with(MARKS) && more.starts_with(is_solid))
+        || (out.ends_with(is_solid) && more.starts_with(MARKS))
+    {
+        out.push('\u{200b}');
+    }
+    *out += more;
+}
+
+fn styled(words: &str, style: &Style, is_joined: bool) -> String {
+    let inner = if style.code.is_some() { code(words) } else { literal(words, is_joined) };
     let wanted = [('*', style.bold), ('_', style.italic), ('~', style.struck)];
     wanted
         .into_iter()
@@ -51,22 +65,24 @@ fn styled(words: &str, style: &Style) -> String {
         .fold(inner, |text, (mark, _)| format!("{mark}{text}{mark}"))
 }
 
-fn literal(words: &str) -> String {
+/// If `words` are joined to others, a mark that seems to stand alone may not.
+fn literal(words: &str, is_joined: bool) -> String {
     let shown = words.split_inclusive(char::is_whitespace).map(|spaced| {
         let word = spaced.trim_end();
-        if could_style(word) { code(word) + &spaced[word.len()..] } else { spaced.to_owned() }
+        let is_alone = word.len() == 1 && !is_joined;
+        if !is_alone && could_style(word) { code(word) + &spaced[word.len()..] } else { spaced.to_owned() }
     });
     shown.collect()
 }
 
-/// The marks in `snake_case`, in `2 * 3` and in an address can't.
+/// The marks in `snake_case` and in an address can't.
 fn could_style(word: &str) -> bool {
     let is_loose = |(at, mark): (usize, &str)| {
         let is_inside =
             word[..at].ends_with(char::is_alphanumeric) && word[at + 1..].starts_with(char::is_alphanumeric);
         mark == "`" || !is_inside
     };
-    word.len() > 1 && !is_web_address(word) && word.match_indices(MARKS).any(is_loose)
+    !is_web_address(word) && word.match_indices(MARKS).any(is_loose)
 }
 
 fn code(text: &str) -> String {
@@ -107,5 +123,11 @@ mod tests {
     fn marks_in_plain_text_make_no_style() {
         let text = Text::Plain("rm *.o *.a, __init__ and snake_case, 2 * 3".into());
         assert_eq!(written(text), "rm `*.o` `*.a,` `__init__` and snake_case, 2 * 3");
+    }
+
+    #[test]
+    fn nor_do_those_that_touch_a_name() {
+        assert_eq!(written(Text::Plain("<@ann>*".into())), "<`@ann`\u{200b}`>*`");
+        assert_eq!(written(Text::Plain("*@ann*".into())), "`*`\u{200b}`@ann`\u{200b}`*`");
     }
 }

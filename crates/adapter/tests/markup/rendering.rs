@@ -110,3 +110,20 @@ fn deep_nesting_is_flattened() {
         assert!(text.contains("core") && text.len() < 4 * source.len(), "{open}");
     }
 }
+
+#[test]
+fn nesting_that_would_slow_every_line_is_shown_as_written() {
+    for marker in [">", "> ", "- ", "1. ", ">-\t", " "] {
+        let source = format!("{}*a*\nb", marker.repeat(401));
+        assert_eq!(markdown(&source, 4096), plain(&source, 4096), "{marker}");
+    }
+    shows(&format!("{}*a*", "> ".repeat(200)), "<blockquote><i>a</i></blockquote>");
+    shows(&"-".repeat(500), "———");
+    shows(&format!("{}*a*", "1 ".repeat(500)), &format!("{}<i>a</i>", "1 ".repeat(500)));
+}
+
+#[test]
+fn short_rows_are_not_filled_up_to_many_headings() {
+    let source = format!("{}\n{}\n{}", "|a".repeat(300), "|-".repeat(300), "|b\n".repeat(300));
+    assert!(markdown(&source, 4096).concat().len() < 2 * source.len());
+}

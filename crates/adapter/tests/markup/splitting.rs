@@ -1,3 +1,6 @@
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
+use tenax_core::outbound::Text;
+
 use crate::{markdown, plain, seen};
 
 #[test]
@@ -59,4 +62,20 @@ fn long_addresses_are_spread_over_messages() {
 fn a_long_stretch_of_white_space_gives_no_blank_piece() {
     let pieces = plain(&format!("a{}{}b", " ".repeat(50), "\n".repeat(50)), 10);
     assert_eq!(pieces.iter().map(|piece| piece.trim()).collect::<Vec<_>>(), ["a", "b"]);
+}
+
+#[test]
+fn a_piece_fits_although_its_cut_adds_markup() {
+    for limit in 8..64 {
+        let text = Text::Markdown(format!("**{}**e\u{301} and more", "a".repeat(limit - 1)));
+        let pieces = TextFormat { markup: Markup::WhatsApp, limit, unit: LengthUnit::Utf16 }.render(&text);
+        assert!(pieces.iter().all(|piece| piece.chars().count() <= limit), "{limit}: {pieces:?}");
+    }
+}
+
+#[test]
+fn an_address_that_its_escapes_make_longer_than_a_message_is_left_out() {
+    let text = Text::Markdown(format!("[the report](https://x.org/?{})", "a&".repeat(900)));
+    let format = TextFormat { markup: Markup::Slack, limit: 2900, unit: LengthUnit::Utf16 };
+    assert_eq!(format.render(&text), ["the report (link too long)"]);
 }
