@@ -1,21 +1,28 @@
 //! What tests need to drive a real gateway: a [`Stage`] to run it on, a [`Puppet`] in place of each
-//! model, and the [`conformance`] suite that every chat platform passes. Everything here panics
-//! rather than return an error, as a test would.
+//! model, the [`conformance`] suite that every chat platform passes, a real [`Postgres`], and a
+//! [`BotApi`] for loads. Everything here panics rather than return an error, as a test would. It may
+//! depend on any crate below `http`, and only tests and benchmarks depend on it.
 
 #![allow(clippy::unwrap_used, reason = "only tests run this code")]
 
+mod bot_api;
 mod chat;
 pub mod conformance;
 mod postgres;
+mod process;
 mod puppet;
 mod stage;
+mod weather;
 
 use std::time::Duration;
 
+pub use bot_api::{BotApi, Deed, People};
 pub use chat::Chat;
 pub use postgres::Postgres;
+pub use process::Footprint;
 pub use puppet::{Call, Puppet};
 pub use stage::{Setup, Stage};
+pub use weather::{Mishap, Weather};
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(40);

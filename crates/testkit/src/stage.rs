@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::serve::ListenerExt;
 use tempfile::TempDir;
 use tenax_adapter::Adapter;
 use tenax_core::ids::ChatKey;
@@ -136,5 +137,6 @@ impl Stage {
 pub(crate) async fn serve(routes: Router) -> (String, AbortOnDropHandle<()>) {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
     let base_url = format!("http://{}", listener.local_addr().unwrap());
+    let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
     (base_url, AbortOnDropHandle::new(tokio::spawn(async { axum::serve(listener, routes).await.unwrap() })))
 }

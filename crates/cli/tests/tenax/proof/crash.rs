@@ -8,10 +8,8 @@ use rand::{random_range, random_ratio};
 use tenax_testkit::Postgres;
 use tokio::time::{sleep, timeout};
 
-use super::crowd::{Crowd, Weather};
+use super::crowd::Crowd;
 use super::setting;
-
-const PEOPLE: usize = 16;
 
 /// `also` is called with the number of each run of the daemon, just before that is killed.
 async fn kill_again_and_again(crowd: &Crowd, variables: &[(&str, &OsStr)], also: impl AsyncFn(u64)) {
@@ -31,7 +29,6 @@ async fn kill_again_and_again(crowd: &Crowd, variables: &[(&str, &OsStr)], also:
         also(kill).await;
         assert_eq!(daemon.try_wait().unwrap(), None, "it ended by itself");
         daemon.kill().await.unwrap();
-        crowd.allow_for_sends_in_flight();
     }
     let _daemon = start();
     println!("{kills} kills: {}", crowd.disperse().await);
@@ -39,7 +36,7 @@ async fn kill_again_and_again(crowd: &Crowd, variables: &[(&str, &OsStr)], also:
 
 #[tokio::test]
 async fn nothing_is_lost_on_sqlite() {
-    let crowd = Crowd::gather(PEOPLE, Weather::stormy(), None).await;
+    let crowd = Crowd::stormy(None).await;
     kill_again_and_again(&crowd, &[], async |_| {}).await;
 }
 
@@ -47,7 +44,7 @@ async fn nothing_is_lost_on_sqlite() {
 #[ignore = "needs PostgreSQL"]
 async fn nothing_is_lost_on_postgres_which_crashes_too() {
     let server = Postgres::start().await;
-    let crowd = Crowd::gather(PEOPLE, Weather::stormy(), Some(server.url())).await;
+    let crowd = Crowd::stormy(Some(server.url())).await;
     kill_again_and_again(&crowd, &[], async |kill| {
         if kill % 50 == 5 {
             server.crash();
@@ -62,7 +59,7 @@ async fn nothing_is_lost_on_postgres_which_crashes_too() {
 #[tokio::test]
 #[ignore = "needs Debian's libfaketime"]
 async fn nothing_is_lost_when_the_clock_jumps() {
-    let crowd = Crowd::gather(PEOPLE, Weather::stormy(), None).await;
+    let crowd = Crowd::stormy(None).await;
     let library = format!("/usr/lib/{}-linux-gnu/faketime/libfaketimeMT.so.1", std::env::consts::ARCH);
     assert!(fs::exists(&library).unwrap(), "{library} is not installed");
     let (offset, draft) = (crowd.site.folder().join("offset"), crowd.site.folder().join("draft"));

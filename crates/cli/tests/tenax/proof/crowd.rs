@@ -2,97 +2,117 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::net::Ipv4Addr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use rand::random_range;
 use serde_json::json;
-use tenax_telegram::fake::TOKEN;
-use tenax_testkit::PATIENCE;
-use tokio::net::TcpListener;
+use tenax_testkit::{BotApi, Deed, PATIENCE, People, Weather};
 use tokio::process::Command;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::sync::watch;
 
 use super::ledger::{Ledger, Tally};
 use super::model;
-use super::platform::{self, Shared, World};
-use crate::site::Site;
-
-/// How the model and the platform behave.
-#[derive(Clone)]
-pub struct Weather {
-    /// Of each hundred calls, so many fail, stall or are told to slow down.
-    mishaps_in_100: u32,
-    pub turns_per_command: u64,
-    mishaps: Arc<AtomicU64>,
-}
-
-impl Weather {
-    pub fn calm() -> Self {
-        Self { mishaps_in_100: 0, turns_per_command: 25, mishaps: Arc::default() }
-    }
-
-    pub fn stormy() -> Self {
-        Self { mishaps_in_100: 4, turns_per_command: 3, ..Self::calm() }
-    }
-
-    /// Which of `kinds` strikes this call, if any.
-    pub fn mishap(&self, kinds: u32) -> Option<u32> {
-        (random_range(0..100) < self.mishaps_in_100).then(|| {
-            self.mishaps.fetch_add(1, Ordering::Relaxed);
-            random_range(0..kinds)
-        })
-    }
-}
+use crate::site::{Daemon, Site};
 
 pub struct Crowd {
     pub site: Site,
-    world: Shared,
+    world: watch::Sender<World>,
+    telegram: BotApi,
     weather: Weather,
-    _platform: AbortOnDropHandle<()>,
+}
+
+#[derive(Default)]
+struct World {
+    /// Person 1 comes first.
+    ledgers: Vec<Ledger>,
+    tally: Tally,
+    broken_promises: Vec<String>,
+    /// Whoever has had all their answers writes again.
+    is_talking: bool,
+}
+
+impl World {
+    fn witness(&mut self, deed: Deed<'_>, people: &People) {
+        match deed {
+            Deed::Polled => {}
+            Deed::Deleted { person } => self.ledgers[person - 1].last_is_in_doubt = true,
+            Deed::Wrote { person, text, token, unanswered } => {
+                let ledger = &mut self.ledgers[person - 1];
+                if let Err(fault) = ledger.receive(text, token, &mut self.tally) {
+                    self.broken_promises.push(format!("{person} got {text:?}, and {fault}: {ledger:?}"));
+                }
+                ledger.last_is_in_doubt |= unanswered;
+                self.prompt(person, people);
+            }
+        }
+    }
+
+    fn prompt(&mut self, person: usize, people: &People) {
+        let ledger = &mut self.ledgers[person - 1];
+        if self.is_talking && ledger.is_settled() {
+            ledger.next_messages(person).iter().for_each(|text| people.say(person, text));
+        }
+    }
 }
 
 impl Crowd {
-    pub async fn gather(people: usize, weather: Weather, database: Option<String>) -> Self {
-        let ledgers = (0..people).map(|index| Ledger::new(index % 4 == 3)).collect();
-        let world = Shared::default();
-        world.send_modify(|world| world.ledgers = ledgers);
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
-        let (api_url, routes) = (
-            format!("http://{}", listener.local_addr().unwrap()),
-            platform::routes(world.clone(), weather.clone()),
-        );
-        let _platform =
-            AbortOnDropHandle::new(tokio::spawn(async { axum::serve(listener, routes).await.unwrap() }));
+    pub async fn calm(people: usize, database: Option<String>) -> Self {
+        Self::gather(people, database, Weather::default(), 25).await
+    }
 
-        let models_weather = weather.clone();
-        let mut site = Site::new(move |call| model::answer(call, models_weather.clone())).await;
-        let everybody: Vec<_> = (1..=people).collect();
+    pub async fn stormy(database: Option<String>) -> Self {
+        Self::gather(16, database, Weather::with_mishaps_in_100(4), 3).await
+    }
+
+    async fn gather(
+        people: usize,
+        database: Option<String>,
+        weather: Weather,
+        turns_per_command: u64,
+    ) -> Self {
+        let ledgers = (0..people).map(|index| Ledger::new(index % 4 == 3)).collect();
+        let world = watch::Sender::new(World { ledgers, ..World::default() });
+        let (witness, models_weather) = (world.clone(), weather.clone());
+        let telegram = BotApi::start(weather.clone(), move |deed, people| {
+            witness.send_modify(|it| it.witness(deed, people))
+        })
+        .await;
+        let mut site =
+            Site::new(move |call| model::answer(call, models_weather.clone(), turns_per_command)).await;
         site.config["platforms"]["telegram"] =
-            json!({"token": TOKEN, "api_url": api_url, "allowed_users": everybody});
+            json!({"api_url": telegram.url, "allowed_users": Vec::from_iter(1..=people)});
         site.config["database"]["url"] = database.into();
         // Small enough that some sessions are compacted.
         site.config["model"]["context_length"] = 2500.into();
-        Self { site, world, weather, _platform }
+        Self { site, world, telegram, weather }
     }
 
     /// `tenax serve`, with a log that nobody has to read.
     pub fn daemon(&self) -> Command {
+        self.renew_token();
         let log = File::options().create(true).append(true).open(self.site.folder().join("log")).unwrap();
         let mut command = self.site.command(&["serve"]);
         command.stderr(log);
         command
     }
 
+    /// As [`Site::start`].
+    pub async fn start(&self, words: &str) -> Daemon {
+        self.renew_token();
+        self.site.start(words).await
+    }
+
+    fn renew_token(&self) {
+        fs::write(self.site.home().join(".env"), format!("TELEGRAM_BOT_TOKEN=1:{}", rand::random::<u64>()))
+            .unwrap();
+    }
+
     pub fn talk(&self) {
         self.world.send_modify(|world| {
             world.is_talking = true;
-            (1..=world.ledgers.len()).for_each(|person| world.prompt(person));
+            (1..=world.ledgers.len()).for_each(|person| world.prompt(person, &self.telegram.people));
         });
     }
 
-    /// Call it when the daemon has lost what it knew, before another can have started.
+    /// For when a daemon that goes on has lost its database.
     pub fn allow_for_sends_in_flight(&self) {
         self.world.send_modify(|world| world.ledgers.iter_mut().for_each(|it| it.last_is_in_doubt = true));
     }
@@ -119,12 +139,7 @@ impl Crowd {
             .unwrap_or_default();
         let mut marks = HashSet::new();
         assert_eq!(calls.lines().find(|mark| !marks.insert(*mark)), None, "a tool call was run twice");
-        format!(
-            "{:?}, {} commands, {} mishaps",
-            self.tally(),
-            marks.len(),
-            self.weather.mishaps.load(Ordering::Relaxed)
-        )
+        format!("{:?}, {} commands, {} mishaps", self.tally(), marks.len(), self.weather.mishaps_so_far())
     }
 
     /// It gives up only when no reply at all has come for a long time.

@@ -9,7 +9,7 @@ use tenax_testkit::Postgres;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
-use super::crowd::{Crowd, Weather};
+use super::crowd::Crowd;
 use crate::site::{Daemon, HTTP_TOKEN, get};
 
 struct Pair {
@@ -20,10 +20,10 @@ struct Pair {
 
 impl Pair {
     async fn start(actives_url: String, standbys_url: String) -> Self {
-        let mut crowd = Crowd::gather(8, Weather::calm(), Some(actives_url)).await;
-        let active = crowd.site.serve().await;
+        let mut crowd = Crowd::calm(8, Some(actives_url)).await;
+        let active = crowd.start("listening on").await;
         crowd.site.config["database"]["url"] = standbys_url.into();
-        let standby = crowd.site.start("standing by").await;
+        let standby = crowd.start("standing by").await;
         assert_eq!([role(&active).await, role(&standby).await], ["active", "standby"]);
         assert_eq!(get(format!("{}/healthz", standby.url), None).await.0, 200);
         assert!(get(format!("{}/api/status", standby.url), Some(HTTP_TOKEN)).await.1.contains("standing by"));
@@ -34,7 +34,6 @@ impl Pair {
 
     async fn standby_takes_over(&mut self, after: &str) {
         let began = Instant::now();
-        self.crowd.allow_for_sends_in_flight();
         self.standby.logs("listening on").await;
         self.crowd.gets_replies(1).await;
         println!("after {after}, the standby's first reply came in {:.1?}", began.elapsed());

@@ -5,7 +5,7 @@ use serde_json::json;
 use tenax_llm::fake::Answer;
 use tenax_telegram::fake::{FakeTelegram, TOKEN};
 
-use super::crowd::{Crowd, Weather};
+use super::crowd::Crowd;
 use crate::site::{Daemon, Site, get};
 
 fn limit_files(daemon: &Daemon, bytes: Option<u64>) {
@@ -42,8 +42,8 @@ async fn nothing_is_acknowledged_and_everybody_concerned_is_told() {
 
 #[tokio::test]
 async fn under_load_nothing_is_lost_or_repeated() {
-    let crowd = Crowd::gather(8, Weather::calm(), None).await;
-    let mut daemon = crowd.site.serve().await;
+    let crowd = Crowd::calm(8, None).await;
+    let mut daemon = crowd.start("listening on").await;
     crowd.talk();
     for _ in 0..2 {
         crowd.gets_replies(40).await;

@@ -1,6 +1,6 @@
 //! The promises, held against the binary on a bad day. `docs/reliability.md` has the long runs.
 //!
-//! A `crowd` of people writes through a `platform`, and a `model` has tools called. The `ledger` of
+//! A `crowd` of people writes through Telegram, and a `model` has tools called. The `ledger` of
 //! each chat checks every message that arrives there against all that came before.
 
 mod crash;
@@ -10,7 +10,6 @@ mod failover;
 mod full_disk;
 mod ledger;
 mod model;
-mod platform;
 #[cfg(target_os = "linux")]
 mod soak;
 

@@ -2,27 +2,26 @@
 //! the same mark twice, in the chat or in the file that its commands write.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Duration;
 
-use rand::{random_range, random_ratio};
+use rand::random_ratio;
 use serde_json::json;
 use tenax_llm::fake::{Answer, Call};
+use tenax_testkit::{Mishap, Weather};
 
-use super::crowd::Weather;
 use crate::site::{shell, verdict};
 
 pub const CALLS_FILE: &str = "calls";
 const SUMMARY: &str = "Notes.";
 
-pub async fn answer(call: Call, weather: Weather) -> Answer {
-    match weather.mishap(4) {
-        Some(0) => return Answer::error(500, "The server had an error"),
-        Some(1) => return Answer::error(429, "Slow down").header("retry-after", "1"),
-        Some(2) => {
+pub async fn answer(call: Call, weather: Weather, turns_per_command: u64) -> Answer {
+    match weather.next() {
+        Some(Mishap::ServerError) => return Answer::error(500, "The server had an error"),
+        Some(Mishap::RateLimit) => return Answer::error(429, "Slow down").header("retry-after", "1"),
+        Some(Mishap::Break) => {
             let broken_off = json!({"choices": [{"index": 0, "delta": {"content": "…"}}]});
             return Answer::raw(futures::stream::iter([format!("data: {broken_off}\n\n")]));
         }
-        Some(_) => tokio::time::sleep(Duration::from_millis(random_range(0..3000))).await,
+        Some(Mishap::Stall(time)) => tokio::time::sleep(time).await,
         None => {}
     }
     if call.model() == "judge" {
@@ -36,7 +35,7 @@ pub async fn answer(call: Call, weather: Weather) -> Answer {
     }
     let prompt = call.messages().iter().rfind(|message| message["role"] == "user").unwrap();
     let prompt = prompt["content"].as_str().unwrap();
-    if mark.is_multiple_of(weather.turns_per_command) && !call.after_tool() && !prompt.contains(SUMMARY) {
+    if mark.is_multiple_of(turns_per_command) && !call.after_tool() && !prompt.contains(SUMMARY) {
         return shell(&format!("echo {mark} >> {CALLS_FILE}"));
     }
     let subject = prompt.split_whitespace().rfind(|word| word.starts_with("message-")).unwrap_or("goal");
