@@ -17,9 +17,14 @@ fuzz_target!(|input: &[u8]| {
     let has_all = has_words_of(&shown(format, &markdown), &shown(TELEGRAM, &markdown));
     assert!(has_all, "{format:?} {:?}", format.render(&markdown));
 
-    // SMS has stand-ins for typography, and the fakes drop the characters that take no room.
     let ink = |text: &str| match format.markup {
+        // Typography gets stand-ins.
         Markup::Sms => text.replace(|c: char| !c.is_alphanumeric() || c == 'x', ""),
+        // The marks in an address are left alone, so that it can be followed.
+        Markup::Slack | Markup::WhatsApp if source.contains("://") => {
+            text.replace(|c: char| c.is_whitespace() || "\u{ad}\u{200b}*_~".contains(c), "")
+        }
+        // The fakes drop the characters that take no room.
         _ => text.replace(|c: char| c.is_whitespace() || "\u{ad}\u{200b}".contains(c), ""),
     };
     let seen = shown(format, &plain);

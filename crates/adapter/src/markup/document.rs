@@ -150,6 +150,11 @@ pub(super) fn is_web_address(address: &str) -> bool {
         && !address.contains(|c: char| c.is_whitespace() || c.is_control())
 }
 
+/// Whether a platform takes `word` for an address before it looks for marks. A backtick is no part of one.
+pub(super) fn is_bare_address(word: &str) -> bool {
+    is_web_address(word) && !word.contains('`')
+}
+
 /// Whether a platform would call `text` empty: white space, joiners, direction marks and fillers.
 pub(super) fn is_blank(text: &str) -> bool {
     text.chars().all(|c| {

@@ -6,7 +6,7 @@
 //! around a mark that is only text.
 
 use super::TextFormat;
-use super::document::{Code, Excerpt, Style, is_web_address};
+use super::document::{Code, Excerpt, Style, is_bare_address};
 
 /// A zero-width space.
 const EDGE: char = '\u{200b}';
@@ -93,7 +93,7 @@ fn write_words(words: &str, style: &Style, paired: &[char], out: &mut String) {
         copied = at + 1;
     }
     text += &words[copied..];
-    match style.link.as_deref().map(|address| escaped(address).replace('|', "%7C")) {
+    match style.link.as_deref().map(|address| escaped(address).replace('|', "%7C").replace('`', "%60")) {
         Some(target) if target.len() > LONGEST_ADDRESS => out.extend([&escaped(&text), " (link too long)"]),
         Some(target) => out.extend(["<", &target, "|", &escaped(&text), ">"]),
         None => *out += &escaped(&text),
@@ -123,7 +123,7 @@ fn loose_marks(text: &str) -> impl Iterator<Item = (usize, char)> {
         Some((*end - word.len(), word))
     });
     let candidates = words
-        .filter(|(_, word)| !is_web_address(word.trim_end()))
+        .filter(|(_, word)| !is_bare_address(word.trim_end()))
         .flat_map(|(start, word)| word.char_indices().map(move |(at, c)| (start + at, c)));
     candidates.filter(move |&(at, c)| {
         let between = |is: fn(char) -> bool| text[..at].ends_with(is) && text[at + 1..].starts_with(is);

@@ -4,7 +4,7 @@
 //! There is no escape, so a word whose own marks could make a style is shown as code.
 
 use super::TextFormat;
-use super::document::{Code, Excerpt, Style, is_web_address};
+use super::document::{Code, Excerpt, Style, is_bare_address};
 use super::sms::with_addresses;
 
 const MARKS: [char; 4] = ['~', '_', '*', '`'];
@@ -40,7 +40,7 @@ pub(super) fn write(piece: Excerpt<'_>) -> String {
             out += &line[end..];
             at += line.len();
         }
-        out += &address;
+        out += &address.replace('`', "%60");
     }
     out
 }
@@ -82,7 +82,7 @@ fn could_style(word: &str) -> bool {
             word[..at].ends_with(char::is_alphanumeric) && word[at + 1..].starts_with(char::is_alphanumeric);
         mark == "`" || !is_inside
     };
-    !is_web_address(word) && word.match_indices(MARKS).any(is_loose)
+    !is_bare_address(word) && word.match_indices(MARKS).any(is_loose)
 }
 
 fn code(text: &str) -> String {
