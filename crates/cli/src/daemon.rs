@@ -75,7 +75,8 @@ impl Daemon {
 
     pub async fn require(installation: &Installation) -> Result<Self> {
         let home = installation.home.root().display();
-        let none = || format!("no daemon is running on {home}. Start one with `tenax serve`");
+        let none =
+            || format!("no daemon is running on {home}, unless it stands by. Start one with `tenax serve`");
         Self::find(installation).await?.with_context(none)
     }
 

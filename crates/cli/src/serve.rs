@@ -20,7 +20,7 @@ use crate::installation::Installation;
 use crate::shutdown::{self, GRACE};
 use crate::{adapters, logging, terminal};
 
-const RECONNECT_EVERY: Duration = Duration::from_secs(1);
+const RECONNECT_EVERY: Duration = Duration::from_millis(500);
 
 pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> Result<()> {
     logging::start(&installation.config.log)?;
@@ -65,12 +65,13 @@ async fn stand_by(database: &Location, ports: &Ports) -> Result<Store, OpenError
     tracing::info!("standing by for {database} on http://{}", ports.main.address());
     let mut reported = String::new();
     loop {
+        // The first time too, lest a server that drops each connection be met with a busy loop.
+        tokio::time::sleep(RECONNECT_EVERY).await;
         match Store::take_over(database).await {
             Err(error @ OpenError::Unreachable { .. }) => {
                 if std::mem::replace(&mut reported, error.to_string()) != reported {
                     tracing::warn!("{error} (Tenax keeps trying)");
                 }
-                tokio::time::sleep(RECONNECT_EVERY).await;
             }
             opened => return opened,
         }
@@ -86,28 +87,38 @@ async fn run(
     asked_to_stop: impl Future<Output = ()>,
 ) -> Result<Option<StoreError>> {
     let Routes { open, all } = Routes::new(gateway, installation.http_token()?);
-    if let Err(error) = gateway.start().await {
-        gateway.stop(Duration::ZERO).await;
-        return Ok(Some(error));
-    }
-
-    let _announcement = Announcement::make(&installation.home, ports.main.address())?;
-    tracing::info!(sandbox, "listening on http://{}", ports.main.address());
-    if let Some(public) = &ports.public {
-        tracing::info!("serving only callbacks and health on http://{}", public.address());
-    }
-    let servers = ports.serve(all, open);
-
+    let mut serving = None;
+    let work = async {
+        if let Err(failure) = gateway.start().await {
+            return gateway.fault().unwrap_or(failure);
+        }
+        // The agent can fill the home's disk, which must not keep a standby from taking over.
+        let announcement =
+            Announcement::make(&installation.home, ports.main.address()).inspect_err(|error| {
+                tracing::warn!("{error:#}, so until a restart no command will find this daemon")
+            });
+        tracing::info!(sandbox, "listening on http://{}", ports.main.address());
+        if let Some(public) = &ports.public {
+            tracing::info!("serving only callbacks and health on http://{}", public.address());
+        }
+        serving = Some((ports.serve(all, open), announcement));
+        gateway.failed().await
+    };
     let (failure, grace) = tokio::select! {
         // Another may be active by now, so nothing more goes out.
-        failure = gateway.failed() => (Some(failure), Duration::ZERO),
+        failure = work => (Some(failure), Duration::ZERO),
         () = asked_to_stop => {
             tracing::info!("stopping; unfinished work goes on at the next start");
             (None, GRACE)
         }
     };
-    servers.stop.cancel();
-    tokio::join!(gateway.stop(grace), async { tokio::time::timeout(grace, servers.tasks.wait()).await.ok() });
+    let requests_answered = async {
+        if let Some((servers, _)) = &serving {
+            servers.stop.cancel();
+            tokio::time::timeout(grace, servers.tasks.wait()).await.ok();
+        }
+    };
+    tokio::join!(gateway.stop(grace), requests_answered);
     Ok(failure)
 }
 

@@ -1,9 +1,9 @@
 //! What is deleted: by age, or at the owner's word.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
+use jiff::Timestamp;
 use tenax_core::ids::SessionId;
 use tenax_store::Result;
 
@@ -15,16 +15,24 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 const BOOKKEEPING_KEPT: Duration = DAY.saturating_mul(30);
 /// After what was left unfinished has been taken up.
 const FIRST_PRUNING: Duration = Duration::from_secs(60);
+/// How far pruning believes the clock beyond the time that it has seen pass.
+const LONGEST_ABSENCE: Duration = DAY.saturating_mul(7);
+/// A cursor, kept beside those of the platforms.
+const PRUNING: &str = "pruning";
+const TRUSTED_TIME: &str = "trusted time";
 
 impl Gateway {
     /// Prunes once a day until the gateway stops. Without `retention` all history is kept.
     pub fn keep_tidy(&self, retention: Option<Duration>) {
-        let (hub, mut due) = (self.hub.clone(), self.hub.clock.uptime() + FIRST_PRUNING);
+        let (hub, mut last) = (self.hub.clone(), self.hub.clock.uptime());
         self.hub.spawn_until_stop(async move {
+            trusted_time(&hub, Duration::ZERO).await.ok();
+            let mut wait = FIRST_PRUNING;
             loop {
-                hub.clock.sleep_until_uptime(due).await;
-                due = hub.clock.uptime() + DAY;
-                if let Err(error) = prune(&hub, retention).await {
+                hub.clock.sleep_until_uptime(last + std::mem::replace(&mut wait, DAY)).await;
+                let passed = hub.clock.uptime() - last;
+                last += passed;
+                if let Err(error) = prune(&hub, retention, passed).await {
                     tracing::warn!("old rows could not be pruned, and wait for tomorrow: {error}");
                 }
             }
@@ -33,6 +41,7 @@ impl Gateway {
 
     /// With its history, its goal and its usage. One that has work to do is refused.
     pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
+        let now = self.now();
         let deleted = self.hub.store.write(move |tx| {
             async move {
                 let Some(session) = tx.session(id).await? else {
@@ -42,7 +51,7 @@ impl Gateway {
                     let refusal = "It is at work, or its goal is waiting. Send /stop in its chat first.";
                     return Ok(Err(ActError::Refused(refusal.into())));
                 }
-                tx.delete_session(&session).await.map(Ok)
+                tx.delete_session(&session, now).await.map(Ok)
             }
             .boxed()
         });
@@ -53,14 +62,37 @@ impl Gateway {
     }
 }
 
-async fn prune(hub: &Arc<Hub>, retention: Option<Duration>) -> Result<()> {
-    hub.tools.clear_drawers(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
-    let now = hub.clock.now();
-    let mut rows = hub.store.prune_bookkeeping(now - BOOKKEEPING_KEPT, now).await?;
-    if let Some(retention) = retention {
-        rows += hub.store.prune_history(now - retention).await?;
-        hub.session_changes.send_replace(());
+async fn prune(hub: &Hub, retention: Option<Duration>, passed: Duration) -> Result<()> {
+    let now = trusted_time(hub, passed + LONGEST_ABSENCE).await?;
+    if hub.clock.now() > now + DAY {
+        tracing::warn!(
+            "the clock has leapt ahead, or Tenax was long stopped; to be safe, it prunes as if it were {now:.0}"
+        );
+    } else {
+        hub.tools.clear_drawers(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
     }
-    tracing::debug!(rows, "pruned");
+    hub.store.prune_bookkeeping(now - BOOKKEEPING_KEPT, now).await?;
+    if let Some(retention) = retention {
+        let things = hub.store.prune_history(now - retention, now).await?;
+        if things > 0 {
+            tracing::info!(things, "history from before {:.0} was deleted (retention)", now - retention);
+            hub.session_changes.send_replace(());
+        }
+    }
     Ok(())
+}
+
+/// The clock's time, but at most `advance` past what this gave last. A clock that is a year fast for
+/// an hour must not take a year's history with it.
+async fn trusted_time(hub: &Hub, advance: Duration) -> Result<Timestamp> {
+    let (now, last) = (hub.clock.now(), hub.store.cursors(PRUNING).await?.remove(TRUSTED_TIME));
+    let last = last.and_then(|last| last.parse::<Timestamp>().ok());
+    let trusted = last.and_then(|last| last.checked_add(advance).ok()).map_or(now, |latest| latest.min(now));
+    if Some(trusted) != last {
+        let note = trusted.to_string();
+        hub.store
+            .write(|tx| async move { tx.set_cursor(PRUNING, TRUSTED_TIME, &note).await }.boxed())
+            .await?;
+    }
+    Ok(trusted)
 }

@@ -78,7 +78,7 @@ async fn serve(hub: Arc<Hub>, session: SessionId) {
             drop(permit);
             match worked {
                 Ok(()) => failures = 0,
-                Err(error) if error.concerns_all() => {
+                Err(_) if hub.store.fault().is_some() => {
                     failures += 1;
                     hub.store.writable().await;
                 }

@@ -3,11 +3,12 @@
 //! A [full](StoreError::Full) disk is waited out. A database that is [lost](StoreError::Lost) or
 //! [damaged](StoreError::Damaged) stays so until it is opened again.
 
+use std::time::Instant;
+
 use futures::FutureExt;
-use futures::future::ok;
 use tokio::sync::watch;
 
-use crate::database::Readers;
+use crate::database::{Readers, SILENCE};
 use crate::{Result, Store, StoreError};
 
 #[derive(Clone, Default)]
@@ -72,9 +73,16 @@ impl Store {
     /// For just before an act that can't be taken back: fails if the act could not be recorded, or
     /// if a standby has taken over while this process was frozen.
     pub async fn confirm(&self) -> Result<()> {
-        match self.readers {
-            Readers::Sqlite(_) => self.fault().map_or(Ok(()), Err),
-            Readers::Postgres(_) => self.write(|_| ok(()).boxed()).await,
+        if let Readers::Sqlite(_) = self.readers {
+            return self.fault().map_or(Ok(()), Err);
+        }
+        loop {
+            let asked_at = Instant::now();
+            self.write(|tx| tx.script("DELETE FROM cursors WHERE FALSE").boxed()).await?;
+            // Otherwise the answer may be from before a freeze.
+            if asked_at.elapsed() < SILENCE / 2 {
+                return Ok(());
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ mod query;
 mod queue;
 mod records;
 mod sessions;
+mod tx;
 mod usage;
 mod waits;
 mod writer;
@@ -34,5 +35,5 @@ pub use records::{
     Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
 };
 pub use sessions::SessionSummary;
+pub use tx::Tx;
 pub use usage::{Purpose, UsageTotal};
-pub use writer::Tx;

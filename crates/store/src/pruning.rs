@@ -5,6 +5,7 @@
 
 use futures::FutureExt;
 use jiff::Timestamp;
+use tenax_core::ids::SessionId;
 use tenax_core::session::Session;
 
 use crate::query::{execute, fetch};
@@ -48,7 +49,7 @@ const FINISHED_PIECES: Sweep = Sweep {
 const ENDED_TURNS: Sweep =
     Sweep { find: find!("turns", "ended_at < $3"), delete: &["DELETE FROM turns WHERE id = $1"] };
 
-const HISTORY: [Sweep; 4] = [
+const HISTORY: [Sweep; 3] = [
     // What a model is still sent stays. So does what `/undo` of a recent compaction would bring back.
     Sweep {
         find: find!(
@@ -62,17 +63,24 @@ const HISTORY: [Sweep; 4] = [
     },
     Sweep { find: find!("goal_log", "created_at < $3"), delete: &["DELETE FROM goal_log WHERE id = $1"] },
     Sweep { find: find!("outbox", "state <> 'pending' AND created_at < $3"), delete: DELETE_PIECE },
-    Sweep {
-        find: find!(
-            "sessions s",
-            "COALESCE(goal_state, 'achieved') = 'achieved' AND s.created_at < $3
-             AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = s.id)
-             AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = s.id AND ended_at IS NULL)
-             AND COALESCE((SELECT created_at FROM messages WHERE session_id = s.id ORDER BY id DESC LIMIT 1), 0) < $3"
-        ),
-        delete: DELETE_SESSION,
-    },
 ];
+
+const IDLE_SESSIONS: &str = find!(
+    "sessions s",
+    "COALESCE(goal_state, 'achieved') = 'achieved' AND s.created_at < $3
+     AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = s.id)
+     AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = s.id AND ended_at IS NULL)
+     AND COALESCE((SELECT created_at FROM messages WHERE session_id = s.id ORDER BY id DESC LIMIT 1), 0) < $3"
+);
+
+/// Of the session `$1`: what its chat was told while it may have been current.
+macro_rules! pieces_of_session {
+    () => {
+        "(SELECT o.id FROM outbox o JOIN sessions s ON s.id = $1
+          WHERE o.id > $1 AND o.chat = s.chat AND o.state <> 'pending'
+          AND (s.left_at IS NULL OR o.created_at <= s.left_at))"
+    };
+}
 
 impl Store {
     /// Forgets the deduplication keys and the finished pieces from `before`, and all turns that ended
@@ -84,10 +92,14 @@ impl Store {
 
     /// Deletes the sessions that have been idle since `before` and have no unfinished goal, and of
     /// the others what is that old and out of use. Gives how many things there were.
-    pub async fn prune_history(&self, before: Timestamp) -> Result<usize> {
+    pub async fn prune_history(&self, before: Timestamp, now: Timestamp) -> Result<usize> {
         let mut deleted = 0;
         for sweep in &HISTORY {
             deleted += self.sweep(sweep, before).await?;
+        }
+        let idle: Vec<(i64,)> = fetch!(self, IDLE_SESSIONS, i64::MIN, i64::MAX, before, u64::MAX);
+        for (id,) in idle {
+            deleted += self.write(move |tx| tx.prune_session(SessionId(id), before, now).boxed()).await?;
         }
         Ok(deleted)
     }
@@ -122,19 +134,35 @@ impl Store {
 }
 
 impl Tx {
-    /// With the chat's copies of what was said while it may have been current. It must have no queue.
-    pub async fn delete_session(&mut self, session: &Session) -> Result<()> {
-        let pieces: Vec<(i64,)> = fetch!(
+    /// With its chat's copies of what was said. It must have no queue.
+    pub async fn delete_session(&mut self, session: &Session, now: Timestamp) -> Result<()> {
+        execute!(
             self,
-            "SELECT o.id FROM outbox o JOIN sessions s ON s.id = $1
-             WHERE o.id > $1 AND o.chat = s.chat AND o.state <> 'pending'
-             AND (s.left_at IS NULL OR o.created_at <= s.left_at)",
-            session.id,
+            concat!("DELETE FROM outbox_files WHERE piece_id IN ", pieces_of_session!()),
+            session.id
         );
-        for (piece,) in pieces {
-            self.delete(DELETE_PIECE, piece).await?;
+        execute!(self, concat!("DELETE FROM outbox WHERE id IN ", pieces_of_session!()), session.id);
+        self.wants_scrub = true;
+        self.remove_session(session, now).await
+    }
+
+    async fn prune_session(&mut self, id: SessionId, before: Timestamp, now: Timestamp) -> Result<usize> {
+        let still: Vec<(i64,)> = fetch!(self, IDLE_SESSIONS, id, id, before, AT_ONCE);
+        match self.session(id).await? {
+            Some(session) if !still.is_empty() => self.remove_session(&session, now).await.map(|()| 1),
+            _ => Ok(0),
         }
-        self.delete(DELETE_SESSION, session.id.0).await
+    }
+
+    async fn remove_session(&mut self, session: &Session, now: Timestamp) -> Result<()> {
+        self.delete(DELETE_SESSION, session.id.0).await?;
+        // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
+        if session.is_current && session.person.is_some() && !self.jobs_of(&session.chat).await?.is_empty() {
+            let empty = self.create_session(&session.chat, now).await?;
+            self.save_session(&empty, &Session { person: session.person.clone(), ..empty.clone() }, now)
+                .await?;
+        }
+        Ok(())
     }
 
     async fn sweep(&mut self, sweep: &Sweep, ids: Vec<(i64,)>, before: Timestamp) -> Result<usize> {

@@ -5,6 +5,7 @@
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
 
+use std::hash::{BuildHasher, RandomState};
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
@@ -12,37 +13,14 @@ use futures::future::BoxFuture;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::MissedTickBehavior;
 
-use crate::database::{Connection, HEARTBEAT, Hold, in_time};
+use crate::database::{COMMIT, HEARTBEAT, Hold};
 use crate::fault::Fault;
 use crate::open::Ids;
-use crate::{Result, Store, StoreError};
+use crate::{Result, Store, StoreError, Tx};
 
 /// Bounds the wait of the first operation in a group.
 const MAX_GROUP: usize = 64;
 const ROOM_TO_GO_ON: usize = 1 << 20;
-
-/// An operation's view of the database, inside a transaction.
-pub struct Tx {
-    hold: Hold,
-    ids: Ids,
-    hooks: Vec<Box<dyn FnOnce() + Send>>,
-}
-
-impl Tx {
-    /// A number above every id so far.
-    pub fn next_id(&self) -> i64 {
-        self.ids.next()
-    }
-
-    /// Runs `hook` once this operation is durable, and never if it fails. It must not block.
-    pub fn after_commit(&mut self, hook: impl FnOnce() + Send + 'static) {
-        self.hooks.push(Box::new(hook));
-    }
-
-    pub(crate) fn executor(&mut self) -> &mut Connection {
-        &mut self.hold.connection
-    }
-}
 
 impl Store {
     /// Runs `operation` atomically, after all that were given before it. It may read, decide and
@@ -71,7 +49,7 @@ impl Writer {
     pub(crate) fn spawn(hold: Hold, ids: Ids, fault: Fault) -> Self {
         let (sender, mut orders) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut tx = Tx { hold, ids, hooks: Vec::new() };
+            let mut tx = Tx::new(hold, ids);
             serve(&mut tx, &mut orders, &fault).await;
             if fault.is_lasting() {
                 drop(tx);
@@ -99,7 +77,7 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: 
         let is_full = fault.get().is_some();
         tokio::select! {
             count = orders.recv_many(&mut taken, MAX_GROUP) => closing = count == 0,
-            _ = pulse.tick(), if is_full || tx.executor().is_remote() => {
+            _ = pulse.tick(), if is_full || tx.is_remote() => {
                 if is_full {
                     look_for_room(tx, fault).await;
                     continue;
@@ -124,17 +102,19 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: 
 
 /// Commits the group and runs its hooks, or else rolls it back and notes any fault of the database.
 async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Result<()> {
-    let is_remote = tx.executor().is_remote();
-    let committed = if is_remote { in_time(commit(tx, group)).await } else { commit(tx, group).await };
-    let Err(mut error) = committed else {
+    let Err(mut error) = commit(tx, group).await else {
         tx.hooks.drain(..).for_each(|hook| hook());
+        if std::mem::take(&mut tx.wants_scrub) && !tx.is_remote() {
+            // It fails while a backup reads the log, which is then overwritten in due course.
+            tx.script("PRAGMA wal_checkpoint(TRUNCATE)").await.ok();
+        }
         return Ok(());
     };
     tx.hooks.clear();
     // SQLite refuses this where it has already rolled back by itself, as on a full disk.
     if !matches!(error, StoreError::Lost(_))
-        && let Err(cause) = in_time(tx.executor().script("ROLLBACK")).await
-        && is_remote
+        && let Err(cause) = tx.script("ROLLBACK").await
+        && tx.is_remote()
     {
         error = cause.into_loss();
     }
@@ -145,28 +125,30 @@ async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Resul
 }
 
 async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
-    tx.executor().begin().await?;
+    tx.script(tx.hold.connection.beginning()).await?;
     for (index, job) in group.iter_mut().enumerate() {
         let earlier_hooks = tx.hooks.len();
         if index > 0 {
-            tx.executor().script("RELEASE operation; SAVEPOINT operation").await?;
+            tx.script("RELEASE operation; SAVEPOINT operation").await?;
         }
         match AssertUnwindSafe(job.run(tx)).catch_unwind().await.unwrap_or(Err(StoreError::Panicked)) {
             Ok(()) => {}
             Err(error) if error.concerns_all() => return Err(error),
             Err(_) => {
-                tx.executor().script("ROLLBACK TO operation").await?;
+                tx.script("ROLLBACK TO operation").await?;
                 tx.hooks.truncate(earlier_hooks);
             }
         }
     }
-    tx.executor().commit().await
+    tx.script(COMMIT).await
 }
 
 /// Writes some ballast and takes it away again. Going on at the first free byte would have models
 /// called for replies that then can't be stored.
 async fn look_for_room(tx: &mut Tx, fault: &Fault) {
-    for ballast in ["x".repeat(ROOM_TO_GO_ON), String::new()] {
+    // PostgreSQL would compress anything more regular.
+    let noise = (0..ROOM_TO_GO_ON / 16).map(|word| format!("{:016x}", RandomState::new().hash_one(word)));
+    for ballast in [noise.collect(), String::new()] {
         let (job, _) =
             Call::queued(|tx| async move { tx.set_cursor("store", "ballast", &ballast).await }.boxed());
         if settle(tx, &mut [job], fault).await.is_err() {

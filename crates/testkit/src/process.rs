@@ -28,7 +28,9 @@ impl Footprint {
             resident_kb: number(&status, "VmRSS:"),
             private_kb: number(&status, "RssAnon:"),
             descriptors: fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count() as u64,
-            children: each("/proc", "status").filter(|status| number(status, "PPid:") == u64::from(pid)).count(),
+            children: each("/proc", "status")
+                .filter(|status| number(status, "PPid:") == u64::from(pid))
+                .count(),
             // Of the threads that are alive, but in nanoseconds where the process's own count is in ticks.
             cpu: each(&format!("/proc/{pid}/task"), "schedstat")
                 .map(|it| Duration::from_nanos(number(&it, "")))

@@ -47,16 +47,24 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
     let home = installation.home.root();
     let scratch = tempfile::tempdir_in(home)?;
     let snapshot = scratch.path().join(DATABASE);
-    let unpacked = match is_database(file) {
-        true => fs::copy(file, &snapshot).map(drop),
-        false => archive::unpack(file, scratch.path()),
-    };
+    ensure!(file.is_file(), "there is no file {}; name one that `tenax backup` wrote", file.display());
     let refusal = |cause: &dyn Display| {
-        anyhow!("nothing was restored, since {} is no whole backup ({cause}). Try another", file.display())
+        let file = file.display();
+        anyhow!(
+            "nothing was restored, since {file} is no whole backup, or the home has no room for it ({cause})"
+        )
     };
-    unpacked.map_err(|cause| refusal(&cause))?;
-    match Location::sqlite(&snapshot).verify().await {
+    let checked = async {
+        match is_database(file) {
+            true => Location::sqlite(file).snapshot(&snapshot).await?,
+            false => archive::unpack(file, scratch.path())
+                .map_err(|cause| OpenError::Inaccessible { path: file.into(), cause })?,
+        }
+        Location::sqlite(&snapshot).verify().await
+    };
+    match checked.await {
         Ok(_) => {}
+        Err(OpenError::Inaccessible { cause, .. }) => return Err(refusal(&cause)),
         Err(OpenError::Unusable { cause, .. }) => return Err(refusal(&cause)),
         Err(OpenError::TooNew(_)) => return Err(OpenError::TooNew(file.into()).into()),
         Err(_) => return Err(refusal(&"it holds no database of Tenax's")),
@@ -70,6 +78,7 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
     let database = Installation::find()?.database()?;
     let kept = with_spinner(format!("Restoring {database}"), database.restore(&snapshot)).await?;
     println!("Restored {database}.");
+    println!("Tenax goes on from the moment of the backup, so what it has done since may be done again.");
     if let Some(kept) = kept {
         println!("What it held is kept in {}.", kept.display());
     }

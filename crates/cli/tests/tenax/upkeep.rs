@@ -73,6 +73,19 @@ async fn a_backup_that_is_cut_short_or_is_none_changes_nothing() {
 }
 
 #[tokio::test]
+async fn a_restore_can_be_undone_even_after_a_crash() {
+    let site = counting_site().await;
+    let daemon = site.serve().await;
+    let backup = site.succeeds(&["backup"]).await;
+    site.succeeds(&["send", "hello"]).await;
+    daemon.end(Signal::KILL).await;
+    let said = site.succeeds(&["restore", backup.trim()]).await;
+    assert_eq!(site.succeeds(&["sessions", "list"]).await, "");
+    site.succeeds(&["restore", said.split_once("kept in ").unwrap().1.trim_end_matches(['.', '\n'])]).await;
+    assert!(site.succeeds(&["sessions", "list"]).await.contains("hello"));
+}
+
+#[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_conversation_goes_on_after_a_move_to_postgres_and_back() {
     let (mut site, server) = (counting_site().await, Postgres::start().await);
@@ -107,6 +120,7 @@ async fn a_session_is_exported_and_deleted_whether_or_not_the_daemon_runs() {
     assert_eq!(kinds, ["system", "user", "assistant", "tool", "assistant"]);
     assert_eq!(export["session"]["chat"], "api:one");
     site.succeeds(&["sessions", "delete", ids[0]]).await;
+    assert_eq!(fs::read(site.home().join("tenax.db-wal")).unwrap(), b"");
     daemon.end(Signal::TERM).await;
 
     site.config["model"].take();

@@ -181,6 +181,12 @@ impl Courier {
     }
 
     async fn act(&mut self) {
+        let is_only_progress =
+            self.urgent.is_empty() && matches!(self.backlog.front(), Some(Errand::Show(_)));
+        if !is_only_progress && self.hub.store.confirm().await.is_err() {
+            self.held_until = self.held_until.max(self.hub.clock.uptime() + SHORTEST_HOLD);
+            return self.hub.store.writable().await;
+        }
         let shown = match self.urgent.pop_front().map(Errand::Send).or_else(|| self.backlog.pop_front()) {
             Some(Errand::Send(parcel))
                 if parcel.piece.kind != Kind::Urgent && self.preview.owes_tool_lines() =>
@@ -201,10 +207,6 @@ impl Courier {
     }
 
     async fn deliver(&mut self, parcel: Parcel) {
-        if self.hub.store.confirm().await.is_err() {
-            self.put_back(parcel);
-            return self.hub.store.writable().await;
-        }
         let recorded = match self.attempt(&parcel.piece).await {
             Ok(Attempt::Made(Ok(sent))) => self.note_sent(parcel.piece, sent).await,
             Ok(Attempt::Made(Err(error))) => self.note_failure(parcel, error).await,

@@ -174,7 +174,9 @@ impl Journal for Worker<'_> {
     }
 
     async fn begin_call(&self, concern: Option<Concern>) -> Result<Clearance, Halt> {
-        self.step(|desk| desk.clear_call(concern).boxed()).await?.ok_or(Halt::NotOurs)
+        let clearance = self.step(|desk| desk.clear_call(concern).boxed()).await?.ok_or(Halt::NotOurs)?;
+        self.hub.store.confirm().await?;
+        Ok(clearance)
     }
 
     async fn record_result(&self, result: &Message, last: bool) -> Result<Vec<Message>, Halt> {

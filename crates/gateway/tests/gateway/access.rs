@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use serde_json::json;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Post};
 
@@ -23,6 +24,24 @@ async fn a_stranger_is_heard_only_once_paired() {
 
     platform.deliver("eve", &unique(), Event::Message(post("eve", "hello"))).await;
     assert_eq!(stage.agent.next().await.prompt(), "hello");
+}
+
+#[tokio::test]
+async fn revoking_stops_a_persons_jobs_even_if_their_session_was_deleted() {
+    let (stage, platform) = Platform::start().await;
+    stage.gateway.pair(&code_for(&platform, "eve").await).await.unwrap();
+    platform.deliver("eve", &unique(), Event::Message(post("eve", "nag me"))).await;
+    let job = json!({"action": "add", "when": "every 1h", "kind": "message", "text": "Nag"});
+    stage.agent.next().await.call("schedule", job);
+    stage.agent.next().await.say("Set.");
+    for words in ["You are in", "Nag", "Set."] {
+        platform.takes(words).await;
+    }
+    let session = stage.gateway.session(&ChatKey::new("test", "eve")).await.unwrap().unwrap();
+    stage.gateway.delete_session(session.id).await.unwrap();
+
+    assert!(stage.gateway.revoke("test".into(), "eve".into()).await.unwrap());
+    assert_eq!(stage.gateway.jobs().await.unwrap()[0].due_at, None);
 }
 
 #[tokio::test]

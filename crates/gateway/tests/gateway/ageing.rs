@@ -57,3 +57,22 @@ async fn retention_takes_an_idle_session_and_leaves_a_goal() {
     idle.say("hello again").await;
     assert_eq!(stage.agent.next().await.prompt(), "hello again");
 }
+
+#[tokio::test]
+async fn a_clock_that_is_far_ahead_takes_only_what_is_really_old() {
+    let (stage, mut old) = start().await;
+    let mut recent = stage.chat("recent").await;
+    old.ask("/help", "/goal").await;
+    stage.clock.skip(100 * DAY);
+    recent.ask("/help", "/goal").await;
+    let mut changes = stage.gateway.session_changes();
+    stage.gateway.keep_tidy(Some(90 * DAY));
+    soon("the time to be noted", async { while stage.store.cursors("pruning").await.unwrap().is_empty() {} })
+        .await;
+
+    stage.clock.set_by(YEAR);
+    stage.clock.skip(DAY);
+    soon("the pruning", changes.changed()).await.unwrap();
+    assert_eq!(stage.gateway.session(&old.key).await.unwrap(), None);
+    assert!(stage.gateway.session(&recent.key).await.unwrap().is_some());
+}

@@ -77,26 +77,19 @@ impl Location {
     pub async fn restore(&self, snapshot: &Path) -> Result<Option<PathBuf>, OpenError> {
         let source = Self::sqlite(snapshot);
         source.hold_existing().await?.release().await;
-        let (hold, kept) = match &self.kind {
-            // It may be too damaged to open.
-            Kind::Sqlite(path) => {
-                let lock = Lock::take(path)?;
-                let kept =
-                    set_aside(path).map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })?;
-                let mut hold = Hold::of_file(self, path, lock).await?;
-                hold.upgrade(self, &SCHEMA).await?;
-                (hold, kept)
-            }
-            Kind::Postgres(_) => {
-                let mut hold = Hold::take(self, Patience::Refuse).await?;
-                let kept = match self.has_rows(&mut hold).await? {
-                    true => Some(hold.keep_copy(self, "before-restore").await?),
-                    false => None,
-                };
-                (hold, kept)
-            }
+        let Kind::Sqlite(path) = &self.kind else {
+            let mut hold = Hold::take(self, Patience::Refuse).await?;
+            let kept = match self.has_rows(&mut hold).await? {
+                true => Some(hold.keep_copy(self, "before-restore").await?),
+                false => None,
+            };
+            return source.pour_into(self, hold).await.map(|_| kept);
         };
-        source.pour_into(self, hold).await.map(|_| kept)
+        // The file is not opened, since it may be damaged, and stays until its successor is whole.
+        let (_lock, successor) = (Lock::take(path)?, path.with_added_extension("restored"));
+        source.snapshot(&successor).await?;
+        let swapped = set_aside(path).and_then(|kept| fs::rename(&successor, path).map(|()| kept));
+        swapped.map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })
     }
 
     /// With its version.
@@ -146,7 +139,7 @@ fn set_aside(database: &Path) -> io::Result<Option<PathBuf>> {
     if !database.try_exists()? {
         return Ok(None);
     }
-    let kept = database.with_added_extension(format!("before-restore-{}", moment()));
+    let kept = database.with_extension(format!("before-restore-{}.db", moment()));
     fs::rename(database, &kept)?;
     if sqlite::log_of(database).try_exists()? {
         fs::rename(sqlite::log_of(database), sqlite::log_of(&kept))?;

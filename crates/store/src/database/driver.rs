@@ -8,7 +8,11 @@ use sqlx::postgres::{PgDatabaseError, PgRow};
 use sqlx::sqlite::SqliteRow;
 use sqlx::{Connection as _, FromRow, PgConnection, PgPool, SqlStr, SqliteConnection, SqlitePool};
 
+use super::{postgres, sqlite};
 use crate::{Result, StoreError};
+
+/// After an error, PostgreSQL answers a bare COMMIT by rolling back without a complaint.
+pub(crate) const COMMIT: &str = "RELEASE operation; COMMIT";
 
 /// The types that both databases have. PostgreSQL wants to know that of a NULL too.
 pub(crate) enum Value {
@@ -89,19 +93,13 @@ impl Connection {
         Ok(())
     }
 
-    /// With a savepoint named `operation`.
-    pub async fn begin(&mut self) -> Result<()> {
-        self.script(match self {
+    /// The statement that opens a transaction for writing, with a savepoint named `operation`.
+    pub fn beginning(&self) -> &'static str {
+        match self {
             // A deferred transaction that reads and then writes can fail to get the write lock.
             Self::Sqlite(_) => "BEGIN IMMEDIATE; SAVEPOINT operation",
             Self::Postgres(_) => "BEGIN; SAVEPOINT operation",
-        })
-        .await
-    }
-
-    pub async fn commit(&mut self) -> Result<()> {
-        // After an error, PostgreSQL answers a bare COMMIT by rolling back without a complaint.
-        self.script("RELEASE operation; COMMIT").await
+        }
     }
 
     pub async fn close(self) -> Result<()> {
@@ -121,9 +119,11 @@ pub(crate) enum Readers {
 impl Readers {
     pub async fn fetch(&self, sql: SqlStr, values: Vec<Value>) -> Result<Vec<Row>> {
         Ok(match self {
-            Self::Sqlite(pool) => bound!(sql, values).fetch(pool).map_ok(Row::Sqlite).try_collect().await,
-            Self::Postgres(pool) => bound!(sql, values).fetch(pool).map_ok(Row::Postgres).try_collect().await,
-        }?)
+            Self::Sqlite(pool) => bound!(sql, values).fetch(pool).map_ok(Row::Sqlite).try_collect().await?,
+            Self::Postgres(pool) => {
+                postgres::read(pool, bound!(sql, values)).await?.into_iter().map(Row::Postgres).collect()
+            }
+        })
     }
 
     pub async fn close(&self) {
@@ -138,9 +138,11 @@ impl Readers {
 pub(crate) fn sort(error: sqlx::Error) -> StoreError {
     let sorted = match error.as_database_error() {
         Some(error) => match error.try_downcast_ref::<PgDatabaseError>() {
-            Some(error) => super::postgres::sort(error),
-            None => super::sqlite::sort(error),
+            Some(error) => postgres::sort(error),
+            None => sqlite::sort(error),
         },
+        // SQLite reports its own troubles with files as errors of the database.
+        None if matches!(error, sqlx::Error::Io(_)) => Some(StoreError::Lost(error.to_string())),
         None => None,
     };
     sorted.unwrap_or_else(|| StoreError::Database(Arc::new(error)))

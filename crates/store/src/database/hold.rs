@@ -30,7 +30,7 @@ impl Hold {
     /// Locks the database, refuses it untouched if it is not fit to use, and brings it up to date.
     pub async fn take(location: &Location, patience: Patience) -> Result<Self, OpenError> {
         let mut hold = match &location.kind {
-            Kind::Sqlite(path) => Self::of_file(location, path, Lock::take(path)?).await?,
+            Kind::Sqlite(path) => Self::of_file(location, path).await?,
             Kind::Postgres(options) => {
                 let locked = async {
                     let mut connection = postgres::connect(options).await?;
@@ -50,7 +50,8 @@ impl Hold {
         Ok(hold)
     }
 
-    pub(super) async fn of_file(location: &Location, path: &Path, lock: Lock) -> Result<Self, OpenError> {
+    async fn of_file(location: &Location, path: &Path) -> Result<Self, OpenError> {
+        let lock = Lock::take(path)?;
         if lock.was_emptied() {
             return Err(location.explain(StoreError::Damaged("the file has been emptied".into())));
         }
@@ -74,7 +75,7 @@ impl Hold {
         Ok(Self { connection, lock: Some(lock) })
     }
 
-    pub(super) async fn upgrade(&mut self, location: &Location, schema: &Schema) -> Result<(), OpenError> {
+    async fn upgrade(&mut self, location: &Location, schema: &Schema) -> Result<(), OpenError> {
         let version = schema.version_of(&mut self.connection, location).await?;
         if version == schema.newest() {
             return Ok(());

@@ -35,7 +35,11 @@ impl Location {
         let url = url.trim();
         let kind = match url.split_once(':').map(|(scheme, rest)| (scheme.to_lowercase(), rest)) {
             Some((scheme, path)) if scheme == "sqlite" => {
-                Kind::Sqlite(home.join(path.strip_prefix("//").unwrap_or(path)))
+                let file = home.join(path.strip_prefix("//").unwrap_or(path));
+                if (path.contains('?') || path.ends_with(":memory:")) && !file.exists() {
+                    return Err(bad("must name just a file, without options"));
+                }
+                Kind::Sqlite(file)
             }
             // The parser's own message may repeat a part of the password.
             Some((scheme, _)) if scheme == "postgres" || scheme == "postgresql" => {
@@ -64,7 +68,7 @@ impl Location {
         }
         match &self.kind {
             Kind::Sqlite(path) => Readers::Sqlite(pool(2).connect_lazy_with(sqlite::reading(path))),
-            Kind::Postgres(options) => Readers::Postgres(pool(4).connect_lazy_with(*options.clone())),
+            Kind::Postgres(options) => Readers::Postgres(postgres::readers(pool(4), *options.clone())),
         }
     }
 
@@ -85,7 +89,6 @@ impl Location {
                 OpenError::Unusable { path, cause: cause.to_string() }
             }
             (Kind::Postgres(_), StoreError::Database(cause)) => match &*cause {
-                sqlx::Error::Io(cause) => OpenError::Unreachable { path, cause: cause.to_string() },
                 sqlx::Error::Database(cause) => OpenError::Refused { path, cause: cause.message().into() },
                 cause => OpenError::Refused { path, cause: cause.to_string() },
             },

@@ -9,7 +9,7 @@ mod schema;
 mod sqlite;
 mod transfer;
 
-pub(crate) use driver::{Connection, Readers, Row, Value, sort};
+pub(crate) use driver::{COMMIT, Connection, Readers, Row, Value, sort};
 pub(crate) use hold::{Hold, Patience};
 pub use location::Location;
-pub(crate) use postgres::{HEARTBEAT, in_time};
+pub(crate) use postgres::{HEARTBEAT, SILENCE, in_time};

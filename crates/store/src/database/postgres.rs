@@ -4,10 +4,12 @@
 //! lose the one and keep the other. The lock is free the moment that its process dies. If it is
 //! frozen or cut off its heartbeat stops instead, and whoever waits has the server end its connection.
 
+use std::io;
 use std::time::Duration;
 
-use sqlx::ConnectOptions;
-use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
+use sqlx::postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgPoolOptions, PgRow};
+use sqlx::query::Query;
+use sqlx::{ConnectOptions, Connection as _, PgPool, Postgres};
 use tokio::time::timeout;
 
 use super::Connection;
@@ -16,7 +18,9 @@ use crate::{Result, StoreError};
 
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(3);
 /// After this either side takes the other for gone.
-const SILENCE: Duration = Duration::from_secs(15);
+pub(crate) const SILENCE: Duration = Duration::from_secs(15);
+const IDLE_FOR_LONG: Duration = Duration::from_secs(1);
+const LONGEST_READ: Duration = Duration::from_secs(60);
 /// "tenx" in ASCII. The other half of the lock's key is the schema, so bots can share a database.
 const LOCK: i64 = 0x7465_6e78;
 
@@ -40,6 +44,11 @@ pub(super) async fn connect(options: &PgConnectOptions) -> Result<Connection> {
 /// Whether this connection has the lock now. If its holder has fallen silent, it will be free next time.
 pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
     in_time(async {
+        // A server that takes no writes would give out the lock all the same.
+        let read_only: Vec<(String,)> = fetch!(connection, "SELECT current_setting('transaction_read_only')");
+        if read_only.iter().any(|(setting,)| setting == "on") {
+            return Err(StoreError::Lost("it is read-only".into()));
+        }
         let locked: Vec<(bool,)> = fetch!(
             connection,
             "SELECT pg_try_advisory_lock($1::int, oid::int) FROM pg_namespace WHERE nspname = current_schema()",
@@ -71,6 +80,28 @@ pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
 pub(crate) async fn in_time<T>(exchange: impl Future<Output = Result<T>>) -> Result<T> {
     let silent = |_| StoreError::Lost(format!("the server did not answer within {SILENCE:?}"));
     timeout(SILENCE, exchange).await.map_err(silent)?
+}
+
+/// A connection that has lain idle may have been dropped on the way, by a firewall or a proxy.
+pub(super) fn readers(pool: PgPoolOptions, options: PgConnectOptions) -> PgPool {
+    let pool = pool.before_acquire(|connection, it| {
+        Box::pin(async move {
+            if it.idle_for > IDLE_FOR_LONG {
+                timeout(HEARTBEAT, connection.ping()).await.map_err(io::Error::from)??;
+            }
+            Ok(true)
+        })
+    });
+    pool.connect_lazy_with(options)
+}
+
+pub(super) async fn read(pool: &PgPool, query: Query<'_, Postgres, PgArguments>) -> sqlx::Result<Vec<PgRow>> {
+    let mut connection = pool.acquire().await?;
+    timeout(LONGEST_READ, query.fetch_all(&mut *connection)).await.unwrap_or_else(|late| {
+        // The pool would wait for it to answer.
+        drop(connection.detach());
+        Err(io::Error::from(late).into())
+    })
 }
 
 pub(super) fn sort(error: &PgDatabaseError) -> Option<StoreError> {

@@ -9,7 +9,7 @@ use futures::TryStreamExt;
 use sqlx::{AssertSqlSafe, Row as _, SqlSafeStr};
 
 use super::schema::{LEDGER, SCHEMA, tables};
-use super::{Connection, Row, Value, sqlite};
+use super::{COMMIT, Connection, Row, Value, sqlite};
 use crate::Result;
 use crate::query::{execute, fetch};
 
@@ -38,9 +38,10 @@ impl Layout {
         Ok(Self(layout))
     }
 
+    /// But for cursors, which a daemon leaves by merely starting.
     pub async fn count_rows(&self, connection: &mut Connection) -> Result<u64> {
         let mut total = 0;
-        for Table { name, .. } in &self.0 {
+        for Table { name, .. } in self.0.iter().filter(|table| table.name != "cursors") {
             let counts: Vec<(i64,)> =
                 fetch!(connection, AssertSqlSafe(format!("SELECT COUNT(*) FROM {name}")));
             total += counts.iter().map(|(count,)| count.unsigned_abs()).sum::<u64>();
@@ -51,7 +52,7 @@ impl Layout {
     /// Leaves `to` with just what `from` holds at one moment, or as it was. Gives the number of rows.
     pub async fn transfer(&self, from: &mut Connection, to: &mut Connection) -> Result<u64> {
         from.script(if from.is_remote() { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" }).await?;
-        to.begin().await?;
+        to.script(to.beginning()).await?;
         for Table { name, .. } in self.0.iter().rev() {
             execute!(to, AssertSqlSafe(format!("DELETE FROM {name}")));
         }
@@ -59,7 +60,7 @@ impl Layout {
         for table in &self.0 {
             rows += table.transfer(from, to).await?;
         }
-        to.commit().await.map(|()| rows)
+        to.script(COMMIT).await.map(|()| rows)
     }
 }
 

@@ -69,6 +69,7 @@ async fn a_copy_never_overwrites_and_never_leaves_a_daemon_behind(database: Data
     assert!(matches!(database.location.copy_to(&other.location).await, Err(OpenError::Missing(_))));
     let (store, other_store) = (database.open().await, other.open().await);
     note(&store, "mine", "1").await.unwrap();
+    store.write(|tx| tx.remember("ada", "tea").boxed()).await.unwrap();
     other_store.close().await;
     let in_use = database.location.copy_to(&other.location).await;
     assert!(matches!(in_use, Err(OpenError::InUse(_) | OpenError::Taken(_))));
@@ -82,6 +83,7 @@ async fn a_snapshot_is_taken_beside_the_writer_and_restored(database: Database) 
     note(&store, "before", "1").await.unwrap();
     database.location.snapshot(&file).await.unwrap();
     note(&store, "after", "1").await.unwrap();
+    store.write(|tx| tx.remember("ada", "tea").boxed()).await.unwrap();
     assert!(database.location.restore(&file).await.is_err(), "it is in use");
     store.close().await;
 

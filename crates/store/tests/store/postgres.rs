@@ -59,3 +59,14 @@ async fn each_schema_is_a_database_of_its_own_and_a_wrong_name_is_refused() {
         assert!(matches!(open(server.url() + wrong).await, Err(OpenError::Refused { .. })), "{wrong}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_server_that_has_become_read_only_is_as_good_as_lost() {
+    let database = Database::postgres().await;
+    let store = database.open().await;
+    database.run("ALTER SYSTEM SET default_transaction_read_only = on").await;
+    database.run("SELECT pg_reload_conf()").await;
+    soon("the setting to take effect", async { while store.confirm().await.is_ok() {} }).await;
+    assert!(database.refusal().await.to_string().contains("read-only"));
+}

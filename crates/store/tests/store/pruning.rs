@@ -84,7 +84,7 @@ async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
         .unwrap();
     database.run(&format!("UPDATE sessions SET goal_state = 'paused' WHERE id = {paused}")).await;
 
-    store.prune_history(day(5)).await.unwrap();
+    store.prune_history(day(5), day(10)).await.unwrap();
     assert_eq!(history(&store, idle).await, None);
     assert_eq!(history(&store, queued).await, Some(vec![-1]));
     assert_eq!(history(&store, paused).await, Some(vec![-1]));

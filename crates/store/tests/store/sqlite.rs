@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use tenax_store::{OpenError, StoreError};
+use tenax_store::{Location, OpenError, StoreError};
 
 use crate::{Database, note, notes};
 
@@ -53,6 +53,13 @@ async fn damage_that_is_met_later_ends_all_writing() {
     assert!(matches!(note(&store, "more", "1").await, Err(StoreError::Damaged(_))));
     store.close().await;
     assert!(matches!(database.refusal().await, OpenError::Unusable { .. }));
+}
+
+#[test]
+fn another_programs_options_do_not_become_a_files_name() {
+    for url in ["sqlite:tenax.db?mode=rwc", "sqlite::memory:"] {
+        assert!(matches!(Location::parse(url, "/home".as_ref()), Err(OpenError::BadAddress(_))), "{url}");
+    }
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::json;
 use tenax_testkit::{BotApi, Deed, PATIENCE, People, Weather};
@@ -36,7 +37,9 @@ impl World {
             Deed::Deleted { person } => self.ledgers[person - 1].last_is_in_doubt = true,
             Deed::Wrote { person, text, token, unanswered } => {
                 let ledger = &mut self.ledgers[person - 1];
-                if let Err(fault) = ledger.receive(text, token, &mut self.tally) {
+                if let Err(fault) =
+                    ledger.receive(text, token.trim_start_matches("bot1:").parse().unwrap(), &mut self.tally)
+                {
                     self.broken_promises.push(format!("{person} got {text:?}, and {fault}: {ledger:?}"));
                 }
                 ledger.last_is_in_doubt |= unanswered;
@@ -100,9 +103,14 @@ impl Crowd {
         self.site.start(words).await
     }
 
+    /// The token tells the ledgers which start of the daemon has sent a message.
     fn renew_token(&self) {
-        fs::write(self.site.home().join(".env"), format!("TELEGRAM_BOT_TOKEN=1:{}", rand::random::<u64>()))
-            .unwrap();
+        static STARTS: AtomicU64 = AtomicU64::new(1);
+        fs::write(
+            self.site.home().join(".env"),
+            format!("TELEGRAM_BOT_TOKEN=1:{}", STARTS.fetch_add(1, Ordering::Relaxed)),
+        )
+        .unwrap();
     }
 
     pub fn talk(&self) {

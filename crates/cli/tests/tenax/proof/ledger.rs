@@ -25,8 +25,9 @@ pub struct Ledger {
     excuses: u64,
     goal: Option<Pursuit>,
     last: String,
-    /// Each start of the daemon has a token of its own.
-    last_sender: String,
+    /// Each start of the daemon has a higher number.
+    last_sender: u64,
+    straggler: Option<u64>,
     /// The daemon may not have learnt that the last message arrived, or has taken it back as a draft.
     pub last_is_in_doubt: bool,
 }
@@ -62,7 +63,7 @@ impl Ledger {
         fresh.into_iter().chain((first..=self.asked).map(write)).collect()
     }
 
-    pub fn receive(&mut self, text: &str, sender: &str, tally: &mut Tally) -> Result<(), &'static str> {
+    pub fn receive(&mut self, text: &str, sender: u64, tally: &mut Tally) -> Result<(), &'static str> {
         let require = |holds: bool, fault| holds.then_some(()).ok_or(fault);
         let number_after = |mark| {
             let digits = text.split_once(mark)?.1.split(|c: char| !c.is_ascii_digit()).next()?;
@@ -74,7 +75,14 @@ impl Ledger {
         {
             return Ok(());
         }
-        let is_new_daemon = std::mem::replace(&mut self.last_sender, sender.to_owned()) != sender;
+        if sender < self.last_sender {
+            tally.repeats += 1;
+            return require(
+                self.straggler.replace(sender) != Some(sender),
+                "only one send can have been in flight",
+            );
+        }
+        let is_new_daemon = std::mem::replace(&mut self.last_sender, sender) != sender;
         let may_repeat = std::mem::take(&mut self.last_is_in_doubt) || is_new_daemon;
         if std::mem::replace(&mut self.last, text.to_owned()) == text && !is_failure {
             tally.repeats += 1;
@@ -115,7 +123,7 @@ impl Ledger {
 fn the_ledger_finds_each_kind_of_broken_promise() {
     let fault = |sets_goals, texts: &[&str]| {
         let mut ledger = Ledger::new(sets_goals);
-        texts.iter().try_for_each(|text| ledger.receive(text, "", &mut Tally::default())).unwrap_err()
+        texts.iter().try_for_each(|text| ledger.receive(text, 1, &mut Tally::default())).unwrap_err()
     };
     assert!(fault(false, &["reply-to-message-1-a", "reply-to-message-3-a"]).contains("never answered"));
     assert!(fault(false, &["reply-to-message-1-a", "reply-to-message-1-b"]).contains("second answer"));
