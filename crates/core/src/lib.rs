@@ -11,6 +11,7 @@ pub mod file;
 pub mod goal;
 pub mod ids;
 pub mod inbound;
+pub mod markdown;
 pub mod outbound;
 pub mod schedule;
 pub mod session;

@@ -2,6 +2,7 @@
 
 use nu_ansi_term::Style;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use tenax_core::markdown::nests_too_deep;
 
 use crate::look::{Look, accent, faint};
 use crate::visible::visible;
@@ -62,7 +63,7 @@ impl Fence {
 fn prose(line: &str, look: Look) -> Vec<String> {
     let text = line.trim_start();
     let indent = &line[..line.len() - text.len()];
-    match look.styled.then(|| styled(text, look)) {
+    match (look.styled && !nests_too_deep(line)).then(|| styled(text, look)) {
         // A line that Markdown would hide, such as a link's definition, is shown as written.
         Some((lead, body)) if !body.is_empty() => look.wrap(&format!("{indent}{lead}"), &body),
         _ => look.wrap(indent, text),
@@ -144,6 +145,13 @@ mod tests {
         let rows = show("````\n```\nrm *a* b c d\n````\n*e*", 6);
         assert_eq!(rows[2], "\x1b[36mrm *a* b c d\x1b[0m");
         assert_eq!(rows[4], "\x1b[3me\x1b[0m");
+    }
+
+    #[test]
+    fn nesting_that_would_slow_the_parser_is_shown_as_written() {
+        let quotes = |depth| format!("{}*a*", ">".repeat(depth));
+        assert_eq!(show(&quotes(400), 1000).concat().matches('│').count(), 400);
+        assert_eq!(show(&quotes(401), 1000), [quotes(401)]);
     }
 
     #[test]

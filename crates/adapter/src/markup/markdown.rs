@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use tenax_core::markdown::nests_too_deep;
 
 use super::document::{Code, Document, Style, is_blank, is_web_address};
 use super::table::Table;
@@ -13,13 +14,11 @@ use super::table::Table;
 const INDENT: &str = "\u{a0}\u{a0}\u{a0}";
 /// Lists that nest deeper are indented no further.
 const DEEPEST_INDENT: usize = 8;
-/// The parser walks all open quotes and lists for each line, so a text that nests deeper is shown as it is.
-const WIDEST_MARGIN: usize = 400;
 const LINE: usize = 1;
 const PARAGRAPH: usize = 2;
 
 pub(super) fn read(source: &str) -> Document {
-    if source.split(['\n', '\r']).any(|line| margin(line) > WIDEST_MARGIN) {
+    if nests_too_deep(source) {
         return Document::plain(source);
     }
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
@@ -246,19 +245,6 @@ impl Reader {
 
     fn layout_style(&self) -> Style {
         Style { quoted: self.quotes > 0, ..Style::default() }
-    }
-}
-
-/// The bytes of indentation and of markers with which `line` enters quotes and list items.
-fn margin(line: &str) -> usize {
-    let mut rest = line;
-    loop {
-        rest = rest.trim_start_matches([' ', '\t', '>']);
-        let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
-        match rest.strip_prefix(['-', '+', '*']).or(after_number) {
-            Some(item) if item.starts_with([' ', '\t']) => rest = item,
-            _ => return line.len() - rest.len(),
-        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Escaper, Html, HtmlSafe};
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use tenax_core::markdown::nests_too_deep;
 
 const EXTENSIONS: Options =
     Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH).union(Options::ENABLE_TASKLISTS);
@@ -16,6 +17,11 @@ impl HtmlSafe for Markdown {}
 
 impl Display for Markdown {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if nests_too_deep(&self.0) {
+            f.write_str("<pre>")?;
+            Html.write_escaped_str(&mut *f, &self.0)?;
+            return f.write_str("</pre>");
+        }
         let mut closings = Vec::new();
         for event in Parser::new_ext(&self.0, EXTENSIONS) {
             match event {
@@ -120,6 +126,13 @@ mod tests {
         }
         assert_eq!(html(r#"[a](HTTPS://a.test/"x)"#), r#"<p><a href="HTTPS://a.test/&#34;x">a</a></p>"#);
         assert_eq!(html("<a@b.test>"), r#"<p><a href="mailto:a@b.test">a@b.test</a></p>"#);
+    }
+
+    #[test]
+    fn nesting_that_would_slow_every_line_is_shown_as_written() {
+        let quotes = |depth| format!("{}a\n<b>", ">".repeat(depth));
+        assert_eq!(html(&quotes(400)).matches("<blockquote>").count(), 400);
+        assert_eq!(html(&quotes(401)), format!("<pre>{}a\n&#60;b&#62;</pre>", "&#62;".repeat(401)));
     }
 
     #[test]

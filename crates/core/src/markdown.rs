@@ -1,0 +1,21 @@
+//! The guard that stands before every parser of a model's Markdown.
+
+const WIDEST_MARGIN: usize = 400;
+
+/// The parser walks all open quotes and lists for each line, so such a text is to be shown as written.
+pub fn nests_too_deep(source: &str) -> bool {
+    source.split(['\n', '\r']).any(|line| margin(line) > WIDEST_MARGIN)
+}
+
+/// The bytes of indentation and of markers with which `line` enters quotes and list items.
+fn margin(line: &str) -> usize {
+    let mut rest = line;
+    loop {
+        rest = rest.trim_start_matches([' ', '\t', '>']);
+        let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
+        match rest.strip_prefix(['-', '+', '*']).or(after_number) {
+            Some(item) if item.starts_with([' ', '\t']) => rest = item,
+            _ => return line.len() - rest.len(),
+        }
+    }
+}
