@@ -1,11 +1,14 @@
 //! Tenax's HTTP surfaces: the session `api`, the `openai` endpoint, the `dashboard`, health and
-//! metrics. They sit on the [`Gateway`] handle and hold no goal logic of their own.
+//! metrics. They sit on the [`Gateway`] handle and hold no goal logic of their own. Of Tenax's crates
+//! it depends only on `tenax-gateway` and `tenax-core`.
 //!
-//! Only the health routes and the platforms' callbacks, which verify their own senders, are open.
-//! Everything else wants the token, or a cookie that the token bought: being local grants nothing.
+//! Only the health routes, signing in, the dashboard's assets and the platforms' callbacks, which verify
+//! their own senders, are open. Everything else wants the token, or a cookie that the token bought:
+//! being local grants nothing.
 
 pub mod api;
 mod auth;
+mod bounds;
 mod dashboard;
 mod error;
 mod extract;
@@ -14,27 +17,19 @@ mod listener;
 mod metrics;
 mod openai;
 
-use std::sync::Arc;
-use std::time::Duration;
-
-use axum::extract::{DefaultBodyLimit, Request, State};
-use axum::http::StatusCode;
-use axum::middleware::Next;
-use axum::response::Response;
+use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
 use axum::{Extension, Json, Router, middleware};
 use secrecy::SecretString;
 use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::Gateway;
-use tokio::sync::Semaphore;
 
 pub use health::standby_routes;
 pub use listener::{ListenError, Listener};
 
 /// Room for the longest conversation that a model can read.
 const MAX_BODY_BYTES: usize = 16 << 20;
-const CALLBACKS_AT_ONCE: usize = 256;
 
 pub struct Routes {
     /// Safe to face the internet.
@@ -46,14 +41,12 @@ impl Routes {
     /// Call it once, before the gateway starts.
     pub fn new(gateway: &Gateway, token: SecretString) -> Self {
         let access = auth::Access::new(gateway, token);
-        let places = Arc::new(Semaphore::new(CALLBACKS_AT_ONCE));
-        let callbacks = gateway.callbacks().layer(middleware::from_fn_with_state(places, within_bounds));
         let open = Router::new()
             .route("/healthz", get(health::alive))
             .route("/readyz", get(health::ready))
             .route("/readyz/active", get(health::active))
             .with_state(gateway.clone())
-            .merge(callbacks);
+            .merge(bounds::for_strangers(gateway.callbacks()));
         let guarded = Router::from(api::routes())
             .route("/api/openapi.json", get(async || Json(api::routes().into_openapi())))
             .route("/metrics", get(metrics::show))
@@ -66,18 +59,6 @@ impl Routes {
             .with_state(gateway.clone());
         Self { all: open.clone().merge(dashboard::routes(gateway, access)).merge(guarded), open }
     }
-}
-
-/// Anyone can begin an upload to an open route, and it takes memory until it ends.
-async fn within_bounds(
-    State(places): State<Arc<Semaphore>>,
-    request: Request,
-    next: Next,
-) -> Result<Response, StatusCode> {
-    let _place = places.try_acquire().or(Err(StatusCode::SERVICE_UNAVAILABLE))?;
-    tokio::time::timeout(Duration::from_secs(60), next.run(request))
-        .await
-        .or(Err(StatusCode::REQUEST_TIMEOUT))
 }
 
 /// The terms of the chats that exist only here, and `None` for any other.

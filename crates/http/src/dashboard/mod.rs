@@ -23,6 +23,7 @@ mod usage;
 use std::sync::Arc;
 
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -30,7 +31,10 @@ use axum::routing::{get, post};
 use tenax_gateway::Gateway;
 
 use crate::auth::Access;
+use crate::bounds;
 
+/// A sign-in carries only its code.
+const MAX_SIGN_IN_BYTES: usize = 1 << 10;
 /// Were markup ever to get into a page, it could still run nothing and fetch nothing from elsewhere.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -50,11 +54,15 @@ pub(crate) fn routes(gateway: &Gateway, access: Arc<Access>) -> Router {
         .route_layer(map_response(page::explain_failure))
         .route_layer(from_fn_with_state(access.clone(), sign_in::require))
         .with_state(gateway.clone());
-    Router::new()
+    let sign_in = Router::new()
         .route("/sign-in", get(sign_in::show).post(sign_in::redeem))
+        .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES))
+        .with_state(access.clone());
+    Router::new()
         .route("/sign-out", post(sign_in::leave))
         .route("/assets/{name}", get(assets::serve))
         .with_state(access)
+        .merge(bounds::for_strangers(sign_in))
         .merge(pages)
         .route_layer(map_response(harden))
 }

@@ -1,9 +1,16 @@
 use std::time::Duration;
 
+use axum::body::Body;
+use axum::extract::Request;
+use futures::{FutureExt, stream};
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use reqwest::{Method, RequestBuilder};
 use serde_json::json;
+use tenax_http::Routes;
+use tenax_testkit::{Setup, Stage};
 
-use crate::server::{Server, expect, refused};
+use crate::server::{Server, TOKEN, expect, refused};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -39,6 +46,31 @@ async fn a_link_works_once_and_for_ten_minutes() {
     refused(403, "tenax dashboard", redeem(&server, &used, &server.url)).await;
     server.stage.clock.skip(Duration::from_secs(600));
     refused(403, "tenax dashboard", redeem(&server, &late, &server.url)).await;
+}
+
+#[tokio::test]
+async fn a_sign_in_has_room_only_for_a_code() {
+    let server = Server::start().await;
+    refused(403, "tenax dashboard", redeem(&server, &"a".repeat(1000), &server.url)).await;
+    refused(413, "limit", redeem(&server, &"a".repeat(1024), &server.url)).await;
+}
+
+/// Without sockets, of which this would take more than some systems allow.
+#[tokio::test]
+async fn only_so_many_sign_ins_can_stall_at_once() {
+    let stage = Stage::start(Setup::default()).await;
+    let routes = TowerToHyperService::new(Routes::new(&stage.gateway, TOKEN.into()).all);
+    let begin = || {
+        let endless = Body::from_stream(stream::pending::<std::io::Result<String>>());
+        let request = Request::post("/sign-in").header("Content-Type", "application/json");
+        let mut answer = Box::pin(tokio::task::unconstrained(routes.call(request.body(endless).unwrap())));
+        (answer.as_mut().now_or_never().map(|response| response.unwrap().status().as_u16()), answer)
+    };
+    let mut stalled: Vec<_> = (0..256).map(|_| begin()).collect();
+    assert!(stalled.iter().all(|(status, _)| status.is_none()));
+    assert_eq!(begin().0, Some(503));
+    stalled.pop();
+    assert_eq!(begin().0, None);
 }
 
 #[tokio::test]
