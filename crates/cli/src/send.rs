@@ -1,10 +1,11 @@
 //! `tenax send`: one message to the running daemon, for scripts.
 
-use std::io;
+use std::io::{self, Read};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use tenax_core::ids::ChatKey;
+use tenax_core::inbound::MAX_MESSAGE_BYTES;
 use tenax_core::outbound::{Kind, Progress, Update};
 use tenax_http::api::Receipt;
 use tenax_terminal::{Connection, printable};
@@ -20,7 +21,7 @@ pub async fn send(
     no_wait: bool,
 ) -> Result<()> {
     let daemon = Daemon::require(installation).await?;
-    let text = if words.is_empty() { io::read_to_string(io::stdin())? } else { words.join(" ") };
+    let text = if words.is_empty() { read_input()? } else { words.join(" ") };
     let is_local = terminal::terms(chat).or_else(|| tenax_http::terms(chat)).is_some();
     let follower = if is_local && !no_wait { Some(Remote::open(installation, chat).await?) } else { None };
     let receipt: Receipt =
@@ -32,6 +33,15 @@ pub async fn send(
             Ok(())
         }
     }
+}
+
+fn read_input() -> Result<String> {
+    let mut bytes = Vec::new();
+    let limit = MAX_MESSAGE_BYTES as u64 + 1;
+    io::stdin().take(limit).read_to_end(&mut bytes).context("standard input can't be read")?;
+    let cure = "put it in a file in the workspace, and send its name";
+    ensure!(bytes.len() <= MAX_MESSAGE_BYTES, "standard input is over 1 MB; {cure}");
+    String::from_utf8(bytes).ok().with_context(|| format!("standard input is not UTF-8 text; {cure}"))
 }
 
 /// A request for approval is a rest too: the next `tenax send` can answer it.

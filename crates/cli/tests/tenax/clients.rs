@@ -1,5 +1,7 @@
 //! The commands that are clients of a running daemon.
 
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -46,4 +48,23 @@ async fn send_prints_the_reply_or_the_answer_and_fails_on_a_refusal() {
     assert!(site.succeeds(&["send", "/sessions"]).await.contains("1. hi there"));
     assert!(site.fails(&["send", "/goal resume"]).await.contains("No active goal"));
     assert!(site.fails(&["send", "--chat", "slack:C1", "hi"]).await.contains("`slack`"));
+}
+
+#[tokio::test]
+async fn send_reads_no_more_of_its_input_than_a_message_may_have() {
+    let site = Site::polite().await;
+    let _daemon = site.serve().await;
+    let send = async |input: &Path| {
+        let ended = site.command(&["send"]).stdin(File::open(input).unwrap()).output();
+        let ended = soon("the program to end", ended).await.unwrap();
+        (ended.status.success(), String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap())
+    };
+    let file = site.folder().join("input");
+    fs::write(&file, "hi").unwrap();
+    assert_eq!(send(&file).await, (true, "Hello.\n".to_owned()));
+    fs::write(&file, b"caf\xe9").unwrap();
+    for (input, cause) in [(&*file, "not UTF-8"), (Path::new("/dev/zero"), "over 1 MB")] {
+        let (succeeded, said) = send(input).await;
+        assert!(!succeeded && said.contains(cause), "{said}");
+    }
 }
