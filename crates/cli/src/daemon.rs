@@ -36,11 +36,9 @@ impl Announcement {
             });
         }
         let path = home.address_file();
-        let locked = write_private(&path, &format!("http://{address}\n")).and_then(|()| {
-            let file = File::open(&path)?;
-            file.lock().map(|()| file)
-        });
-        Ok(Self { _locked: locked.with_context(|| format!("{} can't be written", path.display()))? })
+        write_private(&path, &format!("http://{address}\n"))?;
+        let locked = File::open(&path).and_then(|file| file.lock().map(|()| file));
+        Ok(Self { _locked: locked.with_context(|| format!("{} can't be locked", path.display()))? })
     }
 }
 

@@ -93,10 +93,10 @@ fn read_or_make_token(path: &Path) -> io::Result<String> {
 }
 
 /// Replaces a file in one step, with mode 0600. A symbolic link to it stays a link.
-pub(crate) fn write_private(path: &Path, text: &str) -> io::Result<()> {
+pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    staged(&target, text)?.persist(&target)?;
-    Ok(())
+    let written = staged(&target, text).and_then(|file| Ok(file.persist(&target)?));
+    written.map(drop).with_context(|| format!("{} can't be written", path.display()))
 }
 
 /// A file beside `path`, with mode 0600, whose text is on the disk.

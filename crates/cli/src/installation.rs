@@ -59,16 +59,20 @@ impl Installation {
     /// On a first run this asks for a model.
     pub async fn models(&self) -> Result<Minds> {
         let Models { main, judge } = first_run::models(&self.home, &self.config, &self.variables).await?;
-        if let Some(unpriced) = [&main, &judge].into_iter().find(|model| !model.is_priced())
-            && self.config.goals.max_cost.is_some()
-        {
-            bail!(
-                "goals.max_cost can't be kept, because the price of {} is not known. Give it a `price` in the \
+        self.ensure_priced([&main, &judge])?;
+        Ok((main, judge))
+    }
+
+    /// A default limit on cost can be kept only with models whose price is known.
+    pub fn ensure_priced<'a>(&self, models: impl IntoIterator<Item = &'a Arc<dyn Model>>) -> Result<()> {
+        match models.into_iter().find(|model| !model.is_priced()) {
+            Some(unpriced) if self.config.goals.max_cost.is_some() => bail!(
+                "goals.max_cost can't be kept, because the price of {} is not known; give it a `price` in the \
                  config, or use goals.max_tokens instead",
                 unpriced.name()
-            );
+            ),
+            _ => Ok(()),
         }
-        Ok((main, judge))
     }
 
     pub async fn gateway(

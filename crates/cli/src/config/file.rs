@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-const MAX_BYTES: u64 = 1 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
 /// One line with the file, the place, the cause and the cure. It never holds a secret.
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +41,10 @@ impl Fault {
 /// The file's text without its byte order mark. A file that is not there is empty.
 pub(crate) fn read(path: &Path) -> Result<String, FileError> {
     let mut text = String::new();
-    let message = match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {
-        Ok(length) if length as u64 > MAX_BYTES => "it is over 1 MB; is it the right file?".to_owned(),
+    let message = match File::open(path)
+        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
+    {
+        Ok(length) if length as u64 > MAX_FILE_BYTES => "it is over 1 MB; is it the right file?".to_owned(),
         Ok(_) => return Ok(text.trim_start_matches('\u{feff}').to_owned()),
         Err(error) => match error.kind() {
             ErrorKind::NotFound => return Ok(text),
@@ -51,4 +53,9 @@ pub(crate) fn read(path: &Path) -> Result<String, FileError> {
         },
     };
     Err(Fault::new(message).in_file(path))
+}
+
+/// The one that lines added to `text` should have.
+pub(crate) fn line_end(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

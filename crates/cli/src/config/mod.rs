@@ -1,5 +1,6 @@
 //! The settings: `config.yaml` and `.env` in Tenax's home. Everything has a default.
 
+pub mod env_file;
 mod file;
 mod platforms;
 #[cfg(test)]
@@ -24,7 +25,7 @@ use tenax_tools::{McpConfig, ToolsConfig};
 
 use self::file::Fault;
 pub use self::file::FileError;
-pub(crate) use self::file::read;
+pub(crate) use self::file::{MAX_FILE_BYTES, line_end, read};
 use self::platforms::Platforms;
 pub use self::variables::Variables;
 use crate::home::Home;

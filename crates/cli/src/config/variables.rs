@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use secrecy::{ExposeSecret, SecretString};
 
+use super::env_file::{assignments, is_name};
 use super::file::{Fault, FileError, read};
 use crate::home::Home;
 
@@ -61,27 +62,4 @@ impl Variables {
         }
         Ok(done + rest)
     }
-}
-
-fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// Each line is parsed by itself, so that a mistake has a line and a stray quote can't swallow others.
-fn assignments(text: &str) -> Result<Vec<(String, String)>, Fault> {
-    // dotenvy would take the `$x` in a password for a variable and drop it, so it never sees a `$`.
-    const DOLLAR: &str = "\0";
-    let mut found = Vec::new();
-    for (line, number) in text.lines().zip(1..) {
-        for assignment in dotenvy::from_read_iter(line.trim_end().replace('$', DOLLAR).as_bytes()) {
-            // dotenvy's own message repeats the line, with its secret.
-            let (name, value) = assignment.map_err(|_| {
-                let cure = "write NAME=value, or NAME='value' if the value has spaces, quotes or backslashes";
-                Fault::new(format!("this line can't be read; {cure}")).at(number)
-            })?;
-            found.push((name, value.replace(DOLLAR, "$")));
-        }
-    }
-    Ok(found)
 }

@@ -49,11 +49,8 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
         Err(cause) => Finding::fault("judge", cause),
     });
     findings.extend(transcription);
-    let unpriced = [agent, judge].into_iter().flatten().find(|model| !model.is_priced());
-    findings.extend(unpriced.filter(|_| config.goals.max_cost.is_some()).map(|model| {
-        let cure = "give it a `price` in the config, or use goals.max_tokens instead";
-        Finding::fault("budget", format!("goals.max_cost needs the price of {}; {cure}", model.name()))
-    }));
+    let priced = installation.ensure_priced(agent.iter().chain(&judge));
+    findings.extend(priced.err().map(|cause| Finding::fault("budget", cause.to_string())));
     findings
 }
 

@@ -17,7 +17,6 @@ use tenax_llm::{
     with_fallbacks,
 };
 
-pub use self::save::save_variables;
 use crate::config::{Config, Variables};
 use crate::home::Home;
 

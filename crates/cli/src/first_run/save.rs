@@ -1,12 +1,10 @@
 //! Adds the answer to `config.yaml` and `.env`. No line that the user wrote is lost.
 
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use secrecy::ExposeSecret;
 
 use super::Answer;
-use crate::config::{Config, Variables, read};
+use crate::config::{Config, Variables, env_file, line_end, read};
 use crate::home::{Home, write_private};
 
 /// For the key of a provider that has no variable of its own.
@@ -18,7 +16,7 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
     let key_variable = answer.provider.key_variables().first().copied().unwrap_or(CUSTOM_KEY);
     let mut variables = variables.clone();
     if let Some(key) = answer.key.as_ref().map(ExposeSecret::expose_secret) {
-        save_variables(home, &[(key_variable, key)])?;
+        env_file::save(home, &[(key_variable, key)])?;
         variables = variables.with([(key_variable.to_owned(), key.to_owned())]);
     }
 
@@ -38,35 +36,7 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
         path.display(),
         settings.join(", ")
     );
-    write(&path, &edited)
-}
-
-/// Adds to `.env` those of the values that it lacks. What they replace becomes comments.
-pub fn save_variables(home: &Home, values: &[(&str, &str)]) -> Result<()> {
-    let (env, saved) = (read(&home.env_file())?, Variables::from_file(home)?);
-    let news: Vec<_> =
-        values.iter().filter(|(name, value)| saved.get(name).as_deref() != Some(value)).collect();
-    if news.is_empty() {
-        return Ok(());
-    }
-    let is_replaced = |line: &str| news.iter().any(|(name, _)| variable_of(line) == Some(name));
-    let mut lines: Vec<_> = env
-        .lines()
-        .map(|line| if is_replaced(line) { format!("# {line}") } else { line.to_owned() })
-        .collect();
-    for (name, value) in &news {
-        ensure!(
-            !value.contains(['\n', '\r', '\0']),
-            "{name} can't be saved, since it is not one line of text"
-        );
-        lines.push(format!("{name}='{}'", value.replace('\'', r#"'"'"'"#)));
-    }
-    write(&home.env_file(), &joined(lines.iter().map(String::as_str), &env))
-}
-
-fn variable_of(line: &str) -> Option<&str> {
-    let name = line.split_once('=')?.0.trim();
-    Some(name.strip_prefix("export ").map_or(name, str::trim_start))
+    write_private(&path, &edited)
 }
 
 /// `config` with `settings` at the top of its `model` section. What they replace becomes comments.
@@ -89,10 +59,9 @@ fn with_model(config: &str, settings: &[String]) -> String {
         Some(key) if REPLACED.contains(&key) => format!("{indent}# {}", line.trim_start()),
         _ => (*line).to_owned(),
     }));
-    joined(
-        before.iter().copied().chain(edited.iter().map(String::as_str)).chain(after.iter().copied()),
-        config,
-    )
+    let lines = before.iter().copied().chain(edited.iter().map(String::as_str)).chain(after.iter().copied());
+    let end = line_end(config);
+    lines.flat_map(|line| [line, end]).collect()
 }
 
 fn key_of(line: &str) -> Option<&str> {
@@ -102,14 +71,4 @@ fn key_of(line: &str) -> Option<&str> {
 
 fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
-}
-
-/// With the line ends that `original` has.
-fn joined<'a>(lines: impl Iterator<Item = &'a str>, original: &str) -> String {
-    let end = if original.contains("\r\n") { "\r\n" } else { "\n" };
-    lines.flat_map(|line| [line, end]).collect()
-}
-
-fn write(path: &Path, text: &str) -> Result<()> {
-    write_private(path, text).with_context(|| format!("{} can't be written", path.display()))
 }

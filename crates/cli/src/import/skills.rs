@@ -39,7 +39,7 @@ fn import_soul(hermes: &Hermes, target: &Target, report: &mut Report) -> Result<
         return Ok(());
     }
     if !target.is_dry_run {
-        write_private(&home.join(SOUL), &soul).context("it can't be written")?;
+        write_private(&home.join(SOUL), &soul)?;
     }
     report.brought(Kind::Files, 1);
     Ok(())

@@ -8,9 +8,9 @@ use serde_json::Value;
 use tenax_adapter::{Adapter, AllowedUsers, Guide, OwnerQuestion, Question, Verified};
 
 use super::dialogue::{ask, ask_secret, confirm, is_attended, list, say};
-use crate::config::{Config, read};
+use crate::adapters;
+use crate::config::{Config, env_file, read};
 use crate::installation::Installation;
-use crate::{adapters, first_run};
 
 /// A platform whose credentials are good.
 pub struct Working {
@@ -149,7 +149,7 @@ impl Draft<'_> {
     fn save(&self) -> Result<()> {
         let answers: Vec<_> =
             self.answers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        first_run::save_variables(&self.before.home, &answers)?;
+        env_file::save(&self.before.home, &answers)?;
         if !answers.is_empty() {
             println!("It is saved in {}.", self.before.home.env_file().display());
         }

@@ -1,4 +1,6 @@
-//! `.env` as Hermes reads it, which is laxer than Tenax, and as Tenax needs it written.
+//! `.env` as Hermes reads it, which is laxer than Tenax.
+
+use crate::config::env_file::is_name;
 
 /// Each name and its value, or else the number of a line that can't be read.
 pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
@@ -26,11 +28,6 @@ pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
     found
 }
 
-fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 /// The value may go on over further lines. `None` if it has no clean end.
 fn quoted<'a>(quote: &str, first: &'a str, further: impl Iterator<Item = &'a str>) -> Option<String> {
     let mut value = String::new();
@@ -53,21 +50,9 @@ fn quoted<'a>(quote: &str, first: &'a str, further: impl Iterator<Item = &'a str
     None
 }
 
-/// One line, without its end.
-pub fn line(name: &str, value: &str) -> String {
-    match value.contains(['\'', '\n', '\\']) {
-        true => {
-            format!("{name}=\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
-        }
-        false => format!("{name}='{value}'"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Variables;
-    use crate::home::Home;
 
     #[test]
     fn a_bad_line_costs_only_itself() {
@@ -77,15 +62,5 @@ mod tests {
             assignments(text),
             [pair("A", "one two"), Err(3), Err(4), pair("C", "x\"y\nz"), pair("D", "d#1")]
         );
-    }
-
-    #[test]
-    fn tenax_reads_back_whatever_is_written() {
-        let folder = tempfile::tempdir().unwrap();
-        let home = Home::at(folder.path()).unwrap();
-        for value in ["plain", "a $b ${c} #d", "it's \"so\"", "back\\slash\\", "two\nlines=1"] {
-            std::fs::write(home.env_file(), line("KEY", value)).unwrap();
-            assert_eq!(Variables::from_file(&home).unwrap().get("KEY").as_deref(), Some(value));
-        }
     }
 }

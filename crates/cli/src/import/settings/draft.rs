@@ -8,10 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tenax_tools::{Tools, ToolsConfig};
 
-use super::dotenv;
 use super::insert::insert;
 use super::theirs::{Theirs, is_blank, parse};
-use crate::config::{Config, Variables, read};
+use crate::config::{Config, MAX_FILE_BYTES, Variables, env_file, read};
 use crate::home::write_private;
 use crate::import::report::{Kind, Report};
 use crate::import::target::Target;
@@ -19,8 +18,6 @@ use crate::installation::Installation;
 
 /// The keys whose values, and all below them, go into `.env`.
 const SECRET_KEYS: [&str; 6] = ["api_key", "brave_api_key", "token", "env", "headers", "url"];
-/// Tenax would not start with more.
-const LARGEST_FILE: usize = 1 << 20;
 const TAKEN: &str = "Tenax has its own";
 
 pub struct Draft<'a> {
@@ -86,11 +83,7 @@ impl<'a> Draft<'a> {
     }
 
     fn assign(&mut self, name: String, value: String) {
-        let end = if self.env.contains("\r\n") { "\r\n" } else { "\n" };
-        if !self.env.is_empty() && !self.env.ends_with('\n') {
-            self.env += end;
-        }
-        self.env.extend([&dotenv::line(&name, &value), end]);
+        env_file::append(&mut self.env, &name, &value);
         for variables in [&mut self.saved_variables, &mut self.installation.variables] {
             *variables = std::mem::take(variables).with([(name.clone(), value.clone())]);
         }
@@ -100,7 +93,7 @@ impl<'a> Draft<'a> {
     /// Gives Tenax as it is with these settings.
     pub fn save(self) -> Result<Installation> {
         let Installation { home, variables, config } = &self.installation;
-        let fits = self.env.len().max(self.yaml.len()) <= LARGEST_FILE;
+        let fits = self.env.len().max(self.yaml.len()) as u64 <= MAX_FILE_BYTES;
         ensure!(
             fits,
             "Hermes's settings would make config.yaml or .env larger than 1 MB; remove the longest"
@@ -152,7 +145,7 @@ fn hide(value: &mut Value, path: &[&str], theirs: &Theirs, secrets: &mut Vec<(St
 
 fn write(path: &Path, text: &str) -> Result<()> {
     if read(path)? != text {
-        write_private(path, text).with_context(|| format!("{} can't be written", path.display()))?;
+        write_private(path, text)?;
     }
     Ok(())
 }

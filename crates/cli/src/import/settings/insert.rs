@@ -40,7 +40,7 @@ pub fn insert(yaml: &str, path: &[&str], value: &Value) -> Option<String> {
     let (before, after) = yaml.split_at(at);
     let needs_line_end = brace.is_none() && !before.is_empty() && !before.ends_with('\n');
     let text = if needs_line_end { format!("\n{text}") } else { text };
-    let text = if yaml.contains("\r\n") { text.replace('\n', "\r\n") } else { text };
+    let text = text.replace('\n', crate::config::line_end(yaml));
     Some(format!("{before}{text}{after}"))
 }
 
