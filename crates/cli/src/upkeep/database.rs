@@ -8,12 +8,13 @@ use indicatif::ProgressBar;
 use tenax_core::text::counted;
 use tenax_store::Location;
 
+use crate::command_line::examples;
 use crate::installation::Installation;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Copy everything into an empty database. The daemon and its standbys must be stopped
-    #[command(override_usage = "tenax db copy [FROM] <TO>", allow_missing_positional = true)]
+    #[command(override_usage = "tenax db copy [FROM] <TO>", allow_missing_positional = true, after_help = examples::DB_COPY)]
     Copy {
         /// By default, the one that is configured
         from: Option<String>,

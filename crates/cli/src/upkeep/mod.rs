@@ -12,17 +12,19 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
+use crate::command_line::examples;
 use crate::installation::Installation;
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List, export or delete sessions
-    #[command(subcommand)]
+    #[command(subcommand, after_help = examples::SESSIONS)]
     Sessions(sessions::Command),
     /// List the people who have been paired, or revoke one
     #[command(subcommand)]
     People(people::Command),
     /// Save the database, settings, keys and skills in one file, whether or not the daemon runs
+    #[command(after_help = examples::BACKUP)]
     Backup {
         /// A new file, or a folder for it. By default, backups/ in Tenax's home
         file: Option<PathBuf>,

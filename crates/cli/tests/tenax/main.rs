@@ -5,6 +5,7 @@
 mod bad_input;
 mod clients;
 mod clients_python;
+mod command_line;
 mod daemon;
 mod dashboard;
 mod dashboard_browser;

@@ -1,0 +1,99 @@
+//! The commands and their options, from which come the help and the shells' completions.
+
+pub mod examples;
+
+use std::io::{self, Write};
+use std::net::SocketAddr;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use tenax_core::ids::ChatKey;
+
+use crate::{import, service, setup, upkeep};
+
+/// An LLM agent that you can give a goal and walk away from. Without a command it opens a chat,
+/// working in the current folder.
+#[derive(Parser)]
+#[command(name = "tenax", version, after_help = examples::TENAX)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run the daemon, with every platform that has its credentials
+    Serve {
+        /// Listen here, whatever http.listen says
+        #[arg(long, value_name = "IP:PORT")]
+        listen: Option<SocketAddr>,
+    },
+    /// Work on one goal in the current folder; exit with 0 only if it is achieved
+    #[command(after_help = examples::GOAL)]
+    Goal {
+        /// What to achieve. Later lines may begin with `check:` or `budget:`
+        #[arg(required = true, trailing_var_arg = true)]
+        text: Vec<String>,
+    },
+    /// Send the running daemon a message or a command, and print what comes of it
+    #[command(after_help = examples::SEND)]
+    Send {
+        /// A chat on a platform, such as telegram:12345, gets the reply itself
+        #[arg(long, default_value = "api:cli", value_parser = |text: &str| ChatKey::try_from(text.to_owned()))]
+        chat: ChatKey,
+        /// Leave as soon as it is stored
+        #[arg(long)]
+        no_wait: bool,
+        /// By default, standard input
+        #[arg(trailing_var_arg = true)]
+        text: Vec<String>,
+    },
+    /// Show the running daemon's platforms and goals; exit with 0 only if all platforms are connected
+    Status {
+        /// Print the platforms and the counts as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Test the config, the database, the models, the platforms and the sandbox, and give each fault's cure
+    Doctor,
+    /// Connect a platform, step by step, and pair yourself there
+    Setup(setup::Arguments),
+    /// Have systemd or launchd keep the daemon running
+    #[command(subcommand)]
+    Service(service::Command),
+    /// Print a link that signs one browser in to the running daemon's dashboard
+    Dashboard,
+    /// Let in the person whom the bot gave this code
+    Pair { code: String },
+    /// Bring over what another program holds
+    #[command(subcommand)]
+    Import(import::Source),
+    /// Measure the model that judges goals
+    #[command(subcommand)]
+    Judge(JudgeCommand),
+    #[command(flatten)]
+    Upkeep(upkeep::Command),
+    /// Print the script with which a shell completes these commands
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum JudgeCommand {
+    /// Have it judge cases whose answers are known, and print how often it is wrong
+    Eval {
+        /// Show it only the agent's reply, and not what the tools returned
+        #[arg(long)]
+        no_evidence: bool,
+    },
+}
+
+pub fn print_completions(shell: Shell) -> io::Result<()> {
+    // The generator would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "tenax", &mut script);
+    io::stdout().write_all(&script)
+}

@@ -1,0 +1,24 @@
+use std::fs;
+
+use serde_json::json;
+
+use crate::site::Site;
+
+#[tokio::test]
+async fn completions_the_version_and_the_help_need_no_sound_config() {
+    let mut site = Site::polite().await;
+    site.config = json!({"no_such_key": 1});
+    for shell in ["bash", "elvish", "fish", "powershell", "Zsh"] {
+        assert!(site.succeeds(&["completions", shell]).await.contains("no-wait"), "{shell}");
+    }
+    assert_eq!(site.succeeds(&["--version"]).await, concat!("tenax ", env!("CARGO_PKG_VERSION"), "\n"));
+    assert!(site.succeeds(&["goal", "--help"]).await.contains("check: cargo test"));
+}
+
+#[tokio::test]
+async fn completions_make_no_home() {
+    let site = Site::polite().await;
+    let mut command = site.command(&["completions", "bash"]);
+    fs::remove_dir_all(site.home()).unwrap();
+    assert!(command.output().await.unwrap().status.success() && !site.home().exists());
+}
