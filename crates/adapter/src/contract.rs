@@ -1,20 +1,19 @@
-//! The traits that a platform implements and is given.
+//! The trait that every platform implements.
 
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use async_trait::async_trait;
 use axum::Router;
 use jiff::Timestamp;
-use tenax_core::file::Document;
 use tenax_core::ids::ChatKey;
-use tenax_core::inbound::Inbound;
 use tenax_core::outbound::Piece;
 use tenax_core::terms::Terms;
 use tokio_util::sync::CancellationToken;
 
-use crate::{AllowedUsers, ConnectionError, FetchError, InboxError, SendError, TextFormat, Verified};
+use crate::{
+    AllowedUsers, ConnectionError, Editor, Files, Inbox, Meter, ReplyWindow, SendError, TextFormat, Typing,
+    Verified,
+};
 
 /// One chat platform. `chat` is always the address part of one of its own chat keys. A chat that
 /// lies within another, as a thread does in its channel, has the address `<outer>/<inner>`.
@@ -126,29 +125,6 @@ pub enum Fate {
     Refused(String),
 }
 
-/// The bill of a platform that charges for each message. Strangers get no answer there.
-#[derive(Clone, Copy, Debug)]
-pub struct Meter {
-    /// What is counted, such as `segment`.
-    pub unit: &'static str,
-    /// How many units a piece with this text is billed.
-    pub cost: fn(&str) -> u64,
-    /// For all chats together, from one midnight UTC to the next. The rest waits for the next day.
-    pub daily_cap: u64,
-    /// The name of the setting that raises the cap.
-    pub setting: &'static str,
-}
-
-/// The time after a person's message in which the platform lets the bot write to them. Outside it
-/// the gateway holds the chat's pieces.
-#[async_trait]
-pub trait ReplyWindow: Send + Sync {
-    fn length(&self) -> Duration;
-
-    /// Asks the person to write, if there is a way to. Called once each time that pieces are held.
-    async fn knock(&self, chat: &str) -> Result<(), SendError>;
-}
-
 /// A message that the platform has taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sent {
@@ -156,78 +132,4 @@ pub struct Sent {
     pub id: String,
     /// By the platform's clock, so that it compares with the times of people's messages.
     pub at: Timestamp,
-}
-
-/// Changing sent messages, which streaming previews and tool progress need.
-#[async_trait]
-pub trait Editor: Send + Sync {
-    /// The least time between two previews in this chat.
-    fn pace(&self, chat: &str) -> Duration;
-
-    /// Leaves the message with `text` and no buttons. It is no error if it already is so.
-    async fn edit(&self, chat: &str, message: &str, text: &str) -> Result<(), SendError>;
-
-    async fn delete(&self, chat: &str, message: &str) -> Result<(), SendError>;
-}
-
-/// Files in both directions. Each call makes one attempt, within a time-out of its own.
-#[async_trait]
-pub trait Files: Send + Sync {
-    /// By the handle in one of its own attachments. It reads no more than [`LARGEST_FILE`](tenax_core::file::LARGEST_FILE), and sends
-    /// its credentials to no address but the service's.
-    async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError>;
-
-    /// In bytes. `None` if the platform can only receive them.
-    fn largest_sent(&self) -> Option<usize>;
-
-    /// As [`Adapter::send`] does a text. The file's name is safe in a header.
-    async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError>;
-}
-
-/// Showing that the agent is at work.
-#[async_trait]
-pub trait Typing: Send + Sync {
-    /// How often the sign must be renewed to stay visible.
-    fn renew_every(&self) -> Duration;
-
-    /// Called with `false` once after a run of `true`s, when the work is over.
-    async fn set(&self, chat: &str, working: bool) -> Result<(), SendError>;
-}
-
-/// The gateway, as one adapter sees it.
-#[async_trait]
-pub trait Inbox: Send + Sync {
-    /// Commits the events, in order, and then the cursor. It never waits for a turn. An event
-    /// that was seen before or that comes from a stranger counts as accepted.
-    async fn accept(&self, events: Vec<Inbound>, cursor: Option<Cursor>) -> Result<(), InboxError>;
-
-    /// Commits one event unless `limit` messages already wait for their turns in `group` and the
-    /// chats within it. For a sender that can be told to come back later.
-    async fn offer(&self, event: Inbound, group: ChatKey, limit: u32) -> Result<Offered, InboxError>;
-
-    /// Whether the person is listed or paired. For what is no event, such as an invitation.
-    async fn admits(&self, user_id: &str) -> Result<bool, InboxError>;
-
-    /// The newest value of each cursor that this platform has committed.
-    async fn cursors(&self) -> Result<HashMap<String, String>, InboxError>;
-
-    /// Call whenever the service shows that it is there: an empty poll and a heartbeat count. It
-    /// marks the platform as connected.
-    fn heard(&self);
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Offered {
-    Taken,
-    SeenBefore,
-    /// Nothing was stored, so it may be offered again.
-    NoRoom,
-}
-
-/// A position that an adapter needs after a restart, such as the last message seen in a channel.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cursor {
-    pub name: String,
-    /// An empty value forgets the cursor.
-    pub value: String,
 }

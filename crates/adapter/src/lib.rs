@@ -4,18 +4,28 @@
 //! [`Inbox`], and sends one piece at a time. Ordering, storage, retries, pacing, access and
 //! commands are the gateway's. This crate depends only on `tenax-core` and `tenax-net`.
 
+mod abilities;
 mod access;
+mod clock;
 mod contract;
 mod download;
 mod error;
+#[cfg(feature = "fake")]
+pub mod fake;
+mod inbox;
 mod markup;
+mod phone;
+mod setting;
 mod setup;
 
-pub use access::{AllowedUsers, Numeral, PhoneNumber, Setting};
-pub use contract::{
-    Adapter, Cursor, Delivery, Editor, Fate, Files, Inbox, Meter, Offered, ReplyWindow, Sent, Typing,
-};
+pub use abilities::{Editor, Files, Meter, ReplyWindow, Typing};
+pub use access::AllowedUsers;
+pub use clock::{ServiceClock, answered_at};
+pub use contract::{Adapter, Delivery, Fate, Sent};
 pub use download::{FILE_TIMEOUT, download, read_file};
 pub use error::{ConfigError, ConnectionError, FetchError, InboxError, SendError};
+pub use inbox::{Cursor, Inbox, Offered};
 pub use markup::{LengthUnit, Markup, TextFormat};
+pub use phone::PhoneNumber;
+pub use setting::{Numeral, Setting, check_api_url};
 pub use setup::{Guide, OwnerQuestion, Question, Verified};

@@ -41,6 +41,11 @@ pub async fn read_answer(response: Response) -> reqwest::Result<Vec<u8>> {
     Ok(read_at_most(response, 64 << 20).await?.0)
 }
 
+/// Whether the request is sure not to have reached the server, so that a repeat can do no harm.
+pub fn never_left(error: &reqwest::Error) -> bool {
+    error.is_connect() || error.is_builder()
+}
+
 /// What went wrong at the bottom of `error`, such as `Connection refused`. Unlike the text of
 /// reqwest's own errors it holds no URL, which may have a secret in it.
 pub fn root_cause(error: reqwest::Error) -> String {

@@ -5,12 +5,12 @@ use std::time::Duration;
 use backon::{ExponentialBuilder, Retryable};
 use reqwest::header::{AUTHORIZATION, HeaderValue, RETRY_AFTER, USER_AGENT};
 use reqwest::multipart::Form;
-use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serenity::http::Route;
-use tenax_adapter::FILE_TIMEOUT;
+use tenax_adapter::{FILE_TIMEOUT, ServiceClock};
 use url::Url;
 
 use crate::failure::Failure;
@@ -27,6 +27,7 @@ const LONGEST_PAUSE: Duration = Duration::from_hours(24);
 pub(crate) struct Api {
     base: Url,
     token: SecretString,
+    pub clock: ServiceClock,
 }
 
 /// The body of an answer that is no success.
@@ -41,7 +42,7 @@ struct Complaint {
 
 impl Api {
     pub fn new(base: Url, token: SecretString) -> Self {
-        Self { base, token }
+        Self { base, token, clock: ServiceClock::default() }
     }
 
     pub fn token(&self) -> &str {
@@ -60,12 +61,12 @@ impl Api {
 
     /// One attempt.
     pub async fn upload<T: DeserializeOwned>(&self, route: Route<'_>, form: Form) -> Result<T, Failure> {
-        answer(self.request(Method::POST, route).await?.timeout(FILE_TIMEOUT).multipart(form)).await
+        self.answer(self.request(Method::POST, route).await?.timeout(FILE_TIMEOUT).multipart(form)).await
     }
 
     /// One attempt.
     pub async fn get_once<T: DeserializeOwned>(&self, route: Route<'_>) -> Result<T, Failure> {
-        answer(self.request(Method::GET, route).await?).await
+        self.answer(self.request(Method::GET, route).await?).await
     }
 
     /// One attempt, with a JSON body.
@@ -75,12 +76,12 @@ impl Api {
         route: Route<'_>,
         body: &impl Serialize,
     ) -> Result<T, Failure> {
-        answer(self.request(method, route).await?.json(body)).await
+        self.answer(self.request(method, route).await?.json(body)).await
     }
 
     /// One attempt.
     pub async fn delete(&self, route: Route<'_>) -> Result<(), Failure> {
-        answer(self.request(Method::DELETE, route).await?).await
+        self.answer(self.request(Method::DELETE, route).await?).await
     }
 
     /// Up to four attempts, as a failure here costs the connection. It waits out a 429.
@@ -89,7 +90,7 @@ impl Api {
         route: Route<'_>,
         query: &[(&str, u64)],
     ) -> Result<T, Failure> {
-        let attempt = || async { answer(self.request(Method::GET, route).await?.query(query)).await };
+        let attempt = || async { self.answer(self.request(Method::GET, route).await?.query(query)).await };
         attempt
             .retry(ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)))
             .when(Failure::may_pass)
@@ -115,38 +116,30 @@ impl Api {
         }
         Ok(request)
     }
-}
 
-async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failure> {
-    let response = request.send().await?;
-    let status = response.status();
-    let retry_after = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-    let body = body(response).await?;
-    let foreign = Failure::Foreign { status: status.as_u16() };
-    if status.is_success() {
-        return serde_json::from_slice(if body.is_empty() { b"null" } else { &body }).map_err(|_| foreign);
-    }
-    let complaint: Complaint = serde_json::from_slice(&body).unwrap_or_default();
-    Err(match complaint.message {
-        _ if status == StatusCode::TOO_MANY_REQUESTS => Failure::RateLimited {
-            wait: pause(complaint.retry_after.or(retry_after)),
-            // One that does not say comes from Discord's firewall, and is about our address.
-            global: complaint.global.unwrap_or(true),
-        },
-        Some(message) => Failure::Refused { status: status.as_u16(), code: complaint.code, message },
-        None => foreign,
-    })
-}
-
-async fn body(mut response: Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-            return Err(Failure::Foreign { status: response.status().as_u16() });
+    async fn answer<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
+        let response = request.send().await?;
+        self.clock.set_by(&response);
+        let status = response.status();
+        let retry_after =
+            response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
+        let foreign = Failure::Foreign { status: status.as_u16() };
+        if status.is_success() {
+            return serde_json::from_slice(if body.is_empty() { b"null" } else { &body })
+                .map_err(|_| foreign);
         }
-        body.extend_from_slice(&chunk);
+        let complaint: Complaint = serde_json::from_slice(&body).unwrap_or_default();
+        Err(match complaint.message {
+            _ if status == StatusCode::TOO_MANY_REQUESTS => Failure::RateLimited {
+                wait: pause(complaint.retry_after.or(retry_after)),
+                // One that does not say comes from Discord's firewall, and is about our address.
+                global: complaint.global.unwrap_or(true),
+            },
+            Some(message) => Failure::Refused { status: status.as_u16(), code: complaint.code, message },
+            None => foreign,
+        })
     }
-    Ok(body)
 }
 
 fn pause(seconds: Option<f64>) -> Duration {

@@ -1,7 +1,7 @@
 //! Fetching what was written while no session was listening.
 
 use futures::{TryStreamExt, stream};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serenity::all::{MessageId, Route, UserId};
@@ -32,7 +32,7 @@ pub(crate) async fn all(api: &Api, chats: &Chats<'_>, me: UserId) -> Result<(), 
 
 async fn one(api: &Api, chats: &Chats<'_>, mut chat: Chat, me: UserId) -> Result<(), ConnectionError> {
     let route = Route::ChannelMessages { channel_id: chat.channel };
-    chat.read_to = chat.read_to.max(snowflake::first_at(Timestamp::now() - FURTHEST_BACK));
+    chat.read_to = chat.read_to.max(snowflake::first_at(api.clock.now() - FURTHEST_BACK));
     loop {
         let query = [("after", chat.read_to.get()), ("limit", PAGE as u64)];
         let page: Vec<Box<RawValue>> = match api.get(route, &query).await {

@@ -1,13 +1,13 @@
 //! The `platforms.discord` section, and the variables that stand in for it.
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::AllowedUsers;
+use tenax_adapter::{AllowedUsers, ConfigError, Setting, check_api_url};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::Discord;
 use crate::api::{Api, DISCORD_API};
+use crate::{Discord, PLATFORM};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -20,11 +20,9 @@ pub struct DiscordConfig {
     pub allowed_users: AllowedUsers,
 }
 
-/// A setting that can't work. The text names the cure and holds no secret.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
+const TOKEN: &str = "a Discord bot token, which has three parts with dots between them (the application id, \
+    public key and client secret have none); at https://discord.com/developers/applications choose the \
+    application, Bot and Reset Token, and copy all of it";
 /// The longest that a username can be. A longer entry may be a secret in the wrong place.
 const LONGEST_NAME: usize = 32;
 
@@ -34,46 +32,22 @@ impl Discord {
         config: DiscordConfig,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
-        let tokens = [
-            ("platforms.discord.token", config.token),
-            ("DISCORD_BOT_TOKEN", variable("DISCORD_BOT_TOKEN").map(SecretString::from)),
-        ];
-        let Some((setting, token)) = tokens.iter().find_map(|(setting, token)| {
-            let token = token.as_ref()?.expose_secret().trim();
-            (!token.is_empty()).then_some((setting, token.strip_prefix("Bot ").unwrap_or(token)))
-        }) else {
-            return Ok(None);
-        };
-        if !is_token(token) {
-            return Err(ConfigError(format!(
-                "{setting} is not a Discord bot token, which has three parts with dots between them (the \
-                 application id, public key and client secret have none); at \
-                 https://discord.com/developers/applications choose the application, Bot and Reset Token, \
-                 and copy all of it"
-            )));
-        }
-
-        let mut allowed_users = config.allowed_users;
-        check_users("platforms.discord.allowed_users", &allowed_users)?;
-        let more = AllowedUsers::parse(&variable("DISCORD_ALLOWED_USERS").unwrap_or_default());
-        check_users("DISCORD_ALLOWED_USERS", &more)?;
-        allowed_users.extend(more);
-
-        let api_url = config.api_url.or_else(|| DISCORD_API.parse().ok()).filter(is_server);
-        let api_url = api_url.ok_or_else(|| {
-            ConfigError(format!(
-                "platforms.discord.api_url is not the address of Discord's API; write it like \
-                 {DISCORD_API}, or leave it out"
-            ))
-        })?;
-        let api = Api::new(api_url, token.into());
+        let token = Setting::secret(PLATFORM, "token", config.token, "DISCORD_BOT_TOKEN", variable);
+        let Some(token) = token.parse_if_given(TOKEN, read_token)? else { return Ok(None) };
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["DISCORD_ALLOWED_USERS"], variable, people)?;
+        check_api_url(PLATFORM, config.api_url.as_ref(), DISCORD_API)?;
+        let api =
+            Api::new(config.api_url.unwrap_or_else(|| DISCORD_API.parse().expect("it is a URL")), token);
         Ok(Some(Self { api, allowed_users, bot: OnceCell::new(), menu: OnceCell::new() }))
     }
 }
 
-fn is_token(token: &str) -> bool {
+fn read_token(typed: &str) -> Option<SecretString> {
+    let token = typed.strip_prefix("Bot ").unwrap_or(typed);
     let fits = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
-    token.split('.').count() == 3 && token.split('.').all(|part| !part.is_empty() && part.chars().all(fits))
+    let is_part = |part: &str| !part.is_empty() && part.chars().all(fits);
+    (token.split('.').count() == 3 && token.split('.').all(is_part)).then(|| token.into())
 }
 
 /// Ids are compared as text, so only Discord's own spelling of one could ever match.
@@ -81,12 +55,8 @@ fn is_user_id(id: &str) -> bool {
     id.parse::<u64>().is_ok_and(|number| number.to_string() == id)
 }
 
-fn is_server(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none()
-}
-
-fn check_users(setting: &str, users: &AllowedUsers) -> Result<(), ConfigError> {
-    let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(()) };
+fn people(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(users) };
     let found = match entry.len() {
         ..=LONGEST_NAME => format!("`{entry}`"),
         _ => "what looks like a token".to_owned(),

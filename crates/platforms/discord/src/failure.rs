@@ -74,9 +74,8 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let never_left = error.is_connect() || error.is_builder();
-        let cause = tenax_net::root_cause(error);
-        if never_left { Self::NotConnected(cause) } else { Self::NoAnswer(cause) }
+        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
+        failure(tenax_net::root_cause(error))
     }
 }
 

@@ -5,6 +5,8 @@
 //!
 //! serenity's own clients are not used: its gateway moves on before an event is stored and forgets its
 //! session with the process, and its HTTP client either sleeps through a 429 or drops its details.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod api;
@@ -37,8 +39,9 @@ use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-pub use config::{ConfigError, DiscordConfig};
+pub use config::DiscordConfig;
 pub use setup::GUIDE;
+pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "discord";
 
@@ -75,10 +78,7 @@ impl Adapter for Discord {
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         // The socket is dropped without a goodbye, which would end the session that the next start resumes.
-        match cancel.run_until_cancelled(gateway::forever(self, &*inbox)).await {
-            Some(Err(error)) => Err(error),
-            None => Ok(()),
-        }
+        cancel.run_until_cancelled(gateway::forever(self, &*inbox)).await.transpose().map(drop)
     }
 
     async fn verify(&self) -> Result<Verified, ConnectionError> {

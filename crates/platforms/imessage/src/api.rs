@@ -7,6 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tenax_adapter::ServiceClock;
 use tenax_core::text::headline;
 use url::{Url, form_urlencoded};
 
@@ -19,6 +20,7 @@ pub(crate) struct Api {
     password: SecretString,
     /// How long any answer but a send's may take.
     pub patience: Duration,
+    pub clock: ServiceClock,
 }
 
 #[derive(Deserialize)]
@@ -34,7 +36,7 @@ struct Answer {
 
 impl Api {
     pub fn new(url: Url, password: SecretString) -> Self {
-        Self { url, password, patience: PATIENCE }
+        Self { url, password, patience: PATIENCE, clock: ServiceClock::default() }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
@@ -71,6 +73,7 @@ impl Api {
 
     pub async fn answer_to<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
         let response = request.send().await?;
+        self.clock.set_by(&response);
         let foreign = Failure::Foreign(response.status().as_u16());
         match serde_json::from_slice(&tenax_net::read_answer(response).await?) {
             Ok(Answer { status: 200..300, data, .. }) => serde_json::from_value(data).map_err(|_| foreign),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
 use tenax_adapter::{AllowedUsers, ConfigError, Setting};
 use url::Url;
@@ -33,25 +33,20 @@ impl IMessage {
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
         let setting = |key, configured, name| Setting::read(PLATFORM, key, configured, name, variable);
-        let password = config.password.map(|password| password.expose_secret().to_owned());
-        let password = setting("password", password, "BLUEBUBBLES_PASSWORD");
-        if !password.is_given() {
-            return Ok(None);
-        }
         let password =
-            password.parse("the server's password", |password| Some(SecretString::from(password)))?;
+            Setting::secret(PLATFORM, "password", config.password, "BLUEBUBBLES_PASSWORD", variable);
+        let password = password.parse_if_given("the server's password", |it| Some(SecretString::from(it)))?;
+        let Some(password) = password else { return Ok(None) };
         let url = setting("api_url", config.api_url, "BLUEBUBBLES_SERVER_URL")
             .parse("the BlueBubbles server's address, as in http://localhost:1234", web_address)?;
 
         let webhook = setting("webhook_url", config.webhook_url, "IMESSAGE_WEBHOOK_URL");
         let what =
             format!("the address at which the Mac reaches Tenax, as in http://localhost:8787{}", hints::PATH);
-        let webhook = webhook.is_given().then(|| webhook.parse(&what, web_address)).transpose()?;
+        let webhook = webhook.parse_if_given(&what, web_address)?;
 
-        let mut allowed_users = people("platforms.imessage.allowed_users", &config.allowed_users)?;
-        for name in ["IMESSAGE_ALLOWED_USERS", "BLUEBUBBLES_ALLOWED_USERS"] {
-            allowed_users.extend(people(name, &AllowedUsers::parse(&variable(name).unwrap_or_default()))?);
-        }
+        let lists = ["IMESSAGE_ALLOWED_USERS", "BLUEBUBBLES_ALLOWED_USERS"];
+        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, people)?;
         Ok(Some(Self {
             api: Api::new(url, password),
             allowed_users,
@@ -66,7 +61,7 @@ fn web_address(typed: &str) -> Option<Url> {
     Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 }
 
-fn people(setting: &str, listed: &AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     listed.respelled(address::person).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only email addresses and phone numbers with their country \

@@ -3,6 +3,8 @@
 //! Messages are read by polling the Mac's history. The server's webhook is unsigned and never
 //! repeated, so it only brings the next poll forward. A send whose outcome is unknown is looked for
 //! in the chat before it is made again.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod api;

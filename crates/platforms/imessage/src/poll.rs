@@ -39,6 +39,7 @@ impl IMessage {
         me: &Identity,
         position: &mut Position,
     ) -> Result<(), ConnectionError> {
+        position.confine(self.api.clock.now());
         let mut query = json!({
             "after": position.from,
             "sort": "ASC",
@@ -56,12 +57,16 @@ impl IMessage {
                 for row in new {
                     events.extend(intake::read(&self.api, me, row).await?);
                 }
-                position.advance();
+                position.advance(self.api.clock.now());
                 inbox.accept(events, Some(position.cursor())).await?;
             }
             if rows.len() < PAGE {
                 break;
             }
+        }
+        // Only now that all of the old history is noted.
+        if position.has_moved_back() {
+            inbox.accept(Vec::new(), Some(position.cursor())).await?;
         }
         Ok(())
     }

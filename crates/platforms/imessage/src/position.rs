@@ -3,6 +3,10 @@
 //! A message can enter the history after a newer one, so each poll begins some way back. What has
 //! been read there is remembered, even across a restart: the gateway keeps no record of a stranger's
 //! message, and would act on it if it came again once they were admitted.
+//!
+//! A position that lies in the future, because a clock was wrong, is moved back to the present. What
+//! the history holds between the two is old, and is noted without being answered. The first position
+//! is the end of time, so the same keeps a first start from answering any history.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +17,8 @@ use tenax_adapter::{Cursor, Inbox, InboxError};
 
 const CURSOR: &str = "position";
 const OVERLAP_MILLISECONDS: i64 = 15 * 60 * 1000;
+/// To act on an order that is older than this would be a surprise.
+const LONGEST_ABSENCE_MILLISECONDS: i64 = 24 * 3600 * 1000;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Position {
@@ -20,31 +26,43 @@ pub(crate) struct Position {
     pub from: i64,
     /// The dates of the messages since then, by GUID.
     seen: BTreeMap<String, i64>,
+    /// What `from` was before this poll. Nothing older is new.
+    #[serde(skip)]
+    was_from: i64,
 }
 
 impl Position {
-    /// The first one is the present, so that old history is never answered.
     pub async fn load(inbox: &dyn Inbox) -> Result<Self, InboxError> {
         let stored = inbox.cursors().await?.remove(CURSOR);
-        if let Some(position) = stored.and_then(|stored| serde_json::from_str(&stored).ok()) {
-            return Ok(position);
-        }
-        let first = Self { from: Timestamp::now().as_millisecond(), seen: BTreeMap::new() };
-        inbox.accept(Vec::new(), Some(first.cursor())).await?;
-        Ok(first)
+        Ok(stored.and_then(|stored| serde_json::from_str(&stored).ok()).unwrap_or(Self::at(i64::MAX)))
+    }
+
+    fn at(from: i64) -> Self {
+        Self { from, seen: BTreeMap::new(), was_from: from }
+    }
+
+    /// Brings it between the longest absence and `now`, as each poll begins.
+    pub fn confine(&mut self, now: Timestamp) {
+        let now = now.as_millisecond();
+        self.was_from = self.from;
+        self.from = self.from.clamp(now - LONGEST_ABSENCE_MILLISECONDS, now);
+    }
+
+    pub fn has_moved_back(&self) -> bool {
+        self.from < self.was_from
     }
 
     /// Whether the row is new. It takes any JSON, so that an unreadable row is reported only once.
     pub fn note(&mut self, row: &Value) -> bool {
         let date = row["dateCreated"].as_i64().unwrap_or(self.from);
         let guid = row["guid"].as_str().unwrap_or_default();
-        date >= self.from && self.seen.insert(guid.to_owned(), date).is_none()
+        date >= self.from && self.seen.insert(guid.to_owned(), date).is_none() && date >= self.was_from
     }
 
     /// Moves up to the overlap behind the newest message. A date in the future can't carry it off.
-    pub fn advance(&mut self) {
+    pub fn advance(&mut self, now: Timestamp) {
         let newest = self.seen.values().max().map_or(self.from, |date| *date);
-        let newest = newest.min(Timestamp::now().as_millisecond());
+        let newest = newest.min(now.as_millisecond());
         self.from = self.from.max(newest.saturating_sub(OVERLAP_MILLISECONDS));
         self.seen.retain(|_, date| *date >= self.from);
     }
@@ -60,11 +78,11 @@ mod tests {
 
     #[test]
     fn what_falls_out_of_the_overlap_is_forgotten_and_still_not_new() {
-        let mut position = Position { from: 0, seen: BTreeMap::new() };
+        let mut position = Position::at(0);
         let dates = [1, 2, 2 + OVERLAP_MILLISECONDS];
         let rows = dates.map(|date| json!({ "guid": date.to_string(), "dateCreated": date }));
         assert!(rows.iter().all(|row| position.note(row)));
-        position.advance();
+        position.advance(Timestamp::MAX);
         assert_eq!((position.from, position.seen.len()), (2, 2));
         assert!(!rows.iter().any(|row| position.note(row)));
     }

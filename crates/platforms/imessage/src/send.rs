@@ -4,6 +4,7 @@
 //! outcome is unknown, the next one first looks for the text or the file in the chat.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
@@ -20,23 +21,29 @@ use crate::files::converted_name;
 use crate::message::Message;
 use crate::{IMessage, address};
 
-/// How far the Mac's clock may be behind this one.
+/// How far a message's date may be behind the Mac's clock, as Tenax knows it.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
 /// By then the gateway has given the piece up.
-const LONGEST_DOUBT: SignedDuration = SignedDuration::from_hours(48);
+const LONGEST_DOUBT: Duration = Duration::from_hours(48);
 const REMEMBERED_SENDS: usize = 1000;
 
 #[derive(Default)]
 pub(crate) struct Ledger {
-    /// When the first attempt that may have arrived began.
-    doubts: HashMap<PieceId, Timestamp>,
+    doubts: HashMap<PieceId, Doubt>,
     /// The GUIDs of the latest messages, so that one can't pass for another with the same text.
     sent: VecDeque<String>,
 }
 
+/// The first attempt that may have arrived.
+struct Doubt {
+    /// By the Mac's clock.
+    began: Timestamp,
+    noted: Instant,
+}
+
 impl Ledger {
     fn record(&mut self, piece: PieceId, began: Timestamp, outcome: &Result<Sent, SendError>) {
-        self.doubts.retain(|_, since| began.duration_since(*since) < LONGEST_DOUBT);
+        self.doubts.retain(|_, doubt| doubt.noted.elapsed() < LONGEST_DOUBT);
         match outcome {
             Ok(sent) => {
                 self.doubts.remove(&piece);
@@ -44,7 +51,7 @@ impl Ledger {
                 self.sent.truncate(REMEMBERED_SENDS);
             }
             Err(SendError::Uncertain(_)) => {
-                self.doubts.entry(piece).or_insert(began);
+                self.doubts.entry(piece).or_insert(Doubt { began, noted: Instant::now() });
             }
             Err(_) => {}
         }
@@ -63,7 +70,7 @@ impl IMessage {
                 "`{chat}` is no iMessage chat; write a phone number, an email address or the chat's GUID"
             ))
         })?;
-        let began = Timestamp::now();
+        let began = self.api.clock.now();
         let attempt = self.find_or_send(&chat, piece, file).await;
         let outcome = attempt.map(|message| Sent { at: message.written_at(), id: message.guid });
         self.ledger.lock().record(piece.id, began, &outcome);
@@ -76,7 +83,7 @@ impl IMessage {
         piece: &Piece,
         file: Option<Document>,
     ) -> Result<Message, SendError> {
-        let doubt = self.ledger.lock().doubts.get(&piece.id).copied();
+        let doubt = self.ledger.lock().doubts.get(&piece.id).map(|doubt| doubt.began);
         if let Some(since) = doubt {
             let found = self.find(chat, piece, since).await;
             if let Some(message) = found.map_err(|failure| SendError::Transient(failure.to_string()))? {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use matrix_sdk::ruma::{OwnedUserId, UserId};
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
 use tenax_adapter::{AllowedUsers, ConfigError, Setting};
 use url::Url;
@@ -59,15 +59,15 @@ impl Matrix {
         folder: &Path,
     ) -> Result<Option<Self>, ConfigError> {
         let setting = |key, value, variable| Setting::read(PLATFORM, key, value, variable, environment);
-        let exposed = |secret: Option<SecretString>| secret.map(|secret| secret.expose_secret().to_owned());
+        let hidden = |key, value, variable| Setting::secret(PLATFORM, key, value, variable, environment);
         let secret = |text: &str| Some(SecretString::from(text));
 
         let user = setting("user_id", config.user_id, "MATRIX_USER_ID");
-        let token = setting("access_token", exposed(config.access_token), "MATRIX_ACCESS_TOKEN");
-        let password = setting("password", exposed(config.password), "MATRIX_PASSWORD");
+        let token = hidden("access_token", config.access_token, "MATRIX_ACCESS_TOKEN");
+        let password = hidden("password", config.password, "MATRIX_PASSWORD");
         let credential = if token.is_given() {
             Credential::Token {
-                user: user.is_given().then(|| user.parse(USER_ID, user_id)).transpose()?,
+                user: user.parse_if_given(USER_ID, user_id)?,
                 token: token.parse(ACCESS_TOKEN, access_token)?,
             }
         } else if password.is_given() {
@@ -81,12 +81,11 @@ impl Matrix {
 
         let homeserver =
             setting("homeserver", config.homeserver, "MATRIX_HOMESERVER").parse(HOMESERVER, homeserver)?;
-        let key = setting("recovery_key", exposed(config.recovery_key), "MATRIX_RECOVERY_KEY");
-        let recovery_key = key.is_given().then(|| key.parse("a recovery key", secret)).transpose()?;
+        let key = hidden("recovery_key", config.recovery_key, "MATRIX_RECOVERY_KEY");
+        let recovery_key = key.parse_if_given("a recovery key", secret)?;
 
-        let mut allowed_users = people("platforms.matrix.allowed_users", config.allowed_users)?;
-        let listed = AllowedUsers::parse(&environment("MATRIX_ALLOWED_USERS").unwrap_or_default());
-        allowed_users.extend(people("MATRIX_ALLOWED_USERS", listed)?);
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["MATRIX_ALLOWED_USERS"], environment, people)?;
         Ok(Some(Self::new(
             Account { homeserver, credential, recovery_key },
             folder.to_owned(),

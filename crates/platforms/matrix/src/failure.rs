@@ -9,6 +9,8 @@ use tenax_adapter::{ConnectionError, FetchError, InboxError, SendError};
 
 /// For a server that does not say how long.
 const USUAL_PAUSE: Duration = Duration::from_secs(5);
+/// For one that names a date, which may be far off only by this machine's clock.
+const LONGEST_DATED_PAUSE: Duration = Duration::from_secs(60);
 
 /// No text in here holds a secret.
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +77,7 @@ impl From<&ApiError> for Failure {
                 ErrorKind::LimitExceeded(limit) => Self::RateLimited(match limit.retry_after {
                     Some(RetryAfter::Delay(wait)) => wait,
                     Some(RetryAfter::DateTime(end)) => {
-                        end.duration_since(SystemTime::now()).unwrap_or_default()
+                        end.duration_since(SystemTime::now()).unwrap_or(USUAL_PAUSE).min(LONGEST_DATED_PAUSE)
                     }
                     None => USUAL_PAUSE,
                 }),
@@ -90,9 +92,8 @@ impl From<&ApiError> for Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let never_left = error.is_connect() || error.is_builder();
-        let cause = tenax_net::root_cause(error);
-        if never_left { Self::NotConnected(cause) } else { Self::NoAnswer(cause) }
+        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
+        failure(tenax_net::root_cause(error))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The long poll, and the position that is committed with its events.
 
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use matrix_sdk::Client;
 use matrix_sdk::config::SyncSettings;
@@ -34,13 +34,14 @@ struct Listener<'a> {
     cursor_name: String,
     /// `None` until the first sync ever, which holds only old history.
     committed: Option<Position>,
+    synced_at: Instant,
 }
 
 pub(crate) async fn forever(matrix: &Matrix, inbox: &dyn Inbox) -> Result<Infallible, Failure> {
     let client = matrix.client.get_or_try_init(|| Box::pin(device::open(matrix))).await?;
     let cursor_name = format!("sync {}", client.user_id().map_or("", |me| me.as_str()));
     let committed = inbox.cursors().await?.get(&cursor_name).and_then(|json| serde_json::from_str(json).ok());
-    let mut listener = Listener { client, inbox, cursor_name, committed };
+    let mut listener = Listener { client, inbox, cursor_name, committed, synced_at: Instant::now() };
 
     listener.poll(Duration::ZERO).await?;
     Box::pin(cross_signing::set_up(client, &matrix.account)).await;
@@ -63,6 +64,7 @@ impl Listener<'_> {
         // token it is given, so that must never be one that the SDK has not reached.
         let settings = SyncSettings::new().timeout(wait).filter(filter());
         let sync = Box::pin(self.client.sync_once(settings)).await?;
+        let elapsed = std::mem::replace(&mut self.synced_at, Instant::now()).elapsed();
 
         let mut intake = Intake::new(self.inbox);
         if let Some(committed) = &self.committed {
@@ -73,7 +75,7 @@ impl Listener<'_> {
                     intake.take(&room, event).await?;
                 }
             }
-            intake.undecrypted.drop_overdue();
+            intake.undecrypted.age(elapsed);
             let in_step = sdk_token.as_ref() == Some(&committed.token);
             self.read_rooms(&mut intake, &sync, &committed.token, in_step).await?;
         }

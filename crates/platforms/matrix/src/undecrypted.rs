@@ -1,7 +1,8 @@
 //! Events that came before their keys. Their list is committed with the sync token, which has moved
 //! past them.
 
-use jiff::{SignedDuration, Timestamp};
+use std::time::Duration;
+
 use matrix_sdk::ruma::{OwnedEventId, OwnedRoomId};
 use matrix_sdk::{Client, Room};
 use serde::{Deserialize, Serialize};
@@ -10,7 +11,7 @@ use crate::failure::Failure;
 use crate::wire::{Kind, RoomEvent};
 
 /// A command that ran later than this would come as a surprise.
-const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(1);
+const LONGEST_WAIT: Duration = Duration::from_hours(1);
 const MOST_WAITING: usize = 100;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -20,7 +21,9 @@ pub(crate) struct Undecrypted(Vec<Waiting>);
 struct Waiting {
     room: OwnedRoomId,
     event: OwnedEventId,
-    since: Timestamp,
+    /// While Tenax was connected. A date would depend on the clock's being right.
+    #[serde(default)]
+    waited: Duration,
 }
 
 impl Undecrypted {
@@ -30,7 +33,7 @@ impl Undecrypted {
             self.0.remove(0).give_up();
         }
         tracing::warn!(%room, "can't decrypt a Matrix message from {sender} yet; waiting for its key");
-        self.0.push(Waiting { room: room.to_owned(), event: id.clone(), since: Timestamp::now() });
+        self.0.push(Waiting { room: room.to_owned(), event: id.clone(), waited: Duration::ZERO });
     }
 
     /// Takes out those that can be read by now.
@@ -46,11 +49,10 @@ impl Undecrypted {
         Ok(readable)
     }
 
-    pub fn drop_overdue(&mut self) {
-        let now = Timestamp::now();
-        self.0
-            .extract_if(.., |waiting| now.duration_since(waiting.since) > LONGEST_WAIT)
-            .for_each(Waiting::give_up);
+    /// Drops those that are overdue once `elapsed` has passed.
+    pub fn age(&mut self, elapsed: Duration) {
+        self.0.iter_mut().for_each(|waiting| waiting.waited = waiting.waited.saturating_add(elapsed));
+        self.0.extract_if(.., |waiting| waiting.waited > LONGEST_WAIT).for_each(Waiting::give_up);
     }
 }
 
@@ -62,5 +64,25 @@ impl Waiting {
              encrypt for the bot's device, type /discardsession in Element, and send it again",
             self.event
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_event_waits_for_an_hour_across_restarts_whatever_date_was_stored() {
+        for since in ["1970-01-01T00:00:00Z", "2999-01-01T00:00:00Z"] {
+            let mut stored = json!([{ "room": "!room:localhost", "event": "$event", "since": since }]);
+            for (minutes, left) in [(30, 1), (30, 1), (1, 0)] {
+                let mut undecrypted: Undecrypted = serde_json::from_value(stored).unwrap();
+                undecrypted.age(Duration::from_mins(minutes));
+                assert_eq!(undecrypted.0.len(), left, "{since}");
+                stored = json!(undecrypted);
+            }
+        }
     }
 }

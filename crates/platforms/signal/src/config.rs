@@ -44,15 +44,14 @@ impl Signal {
                 Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
             })?;
 
-        let mut allowed_users = people("platforms.signal.allowed_users", &config.allowed_users)?;
-        let more = AllowedUsers::parse(&variable("SIGNAL_ALLOWED_USERS").unwrap_or_default());
-        allowed_users.extend(people("SIGNAL_ALLOWED_USERS", &more)?);
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["SIGNAL_ALLOWED_USERS"], variable, people)?;
         let daemon = Daemon::new(url, account.to_string());
         Ok(Some(Self { daemon, allowed_users, longest_silence: listen::LONGEST_SILENCE }))
     }
 }
 
-fn people(setting: &str, listed: &AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     listed.respelled(address::person).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers, as in +15550100001, and the UUIDs that \

@@ -134,8 +134,7 @@ fn untrusted() -> SendError {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let failure =
-            if error.is_connect() || error.is_builder() { Self::NotConnected } else { Self::NoAnswer };
+        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
         failure(tenax_net::root_cause(error))
     }
 }

@@ -3,6 +3,8 @@
 //! Messages come on the daemon's event stream and go out by JSON-RPC. The daemon confirms a message
 //! to Signal before it passes it on, and keeps no history, so what has been read is held until it
 //! is stored.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod config;

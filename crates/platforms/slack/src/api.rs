@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use reqwest::{RequestBuilder, Response, StatusCode, header};
+use reqwest::{RequestBuilder, StatusCode, header};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tenax_adapter::ServiceClock;
 use tenax_core::text::headline;
 use url::Url;
 
@@ -22,6 +23,7 @@ pub(crate) struct Api {
     /// Without a closing slash.
     server: String,
     token: SecretString,
+    pub clock: ServiceClock,
 }
 
 /// Slack reports a failure with status 200, and this.
@@ -35,11 +37,12 @@ struct Verdict {
 
 impl Api {
     pub fn new(server: Option<Url>, token: SecretString) -> Self {
-        Self { server: server.as_ref().map_or(SLACK, Url::as_str).trim_end_matches('/').to_owned(), token }
+        let server = server.as_ref().map_or(SLACK, Url::as_str).trim_end_matches('/').to_owned();
+        Self { server, token, clock: ServiceClock::default() }
     }
 
     pub fn with_token(&self, token: SecretString) -> Self {
-        Self { server: self.server.clone(), token }
+        Self { server: self.server.clone(), token, clock: self.clock.clone() }
     }
 
     /// The address, if it is one of Slack's or on the configured server.
@@ -88,6 +91,7 @@ impl Api {
         request: RequestBuilder,
     ) -> Result<T, Failure> {
         let response = request.send().await?;
+        self.clock.set_by(&response);
         let status = response.status();
         let wait =
             response.headers().get(header::RETRY_AFTER).and_then(|wait| wait.to_str().ok()?.parse().ok());
@@ -96,7 +100,7 @@ impl Api {
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(limited);
         }
-        let body = body_of(response).await?;
+        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
         let foreign = |_| Failure::Foreign { status: status.as_u16() };
         let Verdict { ok, error, needed } = serde_json::from_slice(&body).map_err(foreign)?;
         match error.as_str() {
@@ -114,15 +118,4 @@ impl Api {
     fn scrubbed(&self, text: &str) -> String {
         headline(&text.replace(self.token.expose_secret(), "<token>"), 200)
     }
-}
-
-async fn body_of(mut response: Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > MAX_ANSWER_BYTES {
-            return Err(Failure::Foreign { status: response.status().as_u16() });
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
 }

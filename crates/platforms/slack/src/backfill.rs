@@ -58,14 +58,14 @@ impl Intake<'_> {
     }
 
     async fn catch_up(&self, chat: &Address) -> Result<(), InboxError> {
-        let Some(since) = self.positions.lock().gap(chat) else { return Ok(()) };
+        let Some(since) = self.positions.lock().gap(chat, self.slack.api.clock.now()) else { return Ok(()) };
         let Some(missed) = patiently(|| self.history(chat, &since)).await else { return Ok(()) };
         self.close_gap(chat, missed).await
     }
 
     /// For a chat in which the message `arrived` waits to be acknowledged.
     pub async fn catch_up_briefly(&self, chat: &Address, arrived: &Ts) -> Result<(), InboxError> {
-        let Some(since) = self.positions.lock().gap(chat) else { return Ok(()) };
+        let Some(since) = self.positions.lock().gap(chat, self.slack.api.clock.now()) else { return Ok(()) };
         let Some(mut missed) = briefly(self.history(chat, &since)).await else { return Ok(()) };
         if missed.last().is_some_and(|newest| newest.ts == *arrived) {
             missed.pop();

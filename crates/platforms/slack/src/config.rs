@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::AllowedUsers;
+use tenax_adapter::{AllowedUsers, ConfigError, Setting, check_api_url};
 use url::Url;
 
 use crate::api::Api;
 use crate::callback::Endpoint;
-use crate::{Slack, Transport, socket};
+use crate::{PLATFORM, Slack, Transport, socket};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,11 +27,6 @@ pub struct SlackConfig {
     pub allowed_users: AllowedUsers,
 }
 
-/// A setting that can't work. The text names the cure and holds no secret.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
 /// One of the secrets that an app's pages show.
 struct Credential {
     key: &'static str,
@@ -42,21 +37,21 @@ struct Credential {
 }
 
 const BOT_TOKEN: Credential = Credential {
-    key: "platforms.slack.bot_token",
+    key: "bot_token",
     variable: "SLACK_BOT_TOKEN",
     prefix: "xoxb-",
     description: "the Bot User OAuth Token (xoxb-…) from the app's page OAuth & Permissions",
 };
 
 const APP_TOKEN: Credential = Credential {
-    key: "platforms.slack.app_token",
+    key: "app_token",
     variable: "SLACK_APP_TOKEN",
     prefix: "xapp-",
     description: "an App-Level Token (xapp-…) from the app's page Basic Information",
 };
 
 const SIGNING_SECRET: Credential = Credential {
-    key: "platforms.slack.signing_secret",
+    key: "signing_secret",
     variable: "SLACK_SIGNING_SECRET",
     prefix: "",
     description: "the Signing Secret from the app's page Basic Information",
@@ -89,19 +84,9 @@ impl Slack {
             }
         };
 
-        let mut allowed_users = config.allowed_users;
-        check_users("platforms.slack.allowed_users", &allowed_users)?;
-        let more = AllowedUsers::parse(&variable("SLACK_ALLOWED_USERS").unwrap_or_default());
-        check_users("SLACK_ALLOWED_USERS", &more)?;
-        allowed_users.extend(more);
-
-        if config.api_url.as_ref().is_some_and(|url| !is_server(url)) {
-            return Err(ConfigError(
-                "platforms.slack.api_url is not the address of a Web API; write it like \
-                 https://slack-gov.com/api, or leave it out to use Slack's own"
-                    .to_owned(),
-            ));
-        }
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["SLACK_ALLOWED_USERS"], variable, people)?;
+        check_api_url(PLATFORM, config.api_url.as_ref(), "https://slack-gov.com/api")?;
         Ok(Some(Self {
             api: Api::new(config.api_url, bot_token),
             transport,
@@ -120,19 +105,11 @@ impl Credential {
         configured: Option<SecretString>,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<SecretString>, ConfigError> {
-        let sources = [(self.key, configured), (self.variable, variable(self.variable).map(Into::into))];
-        let Some((setting, value)) = sources.iter().find_map(|(setting, value)| {
-            let value = value.as_ref()?.expose_secret().trim();
-            (!value.is_empty()).then_some((setting, value))
-        }) else {
-            return Ok(None);
-        };
-        match value.strip_prefix(self.prefix) {
-            Some(rest) if !rest.is_empty() && rest.chars().all(|c| c.is_ascii_graphic()) => {
-                Ok(Some(value.into()))
-            }
-            _ => Err(ConfigError(format!("{setting} holds something other than {}", self.description))),
-        }
+        let setting = Setting::secret(PLATFORM, self.key, configured, self.variable, variable);
+        setting.parse_if_given(self.description, |value| {
+            let rest = value.strip_prefix(self.prefix)?;
+            (!rest.is_empty() && rest.chars().all(|c| c.is_ascii_graphic())).then(|| value.into())
+        })
     }
 
     fn cure(&self) -> String {
@@ -140,21 +117,16 @@ impl Credential {
     }
 }
 
-fn is_server(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none()
-}
-
 fn is_member_id(id: &str) -> bool {
     id.starts_with(['U', 'W']) && id.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
 }
 
-fn check_users(setting: &str, users: &AllowedUsers) -> Result<(), ConfigError> {
-    let Some(entry) = users.ids().filter(|id| !is_member_id(id)).min() else { return Ok(()) };
-    // Too long for an id or a likely name, so it may be a token on the wrong line.
-    let found = if entry.len() > 22 { "what may be a secret".to_owned() } else { format!("`{entry}`") };
-    Err(ConfigError(format!(
-        "{setting} holds {found}, but takes only member IDs, such as U012AB3CD; open the person's \
-         profile in Slack and choose ⋮ and Copy member ID, or remove the entry, write to the bot and run \
-         `tenax pair CODE` with the code that it answers"
-    )))
+fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    listed.respelled(|id| is_member_id(id).then(|| id.to_owned())).map_err(|found| {
+        ConfigError(format!(
+            "{setting} holds {found}, but takes only member IDs, such as U012AB3CD; open the person's \
+             profile in Slack and choose ⋮ and Copy member ID, or remove the entry, write to the bot and run \
+             `tenax pair CODE` with the code that it answers"
+        ))
+    })
 }

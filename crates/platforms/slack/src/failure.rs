@@ -93,11 +93,8 @@ impl Failure {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        if error.is_connect() || error.is_builder() {
-            Self::NotConnected(tenax_net::root_cause(error))
-        } else {
-            Self::NoAnswer(tenax_net::root_cause(error))
-        }
+        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
+        failure(tenax_net::root_cause(error))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Files in both directions. A handle is the file's id, for which Slack gives its address.
 
 use async_trait::async_trait;
-use jiff::Timestamp;
 use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -85,7 +84,7 @@ impl Files for Slack {
         share.extend(thread.map(|ts| ("thread_ts", ts.to_string())));
         self.api.read::<IgnoredAny>("files.completeUploadExternal", &share).await?;
         // Slack makes the message later, and so can't tell its id or time.
-        Ok(Sent { id, at: Timestamp::now() })
+        Ok(Sent { id, at: self.api.clock.now() })
     }
 }
 

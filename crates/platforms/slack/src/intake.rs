@@ -1,6 +1,5 @@
 //! From a delivery to the inbox: whom it is for, and which chat it belongs to.
 
-use jiff::Timestamp;
 use parking_lot::Mutex;
 use slack_morphism::events::{SlackCommandEvent, SlackCommandEventResponse};
 use slack_morphism::{SlackChannelId, SlackMessageContent};
@@ -36,9 +35,10 @@ struct Heard<'a> {
 
 impl<'a> Intake<'a> {
     pub async fn open(slack: &'a Slack, inbox: &'a dyn Inbox) -> Result<Self, ConnectionError> {
-        let load = || async { Positions::load(inbox).await.map(Mutex::new) };
-        let positions = slack.positions.get_or_try_init(load).await?;
+        // First, as the answer tells Slack's time.
         let identity = slack.identity.get_or_try_init(|| lookup::identity(&slack.api)).await?;
+        let load = || async { Positions::load(inbox, slack.api.clock.now()).await.map(Mutex::new) };
+        let positions = slack.positions.get_or_try_init(load).await?;
         Ok(Self { slack, inbox, positions, me: &identity.user_id })
     }
 
@@ -195,7 +195,7 @@ impl<'a> Intake<'a> {
             files: Vec::new(),
             album: None,
             audience: if chat.is_direct() { Audience::Direct } else { Audience::Mention },
-            written_at: Timestamp::now(),
+            written_at: self.slack.api.clock.now(),
         };
         let inbound = Inbound { chat: chat.key(), key: command.trigger_id.0, event: Event::Message(post) };
         self.slack.signs.note_heard(chat, None);

@@ -4,6 +4,8 @@
 //! retries for only minutes, so what was written during a longer absence is read from its history.
 //! Requests, blocks and the signature check are slack-morphism's. Its clients are not used, because
 //! they acknowledge what they can't parse.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod api;
@@ -42,8 +44,9 @@ use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 use address::Address;
-pub use config::{ConfigError, SlackConfig};
+pub use config::SlackConfig;
 pub use setup::GUIDE;
+pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "slack";
 /// A section block holds 3,000 characters. The rest is room for the marks that a cut can add.
@@ -96,10 +99,7 @@ impl Adapter for Slack {
             }
         };
         // Stopping at any point is safe: what was not stored comes again, under the same key.
-        match cancel.run_until_cancelled(receive).await {
-            Some(Err(error)) => Err(error),
-            None => Ok(()),
-        }
+        cancel.run_until_cancelled(receive).await.transpose().map(drop)
     }
 
     async fn verify(&self) -> Result<Verified, ConnectionError> {

@@ -40,12 +40,13 @@ struct Position {
 pub(crate) struct Change(Address, Option<Position>);
 
 impl Positions {
-    pub async fn load(inbox: &dyn Inbox) -> Result<Self, InboxError> {
+    /// A first start that lies in the future was noted by a wrong clock, and is moved to `now`.
+    pub async fn load(inbox: &dyn Inbox, now: Timestamp) -> Result<Self, InboxError> {
         let cursors = inbox.cursors().await?;
-        let first_start = match cursors.get(FIRST_START).and_then(|ts| ts.parse().ok()) {
-            Some(ts) => ts,
-            None => {
-                let now = Ts::at(Timestamp::now());
+        let first_start = match cursors.get(FIRST_START).and_then(|ts| ts.parse::<Ts>().ok()) {
+            Some(ts) if ts.time() <= now => ts,
+            _ => {
+                let now = Ts::at(now);
                 inbox
                     .accept(Vec::new(), Some(Cursor { name: FIRST_START.into(), value: now.to_string() }))
                     .await?;
@@ -74,14 +75,14 @@ impl Positions {
     }
 
     /// After what `chat` may have missed messages. `None` if it is current, or a thread that is not followed.
-    pub fn gap(&self, chat: &Address) -> Option<Ts> {
+    pub fn gap(&self, chat: &Address, now: Timestamp) -> Option<Ts> {
         let newest = match self.chats.get(chat) {
             _ if self.current.contains(chat) => return None,
             Some(position) => &position.newest,
             None if chat.thread.is_none() => &self.first_start,
             None => return None,
         };
-        Some(newest.clone().max(Ts::at(Timestamp::now() - LONGEST_ABSENCE)))
+        Some(newest.clone().max(Ts::at(now - LONGEST_ABSENCE)))
     }
 
     /// The most recently active first.

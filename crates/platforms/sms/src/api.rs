@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, to_bytes};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::{Method, RequestBuilder, StatusCode, header};
@@ -10,7 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use tenax_adapter::PhoneNumber;
+use tenax_adapter::{PhoneNumber, ServiceClock};
 use url::Url;
 
 use crate::failure::{Code, Failure};
@@ -27,6 +26,7 @@ pub(crate) struct Api {
     messages_url: String,
     account: String,
     token: SecretString,
+    pub clock: ServiceClock,
 }
 
 #[derive(Deserialize)]
@@ -68,7 +68,8 @@ struct Refusal {
 impl Api {
     pub fn new(server: Option<Url>, account: String, token: SecretString) -> Self {
         let server = server.as_ref().map_or(TWILIO, Url::as_str).trim_end_matches('/');
-        Self { messages_url: format!("{server}/2010-04-01/Accounts/{account}/Messages"), account, token }
+        let messages_url = format!("{server}/2010-04-01/Accounts/{account}/Messages");
+        Self { messages_url, account, token, clock: ServiceClock::default() }
     }
 
     pub async fn send(
@@ -81,13 +82,18 @@ impl Api {
         let (from, to) = (from.to_string(), to.to_string());
         let form =
             [("From", from.as_str()), ("To", &to), ("Body", text), ("StatusCallback", status_url.as_str())];
-        answer_to(self.request(Method::POST, ".json").await?.form(&form)).await
+        self.answer_to(self.request(Method::POST, ".json").await?.form(&form)).await
+    }
+
+    /// Tries the credentials and sets the clock. Listing texts costs nothing and uses none up.
+    pub async fn greet(&self, number: &PhoneNumber) -> Result<(), Failure> {
+        self.first_page(number, self.clock.now()).await.map(drop)
     }
 
     pub async fn first_page(&self, to: &PhoneNumber, since: Timestamp) -> Result<Page, Failure> {
         let (to, since) = (to.to_string(), since.to_string());
         let query = [("To", to.as_str()), ("DateSent>", &since), ("PageSize", PAGE_SIZE)];
-        answer_to(self.request(Method::GET, ".json").await?.query(&query)).await
+        self.answer_to(self.request(Method::GET, ".json").await?.query(&query)).await
     }
 
     /// Only the query of Twilio's link is used, so the credentials go nowhere but to our own address.
@@ -95,12 +101,12 @@ impl Api {
         let Some((_, query)) = page.next_page_uri.as_ref().and_then(|link| link.split_once('?')) else {
             return Ok(None);
         };
-        answer_to(self.request(Method::GET, &format!(".json?{query}")).await?).await.map(Some)
+        self.answer_to(self.request(Method::GET, &format!(".json?{query}")).await?).await.map(Some)
     }
 
     pub async fn media_of(&self, message_sid: &str) -> Result<Vec<Media>, Failure> {
         let request = self.request(Method::GET, &format!("/{message_sid}/Media.json")).await?;
-        answer_to(request).await.map(|MediaPage { media_list }| media_list)
+        self.answer_to(request).await.map(|MediaPage { media_list }| media_list)
     }
 
     pub async fn media_request(&self, message_sid: &str, media_sid: &str) -> Result<RequestBuilder, Failure> {
@@ -113,26 +119,27 @@ impl Api {
         let request = tenax_net::client(&url).await?.request(method, url);
         Ok(request.basic_auth(&self.account, Some(self.token.expose_secret())).timeout(PATIENCE))
     }
-}
 
-async fn answer_to<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failure> {
-    let response = request.send().await?;
-    let status = response.status();
-    if status == StatusCode::TOO_MANY_REQUESTS {
-        let asked = response.headers().get(header::RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
-        return Err(Failure::Busy(Duration::from_secs(asked.unwrap_or(DEFAULT_WAIT_SECONDS).into())));
+    async fn answer_to<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
+        let response = request.send().await?;
+        self.clock.set_by(&response);
+        let status = response.status();
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            let asked =
+                response.headers().get(header::RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+            return Err(Failure::Busy(Duration::from_secs(asked.unwrap_or(DEFAULT_WAIT_SECONDS).into())));
+        }
+        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
+        let unreadable = Failure::Unreadable(status.as_u16());
+        if status.is_success() {
+            return serde_json::from_slice(&body).map_err(|_| unreadable);
+        }
+        Err(match serde_json::from_slice(&body) {
+            Ok(Refusal { code: 20003 | 20005 | 20008 }) => Failure::Credentials,
+            Ok(Refusal { code }) if status.is_client_error() => Failure::Refused(Code(code)),
+            _ => unreadable,
+        })
     }
-    let body =
-        to_bytes(Body::from_stream(response.bytes_stream()), MAX_ANSWER_BYTES).await.unwrap_or_default();
-    let unreadable = Failure::Unreadable(status.as_u16());
-    if status.is_success() {
-        return serde_json::from_slice(&body).map_err(|_| unreadable);
-    }
-    Err(match serde_json::from_slice(&body) {
-        Ok(Refusal { code: 20003 | 20005 | 20008 }) => Failure::Credentials,
-        Ok(Refusal { code }) if status.is_client_error() => Failure::Refused(Code(code)),
-        _ => unreadable,
-    })
 }
 
 fn rfc_2822<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {

@@ -8,7 +8,6 @@ use axum::extract::{DefaultBodyLimit, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use jiff::Timestamp;
 use secrecy::{ExposeSecret, SecretString};
 use tenax_adapter::Inbox;
 use tenax_core::ids::{ChatKey, PieceId};
@@ -109,7 +108,7 @@ fn read(sms: &Sms, called: &Url, fields: &Fields) -> Option<Inbound> {
             body,
             files: (0..text("NumMedia").parse().unwrap_or(0).min(MOST_FILES)).map(file).collect(),
             opts_out: text("OptOutType") == "STOP",
-            written_at: Timestamp::now(),
+            written_at: sms.api.clock.now(),
         }
         .read(&sms.number),
         (None, ..) => {

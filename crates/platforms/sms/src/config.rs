@@ -2,9 +2,9 @@
 
 use std::num::NonZeroU64;
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::{AllowedUsers, ConfigError, Numeral, PhoneNumber, Setting};
+use tenax_adapter::{AllowedUsers, ConfigError, Numeral, PhoneNumber, Setting, check_api_url};
 use tenax_core::terms::{Detail, Terms};
 use url::Url;
 
@@ -43,9 +43,8 @@ impl Sms {
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
         let setting = |key, configured, name| Setting::read(PLATFORM, key, configured, name, variable);
-        let token = config.auth_token.map(|token| token.expose_secret().to_owned());
         let account = setting("account_sid", config.account_sid, "TWILIO_ACCOUNT_SID");
-        let token = setting("auth_token", token, "TWILIO_AUTH_TOKEN");
+        let token = Setting::secret(PLATFORM, "auth_token", config.auth_token, "TWILIO_AUTH_TOKEN", variable);
         let number =
             setting("phone_number", config.phone_number.map(|it| it.to_string()), "TWILIO_PHONE_NUMBER");
         let webhook = setting("webhook_url", config.webhook_url, "SMS_WEBHOOK_URL");
@@ -71,14 +70,10 @@ impl Sms {
         if webhook.path() == "/" {
             webhook.set_path(callback::PATH);
         }
-        if config.api_url.as_ref().is_some_and(|url| !is_web_address(url) || url.query().is_some()) {
-            let cure = "write it like https://api.dublin.ie1.twilio.com, or leave it out";
-            return Err(ConfigError(format!("platforms.sms.api_url is not the address of an API; {cure}")));
-        }
+        check_api_url(PLATFORM, config.api_url.as_ref(), "https://api.dublin.ie1.twilio.com")?;
 
-        let mut allowed_users = numbers("platforms.sms.allowed_users", &config.allowed_users)?;
-        let more = AllowedUsers::parse(&variable("SMS_ALLOWED_USERS").unwrap_or_default());
-        allowed_users.extend(numbers("SMS_ALLOWED_USERS", &more)?);
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["SMS_ALLOWED_USERS"], variable, numbers)?;
         Ok(Some(Self {
             endpoint: Endpoint::new(webhook, account.clone(), token.clone()),
             api: Api::new(config.api_url, account, token),
@@ -96,7 +91,7 @@ fn is_web_address(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
-fn numbers(setting: &str, listed: &AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn numbers(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     listed.respelled(|id| Some(PhoneNumber::parse(id)?.to_string())).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers; write each with + and its country code, \

@@ -70,8 +70,8 @@ impl fmt::Display for Code {
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let never_left = error.is_connect() || error.is_builder();
-        (if never_left { Self::Offline } else { Self::Silence })(tenax_net::root_cause(error))
+        let failure = if tenax_net::never_left(&error) { Self::Offline } else { Self::Silence };
+        failure(tenax_net::root_cause(error))
     }
 }
 

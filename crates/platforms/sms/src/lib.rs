@@ -3,6 +3,8 @@
 //! Twilio posts each text once, signed, and does not try again. So its list of messages is read
 //! too, and a text that came both ways is known by its id. Every segment is billed and a sender's
 //! number can be forged, which is why these chats are told little and have no tools by default.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod api;
 mod callback;

@@ -17,7 +17,7 @@ use crate::files::{MOST_FILES, attachment, is_sid};
 use crate::incoming::Incoming;
 
 pub(crate) const TIME_BETWEEN_SWEEPS: Duration = Duration::from_secs(60);
-/// A text can enter the list some time after its date, and two clocks are involved.
+/// A text can enter the list some time after its date.
 const OVERLAP: Duration = Duration::from_secs(10 * 60);
 /// An older text has stopped waiting for its answer.
 const OLDEST: Duration = Duration::from_secs(24 * 3600);
@@ -26,9 +26,13 @@ const MAX_PAGES: usize = 25;
 pub(crate) async fn forever(sms: &Sms, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
     // The cursor is the Unix time before which every text is stored, or was never ours to answer.
     let name = sms.number.to_string();
-    let mut stored_until = inbox.cursors().await?.get(&name).and_then(|second| second.parse().ok());
+    let mut stored_until: Option<i64> =
+        inbox.cursors().await?.get(&name).and_then(|second| second.parse().ok());
+    sms.api.greet(&sms.number).await?;
     loop {
-        let now = Timestamp::now();
+        let now = sms.api.clock.now();
+        // One that lies in the future was noted by a wrong clock.
+        stored_until = stored_until.filter(|second| *second <= now.as_second());
         let since = stored_until.unwrap_or(now.as_second()).max((now - OLDEST).as_second());
         let texts = texts_since(sms, Timestamp::from_second(since).unwrap_or(now)).await?;
         // An idle number costs no writes.

@@ -1,6 +1,5 @@
 //! Connecting a Twilio number, and trying the account's credentials.
 
-use jiff::Timestamp;
 use tenax_adapter::{Guide, OwnerQuestion, Question, Verified};
 
 use crate::Sms;
@@ -23,9 +22,8 @@ pub const GUIDE: Guide = Guide {
     owner: Some(OwnerQuestion { label: "Your own number (+15550100001)", variable: "SMS_ALLOWED_USERS" }),
 };
 
-/// Listing texts costs nothing and uses none up.
 pub(crate) async fn verify(sms: &Sms) -> Result<Verified, Failure> {
-    sms.api.first_page(&sms.number, Timestamp::now()).await?;
+    sms.api.greet(&sms.number).await?;
     let account = sms.number.to_string();
     let directions = vec![format!("On your phone, begin a text to {account}.")];
     Ok(Verified { account, directions, warnings: Vec::new() })

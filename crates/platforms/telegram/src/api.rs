@@ -123,7 +123,7 @@ impl Api {
     }
 
     fn failure(&self, error: reqwest::Error) -> Failure {
-        let never_left = error.is_connect() || error.is_builder();
+        let never_left = tenax_net::never_left(&error);
         let cause = self.scrubbed(&tenax_net::root_cause(error));
         if never_left { Failure::NotConnected(cause) } else { Failure::NoAnswer(cause) }
     }

@@ -2,14 +2,19 @@
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use tenax_adapter::AllowedUsers;
+use tenax_adapter::{AllowedUsers, ConfigError, Setting, check_api_url};
 use tokio::sync::OnceCell;
 use url::Url;
 
-use crate::Telegram;
 use crate::api::Api;
 use crate::receiving::HEARTBEAT;
 use crate::webhook::{self, Webhook};
+use crate::{PLATFORM, Telegram};
+
+const TOKEN: &str = "a Telegram bot token, which looks like 123456789:AAH3k…; send /mybots to @BotFather, \
+    choose the bot and API Token, and copy all of it";
+const WEBHOOK_URL: &str = "an https address; write it like https://bot.example.com, or leave it out to poll";
+const WEBHOOK_SECRET: &str = "up to 256 letters, digits, - and _; mend it, or leave it out to have one made";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,60 +32,21 @@ pub struct TelegramConfig {
     pub webhook_secret: Option<SecretString>,
 }
 
-/// A setting that can't work. The text names the cure and holds no secret.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
 impl Telegram {
     /// `None` if there is no token. `variable` reads the environment. Nothing is dialled yet.
     pub fn from_config(
         config: TelegramConfig,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
-        let token = config.token.as_ref().map(ExposeSecret::expose_secret);
-        let Some((setting, token)) = key_or_variable("token", token, "TELEGRAM_BOT_TOKEN", variable) else {
-            return Ok(None);
-        };
-        let token = token.expose_secret();
-        if !is_token(token) {
-            return Err(ConfigError(format!(
-                "{setting} is not a Telegram bot token, which looks like 123456789:AAH3k…; send \
-                 /mybots to @BotFather, choose the bot and API Token, and copy all of it"
-            )));
-        }
-
+        let token = Setting::secret(PLATFORM, "token", config.token.clone(), "TELEGRAM_BOT_TOKEN", variable);
+        let token = token.parse_if_given(TOKEN, |it| is_token(it).then(|| SecretString::from(it)))?;
+        let Some(token) = token.as_ref().map(ExposeSecret::expose_secret) else { return Ok(None) };
         let webhook = read_webhook(&config, token, variable)?;
-
-        let mut allowed_users = config.allowed_users;
-        check_users("platforms.telegram.allowed_users", &allowed_users)?;
-        let more = AllowedUsers::parse(&variable("TELEGRAM_ALLOWED_USERS").unwrap_or_default());
-        check_users("TELEGRAM_ALLOWED_USERS", &more)?;
-        allowed_users.extend(more);
-
-        if config.api_url.as_ref().is_some_and(|url| !is_server(url)) {
-            return Err(ConfigError(
-                "platforms.telegram.api_url is not the address of a Bot API server; write it like \
-                 http://localhost:8081, or leave it out to use Telegram's own"
-                    .to_owned(),
-            ));
-        }
+        let allowed_users =
+            config.allowed_users.with_variables(PLATFORM, &["TELEGRAM_ALLOWED_USERS"], variable, people)?;
+        check_api_url(PLATFORM, config.api_url.as_ref(), "http://localhost:8081")?;
         let api = Api::new(config.api_url.as_ref(), token);
         Ok(Some(Self { api, allowed_users, webhook, heartbeat: HEARTBEAT, me: OnceCell::new() }))
-    }
-}
-
-/// The first of the two that is not blank, and its name.
-fn key_or_variable(
-    key: &str,
-    value: Option<&str>,
-    name: &str,
-    variable: &dyn Fn(&str) -> Option<String>,
-) -> Option<(String, SecretString)> {
-    let filled = |value: &str| Some(value.trim()).filter(|value| !value.is_empty()).map(SecretString::from);
-    match value.and_then(filled) {
-        Some(value) => Some((format!("platforms.telegram.{key}"), value)),
-        None => Some((name.to_owned(), filled(&variable(name)?)?)),
     }
 }
 
@@ -89,34 +55,21 @@ fn read_webhook(
     token: &str,
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Option<Webhook>, ConfigError> {
-    let url = config.webhook_url.as_ref().map(Url::as_str);
-    let Some((setting, url)) = key_or_variable("webhook_url", url, "TELEGRAM_WEBHOOK_URL", variable) else {
-        return Ok(None);
-    };
     // A Bot API server of one's own may call without TLS.
     let can_be_called =
         |url: &Url| url.scheme() == "https" || config.api_url.is_some() && url.scheme() == "http";
-    let mut url = Url::parse(url.expose_secret()).ok().filter(can_be_called).ok_or_else(|| {
-        ConfigError(format!(
-            "{setting} is not an https address; write it like https://bot.example.com{}, or leave it out \
-             to poll",
-            webhook::PATH
-        ))
-    })?;
+    let url = config.webhook_url.as_ref().map(Url::to_string);
+    let url = Setting::read(PLATFORM, "webhook_url", url, "TELEGRAM_WEBHOOK_URL", variable)
+        .parse_if_given(WEBHOOK_URL, |url| Url::parse(url).ok().filter(can_be_called))?;
+    let Some(mut url) = url else { return Ok(None) };
     if url.path() == "/" {
         url.set_path(webhook::PATH);
     }
 
-    let secret = config.webhook_secret.as_ref().map(ExposeSecret::expose_secret);
-    let secret = match key_or_variable("webhook_secret", secret, "TELEGRAM_WEBHOOK_SECRET", variable) {
-        Some((_, secret)) if is_secret(secret.expose_secret()) => secret,
-        Some((setting, _)) => {
-            return Err(ConfigError(format!(
-                "{setting} takes up to 256 letters, digits, - and _; mend it, or leave it out to have one made"
-            )));
-        }
-        None => webhook::digest(&format!("webhook secret of {token}")).into(),
-    };
+    let secret = config.webhook_secret.clone();
+    let secret = Setting::secret(PLATFORM, "webhook_secret", secret, "TELEGRAM_WEBHOOK_SECRET", variable)
+        .parse_if_given(WEBHOOK_SECRET, |it| is_secret(it).then(|| it.into()))?
+        .unwrap_or_else(|| webhook::digest(&format!("webhook secret of {token}")).into());
     Ok(Some(Webhook { url, secret }))
 }
 
@@ -134,12 +87,8 @@ fn is_user_id(id: &str) -> bool {
     id.parse::<u64>().is_ok_and(|number| number.to_string() == id)
 }
 
-fn is_server(url: &Url) -> bool {
-    matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none()
-}
-
-fn check_users(setting: &str, users: &AllowedUsers) -> Result<(), ConfigError> {
-    let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(()) };
+fn people(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(users) };
     let found = if entry.contains(':') {
         "what looks like a bot token".to_owned()
     } else if entry.starts_with('-') {

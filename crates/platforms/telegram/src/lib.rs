@@ -1,7 +1,9 @@
 //! Tenax on Telegram: an [`Adapter`] for the Bot API, on teloxide.
 //!
 //! It only translates. Updates are long-polled or posted to a webhook, handed to the inbox and
-//! confirmed afterwards; pieces are sent as HTML. It knows nothing of the gateway or the store.
+//! confirmed afterwards; pieces are sent as HTML.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod api;
@@ -34,8 +36,9 @@ use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-pub use config::{ConfigError, TelegramConfig};
+pub use config::TelegramConfig;
 pub use setup::GUIDE;
+pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "telegram";
 /// The longest message, in UTF-16 units, once its markup is parsed.
@@ -79,10 +82,7 @@ impl Adapter for Telegram {
             }
         };
         // Stopping at any point is safe: what was not confirmed comes again, under the same key.
-        match cancel.run_until_cancelled(receive).await {
-            Some(Err(error)) => Err(error),
-            None => Ok(()),
-        }
+        cancel.run_until_cancelled(receive).await.transpose().map(drop)
     }
 
     async fn verify(&self) -> Result<Verified, ConnectionError> {

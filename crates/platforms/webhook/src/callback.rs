@@ -1,6 +1,6 @@
 //! Sending a route's results to its URL, signed as Standard Webhooks describes.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::Response;
@@ -8,7 +8,7 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
-use tenax_adapter::{SendError, Sent};
+use tenax_adapter::{SendError, Sent, answered_at};
 use tenax_core::ids::ChatKey;
 use tenax_core::outbound::{Kind, Piece};
 use url::Url;
@@ -52,7 +52,7 @@ impl Callback {
         let setting = format!("platforms.webhook.routes.{route}.callback");
         match self.post(&sent, body).await {
             Ok(response) => outcome(&response, &setting).map(|()| sent),
-            Err(error) if error.is_connect() || error.is_builder() => Err(SendError::Transient(format!(
+            Err(error) if tenax_net::never_left(&error) => Err(SendError::Transient(format!(
                 "could not connect to {setting} ({}); check its url and the network",
                 tenax_net::root_cause(error)
             ))),
@@ -98,7 +98,9 @@ fn outcome(response: &Response, setting: &str) -> Result<(), SendError> {
 fn asked_wait(response: &Response) -> Duration {
     let read = || {
         let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
-        let until_date = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+        // A date is by the receiver's clock.
+        let now = answered_at(response).unwrap_or_else(Timestamp::now).try_into().ok()?;
+        let until_date = || httpdate::parse_http_date(value).ok()?.duration_since(now).ok();
         value.parse().ok().map(Duration::from_secs).or_else(until_date)
     };
     read().unwrap_or(DEFAULT_WAIT).clamp(SHORTEST_WAIT, LONGEST_WAIT)

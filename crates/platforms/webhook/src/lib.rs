@@ -5,6 +5,8 @@
 //! answered 202 once the inbox has committed that event (`receive`). Its chat is
 //! `webhook:<route>/<delivery id or session key>`, so the route's terms are found again after a
 //! restart. Results go to another chat, or to the route's `callback`.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod body;
 mod callback;

@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use axum::body::{Body, to_bytes};
 use jiff::Timestamp;
-use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::multipart::{Form, Part};
-use reqwest::{Method, RequestBuilder, header};
+use reqwest::{Method, RequestBuilder};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
-use tenax_adapter::{FILE_TIMEOUT, FetchError, Sent, download};
+use tenax_adapter::{FILE_TIMEOUT, FetchError, Sent, answered_at, download};
 use tenax_core::file::Document;
 use url::Url;
 
@@ -134,11 +132,8 @@ fn is_metas(url: &Url) -> bool {
 async fn answer_to<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, Timestamp), Failure> {
     let response = request.send().await?;
     let status = response.status();
-    let date = response.headers().get(header::DATE);
-    let at =
-        date.and_then(|date| DateTimeParser::new().parse_timestamp(date).ok()).unwrap_or_else(Timestamp::now);
-    let body =
-        to_bytes(Body::from_stream(response.bytes_stream()), MAX_ANSWER_BYTES).await.unwrap_or_default();
+    let at = answered_at(&response).unwrap_or_else(Timestamp::now);
+    let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
     match (serde_json::from_slice(&body), serde_json::from_slice(&body)) {
         (Ok(Refusal { error }), _) => Err(Failure::Refused(error)),
         (_, Ok(answer)) if status.is_success() => Ok((answer, at)),

@@ -1,8 +1,8 @@
 //! The `platforms.whatsapp` section, and the variables that stand in for it.
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::{AllowedUsers, ConfigError, Numeral, Setting};
+use tenax_adapter::{AllowedUsers, ConfigError, Numeral, Setting, check_api_url};
 use url::Url;
 
 use crate::address::Address;
@@ -40,9 +40,7 @@ impl WhatsApp {
         config: WhatsAppConfig,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
-        let secret = |key, configured: Option<SecretString>, name| {
-            Setting::read(PLATFORM, key, configured.map(|it| it.expose_secret().to_owned()), name, variable)
-        };
+        let secret = |key, configured, name| Setting::secret(PLATFORM, key, configured, name, variable);
         let number_id = config.phone_number_id.map(|id| id.to_string());
         let number_id =
             Setting::read(PLATFORM, "phone_number_id", number_id, "WHATSAPP_CLOUD_PHONE_NUMBER_ID", variable);
@@ -63,20 +61,10 @@ impl WhatsApp {
         let app_secret = app_secret.parse("the App secret under App settings, Basic", one_word)?;
         let verify_token =
             verify_token.parse("a password of your own that you give to Meta too", |it| Some(it.into()))?;
-        let is_api = |url: &Url| {
-            matches!(url.scheme(), "http" | "https") && url.query().is_none() && url.fragment().is_none()
-        };
-        if !config.api_url.as_ref().is_none_or(is_api) {
-            let cure = "write it like https://graph.facebook.com/v25.0, or leave it out";
-            return Err(ConfigError(format!(
-                "platforms.whatsapp.api_url is not the address of an API; {cure}"
-            )));
-        }
+        check_api_url(PLATFORM, config.api_url.as_ref(), "https://graph.facebook.com/v25.0")?;
 
-        let mut allowed_users = people("platforms.whatsapp.allowed_users", &config.allowed_users)?;
-        for name in ["WHATSAPP_ALLOWED_USERS", "WHATSAPP_CLOUD_ALLOWED_USERS"] {
-            allowed_users.extend(people(name, &AllowedUsers::parse(&variable(name).unwrap_or_default()))?);
-        }
+        let lists = ["WHATSAPP_ALLOWED_USERS", "WHATSAPP_CLOUD_ALLOWED_USERS"];
+        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, people)?;
         Ok(Some(Self {
             api: Api::new(config.api_url.as_ref(), &number_id, token),
             endpoint: Endpoint::new(app_secret, verify_token),
@@ -89,7 +77,7 @@ impl WhatsApp {
     }
 }
 
-fn people(setting: &str, listed: &AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     listed.respelled(|id| Some(Address::parse(id)?.to_string())).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers with their country code, as in +15550100001, \

@@ -3,6 +3,8 @@
 //! Meta posts signed batches, and posts each again until it gets a 200, which is given only once
 //! the batch is stored. A send that Meta takes may still fail, so it carries the name of its piece,
 //! and a failed status brings that back. The gateway keeps to the 24-hour window.
+//!
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
 
 mod address;
 mod api;

@@ -3,12 +3,14 @@
 
 pub mod files;
 pub mod receiving;
+mod recorder;
 mod scene;
 pub mod sending;
 mod service;
 pub mod storing;
 pub mod walkthrough;
 
+pub use recorder::{Record, Recorder};
 pub use service::{Cut, Refusal, Seen, Service, Who};
 
 /// Defines a test for each rule, in a module named `conformance`.

@@ -15,6 +15,7 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tenax_adapter::fake::FakeClock;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -50,7 +51,7 @@ impl FakeDiscord {
         let (http, http_url) = listen("http").await;
         let (sockets, gateway_url) = listen("ws").await;
         let state = Shared::new(State::new(gateway_url, http_url.clone()));
-        let routes = rest::routes(state.clone());
+        let routes = state.borrow().clock.dating(rest::routes(state.clone()));
         let servers = [
             tokio::spawn(async { axum::serve(http, routes).await.expect("it serves for ever") }),
             tokio::spawn(gateway::serve(sockets, state.clone())),
@@ -62,6 +63,10 @@ impl FakeDiscord {
     /// With no allowed users.
     pub fn config(&self) -> DiscordConfig {
         DiscordConfig { token: Some(TOKEN.into()), api_url: Some(self.api_url.clone()), ..Default::default() }
+    }
+
+    pub fn clock(&self) -> FakeClock {
+        self.state.borrow().clock.clone()
     }
 
     pub fn configure(&self, edit: impl FnOnce(&mut Settings)) {

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use serenity::all::GatewayIntents;
+use tenax_adapter::fake::FakeClock;
 use tenax_core::file::Document;
 use tokio_util::sync::CancellationToken;
 
@@ -101,6 +101,7 @@ pub(super) struct Interaction {
 }
 
 pub(super) struct State {
+    pub clock: FakeClock,
     pub settings: Settings,
     pub gateway_url: String,
     pub files_url: String,
@@ -124,6 +125,7 @@ pub(super) struct State {
 impl State {
     pub fn new(gateway_url: String, files_url: String) -> Self {
         Self {
+            clock: FakeClock::default(),
             settings: Settings {
                 message_content: true,
                 identifies_left: 1000,
@@ -150,7 +152,7 @@ impl State {
     }
 
     pub fn new_id(&mut self) -> u64 {
-        self.last_id = snowflake::first_at(Timestamp::now()).get().max(self.last_id + 1);
+        self.last_id = snowflake::first_at(self.clock.now()).get().max(self.last_id + 1);
         self.last_id
     }
 
@@ -159,7 +161,7 @@ impl State {
         let id = self.new_id();
         let mut message = json!({
             "id": id.to_string(), "channel_id": channel.to_string(), "type": 0, "author": author,
-            "content": "", "timestamp": Timestamp::now(), "edited_timestamp": null,
+            "content": "", "timestamp": self.clock.now(), "edited_timestamp": null,
             "mentions": [], "attachments": [], "components": [], "flags": 0,
         });
         merge(&mut message, fields);
@@ -174,7 +176,7 @@ impl State {
     pub fn amend(&mut self, id: u64, fields: Value) -> Value {
         let message = self.messages.get_mut(&id).expect("a message");
         merge(message, fields);
-        message["edited_timestamp"] = json!(Timestamp::now());
+        message["edited_timestamp"] = json!(self.clock.now());
         let message = message.clone();
         self.dispatch("MESSAGE_UPDATE", &message);
         message

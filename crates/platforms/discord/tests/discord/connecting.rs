@@ -88,12 +88,12 @@ async fn heartbeats_go_on_while_an_event_waits_and_do_not_confirm_it() {
     let rig = Rig::connected().await;
     rig.fake.person(7).say("the third event");
     rig.events(1).await;
-    rig.store.send_modify(|stored| stored.is_stalled = true);
+    rig.store.change(|stored| stored.is_stalled = true);
     rig.fake.person(7).say("the fourth event");
 
     let so_far = rig.fake.frames(HEARTBEAT).len();
     assert_eq!(rig.fake.framed(HEARTBEAT, so_far + 2).await, 3);
-    rig.store.send_modify(|stored| stored.is_stalled = false);
+    rig.store.change(|stored| stored.is_stalled = false);
     assert_eq!(rig.fake.framed(HEARTBEAT, so_far + 3).await, 4);
 }
 
@@ -101,7 +101,7 @@ async fn heartbeats_go_on_while_an_event_waits_and_do_not_confirm_it() {
 async fn a_restart_waits_out_the_gap_between_identifies() {
     let mut rig = Rig::connected().await;
     rig.stop().await;
-    rig.store.send_modify(|stored| drop(stored.cursors.remove("session")));
+    rig.store.change(|stored| drop(stored.cursors.remove("session")));
     rig.connect().await;
     // The fake refuses one that comes too soon, which would take a third.
     assert_eq!(rig.fake.frames(IDENTIFY).len(), 2);
@@ -112,7 +112,7 @@ async fn a_crash_loop_holds_back_the_next_identify() {
     let mut rig = Rig::idle().await;
     let now = Timestamp::now();
     let spent = json!({ "last_spent": now, "full_at": now + SignedDuration::from_mins(20) });
-    rig.store.send_modify(|stored| drop(stored.cursors.insert("identify".into(), spent.to_string())));
+    rig.store.change(|stored| drop(stored.cursors.insert("identify".into(), spent.to_string())));
     rig.start(rig.fake.config());
     let end = rig.end().await;
     assert!(matches!(&end, Err(Transient(cause)) if cause.contains("waits until")), "{end:?}");

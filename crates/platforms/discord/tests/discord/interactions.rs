@@ -37,11 +37,11 @@ async fn a_slash_command_is_a_typed_one_and_gets_a_private_receipt() {
 #[tokio::test]
 async fn the_receipt_comes_only_once_the_command_is_stored() {
     let rig = Rig::connected().await;
-    rig.store.send_modify(|stored| stored.is_stalled = true);
+    rig.store.change(|stored| stored.is_stalled = true);
     rig.fake.person(7).command("stop", None).await;
     rig.fake.framed(HEARTBEAT, rig.fake.frames(HEARTBEAT).len() + 2).await;
     assert!(rig.fake.calls(Endpoint::Callback).is_empty());
-    rig.store.send_modify(|stored| stored.is_stalled = false);
+    rig.store.change(|stored| stored.is_stalled = false);
     assert_eq!(rig.fake.called(Endpoint::Callback, 1).await.body["data"]["content"], "Received.");
 }
 

@@ -119,7 +119,7 @@ async fn a_chat_that_was_closed_meanwhile_holds_up_no_other() {
     rig.fake.person(7).say("missed");
     rig.connect().await;
     assert_eq!(rig.texts(3).await[2], "missed");
-    assert!(!rig.store.borrow().cursors.contains_key("chat:100"));
+    assert!(!rig.store.record().cursors.contains_key("chat:100"));
 }
 
 #[tokio::test]
@@ -129,6 +129,25 @@ async fn the_quietest_of_too_many_chats_is_forgotten() {
         rig.fake.person(id).say("hello");
     }
     rig.events(501).await;
-    let is_known = |id| rig.store.borrow().cursors.contains_key(&format!("chat:{}", 1_000_000 + id));
+    let is_known = |id| rig.store.record().cursors.contains_key(&format!("chat:{}", 1_000_000 + id));
     assert_eq!([1, 2, 501].map(is_known), [false, true, true]);
+}
+
+#[tokio::test]
+async fn a_backfill_reaches_back_a_week_by_discords_clock() {
+    for hours in [9000, -9000] {
+        let mut rig = Rig::idle().await;
+        let (clock, person) = (rig.fake.clock(), rig.fake.person(7));
+        clock.set_ahead(hours);
+        rig.connect().await;
+        person.say("before");
+        rig.events(1).await;
+        rig.stop_for_long().await;
+
+        person.say("stale");
+        clock.set_ahead(hours + 8 * 24);
+        person.say("missed");
+        rig.connect().await;
+        assert_eq!(rig.texts(2).await, ["before", "missed"]);
+    }
 }

@@ -1,11 +1,11 @@
 //! The Mac's history, and the queries that the server answers from it.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::chat_with;
+use super::{State, chat_with};
 
-pub(super) fn add(history: &mut Vec<Value>, person: &str, fields: Value) -> Value {
+pub(super) fn add(state: &mut State, person: &str, fields: Value) -> Value {
+    let history = &mut state.log.history;
     let mut row = json!({
         "originalROWID": history.len() + 1,
         "guid": format!("GUID-{}", history.len() + 1),
@@ -15,7 +15,7 @@ pub(super) fn add(history: &mut Vec<Value>, person: &str, fields: Value) -> Valu
         "chats": [{ "guid": chat_with(person) }],
         "attachments": [],
         "error": 0,
-        "dateCreated": Timestamp::now().as_millisecond(),
+        "dateCreated": state.clock.now().as_millisecond(),
         "isFromMe": false,
         "itemType": 0,
         "balloonBundleId": null,

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
+use tenax_adapter::fake::FakeClock;
 use tenax_core::file::Document;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -83,6 +84,7 @@ impl Log {
 
 #[derive(Default)]
 struct State {
+    clock: FakeClock,
     log: Log,
     faults: VecDeque<Fault>,
     /// The `tempGuid`s of the sends that are running.
@@ -120,7 +122,7 @@ impl FakeBlueBubbles {
         let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("an address"));
         let shared = Shared::default();
-        let routes = server::routes(shared.clone());
+        let routes = shared.borrow().clock.dating(server::routes(shared.clone()));
         let server = tokio::spawn(async { axum::serve(listener, routes).await.expect("it serves") });
         Self { url, shared, _server: AbortOnDropHandle::new(server) }
     }
@@ -142,13 +144,17 @@ impl FakeBlueBubbles {
         change(&self.shared, |state| state.webhook_base = base_url.parse().ok());
     }
 
+    pub fn clock(&self) -> FakeClock {
+        self.shared.borrow().clock.clone()
+    }
+
     pub fn refuse_webhooks(&self) {
         change(&self.shared, |state| state.refuses_webhooks = true);
     }
 
     /// Adds a row from `person` to the history, in their private chat unless `fields` say otherwise.
     pub fn record(&self, person: &str, fields: Value) -> Value {
-        change(&self.shared, |state| history::add(&mut state.log.history, person, fields))
+        change(&self.shared, |state| history::add(state, person, fields))
     }
 
     /// Puts the file on the Mac, and gives an entry for a row's `attachments`.
@@ -189,7 +195,7 @@ impl FakeBlueBubbles {
         change(&self.shared, |state| {
             state.sending.clear();
             for fields in std::mem::take(&mut state.stalled) {
-                history::add(&mut state.log.history, BOT, fields);
+                history::add(state, BOT, fields);
             }
         });
     }

@@ -127,12 +127,12 @@ async fn send(
         fields["isFromMe"] = json!(true);
         fields["chats"] = json!([{ "guid": chat }]);
         Some(match state.faults.pop_front() {
-            None => success(history::add(&mut state.log.history, BOT, fields)),
+            None => success(history::add(state, BOT, fields)),
             Some(Fault::Refuse { status, reason }) => refusal(status, &reason, Value::Null),
             Some(Fault::Tunnel { status }) => error_page(status),
             Some(Fault::Fail { code }) => {
                 fields["error"] = json!(code);
-                refusal(500, "Message failed to send!", history::add(&mut state.log.history, BOT, fields))
+                refusal(500, "Message failed to send!", history::add(state, BOT, fields))
             }
             Some(Fault::Stall) => {
                 state.sending.insert(temporary.to_owned());

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod clocks;
 mod config;
 mod conformance;
 mod files;

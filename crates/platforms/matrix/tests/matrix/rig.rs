@@ -1,18 +1,16 @@
 //! The adapter, running against an inbox that records.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use tempfile::TempDir;
-use tenax_adapter::{Adapter, ConnectionError, Cursor, Inbox, InboxError, Offered, SendError, Sent};
-use tenax_core::ids::{ChatKey, PieceId};
+use tenax_adapter::{Adapter, ConnectionError, SendError, Sent};
+use tenax_core::ids::PieceId;
 use tenax_core::inbound::{Event, Inbound, Post};
 use tenax_core::outbound::{Kind, Piece};
 use tenax_matrix::fake::{BOT, FakeHomeserver, FakeRoom, OWNER};
 use tenax_matrix::{Matrix, MatrixConfig};
+use tenax_testkit::conformance::Recorder;
 use tenax_testkit::soon;
-use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -35,18 +33,6 @@ pub struct Run {
     task: AbortOnDropHandle<Result<(), ConnectionError>>,
 }
 
-/// Unlike the gateway's, it records an event as often as it comes.
-#[derive(Clone, Default)]
-struct Recorder(watch::Sender<Record>);
-
-#[derive(Default)]
-struct Record {
-    events: Vec<Inbound>,
-    cursors: HashMap<String, String>,
-    is_full: bool,
-    heard: bool,
-}
-
 pub fn piece(id: i64, html: &str) -> Piece {
     Piece { id: PieceId(id), text: html.to_owned(), kind: Kind::Reply, silent: false }
 }
@@ -55,7 +41,9 @@ impl Rig {
     pub async fn new() -> Self {
         let fake = FakeHomeserver::start().await;
         let (config, chat) = (fake.config(), fake.room(&[OWNER, BOT]));
-        Self { fake, config, folder: tempfile::tempdir().unwrap(), chat, inbox: Recorder::default() }
+        let inbox = Recorder::default();
+        inbox.change(|record| record.strangers.push(STRANGER.to_owned()));
+        Self { fake, config, folder: tempfile::tempdir().unwrap(), chat, inbox }
     }
 
     pub async fn running() -> (Self, Run) {
@@ -65,7 +53,7 @@ impl Rig {
     }
 
     pub fn start(&self) -> Run {
-        self.inbox.0.send_modify(|record| record.heard = false);
+        self.inbox.change(|record| record.heard = false);
         let matrix = Matrix::from_config(self.config.clone(), &|_| None, self.folder.path());
         let (matrix, cancel) = (Arc::new(matrix.unwrap().unwrap()), CancellationToken::new());
         let (adapter, inbox, stop) = (matrix.clone(), Arc::new(self.inbox.clone()), cancel.clone());
@@ -76,7 +64,7 @@ impl Rig {
     pub async fn connect(&self) -> Run {
         let mut run = self.start();
         tokio::select! {
-            () = self.until("the connection", |record| record.heard) => {}
+            () = self.inbox.until("the connection", |record| record.heard) => {}
             end = &mut run.task => panic!("it did not connect: {end:?}"),
         }
         run
@@ -84,13 +72,13 @@ impl Rig {
 
     /// While it is, no event can be stored.
     pub fn set_disk_full(&self, is_full: bool) {
-        self.inbox.0.send_modify(|record| record.is_full = is_full);
+        self.inbox.change(|record| record.is_full = is_full);
     }
 
-    /// All that has arrived, once the event with this id has.
+    /// All that has arrived, repeats too, once the event with this id has.
     pub async fn events_up_to(&self, id: &str) -> Vec<Inbound> {
-        self.until(id, |record| record.events.iter().any(|inbound| inbound.key == id)).await;
-        self.inbox.0.borrow().events.clone()
+        self.inbox.until(id, |record| record.events.iter().any(|inbound| inbound.key == id)).await;
+        self.inbox.record().arrivals.clone()
     }
 
     /// All that arrives ahead of a message that the owner writes now.
@@ -111,10 +99,6 @@ impl Rig {
     pub async fn texts(&self) -> Vec<String> {
         self.posts().await.into_iter().map(|post| post.text).collect()
     }
-
-    async fn until(&self, what: &str, holds: impl FnMut(&Record) -> bool) {
-        soon(what, self.inbox.0.subscribe().wait_for(holds)).await.unwrap();
-    }
 }
 
 impl Run {
@@ -129,35 +113,5 @@ impl Run {
 
     pub async fn failure(self) -> ConnectionError {
         soon("a failure", self.task).await.unwrap().unwrap_err()
-    }
-}
-
-#[async_trait]
-impl Inbox for Recorder {
-    async fn accept(&self, events: Vec<Inbound>, cursor: Option<Cursor>) -> Result<(), InboxError> {
-        if self.0.borrow().is_full && !events.is_empty() {
-            return Err(InboxError("the disk is full".to_owned()));
-        }
-        self.0.send_modify(|record| {
-            record.events.extend(events);
-            record.cursors.extend(cursor.map(|cursor| (cursor.name, cursor.value)));
-        });
-        Ok(())
-    }
-
-    async fn offer(&self, _: Inbound, _: ChatKey, _: u32) -> Result<Offered, InboxError> {
-        unreachable!("a homeserver can't be told to come back later")
-    }
-
-    async fn admits(&self, user_id: &str) -> Result<bool, InboxError> {
-        Ok(user_id != STRANGER)
-    }
-
-    async fn cursors(&self) -> Result<HashMap<String, String>, InboxError> {
-        Ok(self.0.borrow().cursors.clone())
-    }
-
-    fn heard(&self) {
-        self.0.send_modify(|record| record.heard = true);
     }
 }

@@ -25,6 +25,7 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tenax_adapter::fake::FakeClock;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -62,13 +63,17 @@ impl FakeSlack {
         let (api, api_url) = listen("http", "api").await;
         let (sockets, socket_url) = listen("ws", "link").await;
         let state = Shared::new(State::new(socket_url, api_url.clone()));
-        let routes = web_api::routes(state.clone());
+        let routes = state.borrow().clock.dating(web_api::routes(state.clone()));
         let tasks = [
             tokio::spawn(async { axum::serve(api, routes).await.expect("it serves for ever") }),
             tokio::spawn(socket::serve(sockets, state.clone())),
             tokio::spawn(courier::deliver(state.clone())),
         ];
         Self { state, api_url, _tasks: tasks.map(AbortOnDropHandle::new) }
+    }
+
+    pub fn clock(&self) -> FakeClock {
+        self.state.borrow().clock.clone()
     }
 
     pub fn api_url(&self) -> &Url {

@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenax_adapter::fake::FakeClock;
 use url::Url;
 
 use super::files::Stored;
 use super::{BOT_USER, CHANNEL, Call, Cut, Fault};
 
 pub(super) struct State {
+    pub clock: FakeClock,
     /// Those that the bot is in, DMs included.
     pub channels: BTreeSet<String>,
     /// Oldest first, each with its `channel`.
@@ -54,6 +55,7 @@ impl Delivery {
 impl State {
     pub fn new(socket_url: Url, api_url: Url) -> Self {
         Self {
+            clock: FakeClock::default(),
             channels: [CHANNEL.to_owned()].into(),
             messages: Vec::new(),
             deliveries: Vec::new(),
@@ -74,7 +76,7 @@ impl State {
 
     /// Never the same twice, so it serves for other ids too.
     pub fn next_ts(&mut self) -> String {
-        self.newest_microsecond = Timestamp::now().as_microsecond().max(self.newest_microsecond + 1);
+        self.newest_microsecond = self.clock.now().as_microsecond().max(self.newest_microsecond + 1);
         format!("{}.{:06}", self.newest_microsecond / 1_000_000, self.newest_microsecond % 1_000_000)
     }
 
@@ -121,7 +123,7 @@ impl State {
             "team_id": "TFAKE",
             "api_app_id": "AFAKE",
             "event_id": format!("Ev{}", self.next_ts()),
-            "event_time": Timestamp::now().as_second(),
+            "event_time": self.clock.now().as_second(),
             "event": event,
         });
         self.deliver(Kind::Event, payload);

@@ -1,8 +1,9 @@
 use tenax_adapter::Adapter;
 use tenax_slack::fake::{CHANNEL, FakeSlack, Fault};
+use tenax_testkit::conformance::Recorder;
 
 use crate::piece;
-use crate::recorder::Run;
+use crate::run::Run;
 
 #[tokio::test]
 async fn what_was_written_during_downtime_is_fetched_in_order_by_either_transport() {
@@ -130,4 +131,31 @@ async fn unanswered_mentions_fill_no_more_than_the_limit_and_push_out_no_real_th
     let cursors = &run.inbox.record().cursors;
     assert_eq!(cursors.keys().filter(|name| name.contains('/')).count(), 1000);
     assert!(cursors.contains_key(&thread.chat()));
+}
+
+#[tokio::test]
+async fn what_was_missed_is_told_from_old_news_by_slacks_clock() {
+    for hours in [9000, -9000] {
+        let fake = FakeSlack::start().await;
+        fake.give_up();
+        fake.clock().set_ahead(hours - 1);
+        fake.person("U1").say("old news");
+        fake.clock().set_ahead(hours);
+        let inbox = Run::by_socket(&fake).await.stop(&fake).await;
+        fake.person("U1").say("missed");
+
+        let run = Run::start(fake.socket_config(), inbox).await;
+        assert_eq!(run.inbox.texts_up_to("missed").await, ["missed"]);
+    }
+}
+
+#[tokio::test]
+async fn a_first_start_in_the_future_is_moved_to_the_present_for_good() {
+    let (fake, inbox) = (FakeSlack::start().await, Recorder::default());
+    inbox.change(|record| drop(record.cursors.insert("first_start".into(), "9999999999.000000".into())));
+    let inbox = Run::start(fake.socket_config(), inbox).await.connected().await.stop(&fake).await;
+    fake.person("U1").say("missed");
+
+    let run = Run::start(fake.socket_config(), inbox).await;
+    assert_eq!(run.inbox.texts_up_to("missed").await, ["missed"]);
 }

@@ -3,7 +3,7 @@ use serde_json::json;
 use tenax_adapter::ConnectionError;
 use tenax_slack::fake::{FakeSlack, signature};
 
-use crate::recorder::Run;
+use crate::run::Run;
 
 /// The status and the body of the answer.
 async fn post(run: &Run, second: i64, signature: &str, body: &str) -> (u16, String) {
@@ -66,7 +66,7 @@ async fn a_body_that_is_malformed_or_too_large_is_refused() {
 async fn what_is_not_stored_is_turned_away_and_the_gateway_is_told() {
     let fake = FakeSlack::start().await;
     let run = Run::by_http(&fake).await;
-    run.inbox.set_full(true);
+    run.inbox.change(|record| record.is_full = true);
     assert_eq!(post_signed(&run, now(), &event()).await.0, 503);
     assert!(
         matches!(run.failure().await, ConnectionError::Transient(why) if why.contains("could not store"))

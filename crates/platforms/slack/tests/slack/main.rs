@@ -6,7 +6,7 @@ mod config;
 mod files;
 mod markup;
 mod receiving;
-mod recorder;
+mod run;
 mod sending;
 mod services;
 mod socket;

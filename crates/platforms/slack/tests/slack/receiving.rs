@@ -7,7 +7,7 @@ use tenax_core::outbound::{Kind, Piece};
 use tenax_slack::fake::{CHANNEL, FakeSlack, Fault};
 
 use crate::piece;
-use crate::recorder::Run;
+use crate::run::Run;
 
 #[tokio::test]
 async fn a_direct_message_arrives_as_it_was_typed() {
@@ -225,4 +225,15 @@ fn the_manifest_declares_commands_that_the_adapter_tells_apart() {
     let (own, carriers): (Vec<_>, Vec<_>) =
         declared.partition(|name| COMMANDS.iter().any(|spec| spec.name == *name));
     assert_eq!((own, carriers), (vec!["goal"], vec!["tenax"]));
+}
+
+/// An `/approve` counts only if it is dated after the request.
+#[tokio::test]
+async fn a_slash_command_is_dated_by_slacks_clock() {
+    let fake = FakeSlack::start().await;
+    fake.clock().set_ahead(9000);
+    let run = Run::by_socket(&fake).await;
+    fake.person("U1").command("/tenax", "approve").await;
+    let error = run.inbox.posts()[0].1.written_at.duration_until(fake.clock().now());
+    assert_eq!(error.as_hours(), 0);
 }

@@ -6,7 +6,7 @@ use tenax_core::outbound::{Kind, Piece};
 use tenax_slack::fake::{BOT_TOKEN, CHANNEL, FakeSlack, Fault};
 
 use crate::piece;
-use crate::recorder::Run;
+use crate::run::Run;
 
 #[tokio::test]
 async fn a_piece_goes_to_its_thread_without_previews_even_before_the_adapter_runs() {

@@ -1,14 +1,15 @@
 use tenax_adapter::ConnectionError::{Fatal, Transient};
 use tenax_slack::SlackConfig;
 use tenax_slack::fake::{Cut, FakeSlack, Fault};
+use tenax_testkit::conformance::Recorder;
 
-use crate::recorder::{Recorder, Run};
+use crate::run::Run;
 
 #[tokio::test]
 async fn what_is_not_stored_is_not_acknowledged() {
     let fake = FakeSlack::start().await;
     let run = Run::by_socket(&fake).await;
-    run.inbox.set_full(true);
+    run.inbox.change(|record| record.is_full = true);
     fake.person("U1").say("hello");
     assert!(matches!(run.failure().await, Transient(why) if why.contains("the disk is full")));
     assert_eq!(fake.unacknowledged(), 1);

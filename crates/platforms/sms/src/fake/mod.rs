@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tenax_adapter::Numeral;
+use tenax_adapter::fake::FakeClock;
 use tenax_core::file::Document;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -38,6 +39,7 @@ pub struct FakeTwilio {
 
 #[derive(Default)]
 struct State {
+    clock: FakeClock,
     /// In both directions, oldest first.
     log: Vec<Text>,
     opted_out: HashSet<String>,
@@ -62,7 +64,7 @@ pub struct Text {
 
 impl State {
     fn record(&mut self, from: &str, to: &str, body: &str, status_url: Option<Url>) -> Text {
-        let (sid, created) = (format!("SM{:032x}", self.log.len()), Timestamp::now());
+        let (sid, created) = (format!("SM{:032x}", self.log.len()), self.clock.now());
         let text = Text {
             sid,
             from: from.into(),
@@ -89,8 +91,8 @@ impl FakeTwilio {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let api_url =
             format!("http://{}", listener.local_addr().expect("it is bound")).parse().expect("a URL");
-        let state = watch::Sender::default();
-        let server = axum::serve(listener, rest::routes(state.clone()));
+        let state = watch::Sender::<State>::default();
+        let server = axum::serve(listener, state.borrow().clock.dating(rest::routes(state.clone())));
         let server = tokio::spawn(async { server.await.expect("it serves for ever") });
         Self { state, api_url, _server: AbortOnDropHandle::new(server) }
     }
@@ -111,6 +113,10 @@ impl FakeTwilio {
     pub fn adapter(config: SmsConfig) -> Sms {
         let sms = Sms::from_config(config, &|_| None).expect("a valid config").expect("credentials");
         Sms { time_between_sweeps: Duration::from_secs(1), ..sms }
+    }
+
+    pub fn clock(&self) -> FakeClock {
+        self.state.borrow().clock.clone()
     }
 
     /// Where the proxy passes webhooks on to. Until then they are lost.

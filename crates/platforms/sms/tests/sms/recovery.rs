@@ -64,3 +64,31 @@ async fn what_a_stranger_wrote_is_not_taken_up_once_they_are_admitted() {
     twilio.received_earlier(OWNER, "as the owner", Duration::ZERO);
     assert_eq!(stage.agent.next().await.prompt(), "as the owner");
 }
+
+#[tokio::test]
+async fn what_was_missed_is_told_from_old_news_by_twilios_clock() {
+    for hours in [9000, -9000] {
+        let twilio = FakeTwilio::start().await;
+        twilio.clock().set_ahead(hours);
+        twilio.received_earlier(OWNER, "old news", Duration::from_secs(30));
+        let stage = connect(&twilio, config(&twilio)).await;
+        twilio.received_earlier(OWNER, "missed", Duration::ZERO);
+        assert_eq!(stage.agent.next().await.prompt(), "missed");
+    }
+}
+
+#[tokio::test]
+async fn a_position_in_the_future_is_moved_to_the_present_for_good() {
+    let twilio = FakeTwilio::start().await;
+    twilio.clock().set_ahead(9000);
+    let stage = connect(&twilio, config(&twilio)).await;
+    stage.gateway.stop(Duration::from_secs(5)).await;
+    twilio.clock().set_ahead(0);
+    let stage = stage.restart(setup(config(&twilio))).await;
+    stage.connected().await;
+    stage.gateway.stop(Duration::from_secs(5)).await;
+
+    twilio.received_earlier(OWNER, "missed", Duration::ZERO);
+    let stage = stage.restart(setup(config(&twilio))).await;
+    assert_eq!(stage.agent.next().await.prompt(), "missed");
+}

@@ -108,3 +108,12 @@ async fn a_broken_connection_may_have_delivered_and_a_refused_one_has_not() {
     let refused = failure(json!({ "url": url, "secret": SECRET })).await;
     assert!(matches!(refused, SendError::Transient(why) if why.contains("routes.hook.callback")));
 }
+
+#[tokio::test]
+async fn a_date_to_wait_for_is_read_by_the_receivers_clock() {
+    let mut receiver = Receiver::start().await;
+    let dates = [("date", "Mon, 01 Jan 2001 00:00:00 GMT"), ("retry-after", "Mon, 01 Jan 2001 00:01:30 GMT")];
+    let refusal = (StatusCode::TOO_MANY_REQUESTS, dates);
+    let (error, _) = tokio::join!(failure(receiver.callback.clone()), receiver.answer(refusal));
+    assert_eq!(error, SendError::RateLimited { wait: Duration::from_secs(90), whole_platform: false });
+}
