@@ -46,7 +46,7 @@ impl Routes {
             .route("/readyz", get(health::ready))
             .route("/readyz/active", get(health::active))
             .with_state(gateway.clone())
-            .merge(bounds::for_strangers(gateway.callbacks()));
+            .merge(callbacks(gateway));
         let guarded = Router::from(api::routes())
             .route("/api/openapi.json", get(async || Json(api::routes().into_openapi())))
             .route("/metrics", get(metrics::show))
@@ -59,6 +59,11 @@ impl Routes {
             .with_state(gateway.clone());
         Self { all: open.clone().merge(dashboard::routes(gateway, access)).merge(guarded), open }
     }
+}
+
+/// The platforms' callbacks, within the bounds that a port for anyone needs.
+pub fn callbacks(gateway: &Gateway) -> Router {
+    bounds::for_strangers(gateway.callbacks())
 }
 
 /// The terms of the chats that exist only here, and `None` for any other.

@@ -1,7 +1,8 @@
 //! The chat without a prompt, for a pipe: each line of input is one message.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead, Read, Write};
 
+use tenax_core::inbound::MAX_MESSAGE_BYTES;
 use tokio::signal::unix::Signal;
 use tokio::sync::mpsc;
 
@@ -14,8 +15,23 @@ use crate::transcript::Activity;
 /// Reads on a thread of its own, because the runtime would wait for a blocked read before it ends.
 pub(crate) fn stdin_lines() -> mpsc::Receiver<io::Result<String>> {
     let (sender, lines) = mpsc::channel(1);
-    std::thread::spawn(move || io::stdin().lock().lines().try_for_each(|line| sender.blocking_send(line)));
+    std::thread::spawn(move || lines_of(io::stdin().lock()).try_for_each(|line| sender.blocking_send(line)));
     lines
+}
+
+/// Like [`BufRead::lines`], but it gives up on a line that is too long for a message.
+fn lines_of(mut input: impl BufRead) -> impl Iterator<Item = io::Result<String>> {
+    std::iter::from_fn(move || {
+        let room = MAX_MESSAGE_BYTES + "\r\n".len();
+        let line = input.by_ref().take(room as u64).split(b'\n').next()?;
+        Some(line.and_then(|mut line| {
+            line.pop_if(|last| *last == b'\r');
+            if line.len() > MAX_MESSAGE_BYTES {
+                return Err(io::Error::other("a line is over 1 MB; put it in a file, and name that"));
+            }
+            String::from_utf8(line).map_err(|_| io::Error::other("it is not UTF-8 text"))
+        }))
+    })
 }
 
 /// Ends when the input is over and the work is done.
@@ -89,6 +105,15 @@ mod tests {
             ("/status", vec![notice("Busy."), reply("Hello."), IDLE]),
         ]);
         assert_eq!(run(&gateway, "\u{feff}hi\r\n\n/status\n/QUIT\nnever sent").await, "Busy.\n\nHello.\n");
+    }
+
+    #[test]
+    fn a_line_is_read_only_as_far_as_a_message_may_go() {
+        let longest = "a".repeat(MAX_MESSAGE_BYTES);
+        let lines: Vec<_> = lines_of(format!("{longest}\r\n\nb").as_bytes()).map(Result::unwrap).collect();
+        assert_eq!(lines, [&longest, "", "b"]);
+        let endless = lines_of(io::BufReader::new(io::repeat(b'a'))).next().unwrap();
+        assert!(endless.unwrap_err().to_string().contains("over 1 MB"));
     }
 
     #[tokio::test]

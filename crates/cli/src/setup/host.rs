@@ -49,7 +49,7 @@ impl Host {
         let (tools, store) = (installation.tools()?, installation.open_store().await?);
         let gateway = installation.gateway(store, tools, vec![adapter], Box::new(|_| None)).await?;
         let (http, callbacks, stop) =
-            (&installation.config.http, gateway.callbacks(), CancellationToken::new());
+            (&installation.config.http, tenax_http::callbacks(&gateway), CancellationToken::new());
         for (address, setting) in
             [(Some(http.listen), "http.listen"), (http.public_listen, "http.public_listen")]
         {
