@@ -122,6 +122,10 @@ pub(crate) fn completed(
     Ok(call)
 }
 
+pub(crate) fn encoded(body: &impl serde::Serialize) -> Vec<u8> {
+    serde_json::to_vec(body).expect("every key in a request is a string")
+}
+
 pub(crate) fn parse_event<T: serde::de::DeserializeOwned>(data: &[u8]) -> Result<T, Failure> {
     serde_json::from_slice(data)
         .map_err(|error| Failure::new(Cause::BrokenOff, format!("an unreadable event: {error}")))

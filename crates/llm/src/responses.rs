@@ -11,7 +11,7 @@ use tenax_core::usage::Usage;
 use crate::endpoint::Endpoint;
 use crate::failure::{Cause, Failure};
 use crate::format::{
-    Draft, Format, Reader, completed, own_replay, parse_event, portable_id, text_of, well_formed,
+    Draft, Format, Reader, completed, encoded, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
 use crate::refusal;
@@ -45,7 +45,7 @@ impl Format for Responses {
             body["tools"] = request.tools.iter().map(tool).collect();
         }
         body["input"] = request.messages.iter().flat_map(|message| items(message, &self.origin)).collect();
-        body.to_string().into_bytes()
+        encoded(&body)
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {

@@ -12,7 +12,7 @@ use tenax_core::transcript::{Image, Message, Reply};
 
 use super::{Dialect, REPLAY_CALLS, REPLAY_MESSAGE};
 use crate::config::OutputCapName;
-use crate::format::{own_replay, portable_id, well_formed};
+use crate::format::{encoded, own_replay, portable_id, well_formed};
 use crate::model::Request;
 
 #[derive(Serialize)]
@@ -129,7 +129,7 @@ impl Dialect {
             tools: request.tools.iter().map(Tool::new).collect(),
             messages: self.entries(request.messages),
         };
-        serde_json::to_vec(&body).expect("every key in a request is a string")
+        encoded(&body)
     }
 
     /// Local chat templates want one leading system message, and then roles that alternate.

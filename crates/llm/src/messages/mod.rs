@@ -12,7 +12,7 @@ use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::{Image, Message, Reply};
 
 use crate::endpoint::Endpoint;
-use crate::format::{Format, Reader, own_replay, portable_id, well_formed};
+use crate::format::{Format, Reader, encoded, own_replay, portable_id, well_formed};
 use crate::model::Request;
 
 /// The field is required, and thinking counts toward it. Every current model allows this much.
@@ -55,7 +55,7 @@ impl Format for Messages {
             (body["system"], messages) = (text.as_str().into(), rest);
         }
         body["messages"] = turns(messages, &self.origin);
-        body.to_string().into_bytes()
+        encoded(&body)
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
@@ -89,7 +89,10 @@ fn turns(messages: &[Message], origin: &str) -> Value {
             _ => turns.push((role, blocks)),
         }
     }
-    turns.into_iter().map(|(role, content)| json!({ "role": role, "content": content })).collect()
+    // `json!` would copy the whole conversation once more.
+    let turn =
+        |(role, content)| Value::from_iter([("role", Value::from(role)), ("content", Value::Array(content))]);
+    turns.into_iter().map(turn).collect()
 }
 
 fn assistant_blocks(reply: &Reply, origin: &str) -> Vec<Value> {
