@@ -3,6 +3,7 @@
 use tenax_core::goal::{CheckResult, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
 use tenax_core::text::headline;
+use tenax_core::transcript::{CONTINUATION, RECAP};
 use tenax_core::wait::Wake;
 
 use crate::fence::fenced;
@@ -49,9 +50,11 @@ pub fn scheduled(text: &str) -> String {
 /// What stands in the place of a conversation that was summarised. The goal is repeated from the
 /// store, so that no summary can lose or bend it.
 pub fn recap(summary: &str, goal: Option<&Goal>) -> String {
-    let opening = "[The conversation so far has been replaced by these notes of yours. They include any work \
-        that you have already done on the message that follows.]";
-    let mut parts = vec![opening.to_owned(), fenced("notes", summary)];
+    let opening = format!(
+        "{RECAP} by these notes of yours. They include any work that you have already done on the message \
+         that follows.]"
+    );
+    let mut parts = vec![opening, fenced("notes", summary)];
     parts.extend(
         goal.into_iter()
             .flat_map(|goal| terms_of(goal, &format!("Your standing goal ({})", goal.state().name()))),
@@ -73,7 +76,7 @@ fn terms_of(goal: &Goal, heading: &str) -> Vec<String> {
 
 /// The prompt of a turn that the goal starts by itself.
 pub fn continuation(goal: &Goal) -> String {
-    let mut parts = terms_of(goal, "[Continuing toward your standing goal]\nGoal");
+    let mut parts = terms_of(goal, &format!("{CONTINUATION}\nGoal"));
     parts.extend(goal.last_reason().map(|reason| format!("The last verdict: {reason}")));
     for CheckResult { command, ending, output, .. } in goal.failed_checks().iter().take(FAILED_CHECKS_SHOWN) {
         parts.push(format!("This check failed ({ending}): {command}\n{}", fenced("check_output", output)));

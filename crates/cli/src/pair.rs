@@ -8,7 +8,7 @@ use crate::daemon::Daemon;
 use crate::installation::Installation;
 
 pub async fn pair(installation: &Installation, code: &str) -> Result<()> {
-    let Paired { platform, user_id, name } = match Daemon::find(installation).await? {
+    let paired = match Daemon::find(installation).await? {
         Some(daemon) => daemon.post(&["pairing"], json!({ "code": code })).await?,
         None => {
             let store = installation.open_store().await?;
@@ -17,7 +17,11 @@ pub async fn pair(installation: &Installation, code: &str) -> Result<()> {
             paired?.context(UNKNOWN_CODE)?
         }
     };
+    announce(paired);
+    Ok(())
+}
+
+pub fn announce(Paired { platform, user_id, name }: Paired) {
     // A stranger chose the name, so it is quoted, with any control characters spelled out.
     println!("{name:?} ({user_id}) may now use Tenax on {platform}.");
-    Ok(())
 }

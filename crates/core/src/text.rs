@@ -1,4 +1,4 @@
-//! Fitting text to a reader: shortening it, writing numbers, and finding the word that was meant.
+//! Shortening text, writing numbers, and telling what a word is or was meant to be.
 
 /// The last `bytes` of `text` at most.
 pub fn tail(text: &str, bytes: usize) -> &str {
@@ -35,6 +35,12 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
         strsim::jaro_winkler(&typed, name) + strsim::normalized_damerau_levenshtein(&typed, name)
     };
     names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// Whether a shell would take `name` for that of a variable.
+pub fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| !c.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 #[cfg(test)]

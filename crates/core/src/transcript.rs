@@ -5,6 +5,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::tool::ToolCall;
 
+/// How the messages begin that Tenax writes in the user's place. Stored histories are read by them,
+/// so they cannot change.
+pub const CONTINUATION: &str = "[Continuing toward your standing goal]";
+pub const RECAP: &str = "[The conversation so far has been replaced";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {

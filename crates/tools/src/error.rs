@@ -1,3 +1,5 @@
+//! Settings that the tools can't work with.
+
 use std::io;
 use std::path::PathBuf;
 

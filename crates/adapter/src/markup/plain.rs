@@ -2,7 +2,9 @@
 
 use super::TextFormat;
 use super::document::{Excerpt, Style};
-use super::sms::with_addresses;
+
+/// A longer one would leave a message no room for anything else.
+const LONGEST_ADDRESS: usize = 1000;
 
 pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
     format.holds(&write(piece))
@@ -30,6 +32,22 @@ pub(super) fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) ->
         push(&mut out, &address, &unstyled);
     }
     out
+}
+
+/// For a dialect without links: each span, and what to write after it if it ends a link's label.
+pub(super) fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, &Style, String)> {
+    let mut spans = piece.spans().peekable();
+    std::iter::from_fn(move || {
+        let (text, style) = spans.next()?;
+        let goes_on = spans.peek().is_some_and(|(_, next)| next.link == style.link);
+        let address = match style.link.as_deref() {
+            Some(address) if goes_on || address == text => String::new(),
+            Some(address) if address.len() > LONGEST_ADDRESS => " (a link too long to send)".to_owned(),
+            Some(address) => format!(" ({address})"),
+            None => String::new(),
+        };
+        Some((text, style, address))
+    })
 }
 
 #[cfg(test)]

@@ -4,10 +4,8 @@
 //! the signs that begin notices get stand-ins. Code, addresses and letters of any script are kept.
 
 use super::TextFormat;
-use super::document::{Excerpt, Style};
-
-/// A longer one would leave a message no room for anything else.
-const LONGEST_ADDRESS: usize = 1000;
+use super::document::Excerpt;
+use super::plain::with_addresses;
 
 pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
     format.holds(&write(piece))
@@ -30,22 +28,6 @@ pub(super) fn write(piece: Excerpt<'_>) -> String {
         out += &address;
     }
     out
-}
-
-/// For a dialect without links: each span, and what to write after it if it ends a link's label.
-pub(super) fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, &Style, String)> {
-    let mut spans = piece.spans().peekable();
-    std::iter::from_fn(move || {
-        let (text, style) = spans.next()?;
-        let goes_on = spans.peek().is_some_and(|(_, next)| next.link == style.link);
-        let address = match style.link.as_deref() {
-            Some(address) if goes_on || address == text => String::new(),
-            Some(address) if address.len() > LONGEST_ADDRESS => " (a link too long to send)".to_owned(),
-            Some(address) => format!(" ({address})"),
-            None => String::new(),
-        };
-        Some((text, style, address))
-    })
 }
 
 fn stand_in(c: char) -> Option<&'static str> {

@@ -5,7 +5,7 @@
 
 use super::TextFormat;
 use super::document::{Code, Excerpt, Style, is_bare_address};
-use super::sms::with_addresses;
+use super::plain::with_addresses;
 
 const MARKS: [char; 4] = ['~', '_', '*', '`'];
 const MONOSPACE: &str = "```";

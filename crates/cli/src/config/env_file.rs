@@ -6,11 +6,6 @@ use super::Variables;
 use super::file::{Fault, line_end, read};
 use crate::home::{Home, write_private};
 
-pub fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
 /// Each line is parsed by itself, so that a mistake has a line and a stray quote can't swallow others.
 pub(super) fn assignments(text: &str) -> Result<Vec<(String, String)>, Fault> {
     // dotenvy would take the `$x` in a password for a variable and drop it, so it never sees a `$`.

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use secrecy::{ExposeSecret, SecretString};
+use tenax_core::text::is_variable_name;
 
-use super::env_file::{assignments, is_name};
+use super::env_file::assignments;
 use super::file::{Fault, FileError, read};
 use crate::home::Home;
 
@@ -48,9 +49,10 @@ impl Variables {
                 rest = after;
                 continue;
             }
-            let (name, after) = after.split_once('}').filter(|(name, _)| is_name(name)).ok_or_else(|| {
-                Fault::new("`${` begins a variable, as in ${NAME}; to mean just those signs, write `$${`")
-            })?;
+            let (name, after) =
+                after.split_once('}').filter(|(name, _)| is_variable_name(name)).ok_or_else(|| {
+                    Fault::new("`${` begins a variable, as in ${NAME}; to mean just those signs, write `$${`")
+                })?;
             let value = self.get(name).ok_or_else(|| {
                 Fault::new(format!(
                     "the variable {name} is not set; set it in .env beside this file, or export it"

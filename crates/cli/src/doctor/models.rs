@@ -11,7 +11,7 @@ use tenax_core::goal::{self, Criteria};
 use tenax_core::text::headline;
 use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::Message;
-use tenax_llm::{Model, ModelConfig, Request, Transcriber, connect};
+use tenax_llm::{Model, ModelConfig, Request, Transcriber};
 use tokio::time::timeout;
 
 use super::Finding;
@@ -29,8 +29,7 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
         return vec![Finding::fault("model", first_run::what_to_set(home))];
     };
     let connect = |section: &str, model: &ModelConfig| {
-        connect(model, &|name| variables.get(name))
-            .map_err(|cause| format!("{} ({section}): {cause}", home.config_file().display()))
+        first_run::connect_section(home, variables, section, model).map_err(|cause| cause.to_string())
     };
     let agent = connect("model", &main);
     let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main));

@@ -50,21 +50,28 @@ async fn find(
     variables: &Variables,
     ask: Option<impl FnMut(Option<&Answer>) -> Result<Answer>>,
 ) -> Result<Models> {
-    let variable = |name: &str| variables.get(name);
     let main = match (main_model(config, variables).await, ask) {
         (Some(model), _) => model,
         (None, Some(ask)) => set_up(home, &config.model, variables, ask).await?,
         (None, None) => bail!(what_to_set(home)),
     };
-    let connect = |section: &str, model: &ModelConfig| {
-        connect(model, &variable)
-            .map_err(|cause| anyhow!("{} ({section}): {cause}", home.config_file().display()))
-    };
+    let connect = |section, model: &ModelConfig| connect_section(home, variables, section, model);
     let fallbacks =
         config.fallback_providers.iter().map(|it| connect("fallback_providers", &it.clone().inherit(&main)));
     let (agent, fallbacks) = (connect("model", &main)?, fallbacks.collect::<Result<Vec<_>>>()?);
     let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main))?;
     Ok(Models { main: with_fallbacks(agent, fallbacks.clone()), judge: with_fallbacks(judge, fallbacks) })
+}
+
+/// A fault is put down to `section` of the config.
+pub fn connect_section(
+    home: &Home,
+    variables: &Variables,
+    section: &str,
+    model: &ModelConfig,
+) -> Result<Arc<dyn Model>> {
+    connect(model, &|name| variables.get(name))
+        .map_err(|cause| anyhow!("{} ({section}): {cause}", home.config_file().display()))
 }
 
 /// The settings of the agent's model, as far as they can be found without asking.

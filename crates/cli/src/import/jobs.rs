@@ -10,9 +10,9 @@ use tenax_core::schedule::{Job, Rule, Task};
 use super::chats::{Chats, Origin};
 use super::hermes::{Hermes, is_off, items, text};
 use super::report::{Kind, Report};
-use super::sessions::terminal_in_workspace;
 use super::settings::Circle;
 use super::target::{Target, checksum};
+use crate::terminal;
 
 const FILE: &str = "cron/jobs.json";
 /// The limits of the `schedule` tool.
@@ -127,8 +127,10 @@ fn chat(job: &Value, delivery: &str, chats: &Chats, circle: &Circle) -> Result<C
     let own = Origin::read(&job["origin"]);
     let mut candidates = own.iter().chain(&circle.homes);
     match delivery.to_lowercase().as_str() {
-        "local" => Ok(terminal_in_workspace()),
-        "origin" | "all" => candidates.next().map_or_else(|| Ok(terminal_in_workspace()), |it| chats.key(it)),
+        "local" => Ok(terminal::chat_in_workspace()),
+        "origin" | "all" => {
+            candidates.next().map_or_else(|| Ok(terminal::chat_in_workspace()), |it| chats.key(it))
+        }
         platform => {
             let origin = candidates.find(|origin| origin.platform == platform);
             chats.key(origin.with_context(|| format!("it goes to {platform}, which has no home channel"))?)

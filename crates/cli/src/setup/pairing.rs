@@ -3,10 +3,10 @@
 
 use anyhow::{Context, Result};
 use tenax_adapter::Guide;
-use tenax_gateway::Paired;
 
 use super::dialogue::{ask, confirm, is_attended, list, say};
 use super::host::Host;
+use crate::pair;
 
 pub async fn admit_owner(host: &Host, guide: &Guide, mut directions: Vec<String>) -> Result<()> {
     let (last_step, label, help) = match guide.owner {
@@ -25,8 +25,8 @@ pub async fn admit_owner(host: &Host, guide: &Guide, mut directions: Vec<String>
         // The bot's message has the code at the end of a command, which people paste whole.
         match (answer.split_whitespace().last(), guide.owner) {
             (Some(code), _) => match host.pair(code).await {
-                Ok(Paired { platform, user_id, name }) => {
-                    println!("{name:?} ({user_id}) may now use Tenax on {platform}.");
+                Ok(paired) => {
+                    pair::announce(paired);
                     return Ok(());
                 }
                 Err(error) if is_attended() => say(error),

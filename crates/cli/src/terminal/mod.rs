@@ -20,7 +20,7 @@ use crate::daemon::Daemon;
 use crate::installation::Installation;
 use crate::shutdown::{self, GRACE};
 
-const PLATFORM: &str = "terminal";
+pub const PLATFORM: &str = "terminal";
 /// The address of the chat in the default workspace. Any other is an absolute path.
 const WORKSPACE: &str = "workspace";
 
@@ -58,6 +58,10 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     ended
 }
 
+pub fn chat_in_workspace() -> ChatKey {
+    ChatKey::new(PLATFORM, WORKSPACE)
+}
+
 fn chat_here(tools: &Tools) -> Result<ChatKey> {
     let here = std::env::current_dir().context("the current folder can't be used; change to another")?;
     match tools.in_folder(&here) {
@@ -70,7 +74,7 @@ fn chat_here(tools: &Tools) -> Result<ChatKey> {
                 "This folder holds Tenax's own files, so the agent works in {}.",
                 tools.folder().display()
             );
-            Ok(ChatKey::new(PLATFORM, WORKSPACE))
+            Ok(chat_in_workspace())
         }
         Err(error) => Err(error.into()),
     }

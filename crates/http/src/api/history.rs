@@ -131,7 +131,7 @@ impl From<Message> for Content {
         match message {
             Message::System { text } => Self::System { text },
             Message::User { text } => Self::User { text },
-            Message::Image(image) => Self::Image { media_type: image.media_type.to_string() },
+            Message::Image(image) => Self::Image { media_type: image.media_type },
             Message::Assistant(reply) => {
                 Self::Assistant { text: reply.text, calls: reply.calls.into_iter().map(call).collect() }
             }

@@ -1,5 +1,6 @@
 //! `/api/…`. The router and the OpenAPI document are made from the same list of handlers.
 
+mod chat_event;
 mod control;
 mod events;
 mod files;
@@ -19,9 +20,9 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::chat_event::ChatEvent;
 pub(crate) use self::control::MAX_FILES;
 pub use self::control::Receipt;
-pub use self::events::ChatEvent;
 pub use self::installation::{Platform, PlatformError, Status};
 pub use self::paging::Paged;
 pub use self::people::Member;

@@ -5,7 +5,7 @@ use tenax_core::goal::{Finding, LogEntry};
 use tenax_core::session::Session;
 use tenax_core::text::headline;
 use tenax_core::tool::ToolCall;
-use tenax_core::transcript::Message;
+use tenax_core::transcript::{CONTINUATION, Message, RECAP};
 use tenax_gateway::{Entry, Gateway, Happening};
 
 use super::card::Standing;
@@ -17,8 +17,6 @@ use crate::error::Result;
 
 const ENTRIES: i64 = 80;
 const SUBJECT_CHARS: usize = 160;
-const CONTINUATION: &str = "[Continuing toward your standing goal]";
-const RECAP: &str = "[The conversation so far has been replaced";
 
 #[derive(Default)]
 pub(super) struct Timeline {

@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tenax_core::text::is_variable_name;
 
 use crate::sandbox::Sandbox;
 
@@ -59,7 +60,7 @@ impl ShellState {
             }
         }
         variables.extend(exported.into_iter().map(|(name, value)| (name.to_owned(), Some(value.to_owned()))));
-        variables.retain(|name, _| is_a_name(name) && !SET_BY_THE_SHELL.contains(&name.as_str()));
+        variables.retain(|name, _| is_variable_name(name) && !SET_BY_THE_SHELL.contains(&name.as_str()));
         Some(Self { folder, variables })
     }
 
@@ -71,9 +72,4 @@ impl ShellState {
         };
         self.variables.iter().filter_map(line).collect()
     }
-}
-
-fn is_a_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -23,6 +23,7 @@ use super::chats::Chats;
 use super::database::{Database, Index, Record};
 use super::report::{Kind, Report};
 use super::target::Target;
+use crate::terminal;
 
 const TITLE_CHARS: usize = 60;
 const WRITTEN_SINCE: &str = "they were written after their session had been imported";
@@ -85,10 +86,6 @@ fn current_sessions(index: &Index, chats: &Chats) -> HashMap<ChatKey, String> {
     index.routed.iter().filter_map(|id| Some((chat(id)?, id.clone()))).collect()
 }
 
-pub fn terminal_in_workspace() -> ChatKey {
-    ChatKey::new("terminal", "workspace")
-}
-
 fn chat_of(record: &Record, chats: &Chats, home: &Path) -> Result<ChatKey> {
     ensure!(!record.is_subagents, "it is a subagent's, whose result is in the session that began it");
     match record.origin.platform.as_str() {
@@ -96,7 +93,9 @@ fn chat_of(record: &Record, chats: &Chats, home: &Path) -> Result<ChatKey> {
             let folder = record.folder.as_ref().and_then(|folder| Path::new(folder).canonicalize().ok());
             // In a folder that holds Tenax's home, the terminal opens the workspace's chat.
             let folder = folder.filter(|folder| !home.starts_with(folder));
-            Ok(folder.map_or_else(terminal_in_workspace, |it| ChatKey::new("terminal", it.display())))
+            Ok(folder.map_or_else(terminal::chat_in_workspace, |it| {
+                ChatKey::new(terminal::PLATFORM, it.display())
+            }))
         }
         "cron" => bail!("it is one run of a job, and belongs to no chat"),
         _ => chats.key(&record.origin),

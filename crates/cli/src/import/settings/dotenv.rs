@@ -1,6 +1,6 @@
 //! `.env` as Hermes reads it, which is laxer than Tenax.
 
-use crate::config::env_file::is_name;
+use tenax_core::text::is_variable_name;
 
 /// Each name and its value, or else the number of a line that can't be read.
 pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
@@ -11,18 +11,19 @@ pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
             continue;
         }
         let assignment = line.strip_prefix("export ").unwrap_or(line).split_once('=');
-        let read = assignment.filter(|(name, _)| is_name(name.trim())).and_then(|(name, written)| {
-            let value = match written.trim_start().split_at_checked(1) {
-                Some((quote @ ("'" | "\""), rest)) => {
-                    let mut ahead = lines.clone();
-                    let value = quoted(quote, rest, ahead.by_ref().map(|(line, _)| line))?;
-                    lines = ahead;
-                    value
-                }
-                _ => written.replace("\t#", " #").split(" #").next()?.trim().to_owned(),
-            };
-            Some((name.trim().to_owned(), value))
-        });
+        let read =
+            assignment.filter(|(name, _)| is_variable_name(name.trim())).and_then(|(name, written)| {
+                let value = match written.trim_start().split_at_checked(1) {
+                    Some((quote @ ("'" | "\""), rest)) => {
+                        let mut ahead = lines.clone();
+                        let value = quoted(quote, rest, ahead.by_ref().map(|(line, _)| line))?;
+                        lines = ahead;
+                        value
+                    }
+                    _ => written.replace("\t#", " #").split(" #").next()?.trim().to_owned(),
+                };
+                Some((name.trim().to_owned(), value))
+            });
         found.push(read.ok_or(number));
     }
     found
