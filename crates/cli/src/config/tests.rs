@@ -236,9 +236,7 @@ mod telegram {
     #[test]
     fn a_bad_token_keeps_only_its_platform_off() {
         let [Err(error)] = &adapters("", &format!("TELEGRAM_BOT_TOKEN={SECRET}"))[..] else { panic!() };
-        assert!(
-            error.starts_with("telegram stays off: TELEGRAM_BOT_TOKEN is not") && !error.contains(SECRET)
-        );
+        assert!(error.starts_with("telegram stays off: TELEGRAM_BOT_TOKEN holds") && !error.contains(SECRET));
     }
 }
 
