@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 /// In either direction. A platform's own limit may be lower.
 pub const LARGEST_FILE: usize = 50 << 20;
+/// For a model, in base64. It is Anthropic's limit, which is the lowest.
+pub const LARGEST_IMAGE: usize = 5 << 20;
 const LONGEST_NAME: usize = 100;
 
 /// A file that came with a message. It is fetched only when that message has its turn.

@@ -12,6 +12,7 @@ pub mod goal;
 pub mod ids;
 pub mod inbound;
 pub mod markdown;
+pub mod memory;
 pub mod outbound;
 pub mod schedule;
 pub mod session;

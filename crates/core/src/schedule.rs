@@ -14,6 +14,11 @@ use crate::duration;
 use crate::ids::{ChatKey, JobId};
 use crate::text::headline;
 
+/// In one chat.
+pub const MOST_JOBS: usize = 100;
+/// Of one job, in bytes.
+pub const LONGEST_TEXT: usize = 10_000;
+
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(60);
 pub const FORMS: &str = "`in 20m`, `18:30`, `tomorrow 09:00`, `friday 09:00`, `2031-01-31 09:00`, `every 2h`, or cron such as `0 9 * * 1-5`";
 

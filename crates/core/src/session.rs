@@ -10,6 +10,8 @@ use crate::goal::{Goal, Verdict};
 use crate::ids::{ApprovalId, ChatKey, PieceId, SessionId, TurnId};
 use crate::wait::Wait;
 
+pub const TITLE_CHARS: usize = 60;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Session {
     pub id: SessionId,

@@ -26,6 +26,7 @@ use crate::{Clock, LocalChats, Parts, Settings, Totals};
 
 const MOST_SIBLINGS: usize = 100;
 const FILES_AT_ONCE: usize = 4;
+const TYPING_SIGNS_AT_ONCE: usize = 8;
 
 pub(crate) struct Hub {
     pub store: Store,
@@ -53,6 +54,8 @@ pub(crate) struct Hub {
     pub transfers: Semaphore,
     /// Or of these, so that a slow transcription holds up no other file.
     pub recordings: Semaphore,
+    /// Otherwise a thousand chats that wait would each open a connection to say so.
+    pub typing_signs: Semaphore,
     pub totals: Mutex<Totals>,
     /// Marks each change of a platform's connection.
     pub health_changes: watch::Sender<()>,
@@ -82,6 +85,7 @@ impl Hub {
             siblings: Mutex::default(),
             transfers: Semaphore::new(FILES_AT_ONCE),
             recordings: Semaphore::new(FILES_AT_ONCE),
+            typing_signs: Semaphore::new(TYPING_SIGNS_AT_ONCE),
             totals: Mutex::default(),
             session_changes: watch::Sender::default(),
             health_changes: watch::Sender::default(),

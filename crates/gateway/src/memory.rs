@@ -3,20 +3,18 @@
 use tenax_agent::chat_tools::memory::Action;
 use tenax_core::command::ListEdit;
 use tenax_core::goal::{Event, numbered};
+use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
 use tenax_core::text::headline;
 use tenax_store::Result;
 
 use crate::desk::{Answer, Desk};
 use crate::outbox::Outgoing;
 
-/// All of it is sent with every model call.
-const MOST_ENTRIES: usize = 50;
-const ENTRY_CHARS: usize = 300;
 const NOT_PRIVATE: &str = "Memory belongs to one person, so it is kept and shown only in a private chat.";
 
 impl Desk<'_> {
     pub fn person(&self) -> Option<String> {
-        if self.terms().is_owners { Some("owner".into()) } else { self.session.person.clone() }
+        if self.terms().is_owners { Some(OWNER.into()) } else { self.session.person.clone() }
     }
 
     /// `person` is who wrote, if they did so in private. A room of two can gain members, and a

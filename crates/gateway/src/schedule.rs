@@ -11,7 +11,7 @@ use tenax_core::command::{Brief, ListEdit};
 use tenax_core::goal::{State, numbered};
 use tenax_core::ids::JobId;
 use tenax_core::inbound::Post;
-use tenax_core::schedule::{Job, Rule, Task, show};
+use tenax_core::schedule::{Job, LONGEST_TEXT, MOST_JOBS, Rule, Task, show};
 use tenax_core::text::headline;
 use tenax_store::Result;
 
@@ -21,8 +21,6 @@ use crate::hub::Hub;
 use crate::ingress::Manner;
 use crate::outbox::Outgoing;
 
-const MOST_JOBS: usize = 100;
-const LONGEST_TEXT: usize = 10_000;
 const LATE_AFTER: Duration = Duration::from_secs(120);
 /// For a goal whose chat is taken up with another.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(60);

@@ -6,6 +6,7 @@
 //! A [`Location`] can be copied, backed up and restored. It depends only on `tenax-core`.
 
 mod access;
+mod allowances;
 mod database;
 mod error;
 mod fault;

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 use tenax_core::ids::{ChatKey, JobId};
-use tenax_core::schedule::{Job, Rule, Task};
+use tenax_core::schedule::{Job, LONGEST_TEXT, MOST_JOBS, Rule, Task};
 
 use super::chats::{Chats, Origin};
 use super::hermes::{Hermes, is_off, items, text};
@@ -15,9 +15,6 @@ use super::target::{Target, checksum};
 use crate::terminal;
 
 const FILE: &str = "cron/jobs.json";
-/// The limits of the `schedule` tool.
-const MOST_JOBS: usize = 100;
-const LONGEST_TEXT: usize = 10_000;
 /// What a job may choose for itself in Hermes, and can do without.
 const OWN_CHOICES: [&str; 4] = ["model", "provider", "base_url", "enabled_toolsets"];
 

@@ -1,6 +1,7 @@
 //! Hermes has one memory for all its chats, and Tenax one for each person. It goes to the owner.
 
 use anyhow::Result;
+use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
 
 use super::hermes::Hermes;
 use super::report::{Kind, Report};
@@ -8,11 +9,6 @@ use super::target::{Target, checksum};
 
 /// What is known of the user comes first, in case there is no room for all.
 const FILES: [&str; 2] = ["memories/USER.md", "memories/MEMORY.md"];
-/// Whose memory the terminal and the dashboard have.
-const OWNER: &str = "owner";
-/// The limits of `/memory`.
-const MOST_ENTRIES: usize = 50;
-const ENTRY_CHARS: usize = 300;
 
 pub async fn import(
     hermes: &Hermes,

@@ -157,6 +157,10 @@ impl Preview {
         self.typing_due = None;
         let Some(typing) = self.adapter.typing() else { return Ok(()) };
         self.typing_due = self.working.then(|| now + typing.renew_every());
+        let Ok(_permit) = self.hub.typing_signs.try_acquire() else {
+            self.typing_due = self.working.then(|| now + typing.renew_every().mul_f64(rand::random()));
+            return Ok(());
+        };
         self.typing_shown = true;
         briefly(typing.set(&self.chat, true)).await
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use tenax_adapter::FetchError;
-use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, safe_name};
+use tenax_core::file::{Attachment, Document, LARGEST_FILE, LARGEST_IMAGE, Source, safe_name};
 use tenax_core::session::{Phase, Prompt};
 use tenax_core::text::{counted, headline};
 use tenax_core::transcript::{Image, Message};
@@ -20,8 +20,6 @@ use crate::outbox::Outgoing;
 /// An album is whole when no more of it has come for this long.
 const ALBUM_GAP: Duration = Duration::from_millis(1500);
 const FETCH_ATTEMPTS: u32 = 4;
-/// In base64. Anthropic's limit, which is the lowest.
-const LARGEST_IMAGE: usize = 5 << 20;
 /// For one message, well within what providers allow a whole request.
 const IMAGE_BYTES: usize = 15 << 20;
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenax_core::file::LARGEST_IMAGE;
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::{Image, Message, Reply};
 use tenax_tools::SHELL;
@@ -15,8 +16,6 @@ use crate::import::hermes::{is_off, items, text};
 /// What content begins with that is not plain text.
 const STRUCTURED: &str = "\0json:";
 const IMAGE_TYPES: [&str; 4] = ["image/jpeg", "image/png", "image/gif", "image/webp"];
-/// In base64. Providers refuse more.
-const LARGEST_IMAGE: usize = 5 << 20;
 const NO_BEGINNING: &str = "[The conversation's beginning is not recorded.]";
 const NO_RESULT: &str = "The outcome of this call is unknown, since no result was recorded.";
 

@@ -12,7 +12,7 @@ use futures::TryStreamExt;
 use indicatif::ProgressBar;
 use tenax_core::budget::Budget;
 use tenax_core::ids::{ChatKey, GoalId};
-use tenax_core::session::Session;
+use tenax_core::session::{Session, TITLE_CHARS};
 use tenax_core::text::headline;
 use tenax_core::transcript::Message;
 use tenax_store::Tx;
@@ -25,7 +25,6 @@ use super::report::{Kind, Report};
 use super::target::Target;
 use crate::terminal;
 
-const TITLE_CHARS: usize = 60;
 const WRITTEN_SINCE: &str = "they were written after their session had been imported";
 
 /// A session that is ready to be written.

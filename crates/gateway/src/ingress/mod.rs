@@ -1,34 +1,24 @@
-//! The way in: who wrote it, has it been seen, and is it a command or a message?
+//! The way in: who wrote it, has it been seen, and what kind of event is it? A `message` then goes to
+//! the control plane or into the queue, and news of the `chat` itself changes its sessions.
+
+mod chat;
+mod message;
 
 use std::sync::Arc;
 
 use futures::FutureExt;
 use tenax_adapter::{Cursor, Offered};
 use tenax_agent::prompt;
-use tenax_core::command::{Command, GoalCommand};
-use tenax_core::goal;
+use tenax_core::command::Command;
 use tenax_core::ids::ChatKey;
-use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post, Sender};
-use tenax_core::outbound::Progress;
-use tenax_core::session::{Phase, Prompt};
-use tenax_core::text::headline;
+use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post};
 use tenax_store::{Result, StoreError, Tx};
 
+use self::message::starts_a_turn;
+pub(crate) use self::message::{Manner, prompt_of};
 use crate::desk::Desk;
 use crate::hub::Hub;
-use crate::outbox::Outgoing;
 use crate::platform::Platform;
-
-const MAX_QUEUED: u32 = 100;
-const TITLE_CHARS: usize = 60;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner {
-    Plain,
-    /// It joins the running turn at its next step, if there is another.
-    Steering,
-    Scheduled,
-}
 
 impl Hub {
     /// Commits a platform's events and its cursor, all or none.
@@ -144,21 +134,12 @@ fn is_for_the_bot(event: &Event) -> bool {
     }
 }
 
-/// `text` is all or part of the post's.
-pub(crate) fn prompt_of(post: &Post, text: &str) -> Prompt {
-    Prompt { files: post.files.clone(), album: post.album.clone(), ..prompt::user_message(post, text).into() }
-}
-
 /// A full queue must never keep out a `/stop`.
 fn needs_a_turn(event: &Event) -> bool {
     match event {
         Event::Order(Order::Command(command)) => starts_a_turn(command),
         other => matches!(other, Event::Order(Order::Message(_))),
     }
-}
-
-fn starts_a_turn(command: &Command) -> bool {
-    matches!(command, Command::Goal(GoalCommand::Set(_)) | Command::Steer(_))
 }
 
 impl Desk<'_> {
@@ -183,103 +164,5 @@ impl Desk<'_> {
             Event::Removed => self.lose_chat("the bot was blocked or removed").await,
             Event::Moved { to } => self.move_to(to).await,
         }
-    }
-
-    /// What the owner or a program says, as if it had been written in private just now.
-    pub fn post_of(&self, text: String) -> Post {
-        Post {
-            id: self.tx.next_id().to_string(),
-            sender: Sender { id: "owner".into(), name: "Owner".into() },
-            text,
-            quote: None,
-            files: Vec::new(),
-            album: None,
-            audience: Audience::Direct,
-            written_at: self.now,
-        }
-    }
-
-    pub async fn receive(&mut self, post: Post) -> Result<()> {
-        if post.text.len() > MAX_MESSAGE_BYTES {
-            let refusal =
-                "⚠ That message is over 1 MB, so I didn't take it. Put it in a file in the workspace.";
-            return self.say(Outgoing::notice(refusal).refusal()).await;
-        }
-        match Command::parse(&post.text) {
-            Some(command) => {
-                if !(post.files.is_empty() || starts_a_turn(&command)) {
-                    let news =
-                        "⚠ That command takes no file. Send the file again, with a message or with /goal.";
-                    self.say(Outgoing::notice(news)).await?;
-                }
-                self.obey(command, &post).await
-            }
-            None if post.text.trim().is_empty() && post.quote.is_none() && post.files.is_empty() => Ok(()),
-            None if self.answers_approval(&post).await? => Ok(()),
-            None => self.enqueue(&post, Manner::Plain).await,
-        }
-    }
-
-    pub async fn enqueue(&mut self, post: &Post, manner: Manner) -> Result<()> {
-        if self.session.queued >= MAX_QUEUED {
-            let refusal = format!(
-                "⚠ The queue is full: {MAX_QUEUED} messages are waiting, so I didn't take \"{}\". Send it again \
-                 later, or use /stop to cancel them all.",
-                headline(&post.text, TITLE_CHARS)
-            );
-            return self.say(Outgoing::notice(refusal).refusal()).await;
-        }
-        self.entitle(
-            post.files.first().filter(|_| post.text.is_empty()).map_or(&post.text, |file| &file.name),
-        );
-        let prompt = Prompt { is_scheduled: manner == Manner::Scheduled, ..prompt_of(post, &post.text) };
-        self.tx.enqueue(self.session.id, &post.id, &prompt, manner == Manner::Steering).await?;
-        self.session.queued += 1;
-        self.show(Progress::Queued);
-        Ok(())
-    }
-
-    /// Takes the files of a post that is not for the bot, if an earlier part of its album was.
-    async fn add_to_album(&mut self, post: Post) -> Result<()> {
-        let Some(album) = &post.album else { return Ok(()) };
-        let is_arriving =
-            matches!(self.session.phase(), Some(Phase::Receiving(it)) if it.album == post.album);
-        if is_arriving || self.tx.is_queued(self.session.id, album).await? {
-            self.enqueue(&Post { text: String::new(), quote: None, ..post }, Manner::Plain).await?;
-        }
-        Ok(())
-    }
-
-    /// A session's title is its first words.
-    pub fn entitle(&mut self, words: &str) {
-        self.session.title.get_or_insert_with(|| headline(words, TITLE_CHARS));
-    }
-
-    /// Nobody would see what the goal and the jobs do next.
-    pub async fn lose_chat(&mut self, why: &str) -> Result<()> {
-        self.tx.stop_jobs(&self.session.chat).await?;
-        self.pause_out_of_reach(why).await
-    }
-
-    async fn pause_out_of_reach(&mut self, why: &str) -> Result<()> {
-        self.tell_goal(goal::Event::Trouble(format!("this chat could not be reached: {why}"))).await.map(drop)
-    }
-
-    async fn move_to(&mut self, to: ChatKey) -> Result<()> {
-        if to == self.session.chat {
-            return Ok(());
-        }
-        match self.tx.current_session(&to).await? {
-            // Somebody wrote at the new address before the news of it came, and has work going on.
-            Some(newer) if newer.is_busy() => {
-                self.pause_out_of_reach("it has a new address, where /resume finds this session").await?;
-                self.leave().await?;
-            }
-            Some(newer) => Desk::new(self.hub, self.tx, newer).leave().await?,
-            None => {}
-        }
-        self.tx.move_sessions(&self.session.chat, &to).await?;
-        self.session.chat = to;
-        Ok(())
     }
 }
