@@ -46,7 +46,9 @@ async fn soak(database: Option<String>) {
     let ((first, first_tasks), (last, last_tasks), idle_connections) = (holdings[0], holdings[9], 2 * people);
     assert!(last_tasks <= first_tasks + idle_connections);
     assert!(last.descriptors <= first.descriptors + idle_connections);
-    assert!(turns < LONG_RUN || last.resident_kb * 10 <= first.resident_kb * 11);
+    for (first, last) in [(first.resident_kb, last.resident_kb), (first.private_kb, last.private_kb)] {
+        assert!(turns < LONG_RUN || last * 10 <= first * 11);
+    }
     assert_eq!((crowd.tally().repeats, crowd.tally().failed_turns), (0, 0));
 }
 
