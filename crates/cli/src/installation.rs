@@ -14,9 +14,6 @@ use crate::config::{Config, Variables};
 use crate::first_run::{self, Models};
 use crate::home::Home;
 
-/// The agent's model and the judge's.
-type Minds = (Arc<dyn Model>, Arc<dyn Model>);
-
 #[derive(Clone)]
 pub struct Installation {
     pub home: Home,
@@ -57,10 +54,10 @@ impl Installation {
     }
 
     /// On a first run this asks for a model.
-    pub async fn models(&self) -> Result<Minds> {
-        let Models { main, judge } = first_run::models(&self.home, &self.config, &self.variables).await?;
-        self.ensure_priced([&main, &judge])?;
-        Ok((main, judge))
+    pub async fn models(&self) -> Result<Models> {
+        let models = first_run::models(&self.home, &self.config, &self.variables).await?;
+        self.ensure_priced([&models.main, &models.judge])?;
+        Ok(models)
     }
 
     /// A default limit on cost can be kept only with models whose price is known.
@@ -87,7 +84,7 @@ impl Installation {
 
     pub fn gateway_with(
         &self,
-        (model, judge): Minds,
+        Models { main: model, judge }: Models,
         store: Store,
         tools: Tools,
         adapters: Vec<Arc<dyn Adapter>>,

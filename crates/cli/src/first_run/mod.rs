@@ -23,6 +23,7 @@ use crate::home::Home;
 /// Long enough for a local server to load a model.
 pub const TEST_TIMEOUT: Duration = Duration::from_secs(120);
 
+#[derive(Clone)]
 pub struct Models {
     pub main: Arc<dyn Model>,
     pub judge: Arc<dyn Model>,

@@ -11,6 +11,7 @@ use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
 use tokio_util::sync::CancellationToken;
 
 use crate::daemon::Daemon;
+use crate::first_run::Models;
 use crate::installation::Installation;
 
 /// The stand-in is a gateway that serves no chat and is never started, so nothing runs or is sent.
@@ -24,8 +25,8 @@ pub async fn with_daemon(
     let (tools, token) = (installation.tools()?, installation.http_token()?);
     let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "http.listen").await?;
     let daemon = Daemon::at(format!("http://{}", listener.address()).parse()?, token.clone()).await?;
-    let (store, models) =
-        (installation.open_store().await?, (Arc::new(NoModel) as _, Arc::new(NoModel) as _));
+    let store = installation.open_store().await?;
+    let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel) };
     let gateway = installation.gateway_with(models, store, tools, Vec::new(), Box::new(|_| None))?;
     tokio::spawn(listener.serve(Routes::new(&gateway, token).all, CancellationToken::new()));
     let worked = work(&daemon).await;
