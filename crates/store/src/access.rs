@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::Sender;
 
-use crate::query::{execute, fetch, to_chat};
+use crate::query::{changes, execute, fetch, to_chat};
 use crate::{Result, Tx};
 
 /// A stranger who was given a code, and the chat where they wrote.
@@ -27,8 +27,7 @@ impl Tx {
 
     /// Whether they were paired.
     pub async fn unpair(&mut self, platform: &str, user: &str) -> Result<bool> {
-        Ok(execute!(self, "DELETE FROM paired_users WHERE platform = $1 AND user_id = $2", platform, user)
-            > 0)
+        Ok(changes!(self, "DELETE FROM paired_users WHERE platform = $1 AND user_id = $2", platform, user))
     }
 
     /// The users on `platform` who hold a code that is still good.
@@ -75,7 +74,7 @@ impl Tx {
 
     /// Whether they were not yet paired.
     pub async fn admit(&mut self, platform: &str, person: &Sender, now: Timestamp) -> Result<bool> {
-        let added = execute!(
+        Ok(changes!(
             self,
             "INSERT INTO paired_users (platform, user_id, name, paired_at) VALUES ($1, $2, $3, $4)
              ON CONFLICT DO NOTHING",
@@ -83,7 +82,6 @@ impl Tx {
             person.id.as_str(),
             person.name.as_str(),
             now,
-        );
-        Ok(added > 0)
+        ))
     }
 }

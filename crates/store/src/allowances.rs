@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use tenax_core::ids::ChatKey;
 
-use crate::query::{execute, fetch, to_time};
+use crate::query::{changes, execute, fetch, to_time};
 use crate::{Result, Tx};
 
 impl Tx {
@@ -36,7 +36,7 @@ impl Tx {
     /// Adds `cost` to the day's use unless that would pass `cap`, and says whether it did. The
     /// day's first charge always goes through, so that no piece is too dear ever to be sent.
     pub async fn charge(&mut self, platform: &str, day: Timestamp, cost: u64, cap: u64) -> Result<bool> {
-        let charged = execute!(
+        Ok(changes!(
             self,
             "INSERT INTO meters (platform, day, used) VALUES ($1, $2, $3)
              ON CONFLICT (platform, day) DO UPDATE SET used = meters.used + $3
@@ -45,8 +45,7 @@ impl Tx {
             day,
             cost,
             cap,
-        );
-        Ok(charged > 0)
+        ))
     }
 
     pub async fn refund(&mut self, platform: &str, day: Timestamp, cost: u64) -> Result<()> {

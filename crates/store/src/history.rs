@@ -1,4 +1,4 @@
-//! Each session's transcript and its goals' log, which are only ever appended to.
+//! Each session's transcript and its goals' log. No message is ever rewritten.
 
 use jiff::Timestamp;
 use tenax_core::goal::LogEntry;

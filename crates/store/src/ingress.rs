@@ -4,20 +4,19 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use crate::query::{execute, fetch};
+use crate::query::{changes, execute, fetch};
 use crate::{Result, Store, Tx};
 
 impl Tx {
     /// Records an event's key, and says whether this is the first time.
     pub async fn first_sight(&mut self, platform: &str, key: &str, now: Timestamp) -> Result<bool> {
-        let added = execute!(
+        Ok(changes!(
             self,
             "INSERT INTO seen_events (platform, key, seen_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
             platform,
             key,
             now,
-        );
-        Ok(added > 0)
+        ))
     }
 
     pub async fn has_seen(&mut self, platform: &str, key: &str) -> Result<bool> {

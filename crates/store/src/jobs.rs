@@ -3,8 +3,14 @@
 use tenax_core::ids::{ChatKey, JobId};
 use tenax_core::schedule::Job;
 
-use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time};
+use crate::query::{changes, execute, fetch, from_json, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
+
+macro_rules! select_jobs {
+    ($condition:literal) => {
+        concat!("SELECT id, chat, task, text, rule, due_at FROM jobs WHERE ", $condition, " ORDER BY id")
+    };
+}
 
 type Row = (i64, String, String, String, String, Option<i64>);
 
@@ -18,17 +24,12 @@ fn decode(rows: Vec<Row>) -> Result<Vec<Job>> {
 
 impl Tx {
     pub async fn job(&mut self, id: JobId) -> Result<Option<Job>> {
-        Ok(decode(fetch!(self, "SELECT id, chat, task, text, rule, due_at FROM jobs WHERE id = $1", id))?
-            .pop())
+        Ok(decode(fetch!(self, select_jobs!("id = $1"), id))?.pop())
     }
 
     /// Oldest first.
     pub async fn jobs_of(&mut self, chat: &ChatKey) -> Result<Vec<Job>> {
-        decode(fetch!(
-            self,
-            "SELECT id, chat, task, text, rule, due_at FROM jobs WHERE chat = $1 ORDER BY id",
-            chat
-        ))
+        decode(fetch!(self, select_jobs!("chat = $1"), chat))
     }
 
     /// Of one that is there already, only the time can change.
@@ -49,7 +50,7 @@ impl Tx {
 
     /// Whether there was one.
     pub async fn remove_job(&mut self, id: JobId) -> Result<bool> {
-        Ok(execute!(self, "DELETE FROM jobs WHERE id = $1", id) > 0)
+        Ok(changes!(self, "DELETE FROM jobs WHERE id = $1", id))
     }
 
     pub async fn stop_jobs(&mut self, chat: &ChatKey) -> Result<()> {
@@ -61,6 +62,6 @@ impl Tx {
 impl Store {
     /// Oldest first.
     pub async fn jobs(&self) -> Result<Vec<Job>> {
-        decode(fetch!(self, "SELECT id, chat, task, text, rule, due_at FROM jobs ORDER BY id"))
+        decode(fetch!(self, select_jobs!("TRUE")))
     }
 }

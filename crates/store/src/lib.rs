@@ -2,11 +2,12 @@
 //!
 //! All changes go through [`Store::write`], which runs whole operations one after another and
 //! commits them in groups. Reads that decide nothing use a pool, through the other methods of
-//! [`Store`]. Each query is written once, and only `database` knows that there are two drivers.
+//! [`Store`]. Each query is written once, and only `database` calls the two drivers.
 //! A [`Location`] can be copied, backed up and restored. It depends only on `tenax-core`.
 
 mod access;
 mod allowances;
+mod batch;
 mod database;
 mod error;
 mod fault;

@@ -78,7 +78,7 @@ impl Tx {
         Ok(())
     }
 
-    /// Unless it has bounced already.
+    /// Unless it has failed already.
     pub async fn mark_sent(&mut self, piece: PieceId, post: &str, at: Timestamp) -> Result<()> {
         execute!(
             self,

@@ -1,7 +1,7 @@
 //! Deleting what is no longer needed.
 //!
-//! Candidates are found by a reader, however long that takes. The writer only tests each once more
-//! and deletes it, a few at a time, so that a message is never kept waiting.
+//! Candidates are found by a reader. The writer only tests each once more and deletes it,
+//! a few at a time, so that a message is never kept waiting.
 
 use futures::FutureExt;
 use jiff::Timestamp;

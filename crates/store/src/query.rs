@@ -10,7 +10,15 @@ use tenax_core::ids::{ChatKey, GoalId, JobId, PieceId, SessionId, TurnId};
 use crate::database::Value;
 use crate::{Result, StoreError};
 
-/// Runs a statement and gives the number of rows that it changed.
+/// Runs a statement and says whether it changed any row.
+macro_rules! changes {
+    ($tx:expr, $sql:expr $(, $value:expr)* $(,)?) => {
+        $tx.changes(sqlx::SqlSafeStr::into_sql_str($sql), vec![$($crate::query::Column::encode($value)),*])
+            .await? > 0
+    };
+}
+
+/// Runs a statement.
 macro_rules! execute {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
         $database
@@ -32,7 +40,7 @@ macro_rules! fetch {
     };
 }
 
-pub(crate) use {execute, fetch};
+pub(crate) use {changes, execute, fetch};
 
 /// A value that can be bound.
 pub(crate) trait Column {

@@ -195,7 +195,7 @@ impl Tx {
 
 impl Store {
     pub async fn current_session(&self, chat: &ChatKey) -> Result<Option<Session>> {
-        only(fetch!(self, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))
+        Ok(self.records().current_session(chat).await?.map(|listed| listed.session))
     }
 
     /// The sessions that have an open turn, a queue or an active goal, oldest first.

@@ -5,11 +5,11 @@
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
 
-use std::hash::{BuildHasher, RandomState};
 use std::panic::AssertUnwindSafe;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use rand::distr::{Alphanumeric, SampleString};
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::MissedTickBehavior;
 
@@ -113,7 +113,7 @@ async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Resul
     tx.hooks.clear();
     // SQLite refuses this where it has already rolled back by itself, as on a full disk.
     if !matches!(error, StoreError::Lost(_))
-        && let Err(cause) = tx.script("ROLLBACK").await
+        && let Err(cause) = tx.undo("ROLLBACK").await
         && tx.is_remote()
     {
         error = cause.into_loss();
@@ -126,17 +126,24 @@ async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Resul
 
 async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
     tx.script(tx.hold.connection.beginning()).await?;
-    for (index, job) in group.iter_mut().enumerate() {
+    let mut jobs = group.iter_mut().peekable();
+    while let Some(job) = jobs.next() {
         let earlier_hooks = tx.hooks.len();
-        if index > 0 {
-            tx.script("RELEASE operation; SAVEPOINT operation").await?;
-        }
-        match AssertUnwindSafe(job.run(tx)).catch_unwind().await.unwrap_or(Err(StoreError::Panicked)) {
+        let operation = async {
+            job.run(tx).await?;
+            match jobs.peek() {
+                Some(_) => tx.script("RELEASE operation; SAVEPOINT operation").await,
+                None => tx.flush().await,
+            }
+        };
+        match AssertUnwindSafe(operation).catch_unwind().await.unwrap_or(Err(StoreError::Panicked)) {
             Ok(()) => {}
             Err(error) if error.concerns_all() => return Err(error),
-            Err(_) => {
-                tx.script("ROLLBACK TO operation").await?;
+            Err(error) => {
+                // This keeps the savepoint, for the next one.
+                tx.undo("ROLLBACK TO operation").await?;
                 tx.hooks.truncate(earlier_hooks);
+                job.fail(error);
             }
         }
     }
@@ -147,8 +154,8 @@ async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
 /// called for replies that then can't be stored.
 async fn look_for_room(tx: &mut Tx, fault: &Fault) {
     // PostgreSQL would compress anything more regular.
-    let noise = (0..ROOM_TO_GO_ON / 16).map(|word| format!("{:016x}", RandomState::new().hash_one(word)));
-    for ballast in [noise.collect(), String::new()] {
+    let noise = Alphanumeric.sample_string(&mut rand::rng(), ROOM_TO_GO_ON);
+    for ballast in [noise, String::new()] {
         let (job, _) =
             Call::queued(|tx| async move { tx.set_cursor("store", "ballast", &ballast).await }.boxed());
         if settle(tx, &mut [job], fault).await.is_err() {
@@ -161,6 +168,8 @@ async fn look_for_room(tx: &mut Tx, fault: &Fault) {
 /// A [`Call`] without its types.
 trait Job: Send {
     fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, Result<()>>;
+
+    fn fail(&mut self, error: StoreError);
 
     fn finish(self: Box<Self>, committed: Result<()>);
 }
@@ -190,10 +199,14 @@ where
     fn run<'a>(&'a mut self, tx: &'a mut Tx) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             if let Some(operation) = self.operation.take() {
-                self.result = operation(tx).await;
+                self.result = Ok(operation(tx).await?);
             }
-            self.result.as_ref().map(drop).map_err(Clone::clone)
+            Ok(())
         })
+    }
+
+    fn fail(&mut self, error: StoreError) {
+        self.result = Err(error);
     }
 
     fn finish(self: Box<Self>, committed: Result<()>) {

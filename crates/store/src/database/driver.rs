@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use futures::future::ok;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use sqlx::postgres::{PgDatabaseError, PgRow};
 use sqlx::sqlite::SqliteRow;
-use sqlx::{Connection as _, FromRow, PgConnection, PgPool, SqlStr, SqliteConnection, SqlitePool};
+use sqlx::{Connection as _, Executor, FromRow, PgConnection, PgPool, SqlStr, SqliteConnection, SqlitePool};
 
 use super::{postgres, sqlite};
 use crate::{Result, StoreError};
@@ -66,9 +67,13 @@ impl Connection {
         matches!(self, Self::Postgres(_))
     }
 
+    /// Gives the number of rows changed. SQLite takes several statements, and then it is the last one's.
     pub async fn execute(&mut self, sql: SqlStr, values: Vec<Value>) -> Result<u64> {
         Ok(match self {
-            Self::Sqlite(sqlite) => bound!(sql, values).execute(sqlite).await?.rows_affected(),
+            Self::Sqlite(sqlite) => {
+                let results = sqlite.execute_many(bound!(sql, values));
+                results.try_fold(0, |_, result| ok(result.rows_affected())).await?
+            }
             Self::Postgres(postgres) => bound!(sql, values).execute(postgres).await?.rows_affected(),
         })
     }

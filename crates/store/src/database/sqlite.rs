@@ -14,7 +14,9 @@ use crate::query::fetch;
 use crate::{OpenError, Result, StoreError};
 
 pub(super) fn reading(path: &Path) -> SqliteConnectOptions {
-    SqliteConnectOptions::new().filename(path).disable_statement_logging().read_only(true)
+    let options = SqliteConnectOptions::new().filename(path).disable_statement_logging().read_only(true);
+    // In KiB, for each connection. The system caches the file too, so more would gain nothing.
+    options.pragma("cache_size", "-512")
 }
 
 pub(super) fn writing(path: &Path) -> SqliteConnectOptions {

@@ -10,6 +10,7 @@ use crate::{Database, notes};
 
 crate::on_both!(
     an_operation_that_fails_or_panics_leaves_no_trace_and_spares_its_neighbours,
+    a_bad_statement_fails_its_own_operation_wherever_it_stands,
     an_operation_outlives_its_caller_and_a_close,
     a_database_has_one_user_at_a_time,
     a_newer_database_is_refused,
@@ -40,6 +41,36 @@ async fn an_operation_that_fails_or_panics_leaves_no_trace_and_spares_its_neighb
     assert!(matches!(ended, (Ok(()), Err(StoreError::Database(_)), Err(StoreError::Panicked), Ok(()))));
     assert_eq!(hooks.try_iter().collect::<Vec<_>>(), ["first", "last"]);
     assert_eq!(notes(&store).await, ["first", "last"]);
+}
+
+/// On SQLite writes travel in batches, so this has it first, last and between, in one batch and another.
+async fn a_bad_statement_fails_its_own_operation_wherever_it_stands(database: Database) {
+    const STATEMENTS: usize = 20;
+    let store = database.open().await;
+    let write = |name: String, bad: Option<usize>| {
+        store.write(move |tx| {
+            async move {
+                for place in 0..STATEMENTS {
+                    match bad == Some(place) {
+                        true => tx.enqueue(SessionId(0), "", &Prompt::default(), false).await?,
+                        false => tx.set_cursor("test", &format!("{name} {place}"), "1").await?,
+                    }
+                }
+                Ok(())
+            }
+            .boxed()
+        })
+    };
+    for place in 0..STATEMENTS {
+        let bad = || write("bad".into(), Some(place));
+        let ended = tokio::join!(bad(), write(format!("good {place}"), None), bad());
+        assert!(
+            matches!(ended, (Err(StoreError::Database(_)), Ok(()), Err(StoreError::Database(_)))),
+            "{ended:?}"
+        );
+    }
+    let notes = notes(&store).await;
+    assert!(notes.len() == STATEMENTS * STATEMENTS && notes.iter().all(|name| name.starts_with("good")));
 }
 
 async fn an_operation_outlives_its_caller_and_a_close(database: Database) {
