@@ -71,8 +71,8 @@ pub enum OpenError {
     #[error("can't reach {path}: {cause}. Check that the server runs, and the host and port in database.url")]
     Unreachable { path: PathBuf, cause: String },
     #[error(
-        "{path} was refused: {cause}. Check the user, password and database in database.url, and that the \
-         user may create tables there"
+        "{path} was refused: {cause}. Check the user, password, database and sslmode in database.url, and that \
+         the user may create tables there"
     )]
     Refused { path: PathBuf, cause: String },
     #[error(

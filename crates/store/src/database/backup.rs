@@ -134,15 +134,15 @@ async fn write_snapshot(reader: &mut Connection, version: i64, file: &Path) -> R
     copy.close().await
 }
 
-/// Renames it, with its log.
+/// Renames it, and its log even if that is all there is: SQLite would replay it into any successor.
 fn set_aside(database: &Path) -> io::Result<Option<PathBuf>> {
-    if !database.try_exists()? {
-        return Ok(None);
-    }
     let kept = database.with_extension(format!("before-restore-{}.db", moment()));
-    fs::rename(database, &kept)?;
+    let existed = database.try_exists()?;
+    if existed {
+        fs::rename(database, &kept)?;
+    }
     if sqlite::log_of(database).try_exists()? {
         fs::rename(sqlite::log_of(database), sqlite::log_of(&kept))?;
     }
-    Ok(Some(kept))
+    Ok(existed.then_some(kept))
 }

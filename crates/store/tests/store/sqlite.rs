@@ -72,3 +72,19 @@ async fn a_backup_takes_the_place_of_a_damaged_file() {
     assert_eq!(fs::read_to_string(kept).unwrap(), "rubble");
     assert_eq!(notes(&database.open().await).await, ["long"]);
 }
+
+#[tokio::test]
+async fn a_log_that_outlived_its_database_is_not_replayed_into_a_backup() {
+    let database = Database::sqlite();
+    let (path, backup) = (used_file(&database).await, database.home.path().join("backup.db"));
+    database.location.snapshot(&backup).await.unwrap();
+    let (store, log) = (database.open().await, path.with_extension("db-wal"));
+    note(&store, "later", "1").await.unwrap();
+    let as_after_a_crash = fs::read(&log).unwrap();
+    store.close().await;
+    fs::write(&log, as_after_a_crash).unwrap();
+    fs::remove_file(&path).unwrap();
+
+    assert_eq!(database.location.restore(&backup).await.unwrap(), None);
+    assert_eq!(notes(&database.open().await).await, ["long"]);
+}
