@@ -9,6 +9,7 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Post, Sender};
+use tenax_core::memory::person_key;
 use tenax_core::text::headline;
 use tenax_store::{PairingRequest, Result, Store, Tx};
 
@@ -116,7 +117,7 @@ impl Gateway {
                 if !tx.unpair(&platform, &user_id).await? {
                     return Ok(false);
                 }
-                for session in tx.sessions_of(&platform, &format!("{platform}:{user_id}")).await? {
+                for session in tx.sessions_of(&platform, &person_key(&platform, &user_id)).await? {
                     tx.stop_jobs(&session.chat).await?;
                     Desk::new(&hub, tx, session).run(|desk| desk.stop().boxed()).await?;
                 }

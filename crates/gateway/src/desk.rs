@@ -127,6 +127,13 @@ impl<'a> Desk<'a> {
         self.session = Session { is_current: true, ..session };
     }
 
+    pub async fn enter_new_session(&mut self) -> Result<()> {
+        self.leave().await?;
+        let fresh = self.tx.create_session(&self.session.chat, self.now).await?;
+        self.enter(fresh);
+        Ok(())
+    }
+
     pub fn terms(&self) -> Terms {
         self.hub.terms(&self.session.chat)
     }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tenax_core::ids::{ChatKey, PieceId};
 use tenax_core::outbound::{Kind, Piece, Text, Update};
 use tenax_core::terms::Outlet;
+use tenax_store::Result;
 
 use crate::hub::Hub;
 use crate::platform::Platform;
@@ -56,6 +57,19 @@ impl Hub {
                 let text = adapter.format().render(&Text::Plain(NEWS.into())).concat();
                 adapter.send(chat.address(), &piece(text)).await.ok();
             }),
+        }
+    }
+
+    /// For a write of something that has happened, and that nothing else would try again.
+    pub async fn once_there_is_room<F: Future<Output = Result<()>>>(
+        &self,
+        write: impl Fn() -> F,
+    ) -> Result<()> {
+        loop {
+            match write().await {
+                Err(error) if error.concerns_all() => self.store.writable().await,
+                written => return written,
+            }
         }
     }
 

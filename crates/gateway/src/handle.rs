@@ -16,7 +16,7 @@ use tenax_store::{DailyUsage, Records, Result, StoreError};
 use tokio::sync::watch;
 
 use crate::hub::Hub;
-use crate::{Feed, Health, Paired, Parts, Totals, alarms, full_disk, platform, recovery};
+use crate::{Feed, Paired, Parts, Totals, alarms, full_disk, platform, recovery};
 
 /// A handle on one gateway. Clones share it.
 #[derive(Clone)]
@@ -163,17 +163,5 @@ impl Gateway {
 
     pub fn totals(&self) -> Totals {
         *self.hub.totals.lock()
-    }
-
-    /// Each platform's connection, by name.
-    pub fn health(&self) -> Vec<Health> {
-        let mut health: Vec<_> = self.hub.platforms.values().map(|platform| platform.health()).collect();
-        health.sort_by_key(|health| health.platform);
-        health
-    }
-
-    /// Wakes whenever a platform's connection changes.
-    pub fn health_changes(&self) -> watch::Receiver<()> {
-        self.hub.health_changes.subscribe()
     }
 }

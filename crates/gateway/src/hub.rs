@@ -22,7 +22,7 @@ use crate::full_disk::Told;
 use crate::outbox::{Couriers, Feeds};
 use crate::platform::Platform;
 use crate::scheduler::Scheduler;
-use crate::{Clock, LocalChats, Parts, Settings, Totals};
+use crate::{Clock, Health, LocalChats, Parts, Settings, Totals};
 
 const MOST_SIBLINGS: usize = 100;
 const FILES_AT_ONCE: usize = 4;
@@ -39,6 +39,8 @@ pub(crate) struct Hub {
     pub settings: Settings,
     pub clock: Clock,
     pub platforms: HashMap<&'static str, Arc<Platform>>,
+    /// Those that have no adapter, since their settings can't work.
+    pub unusable_platforms: Mutex<Vec<Health>>,
     local_chats: LocalChats,
     /// The webhook routes that a goal can wait for.
     pub signal_sources: Vec<String>,
@@ -90,6 +92,7 @@ impl Hub {
             session_changes: watch::Sender::default(),
             health_changes: watch::Sender::default(),
             platforms: platforms.collect(),
+            unusable_platforms: Mutex::default(),
             store,
             model,
             judge,
@@ -107,12 +110,13 @@ impl Hub {
     }
 
     pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.halted.clone().run_until_cancelled_owned(task));
+        // Unboxed, each layer around it would keep room for a copy.
+        self.tasks.spawn(self.halted.clone().run_until_cancelled_owned(Box::pin(task)));
     }
 
     /// For a task that has nothing to finish.
     pub fn spawn_until_stop(&self, task: impl Future<Output = ()> + Send + 'static) {
-        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(task));
+        self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(Box::pin(task)));
     }
 
     pub fn model_of(&self, session: &Session) -> Arc<dyn Model> {

@@ -2,8 +2,8 @@
 //!
 //! # The life of a message
 //!
-//! 1. `ingress` admits its sender, records its key and either queues it or, if it is a command,
-//!    lets `control` carry it out. Only after that commit does its adapter confirm it.
+//! 1. `ingress` admits its sender, records its key and either puts it in the `queue` or, if it is a
+//!    command, lets `control` carry it out. Only after that commit does its adapter confirm it.
 //! 2. The `scheduler` gives the session a worker, which claims the next thing to do (`turn`): the
 //!    open turn, else the oldest message, else the goal's continuation.
 //! 3. Each step of the turn commits with all that follows from it, and only while the turn is open.
@@ -13,11 +13,13 @@
 //! which rows to look at next, so a restart is the same as any other interruption: `recovery`
 //! finds the rows again, and workers go on from the last step that was recorded.
 //!
-//! It knows platforms only as `tenax-adapter`'s trait, and no surface depends on its insides.
+//! It may depend on `tenax-core`, `-store`, `-llm`, `-tools`, `-agent` and `-adapter`, and never on a
+//! platform's crate or another surface.
 
 mod access;
 mod alarms;
 mod approval;
+mod chat;
 mod clock;
 mod control;
 mod desk;
@@ -26,14 +28,15 @@ mod full_disk;
 mod handle;
 mod hub;
 mod ingress;
+mod jobs;
 mod memory;
 mod outbox;
 mod owner;
 mod parts;
 mod platform;
+mod pruning;
+mod queue;
 mod recovery;
-mod removal;
-mod schedule;
 mod scheduler;
 mod totals;
 mod turn;

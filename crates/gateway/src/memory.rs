@@ -2,7 +2,7 @@
 
 use tenax_agent::chat_tools::memory::Action;
 use tenax_core::command::ListEdit;
-use tenax_core::goal::{Event, numbered};
+use tenax_core::goal::numbered;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
 use tenax_core::text::headline;
 use tenax_store::Result;
@@ -15,27 +15,6 @@ const NOT_PRIVATE: &str = "Memory belongs to one person, so it is kept and shown
 impl Desk<'_> {
     pub fn person(&self) -> Option<String> {
         if self.terms().is_owners { Some(OWNER.into()) } else { self.session.person.clone() }
-    }
-
-    /// `person` is who wrote, if they did so in private. A room of two can gain members, and a
-    /// session that was told one person's memory must not go on before others.
-    pub async fn note_person(&mut self, person: Option<String>) -> Result<()> {
-        if self.session.person.is_some() && self.session.person != person {
-            self.abandon_turn().await?;
-            self.interrupt();
-            self.tell_goal(Event::Trouble("others have joined its private chat".into())).await?;
-            let (private, queued) = (self.session.id, std::mem::take(&mut self.session.queued));
-            self.leave().await?;
-            let fresh = self.tx.create_session(&self.session.chat, self.now).await?;
-            self.enter(fresh);
-            self.tx.move_queue(private, self.session.id).await?;
-            self.session.queued = queued;
-            let news =
-                "Others have joined this chat, so it has a new session. The old one knew private things.";
-            self.say(Outgoing::notice(news)).await?;
-        }
-        self.session.person = person;
-        Ok(())
     }
 
     /// `/memory`.

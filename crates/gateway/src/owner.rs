@@ -14,7 +14,7 @@ use crate::desk::Desk;
 use crate::outbox::Outgoing;
 
 /// Where the keys of the owner's acts are kept, beside those of the platforms' events.
-const KEYS: &str = "owner";
+const NAMESPACE: &str = "owner";
 
 #[derive(Clone, Debug)]
 pub enum Addressee {
@@ -155,16 +155,40 @@ impl Gateway {
         imported.await
     }
 
+    /// With its history, its goal and its usage. One that has work to do is refused.
+    pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
+        let now = self.now();
+        let deleted = self.hub.store.write(move |tx| {
+            async move {
+                let Some(session) = tx.session(id).await? else {
+                    return Ok(Err(ActError::NoSuchSession(id)));
+                };
+                if session.is_busy() || session.queued > 0 || session.wait().is_some() {
+                    let refusal = "It is at work, or its goal is waiting. Send /stop in its chat first.";
+                    return Ok(Err(ActError::Refused(refusal.into())));
+                }
+                tx.delete_session(&session, now).await.map(Ok)
+            }
+            .boxed()
+        });
+        deleted.await??;
+        self.hub.tools.forget_session(id).await;
+        self.hub.session_changes.send_replace(());
+        Ok(())
+    }
+
     /// Leaves `chat` to be found once by `mark`, for a surface whose clients can't name their chats.
     pub async fn set_bookmark(&self, mark: String, chat: &ChatKey) -> Result<()> {
         let chat = chat.to_string();
-        self.hub.store.write(|tx| async move { tx.set_cursor(KEYS, &mark, &chat).await }.boxed()).await
+        self.hub.store.write(|tx| async move { tx.set_cursor(NAMESPACE, &mark, &chat).await }.boxed()).await
     }
 
+    /// A chat whose session has been deleted is not found.
     pub async fn take_bookmark(&self, mark: String) -> Result<Option<ChatKey>> {
         let chat =
-            self.hub.store.write(|tx| async move { tx.take_cursor(KEYS, &mark).await }.boxed()).await?;
-        Ok(chat.and_then(|chat| chat.try_into().ok()))
+            self.hub.store.write(|tx| async move { tx.take_cursor(NAMESPACE, &mark).await }.boxed()).await?;
+        let Some(chat) = chat.and_then(|chat| chat.try_into().ok()) else { return Ok(None) };
+        Ok(self.session(&chat).await?.map(|session| session.chat))
     }
 }
 
@@ -172,7 +196,7 @@ impl Desk<'_> {
     async fn serve_owner(&mut self, act: Act, key: Option<String>) -> Result<Result<Receipt, ActError>> {
         let key = key.map(|key| format!("{}\n{key}", self.session.chat));
         if let Some(key) = &key
-            && self.tx.has_seen(KEYS, key).await?
+            && self.tx.has_seen(NAMESPACE, key).await?
         {
             return Ok(Ok(Receipt {
                 session: self.session.id,
@@ -204,7 +228,7 @@ impl Desk<'_> {
             Err(refusal) => return Ok(Err(ActError::Refused(refusal))),
         };
         if let Some(key) = &key {
-            self.tx.first_sight(KEYS, key, self.now).await?;
+            self.tx.first_sight(NAMESPACE, key, self.now).await?;
         }
         let made_work = self.session.queued > queued || (self.session.needs_worker() && !needed_worker);
         Ok(Ok(Receipt { session: self.session.id, answers, made_work, is_repeat: false }))

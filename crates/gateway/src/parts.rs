@@ -1,5 +1,6 @@
 //! What a gateway is made from.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,13 +44,19 @@ pub struct Settings {
     pub timezone: TimeZone,
 }
 
+impl Settings {
+    pub const DEFAULT_TURNS: NonZeroU32 = NonZeroU32::new(20).unwrap();
+    pub const DEFAULT_STEPS: NonZeroU32 = NonZeroU32::new(90).unwrap();
+    pub const DEFAULT_CONCURRENT_TURNS: NonZeroU32 = NonZeroU32::new(64).unwrap();
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            budget: Budget::of_turns(20),
+            budget: Budget::of_turns(Self::DEFAULT_TURNS.get()),
             judge_timeout: Duration::from_secs(30),
-            max_steps: 90,
-            max_concurrent_turns: 64,
+            max_steps: Self::DEFAULT_STEPS.get(),
+            max_concurrent_turns: Self::DEFAULT_CONCURRENT_TURNS.get(),
             timezone: TimeZone::UTC,
         }
     }

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tenax_adapter::{Adapter, ConnectionError, Cursor, Delivery, Inbox, InboxError, Offered};
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::Inbound;
+use tokio::sync::watch;
 
 use crate::Gateway;
 use crate::clock::{Uptime, back_off};
@@ -86,6 +87,30 @@ impl Platform {
 }
 
 impl Gateway {
+    /// Each platform's connection, by name.
+    pub fn health(&self) -> Vec<Health> {
+        let mut health: Vec<_> = self.hub.platforms.values().map(|platform| platform.health()).collect();
+        health.extend(self.hub.unusable_platforms.lock().iter().cloned());
+        health.sort_by_key(|health| health.platform);
+        health
+    }
+
+    /// Wakes whenever a platform's connection changes.
+    pub fn health_changes(&self) -> watch::Receiver<()> {
+        self.hub.health_changes.subscribe()
+    }
+
+    /// Has a platform that could not be given an adapter show as failed, so that it is missed.
+    pub fn note_unusable(&self, platform: &'static str, cause: String) {
+        let (last_error, connection) = (Some((self.now(), cause.clone())), Connection::Failed(cause));
+        self.hub.unusable_platforms.lock().push(Health {
+            platform,
+            connection,
+            last_heard: None,
+            last_error,
+        });
+    }
+
     /// The last few requests to a platform's callbacks, newest first.
     pub fn deliveries(&self, platform: &str) -> Vec<Delivery> {
         self.hub.platforms.get(platform).map(|platform| platform.adapter.deliveries()).unwrap_or_default()

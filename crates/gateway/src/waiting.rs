@@ -81,16 +81,19 @@ impl Desk<'_> {
 async fn wake_at_its_end(hub: Arc<Hub>, session: SessionId, id: String) {
     let ended = hub.stopping.run_until_cancelled(hub.tools.process_ended(session, &id));
     let Some(wake) = ended.await else { return };
-    let woken = hub.at_session(session, |desk| {
-        async move {
-            if desk.session.wait().is_some_and(|wait| wait.awaited == Awaited::Process { id }) {
-                desk.tell_goal(Event::Woken(wake)).await?;
+    let record = || {
+        let (id, wake) = (id.clone(), wake.clone());
+        hub.at_session(session, |desk| {
+            async move {
+                if desk.session.wait().is_some_and(|wait| wait.awaited == Awaited::Process { id }) {
+                    desk.tell_goal(Event::Woken(wake)).await?;
+                }
+                Ok(())
             }
-            Ok(())
-        }
-        .boxed()
-    });
-    if let Err(error) = woken.await {
+            .boxed()
+        })
+    };
+    if let Err(error) = hub.once_there_is_room(record).await {
         tracing::error!(%session, "the end of a process could not be recorded, so its goal sleeps on: {error}");
     }
 }

@@ -10,8 +10,8 @@ use tenax_store::Result;
 
 use super::not_during_a_turn;
 use crate::desk::Desk;
-use crate::ingress::prompt_of;
 use crate::outbox::Outgoing;
+use crate::queue::prompt_of;
 
 const LOGGED_TURNS_SHOWN: u64 = 50;
 const THREADS_SHOWN: u64 = 20;

@@ -6,23 +6,23 @@ use tenax_core::goal::{Event, List, Refusal, numbered};
 use tenax_store::Result;
 use tenax_tools::SHELL;
 
-use crate::desk::Desk;
+use crate::desk::{Answer, Desk};
 
 impl Desk<'_> {
-    pub(super) async fn edit_list(&mut self, list: List, edit: ListEdit) -> Result<String> {
-        let Some(goal) = &self.session.goal else { return Ok(Refusal::NoGoal.to_string()) };
+    pub(super) async fn edit_list(&mut self, list: List, edit: ListEdit) -> Result<Answer> {
+        let Some(goal) = &self.session.goal else { return Ok(Err(Refusal::NoGoal.to_string())) };
         let before = goal.criteria().list(list).to_vec();
         if let (List::Checks, ListEdit::Add(_), Some(objection)) = (list, &edit, self.cannot_check()) {
-            return Ok(objection);
+            return Ok(Err(objection));
         }
         if let Err(refusal) = self.drive_goal(Event::Edit(list, edit.clone())).await? {
-            return Ok(refusal.to_string());
+            return Ok(Err(refusal.to_string()));
         }
         let (item, usage) = match list {
             List::Subgoals => ("Subgoal", "/subgoal <text>"),
             List::Checks => ("Check", "/check <command>"),
         };
-        Ok(match edit {
+        Ok(Ok(match edit {
             ListEdit::Show if before.is_empty() => {
                 format!("There are no {}s. Add one with {usage}.", item.to_lowercase())
             }
@@ -30,21 +30,21 @@ impl Desk<'_> {
             ListEdit::Add(text) => format!("{item} {} added: {text}", before.len() + 1),
             ListEdit::Remove(number) => format!("{item} {number} removed: {}", before[number - 1]),
             ListEdit::Clear => format!("{item}s cleared."),
-        })
+        }))
     }
 
-    pub(super) async fn change_budget(&mut self, change: BudgetChange) -> Result<String> {
+    pub(super) async fn change_budget(&mut self, change: BudgetChange) -> Result<Answer> {
         if self.session.goal.is_some() && change != BudgetChange::default() {
             if let Some(objection) = change.cost.and_then(|_| self.cannot_count_cost()) {
-                return Ok(format!("The budget is as it was. {objection}"));
+                return Ok(Err(format!("The budget is as it was. {objection}")));
             }
             if let Err(refusal) = self.drive_goal(Event::Rebudget(change)).await? {
-                return Ok(refusal.to_string());
+                return Ok(Err(refusal.to_string()));
             }
         }
         Ok(match &self.session.goal {
-            Some(goal) => format!("Budget: {}\nUsed: {}", goal.budget(), goal.spent()),
-            None => Refusal::NoGoal.to_string(),
+            Some(goal) => Ok(format!("Budget: {}\nUsed: {}", goal.budget(), goal.spent())),
+            None => Err(Refusal::NoGoal.to_string()),
         })
     }
 

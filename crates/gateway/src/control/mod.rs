@@ -13,8 +13,8 @@ use tenax_core::inbound::Post;
 use tenax_store::Result;
 
 use crate::desk::Desk;
-use crate::ingress::Manner;
 use crate::outbox::Outgoing;
+use crate::queue::Manner;
 use crate::waiting::Sleep;
 
 impl Desk<'_> {
@@ -22,8 +22,8 @@ impl Desk<'_> {
         let answer = match command {
             Command::Goal(command) => return self.goal_command(command, post).await,
             Command::Answer(choice) => return self.answer(choice, post).await,
-            Command::Edit(list, edit) => Outgoing::notice(self.edit_list(list, edit).await?),
-            Command::Budget(change) => Outgoing::notice(self.change_budget(change).await?),
+            Command::Edit(list, edit) => Outgoing::answer(self.edit_list(list, edit).await?),
+            Command::Budget(change) => Outgoing::answer(self.change_budget(change).await?),
             Command::Wait(request) => match self.begin_wait(request, Outgoing::notice).await? {
                 Sleep::Begun | Sleep::Paused => return Ok(()),
                 Sleep::Refused(refusal) => Outgoing::notice(refusal).refusal(),
@@ -40,9 +40,9 @@ impl Desk<'_> {
             Command::Model(name) => self.choose_model(name),
             Command::Schedule(edit) => Outgoing::answer(self.edit_schedule(edit).await?),
             Command::Memory(edit) => Outgoing::answer(self.edit_memory(edit).await?),
-            Command::New => Outgoing::notice(self.new_session().await?),
+            Command::New => Outgoing::answer(self.new_session().await?),
             Command::Sessions => Outgoing::notice(self.list_sessions().await?),
-            Command::Resume(wanted) => Outgoing::notice(self.resume_session(&wanted).await?),
+            Command::Resume(wanted) => Outgoing::answer(self.resume_session(&wanted).await?),
             Command::Status => Outgoing::urgent(self.status().await?),
             Command::Usage => Outgoing::notice(self.usage().await?),
             Command::Help => Outgoing::notice(help()),

@@ -5,30 +5,26 @@ use tenax_core::text::headline;
 use tenax_store::{Result, SessionSummary};
 
 use super::not_during_a_turn;
-use crate::desk::Desk;
+use crate::desk::{Answer, Desk};
 
 const LISTED: usize = 20;
 
 impl Desk<'_> {
-    pub(super) async fn new_session(&mut self) -> Result<String> {
+    pub(super) async fn new_session(&mut self) -> Result<Answer> {
         if self.session.is_busy() {
-            return Ok(not_during_a_turn("start afresh"));
+            return Ok(Err(not_during_a_turn("start afresh")));
         }
         let sleeper = self.session.wait().map(|_| ", whose waiting goal does nothing until then");
         self.begin_afresh().await?;
-        Ok(format!(
-            "Started a new session. /resume goes back to the previous one{}.",
-            sleeper.unwrap_or_default()
-        ))
+        let sleeper = sleeper.unwrap_or_default();
+        Ok(Ok(format!("Started a new session. /resume goes back to the previous one{sleeper}.")))
     }
 
     /// Does nothing to a session that is busy, or empty as it is.
     pub async fn begin_afresh(&mut self) -> Result<()> {
         if !self.session.is_busy() && self.session.title.is_some() {
-            self.leave().await?;
-            let fresh = self.tx.create_session(&self.session.chat, self.now).await?;
             let person = self.session.person.clone();
-            self.enter(fresh);
+            self.enter_new_session().await?;
             self.session.person = person;
         }
         Ok(())
@@ -45,14 +41,14 @@ impl Desk<'_> {
         ))
     }
 
-    pub(super) async fn resume_session(&mut self, wanted: &str) -> Result<String> {
+    pub(super) async fn resume_session(&mut self, wanted: &str) -> Result<Answer> {
         if self.session.is_busy() {
-            return Ok(not_during_a_turn("switch sessions"));
+            return Ok(Err(not_during_a_turn("switch sessions")));
         }
         let sessions = self.tx.list_sessions(&self.session.chat).await?;
         let chosen = match choose(&sessions, wanted, &self.hub.settings.timezone) {
             Ok(chosen) => chosen,
-            Err(refusal) => return Ok(refusal),
+            Err(refusal) => return Ok(Err(refusal)),
         };
         if chosen.id != self.session.id
             && let Some(session) = self.tx.session(chosen.id).await?
@@ -61,7 +57,7 @@ impl Desk<'_> {
             self.enter(session);
         }
         let goal = self.session.goal.as_ref().map(|goal| format!("\n{goal}")).unwrap_or_default();
-        Ok(format!("Resumed \"{}\".{goal}", chosen.title))
+        Ok(Ok(format!("Resumed \"{}\".{goal}", chosen.title)))
     }
 }
 

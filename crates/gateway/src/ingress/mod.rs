@@ -1,7 +1,6 @@
 //! The way in: who wrote it, has it been seen, and what kind of event is it? A `message` then goes to
-//! the control plane or into the queue, and news of the `chat` itself changes its sessions.
+//! the control plane or into the queue.
 
-mod chat;
 mod message;
 
 use std::sync::Arc;
@@ -12,13 +11,14 @@ use tenax_agent::prompt;
 use tenax_core::command::Command;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post};
+use tenax_core::memory::person_key;
 use tenax_store::{Result, StoreError, Tx};
 
 use self::message::starts_a_turn;
-pub(crate) use self::message::{Manner, prompt_of};
 use crate::desk::Desk;
 use crate::hub::Hub;
 use crate::platform::Platform;
+use crate::queue::Manner;
 
 impl Hub {
     /// Commits a platform's events and its cursor, all or none.
@@ -147,7 +147,7 @@ impl Desk<'_> {
         match event {
             Event::Message(post) if !is_addressed(&post) => self.add_to_album(post).await,
             Event::Message(post) => {
-                let person = format!("{}:{}", self.session.chat.platform(), post.sender.id);
+                let person = person_key(self.session.chat.platform(), &post.sender.id);
                 self.note_person((post.audience == Audience::Direct).then_some(person)).await?;
                 self.receive(post).await
             }

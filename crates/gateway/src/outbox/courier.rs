@@ -18,7 +18,7 @@ use tokio::sync::mpsc;
 
 use super::meter::Toll;
 use super::preview::Preview;
-use super::window::Entry;
+use super::window::Window;
 use crate::clock::{Uptime, back_off};
 use crate::hub::Hub;
 use crate::platform::Platform;
@@ -34,20 +34,15 @@ const LONGEST_HOLD: Duration = Duration::from_secs(3600);
 pub(crate) struct Couriers(Mutex<HashMap<ChatKey, mpsc::UnboundedSender<Order>>>);
 
 pub(super) enum Order {
-    Send(Parcel),
+    Queue(Errand),
     /// A piece that came back from the platform. It takes its old place in the line.
     SendAgain(Piece),
     /// The person has written, so what was held for them may go.
     Release,
-    Show(Progress),
-    RemoveButtons {
-        post: String,
-        text: String,
-    },
 }
 
 /// What waits its turn in a chat's line.
-enum Errand {
+pub(super) enum Errand {
     Send(Parcel),
     Show(Progress),
     RemoveButtons { post: String, text: String },
@@ -68,10 +63,10 @@ enum Attempt {
 
 impl From<Update> for Order {
     fn from(update: Update) -> Self {
-        match update {
-            Update::Piece(piece) => Self::Send(Parcel { piece, failing_since: None }),
-            Update::Progress(progress) => Self::Show(progress),
-        }
+        Self::Queue(match update {
+            Update::Piece(piece) => Errand::Send(Parcel { piece, failing_since: None }),
+            Update::Progress(progress) => Errand::Show(progress),
+        })
     }
 }
 
@@ -130,7 +125,8 @@ impl Courier {
             }
             let due = self.due();
             if due.is_some_and(|due| due <= hub.clock.uptime()) {
-                self.act().await;
+                // Boxed, so that a courier that waits stays small.
+                Box::pin(self.act()).await;
                 continue;
             }
             if due.is_none() && self.preview.is_over() {
@@ -149,27 +145,25 @@ impl Courier {
             }
         }
         // The turn will write its reply anew after the restart.
-        self.preview.follow(Progress::Ended).await.ok();
+        Box::pin(self.preview.follow(Progress::Ended)).await.ok();
     }
 
     fn take(&mut self, order: Order) {
         match (order, self.backlog.back_mut()) {
-            (Order::Send(parcel), _) if parcel.piece.kind == Kind::Urgent => {
+            (Order::Queue(Errand::Send(parcel)), _) if parcel.piece.kind == Kind::Urgent => {
                 self.urgent.push_back(parcel);
                 self.retry_at = Uptime::ZERO;
             }
-            (Order::Send(parcel), _) => self.backlog.push_back(Errand::Send(parcel)),
+            (Order::Queue(Errand::Show(Progress::Text(more))), Some(Errand::Show(Progress::Text(text)))) => {
+                *text += &more
+            }
+            (Order::Queue(errand), _) => self.backlog.push_back(errand),
             (Order::SendAgain(piece), _) => {
                 let is_newer = |errand: &Errand| matches!(errand, Errand::Send(it) if it.piece.id > piece.id);
                 let place = self.backlog.iter().position(is_newer).unwrap_or(self.backlog.len());
                 self.backlog.insert(place, Errand::Send(Parcel { piece, failing_since: None }));
             }
             (Order::Release, _) => self.retry_at = Uptime::ZERO,
-            (Order::Show(Progress::Text(more)), Some(Errand::Show(Progress::Text(text)))) => *text += &more,
-            (Order::Show(progress), _) => self.backlog.push_back(Errand::Show(progress)),
-            (Order::RemoveButtons { post, text }, _) => {
-                self.backlog.push_back(Errand::RemoveButtons { post, text });
-            }
         }
     }
 
@@ -223,7 +217,7 @@ impl Courier {
 
     async fn attempt(&mut self, piece: &Piece) -> Result<Attempt> {
         let (hub, adapter, chat) = (&self.hub, &*self.platform.adapter, &self.chat);
-        if let Entry::Barred { until } = hub.try_window(adapter, chat, piece.id).await? {
+        if let Window::Closed { until } = hub.try_window(adapter, chat, piece.id).await? {
             return Ok(Attempt::Held { until });
         }
         let charge = match hub.pay_toll(adapter, chat, piece).await? {
@@ -256,9 +250,9 @@ impl Courier {
         self.preview.note_message();
         // A platform with a reply window may yet hand the file back.
         let is_done_with_file = piece.kind == Kind::File && self.platform.adapter.reply_window().is_none();
-        loop {
+        let note = || {
             let Sent { id: post, at } = sent.clone();
-            let noted = self.hub.store.write(move |tx| {
+            self.hub.store.write(move |tx| {
                 async move {
                     if is_done_with_file {
                         tx.detach(piece.id).await?;
@@ -266,12 +260,9 @@ impl Courier {
                     tx.mark_sent(piece.id, &post, at).await
                 }
                 .boxed()
-            });
-            match noted.await {
-                Err(error) if error.concerns_all() => self.hub.store.writable().await,
-                noted => return noted,
-            }
-        }
+            })
+        };
+        self.hub.once_there_is_room(note).await
     }
 
     async fn note_failure(&mut self, mut parcel: Parcel, error: SendError) -> Result<()> {

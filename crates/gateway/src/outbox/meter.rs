@@ -22,7 +22,7 @@ const DAY: Duration = Duration::from_secs(24 * 3600);
 /// Beyond the cap, for the news of it and for the answers to `/status` and `/stop`.
 const URGENT_RESERVE: u64 = 20;
 /// Where it is kept which chats have had that news, beside the keys of the platforms' events.
-const KEYS: &str = "meter";
+const NAMESPACE: &str = "meter";
 
 pub(super) enum Toll {
     Free,
@@ -57,7 +57,7 @@ impl Hub {
                 }
                 let reason = format!("today's cap of {} is reached ({setting})", counted(daily_cap, unit));
                 tx.mark_held(piece, &reason).await?;
-                if tx.first_sight(KEYS, &format!("{chat} {day}"), now).await? {
+                if tx.first_sight(NAMESPACE, &format!("{chat} {day}"), now).await? {
                     tracing::warn!(%chat, "messages wait until midnight UTC, because {reason}");
                     let news = format!("⚠ The rest waits until midnight UTC, because {reason}.");
                     hub.post(tx, &chat, Outgoing::urgent(news)).await?;

@@ -24,7 +24,7 @@ use crate::desk::Answer;
 use crate::hub::Hub;
 use crate::platform::Platform;
 pub(crate) use courier::Couriers;
-use courier::Order;
+use courier::{Errand, Order};
 pub use feed::Feed;
 pub(crate) use feed::Feeds;
 
@@ -131,11 +131,12 @@ impl Hub {
                 Kind::Request(_) if texts.peek().is_some() => Kind::Notice,
                 kind => kind,
             };
-            let (hub, chat, piece) = (self.clone(), chat.clone(), Piece { id, text, kind, silent });
+            let piece = Piece { id, text, kind, silent };
             if platform.is_some() {
-                tx.post(&chat, &piece, self.clock.now()).await?;
-                tx.after_commit(move || hub.show(&chat, Update::Piece(piece)));
+                tx.post(chat, &piece, self.clock.now()).await?;
+                self.order_after_commit(tx, chat, Update::Piece(piece).into());
             } else {
+                let (hub, chat) = (self.clone(), chat.clone());
                 tx.log(&chat, &piece, self.clock.now()).await?;
                 tx.after_commit(move || hub.feeds.publish(&chat, Update::Piece(piece)));
             }
@@ -163,7 +164,7 @@ impl Hub {
     /// From a request that was sent as `post`, with `text`.
     pub fn remove_buttons(self: &Arc<Self>, chat: &ChatKey, post: String, text: String) {
         if let Some(platform) = self.platform_of(chat) {
-            self.dispatch(platform, chat, Order::RemoveButtons { post, text });
+            self.dispatch(platform, chat, Order::Queue(Errand::RemoveButtons { post, text }));
         }
     }
 }

@@ -18,10 +18,10 @@ use crate::hub::Hub;
 
 const TIME_BETWEEN_KNOCKS: Duration = Duration::from_secs(120);
 
-pub(super) enum Entry {
+pub(super) enum Window {
     Open,
     /// Or until the person writes.
-    Barred {
+    Closed {
         until: Timestamp,
     },
 }
@@ -65,14 +65,14 @@ impl Hub {
         adapter: &dyn Adapter,
         chat: &ChatKey,
         piece: PieceId,
-    ) -> Result<Entry> {
-        let Some(window) = adapter.reply_window() else { return Ok(Entry::Open) };
+    ) -> Result<Window> {
+        let Some(window) = adapter.reply_window() else { return Ok(Window::Open) };
         let key = chat.clone();
         let (closes_at, knocked) =
             self.store.write(|tx| async move { tx.reply_window(&key).await }.boxed()).await?;
         let now = self.clock.now();
         if now < closes_at {
-            return Ok(Entry::Open);
+            return Ok(Window::Open);
         }
 
         let knock = if knocked { Ok(()) } else { window.knock(chat.address()).await };
@@ -95,7 +95,7 @@ impl Hub {
             .boxed()
         });
         noted.await?;
-        Ok(Entry::Barred { until: if may_mend { now + TIME_BETWEEN_KNOCKS } else { Timestamp::MAX } })
+        Ok(Window::Closed { until: if may_mend { now + TIME_BETWEEN_KNOCKS } else { Timestamp::MAX } })
     }
 
     fn window_length(&self, chat: &ChatKey) -> Option<Duration> {

@@ -22,11 +22,11 @@ pub(super) struct Claim {
     pub turn: TurnId,
     pub chat: ChatKey,
     pub model: Arc<dyn Model>,
-    pub job: Job,
+    pub work: Work,
     pub over_budget: bool,
 }
 
-pub(super) enum Job {
+pub(super) enum Work {
     Receive(Prompt),
     Run { steps_left: u32 },
     Compact,
@@ -49,23 +49,23 @@ impl Desk<'_> {
         let Some(turn) = &mut self.session.turn else { return Ok(None) };
         turn.begun = true;
         let Turn { id, phase, steps, .. } = turn.clone();
-        let job = match (phase, self.session.active_goal()) {
-            (Phase::Judging { reply }, Some(goal)) => Job::Judge { goal: goal.clone().into(), reply },
+        let work = match (phase, self.session.active_goal()) {
+            (Phase::Judging { reply }, Some(goal)) => Work::Judge { goal: goal.clone().into(), reply },
             (Phase::Checking { verdict, .. }, Some(goal)) => {
-                Job::Check { goal: goal.clone().into(), verdict }
+                Work::Check { goal: goal.clone().into(), verdict }
             }
-            (Phase::Receiving(prompt), _) => Job::Receive(prompt),
-            (Phase::Compacting, _) => Job::Compact,
+            (Phase::Receiving(prompt), _) => Work::Receive(prompt),
+            (Phase::Compacting, _) => Work::Compact,
             _ => {
                 self.show(Progress::Began { silent: self.is_goal_step() });
-                Job::Run { steps_left: self.hub.settings.max_steps.saturating_sub(steps) }
+                Work::Run { steps_left: self.hub.settings.max_steps.saturating_sub(steps) }
             }
         };
         Ok(Some(Claim {
             turn: id,
             chat: self.session.chat.clone(),
             model: self.hub.model_of(&self.session),
-            job,
+            work,
             over_budget: self.is_over_budget(),
         }))
     }

@@ -22,7 +22,7 @@ use tenax_llm::{Completion, Model};
 use tenax_store::{Purpose, StoreError};
 use tenax_tools::Tools;
 
-use super::steps::{Claim, Job};
+use super::steps::{Claim, Work};
 use super::toolbox::TurnTools;
 use crate::clock::Uptime;
 use crate::desk::Operation;
@@ -34,10 +34,10 @@ pub(crate) async fn work(hub: &Arc<Hub>, session: SessionId, is_retry: bool) -> 
         hub.at_session(session, |desk| desk.count_start("The database failed").boxed()).await?;
     }
     let claim = hub.at_session(session, |desk| desk.claim().boxed()).await?;
-    let Some(Claim { turn, chat, model, job, over_budget }) = claim else { return Ok(()) };
+    let Some(Claim { turn, chat, model, work, over_budget }) = claim else { return Ok(()) };
     let (charged_until, over_budget) = (Mutex::new(hub.clock.uptime()), AtomicBool::new(over_budget));
     let worker = Worker { hub, session, turn, chat, model, charged_until, over_budget };
-    let done = match AssertUnwindSafe(worker.carry_out(job)).catch_unwind().await {
+    let done = match AssertUnwindSafe(worker.carry_out(work)).catch_unwind().await {
         Ok(done) => done,
         Err(_) => worker.fail("Tenax hit a bug in this turn; please report it with the log".to_owned()).await,
     };
@@ -68,14 +68,14 @@ pub(super) enum Halt {
 }
 
 impl Worker<'_> {
-    async fn carry_out(&self, job: Job) -> Result<(), Halt> {
+    async fn carry_out(&self, work: Work) -> Result<(), Halt> {
         let terms = self.hub.terms(&self.chat);
-        match (job, self.hub.tools.for_session(self.session, &terms.folder)) {
-            (Job::Judge { goal, reply }, _) => self.judge(&goal, reply).await,
-            (Job::Compact, _) => self.compact(self.hub.store.context(self.session).await?).await,
-            (Job::Receive(prompt), Ok(tools)) => self.receive(&tools, prompt).await,
-            (Job::Run { steps_left }, Ok(tools)) => self.run(tools, &terms, steps_left).await,
-            (Job::Check { goal, verdict }, Ok(tools)) => self.check(&tools, &goal, verdict).await,
+        match (work, self.hub.tools.for_session(self.session, &terms.folder)) {
+            (Work::Judge { goal, reply }, _) => self.judge(&goal, reply).await,
+            (Work::Compact, _) => self.compact(self.hub.store.context(self.session).await?).await,
+            (Work::Receive(prompt), Ok(tools)) => self.receive(&tools, prompt).await,
+            (Work::Run { steps_left }, Ok(tools)) => self.run(tools, &terms, steps_left).await,
+            (Work::Check { goal, verdict }, Ok(tools)) => self.check(&tools, &goal, verdict).await,
             (_, Err(error)) => self.fail(error.to_string()).await,
         }
     }

@@ -97,6 +97,26 @@ async fn a_key_makes_a_send_happen_once_unless_it_was_refused() {
 }
 
 #[tokio::test]
+async fn every_command_that_does_nothing_is_a_conflict() {
+    let server = Server::start().await;
+    let send =
+        |text: &str| server.request(Method::POST, "/api/chats/api:a/messages").json(&json!({ "text": text }));
+    for (text, cure) in [
+        ("/subgoal Test it", "No active goal"),
+        ("/check true", "No active goal"),
+        ("/budget 5 turns", "No active goal"),
+        ("/resume nothing", "/sessions"),
+    ] {
+        refused(409, cure, send(text)).await;
+    }
+    expect(200, send("/goal Work")).await;
+    let _call = server.stage.agent.next().await;
+    for (text, cure) in [("/new", "/stop"), ("/resume", "/stop"), ("/check remove 4", "nothing to remove")] {
+        refused(409, cure, send(text)).await;
+    }
+}
+
+#[tokio::test]
 async fn an_approval_is_answered_by_its_own_id() {
     let server = Server::on(Stage::start(wary()).await).await;
     let mut changes = Events::open(server.request(Method::GET, "/api/events")).await;

@@ -57,6 +57,22 @@ async fn an_unknown_conversation_starts_a_session_from_its_messages() {
 }
 
 #[tokio::test]
+async fn a_conversation_whose_session_was_deleted_starts_another_from_its_messages() {
+    let server = Server::start().await;
+    let greeted = async { server.stage.agent.next().await.say("Hello, Ada.") };
+    tokio::join!(content(request(&server, &conversation(&["I am Ada"]))), greeted);
+    let session = format!("/api/sessions/{}", server.get("/api/sessions").await["items"][0]["id"]);
+    server.request(Method::DELETE, &session).send().await.unwrap().error_for_status().unwrap();
+
+    let body = conversation(&["I am Ada", "Hello, Ada.", "Who am I?"]);
+    tokio::join!(content(request(&server, &body)), async {
+        let call = server.stage.agent.next().await.about("Who am I?");
+        assert_eq!(call.messages[1], Message::User { text: "I am Ada".into() });
+        call.say("Ada.");
+    });
+}
+
+#[tokio::test]
 async fn a_stream_holds_each_word_once_and_then_the_usage() {
     let server = Server::start().await;
     let mut body = conversation(&["/goal Count"]);

@@ -1,14 +1,13 @@
-//! What is deleted: by age, or at the owner's word.
+//! Deleting what has grown old, once a day.
 
 use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use tenax_core::ids::SessionId;
 use tenax_store::Result;
 
+use crate::Gateway;
 use crate::hub::Hub;
-use crate::{ActError, Gateway};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// Longer than any platform goes on redelivering an event, or may hand a message back.
@@ -37,28 +36,6 @@ impl Gateway {
                 }
             }
         });
-    }
-
-    /// With its history, its goal and its usage. One that has work to do is refused.
-    pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
-        let now = self.now();
-        let deleted = self.hub.store.write(move |tx| {
-            async move {
-                let Some(session) = tx.session(id).await? else {
-                    return Ok(Err(ActError::NoSuchSession(id)));
-                };
-                if session.is_busy() || session.queued > 0 || session.wait().is_some() {
-                    let refusal = "It is at work, or its goal is waiting. Send /stop in its chat first.";
-                    return Ok(Err(ActError::Refused(refusal.into())));
-                }
-                tx.delete_session(&session, now).await.map(Ok)
-            }
-            .boxed()
-        });
-        deleted.await??;
-        self.hub.tools.forget_session(id).await;
-        self.hub.session_changes.send_replace(());
-        Ok(())
     }
 }
 

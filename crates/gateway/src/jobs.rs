@@ -18,14 +18,14 @@ use tenax_store::Result;
 use crate::alarms::Alarm;
 use crate::desk::{Answer, Desk};
 use crate::hub::Hub;
-use crate::ingress::Manner;
 use crate::outbox::Outgoing;
+use crate::queue::Manner;
 
 const LATE_AFTER: Duration = Duration::from_secs(120);
 /// For a goal whose chat is taken up with another.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(60);
 /// Where it is kept that a chat was told of such a delay, beside the keys of the platforms' events.
-const KEYS: &str = "schedule";
+const NAMESPACE: &str = "schedule";
 
 impl Hub {
     /// The alarm of a job that has been removed or stopped rings for nothing.
@@ -161,7 +161,7 @@ impl Desk<'_> {
     async fn put_off(&mut self, job: &Job) -> Result<()> {
         let (alarm, again) = (Alarm::Job(job.id), self.now + LOOK_AGAIN_AFTER);
         self.after_commit(move |hub| hub.alarms.reset(alarm, None, Some(again)));
-        if self.tx.first_sight(KEYS, &format!("{} {:?}", job.id, job.due_at), self.now).await? {
+        if self.tx.first_sight(NAMESPACE, &format!("{} {:?}", job.id, job.due_at), self.now).await? {
             let news = format!(
                 "⏰ This goal is due, and starts once the chat is free: {}",
                 headline(&job.text, 200)
