@@ -26,14 +26,19 @@ pub struct PlatformError {
 /// An adapter, or the reason why there is none.
 pub type Made = Result<Arc<dyn Adapter>, PlatformError>;
 
-pub fn usable(installation: &Installation, tools: &Tools) -> Vec<Arc<dyn Adapter>> {
+/// The adapters that can run, and why the others can't.
+pub fn usable(installation: &Installation, tools: &Tools) -> (Vec<Arc<dyn Adapter>>, Vec<PlatformError>) {
     let wanted = wanted(installation, tools);
     if wanted.is_empty() {
         tracing::info!(
             "no platform is on; to add one, run `tenax setup telegram`, or set its token, such as TELEGRAM_BOT_TOKEN"
         );
     }
-    wanted.into_iter().filter_map(|made| made.inspect_err(|error| tracing::error!("{error}")).ok()).collect()
+    let adapters = wanted.iter().flatten().cloned().collect();
+    (
+        adapters,
+        wanted.into_iter().filter_map(Result::err).inspect(|error| tracing::error!("{error}")).collect(),
+    )
 }
 
 /// One for each platform that has its credentials.

@@ -11,8 +11,9 @@ use tenax_store::{Location, Store};
 use tenax_tools::Tools;
 
 use crate::config::{Config, Variables};
-use crate::first_run::{self, Models};
+use crate::first_run;
 use crate::home::Home;
+use crate::models::Models;
 
 #[derive(Clone)]
 pub struct Installation {
@@ -96,7 +97,7 @@ impl Installation {
                     format!("{} (auxiliary.transcription)", self.home.config_file().display())
                 })?;
         let (settings, clock) = (self.config.settings(), Clock::default());
-        let gateway = Gateway::new(Parts {
+        Ok(Gateway::new(Parts {
             store,
             model,
             judge,
@@ -106,8 +107,6 @@ impl Installation {
             local_chats,
             settings,
             clock,
-        });
-        gateway.keep_tidy(self.config.retention);
-        Ok(gateway)
+        }))
     }
 }

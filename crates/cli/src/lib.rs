@@ -1,6 +1,10 @@
 //! The `tenax` program: its command line, its settings, and the wiring of all the other crates.
 //!
-//! It alone names the platforms' crates, each behind a feature, and no crate depends on it.
+//! It may depend on any crate, and none depends on it. It alone names the platforms', each behind a feature.
+
+// Unlike those of `std`, these don't panic when their reader has gone, as in `tenax doctor | head -1`.
+#[macro_use(eprintln, print, println)]
+extern crate anstream;
 
 mod adapters;
 mod command_line;
@@ -14,6 +18,7 @@ mod import;
 mod installation;
 mod judge_eval;
 mod logging;
+mod models;
 mod pair;
 mod send;
 mod serve;
@@ -28,6 +33,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use tokio::runtime::Builder;
 
 use crate::command_line::{Arguments, Command, JudgeCommand};
 use crate::installation::Installation;
@@ -36,7 +42,13 @@ use crate::terminal::Mode;
 pub fn run() -> ExitCode {
     let Arguments { command } = Arguments::parse();
     tenax_net::choose_cryptography();
-    let ended = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+    let mut runtime = match command {
+        // It mostly waits, and a second thread costs more in wake-ups than it takes off the first.
+        Some(Command::Serve { .. }) => Builder::new_current_thread(),
+        // These may block on the keyboard while a gateway runs.
+        _ => Builder::new_multi_thread(),
+    };
+    let ended = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
         let ended = runtime.block_on(carry_out(command));
         // A thread that reads the keyboard would never end.
         runtime.shutdown_background();
@@ -59,7 +71,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Serve { listen }) => serve::serve(&installation()?, listen).await?,
         Some(Command::Doctor) => return doctor::examine(installation()).await,
         Some(Command::Setup(arguments)) => setup::run(installation()?, arguments).await?,
-        Some(Command::Service(command)) => service::run(&installation()?, command).await?,
+        Some(Command::Service(command)) => service::run(command).await?,
         Some(Command::Status { json }) => return status::status(&installation()?, json).await,
         Some(Command::Send { chat, no_wait, text }) => {
             send::send(&installation()?, &chat, &text, no_wait).await?
@@ -70,7 +82,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
             judge_eval::evaluate(&installation()?, !no_evidence).await?;
         }
-        Some(Command::Completions { shell }) => command_line::print_completions(shell)?,
+        Some(Command::Completions { shell }) => command_line::print_completions(shell),
         Some(Command::Upkeep(command)) => upkeep::run(&installation()?, command).await?,
     }
     Ok(ExitCode::SUCCESS)

@@ -12,7 +12,8 @@ use tenax_terminal::{Connection, printable};
 
 use crate::daemon::Daemon;
 use crate::installation::Installation;
-use crate::terminal::{self, Remote};
+use crate::serve::local_terms;
+use crate::terminal::Remote;
 
 pub async fn send(
     installation: &Installation,
@@ -22,7 +23,7 @@ pub async fn send(
 ) -> Result<()> {
     let daemon = Daemon::require(installation).await?;
     let text = if words.is_empty() { read_input()? } else { words.join(" ") };
-    let is_local = terminal::terms(chat).or_else(|| tenax_http::terms(chat)).is_some();
+    let is_local = local_terms(chat).is_some();
     let follower = if is_local && !no_wait { Some(Remote::open(installation, chat).await?) } else { None };
     let receipt: Receipt =
         daemon.post(&["chats", &chat.to_string(), "messages"], json!({ "text": text })).await?;

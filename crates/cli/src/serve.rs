@@ -8,6 +8,7 @@ use anyhow::Result;
 use axum::Router;
 use rustix::process::Signal;
 use tenax_core::ids::ChatKey;
+use tenax_core::terms::Terms;
 use tenax_gateway::{Gateway, StoreError};
 use tenax_http::{Listener, Routes};
 use tenax_store::{Location, OpenError, Store};
@@ -39,7 +40,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
     loop {
         // Before standing by, so that a mistake in the settings does not first show at a failover.
         let tools = installation.tools()?;
-        let adapters = adapters::usable(installation, &tools);
+        let (adapters, unusable) = adapters::usable(installation, &tools);
         let store = match opened.take() {
             Some(store) => store,
             None => tokio::select! {
@@ -49,15 +50,21 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
         };
         let sandbox = tools.sandbox();
         tools.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
-        let local_chats =
-            Box::new(|chat: &ChatKey| terminal::terms(chat).or_else(|| tenax_http::terms(chat)));
-        let gateway = installation.gateway_with(models.clone(), store, tools, adapters, local_chats)?;
+        let gateway =
+            installation.gateway_with(models.clone(), store, tools, adapters, Box::new(local_terms))?;
+        unusable.into_iter().for_each(|error| gateway.note_unusable(error.platform, error.cause));
+        gateway.keep_tidy(installation.config.retention);
         match run(installation, &gateway, &sandbox, &ports, &mut asked_to_stop).await? {
             None => return Ok(()),
             Some(loss @ StoreError::Lost(_)) => tracing::error!("no longer active: {loss}"),
             Some(damage) => return Err(damage.into()),
         }
     }
+}
+
+/// Of the chats that a daemon serves and that are on no platform.
+pub fn local_terms(chat: &ChatKey) -> Option<Terms> {
+    terminal::terms(chat).or_else(|| tenax_http::terms(chat))
 }
 
 async fn stand_by(database: &Location, ports: &Ports) -> Result<Store, OpenError> {

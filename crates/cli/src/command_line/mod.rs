@@ -2,7 +2,6 @@
 
 pub mod examples;
 
-use std::io::{self, Write};
 use std::net::SocketAddr;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -91,9 +90,9 @@ pub enum JudgeCommand {
     },
 }
 
-pub fn print_completions(shell: Shell) -> io::Result<()> {
+pub fn print_completions(shell: Shell) {
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "tenax", &mut script);
-    io::stdout().write_all(&script)
+    print!("{}", String::from_utf8_lossy(&script));
 }

@@ -106,7 +106,7 @@ pub struct Http {
 impl Default for Goals {
     fn default() -> Self {
         Self {
-            max_turns: const { NonZeroU32::new(20).unwrap() },
+            max_turns: Settings::DEFAULT_TURNS,
             max_tokens: None,
             max_cost: None,
             max_time: None,
@@ -117,10 +117,7 @@ impl Default for Goals {
 
 impl Default for Agent {
     fn default() -> Self {
-        Self {
-            max_steps: const { NonZeroU32::new(90).unwrap() },
-            max_concurrent_turns: const { NonZeroU32::new(64).unwrap() },
-        }
+        Self { max_steps: Settings::DEFAULT_STEPS, max_concurrent_turns: Settings::DEFAULT_CONCURRENT_TURNS }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The one place that knows every platform. A new one adds a line to the list at the end.
+//! Where the platforms are registered. A new one adds a line to the list at the end.
 
 use std::cell::RefCell;
 use std::path::Path;

@@ -17,6 +17,7 @@ use tokio::time::timeout;
 use super::Finding;
 use crate::first_run::{self, TEST_TIMEOUT};
 use crate::installation::Installation;
+use crate::models::{connect_section, main_model};
 
 const TOOL: &str = "ping";
 
@@ -25,11 +26,11 @@ type Connected = Result<Arc<dyn Model>, String>;
 
 pub async fn check(installation: &Installation) -> Vec<Finding> {
     let Installation { home, config, variables } = installation;
-    let Some(main) = first_run::main_model(config, variables).await else {
+    let Some(main) = main_model(config, variables).await else {
         return vec![Finding::fault("model", first_run::what_to_set(home))];
     };
     let connect = |section: &str, model: &ModelConfig| {
-        first_run::connect_section(home, variables, section, model).map_err(|cause| cause.to_string())
+        connect_section(home, variables, section, model).map_err(|cause| cause.to_string())
     };
     let agent = connect("model", &main);
     let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main));

@@ -1,4 +1,4 @@
-//! Finds the models to run on: in the config, the environment or a running Ollama, or else by asking.
+//! Asking for a model, when none can be found.
 
 mod questions;
 mod save;
@@ -6,28 +6,19 @@ mod save;
 mod tests;
 
 use std::io::{self, IsTerminal};
-use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use secrecy::SecretString;
 use tenax_core::transcript::Message;
-use tenax_llm::{
-    ConfigError, Model, ModelConfig, Provider, Request, connect, ollama_base_url, ollama_models,
-    with_fallbacks,
-};
+use tenax_llm::{ModelConfig, Provider, Request, connect};
 
 use crate::config::{Config, Variables};
 use crate::home::Home;
+use crate::models::{Models, main_model};
 
 /// Long enough for a local server to load a model.
 pub const TEST_TIMEOUT: Duration = Duration::from_secs(120);
-
-#[derive(Clone)]
-pub struct Models {
-    pub main: Arc<dyn Model>,
-    pub judge: Arc<dyn Model>,
-}
 
 /// What the user chose.
 #[derive(Clone)]
@@ -56,47 +47,7 @@ async fn find(
         (None, Some(ask)) => set_up(home, &config.model, variables, ask).await?,
         (None, None) => bail!(what_to_set(home)),
     };
-    let connect = |section, model: &ModelConfig| connect_section(home, variables, section, model);
-    let fallbacks =
-        config.fallback_providers.iter().map(|it| connect("fallback_providers", &it.clone().inherit(&main)));
-    let (agent, fallbacks) = (connect("model", &main)?, fallbacks.collect::<Result<Vec<_>>>()?);
-    let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main))?;
-    Ok(Models { main: with_fallbacks(agent, fallbacks.clone()), judge: with_fallbacks(judge, fallbacks) })
-}
-
-/// A fault is put down to `section` of the config.
-pub fn connect_section(
-    home: &Home,
-    variables: &Variables,
-    section: &str,
-    model: &ModelConfig,
-) -> Result<Arc<dyn Model>> {
-    connect(model, &|name| variables.get(name))
-        .map_err(|cause| anyhow!("{} ({section}): {cause}", home.config_file().display()))
-}
-
-/// The settings of the agent's model, as far as they can be found without asking.
-pub async fn main_model(config: &Config, variables: &Variables) -> Option<ModelConfig> {
-    match connect(&config.model, &|name| variables.get(name)) {
-        Err(ConfigError::NothingConfigured) => on_ollama(&config.model, variables).await,
-        Err(ConfigError::MissingModel(Provider::Ollama)) => {
-            on_ollama(&config.model, variables).await.or_else(|| Some(config.model.clone()))
-        }
-        _ => Some(config.model.clone()),
-    }
-}
-
-/// `wanted` on a running Ollama, with its best model unless one is named. `None` if it has no such model.
-async fn on_ollama(wanted: &ModelConfig, variables: &Variables) -> Option<ModelConfig> {
-    let base_url = wanted.base_url.clone().unwrap_or_else(|| ollama_base_url(&|name| variables.get(name)));
-    let fits = |name: &String| {
-        wanted
-            .default
-            .as_deref()
-            .is_none_or(|wanted| name == wanted || name.strip_suffix(":latest") == Some(wanted))
-    };
-    let name = ollama_models(&base_url).await.into_iter().find(fits)?;
-    Some(ModelConfig { provider: Some(Provider::Ollama), default: Some(name), ..wanted.clone() })
+    Models::connect(home, config, variables, &main)
 }
 
 async fn set_up(

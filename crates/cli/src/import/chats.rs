@@ -6,8 +6,10 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use tenax_adapter::{AllowedUsers, PhoneNumber};
 use tenax_core::ids::ChatKey;
+use tenax_core::memory::person_key;
 
-use super::hermes::{LINKED_WHATSAPP, text};
+use super::hermes::LINKED_WHATSAPP;
+use super::values::text;
 use crate::config::Variables;
 
 /// The platforms that both have: Hermes's name, and Tenax's.
@@ -130,7 +132,7 @@ impl Chats {
     /// The one person in a private chat, as `platform:id`.
     pub fn person(&self, origin: &Origin) -> Option<String> {
         let platform = platform(&origin.platform).ok().filter(|_| origin.is_private)?;
-        Some(format!("{platform}:{}", self.sender(platform, origin.user.as_deref()?).ok()?))
+        Some(person_key(platform, &self.sender(platform, origin.user.as_deref()?).ok()?))
     }
 
     /// Whether `chat` is the private chat of `person`.

@@ -14,7 +14,7 @@ use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
 use sqlx::{Column, ConnectOptions, Row, SqliteConnection};
 
 use super::chats::Origin;
-use super::hermes::text;
+use super::values::text;
 
 pub const FILE: &str = "state.db";
 

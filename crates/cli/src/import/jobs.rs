@@ -8,10 +8,11 @@ use tenax_core::ids::{ChatKey, JobId};
 use tenax_core::schedule::{Job, LONGEST_TEXT, MOST_JOBS, Rule, Task};
 
 use super::chats::{Chats, Origin};
-use super::hermes::{Hermes, is_off, items, text};
+use super::hermes::Hermes;
 use super::report::{Kind, Report};
 use super::settings::Circle;
 use super::target::{Target, checksum};
+use super::values::{is_off, items, text};
 use crate::terminal;
 
 const FILE: &str = "cron/jobs.json";

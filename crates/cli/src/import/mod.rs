@@ -15,6 +15,7 @@ mod sessions;
 mod settings;
 mod skills;
 mod target;
+mod values;
 
 use std::path::PathBuf;
 

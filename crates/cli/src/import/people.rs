@@ -6,13 +6,15 @@ use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use serde_json::Value;
 use tenax_core::inbound::Sender;
+use tenax_core::memory::person_key;
 use tenax_core::text::headline;
 
 use super::chats::{self, Chats};
-use super::hermes::{Hermes, names_in, text};
+use super::hermes::{Hermes, names_in};
 use super::report::{Kind, Report};
 use super::settings::Circle;
 use super::target::Target;
+use super::values::text;
 
 const FOLDERS: [&str; 2] = ["pairing", "platforms/pairing"];
 const NAME_CHARS: usize = 64;
@@ -85,7 +87,7 @@ pub fn owners(paired: &Admitted, circle: &Circle, chats: &Chats) -> Vec<String> 
     for (platform, ids) in everybody {
         let is_owner =
             |person: &String| ids.len() == 1 || homes.iter().any(|it| chats.belongs_to(it, person));
-        owners.extend(ids.iter().map(|id| format!("{platform}:{id}")).filter(is_owner));
+        owners.extend(ids.iter().map(|id| person_key(platform, id)).filter(is_owner));
     }
     owners
 }

@@ -17,6 +17,7 @@ use self::manager::{MARK, Manager};
 use self::plan::{Plan, Scope};
 use self::systemd::Systemd;
 use crate::daemon::Daemon;
+use crate::home::Home;
 use crate::installation::Installation;
 
 #[derive(clap::Subcommand)]
@@ -54,14 +55,19 @@ enum ManagerName {
     Launchd,
 }
 
-pub async fn run(installation: &Installation, command: Command) -> Result<()> {
-    let plan = Plan::of(&installation.home)?;
-    match command {
-        Command::Install { target, print: true } => print!("{}", target.manager().text(&plan)?),
-        Command::Install { target, .. } => install(&*target.manager(), &plan, installation).await?,
+pub async fn run(command: Command) -> Result<()> {
+    let plan = Plan::of(&Home::from_environment()?)?;
+    let (manager, only_print) = match command {
+        Command::Install { target, print } => (target.manager(), print),
+        // It reads no settings, since a mistake in them may be why the service has to go.
         Command::Uninstall { target } => return uninstall(&*target.manager(), &plan).await,
+    };
+    let installation = Installation::find()?;
+    match only_print {
+        true => print!("{}", manager.text(&plan)?),
+        false => install(&*manager, &plan, &installation).await?,
     }
-    unseen::warnings(installation)?.iter().for_each(|warning| eprintln!("Warning: {warning}"));
+    unseen::warnings(&installation)?.iter().for_each(|warning| eprintln!("Warning: {warning}"));
     Ok(())
 }
 

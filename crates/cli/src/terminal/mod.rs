@@ -50,6 +50,7 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
     let gateway =
         installation.gateway(installation.open_store().await?, tools, Vec::new(), local_chats).await?;
+    gateway.keep_tidy(installation.config.retention);
     let ended = tokio::select! {
         ended = async { converse(installation, &InProcess::open(&gateway, chat).await?, mode).await } => ended,
         failure = gateway.failed() => Err(failure.into()),

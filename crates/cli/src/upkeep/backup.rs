@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use tenax_store::{Location, OpenError};
 
 use super::archive::{self, DATABASE};
-use super::database::with_spinner;
+use super::with_spinner;
 use crate::daemon::Daemon;
 use crate::installation::Installation;
 

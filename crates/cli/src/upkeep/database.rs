@@ -1,13 +1,11 @@
 //! `tenax db`.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use clap::Subcommand;
-use indicatif::ProgressBar;
 use tenax_core::text::counted;
 use tenax_store::Location;
 
+use super::with_spinner;
 use crate::command_line::examples;
 use crate::installation::Installation;
 
@@ -33,10 +31,4 @@ impl Command {
         println!("Copied {rows} to {to}. To use it, give its address as database.url or DATABASE_URL.");
         Ok(())
     }
-}
-
-pub async fn with_spinner<T>(message: String, work: impl Future<Output = T>) -> T {
-    let spinner = ProgressBar::new_spinner().with_message(message);
-    spinner.enable_steady_tick(Duration::from_millis(100));
-    work.await
 }

@@ -3,14 +3,16 @@
 mod archive;
 mod backup;
 mod database;
+mod offline;
 mod people;
 mod sessions;
-mod stand_in;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::Subcommand;
+use indicatif::ProgressBar;
 
 use crate::command_line::examples;
 use crate::installation::Installation;
@@ -42,13 +44,19 @@ pub enum Command {
 pub async fn run(installation: &Installation, command: Command) -> Result<()> {
     match command {
         Command::Sessions(command) => {
-            stand_in::with_daemon(installation, async |it| command.run(it).await).await
+            offline::with_daemon(installation, async |it| command.run(it).await).await
         }
         Command::People(command) => {
-            stand_in::with_daemon(installation, async |it| command.run(it).await).await
+            offline::with_daemon(installation, async |it| command.run(it).await).await
         }
         Command::Backup { file } => backup::back_up(installation, file).await,
         Command::Restore { file } => backup::restore(installation, &file).await,
         Command::Db(command) => command.run(installation).await,
     }
+}
+
+async fn with_spinner<T>(message: String, work: impl Future<Output = T>) -> T {
+    let spinner = ProgressBar::new_spinner().with_message(message);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    work.await
 }

@@ -1,7 +1,5 @@
 //! `tenax sessions`.
 
-use std::io::{self, Write};
-
 use anyhow::Result;
 use clap::Subcommand;
 use serde::de::DeserializeOwned;
@@ -28,24 +26,23 @@ pub enum Command {
 
 impl Command {
     pub async fn run(self, daemon: &Daemon) -> Result<()> {
-        let mut output = io::stdout();
         match self {
             Self::List { chat } => {
                 let filter = chat.as_deref().map(|chat| ("chat", chat));
                 for Session { id, created_at, chat, title, .. } in all(daemon, &["sessions"], filter).await? {
                     let (day, title) = (created_at.strftime("%F"), title.unwrap_or_default());
-                    writeln!(output, "{id}\t{day}\t{}\t{}", printable(&chat), printable(&title))?;
+                    println!("{id}\t{day}\t{}\t{}", printable(&chat), printable(&title));
                 }
             }
             Self::Export { id } => {
                 let id = id.to_string();
                 let session: Value = daemon.get(&["sessions", &id], &[]).await?;
                 let history: Vec<Value> = all(daemon, &["sessions", &id, "messages"], None).await?;
-                writeln!(output, "{:#}", json!({ "session": session, "history": history }))?;
+                println!("{:#}", json!({ "session": session, "history": history }));
             }
             Self::Delete { id } => {
                 daemon.delete(&["sessions", &id.to_string()]).await?;
-                writeln!(output, "Session {id} is deleted.")?;
+                println!("Session {id} is deleted.");
             }
         }
         Ok(())

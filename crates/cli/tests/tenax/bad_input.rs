@@ -71,6 +71,19 @@ async fn a_route_whose_results_would_go_nowhere_or_whose_tool_is_mistyped() {
         let mut site = Site::polite().await;
         let route = json!({"verify": "bearer", "secret": "0123456789abcdef", "prompt": "Hi", key: value});
         site.config["platforms"] = json!({"webhook": {"routes": {"ci": route}}});
-        names(&site.serve().await.logs("webhook stays off: platforms.webhook.routes.ci").await, cause, cure);
+        let mut daemon = site.serve().await;
+        names(&daemon.logs("webhook stays off: platforms.webhook.routes.ci").await, cause, cure);
+        names(&site.fails(&["status"]).await, "webhook: failed", cure);
+        assert_eq!(get(format!("{}/readyz", daemon.url), None).await.0, 503);
     }
+}
+
+#[tokio::test]
+async fn an_mcp_server_that_is_not_there() {
+    let mut site = Site::polite().await;
+    // It is bound, so no other test gets it, and does not listen.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    site.config["mcp_servers"]["calc"]["url"] = format!("http://{}", socket.local_addr().unwrap()).into();
+    names(&site.serve().await.logs("did not start").await, "start: Connection refused", "mcp_servers.calc");
 }

@@ -1,4 +1,5 @@
 use std::fs;
+use std::process::Stdio;
 
 use serde_json::json;
 
@@ -21,4 +22,16 @@ async fn completions_make_no_home() {
     let mut command = site.command(&["completions", "bash"]);
     fs::remove_dir_all(site.home()).unwrap();
     assert!(command.output().await.unwrap().status.success() && !site.home().exists());
+}
+
+#[tokio::test]
+async fn output_that_nobody_reads_is_no_fault() {
+    let site = Site::polite().await;
+    let _daemon = site.serve().await;
+    for arguments in [&["status"][..], &["send", "hello"], &["sessions", "list"], &["completions", "bash"]] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let process = site.command(arguments).stdout(closed).stderr(Stdio::piped()).spawn().unwrap();
+        let output = process.wait_with_output().await.unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{arguments:?}: {output:?}");
+    }
 }

@@ -114,6 +114,14 @@ async fn the_source_never_changes_and_a_dry_run_only_tells() {
 }
 
 #[tokio::test]
+async fn a_dry_run_does_not_create_the_database_that_is_named() {
+    let sample = Sample::new().await;
+    let mut dry_run = sample.site.command(&["import", "hermes", "--dry-run"]);
+    assert!(dry_run.env("DATABASE_URL", "sqlite:new.db").output().await.unwrap().status.success());
+    assert!(!sample.site.home().join("new.db").exists());
+}
+
+#[tokio::test]
 async fn all_that_stays_behind_is_listed_with_its_reason() {
     let mut sample = Sample::new().await;
     let runs = "WITH RECURSIVE runs(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM runs WHERE n < 30)

@@ -67,7 +67,7 @@ impl Machine {
 
 #[tokio::test]
 async fn a_unit_is_installed_started_and_removed() {
-    let machine = Machine::new().await;
+    let mut machine = Machine::new().await;
     let printed = machine.run(&["install", "--print"], SYSTEMD, &[]).await.printed;
     assert!(!machine.unit().exists() && machine.calls().is_empty());
 
@@ -85,6 +85,7 @@ async fn a_unit_is_installed_started_and_removed() {
     );
     assert!(machine.run(&["install"], SYSTEMD, &[]).await.succeeded);
 
+    machine.0.config["no_such_key"] = true.into();
     assert!(machine.run(&["uninstall"], SYSTEMD, &[]).await.succeeded);
     assert!(!machine.unit().exists() && machine.calls().ends_with("--user disable --now tenax.service\n"));
     assert!(machine.run(&["uninstall"], SYSTEMD, &[]).await.printed.contains("nothing to remove"));

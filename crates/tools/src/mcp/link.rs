@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use rmcp::model::ProtocolVersion;
-use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
+use rmcp::service::{
+    ClientInitializeError, ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService,
+};
 use rmcp::transport::StreamableHttpClientTransport;
-use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use secrecy::ExposeSecret;
 use tenax_core::text::{headline, tail};
 use tokio::process::Command;
@@ -72,13 +74,22 @@ impl Link {
         let config =
             StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers.clone());
         let transport = StreamableHttpClientTransport::with_client(client, config);
-        let service =
-            ().serve_with_lifecycle(transport, any_version()).await.map_err(|error| error.to_string())?;
+        let service = ().serve_with_lifecycle(transport, any_version()).await.map_err(plain_cause)?;
         Ok(Self { service, _process: None })
     }
 
     pub fn is_alive(&self) -> bool {
         !self.service.is_transport_closed()
+    }
+}
+
+/// The library's own words name its types, and leave out why a connection failed.
+fn plain_cause(error: ClientInitializeError) -> String {
+    let ClientInitializeError::TransportError { error, .. } = error else { return error.to_string() };
+    match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
+        Ok(StreamableHttpError::Client(error)) => tenax_net::root_cause(error),
+        Ok(error) => error.to_string(),
+        Err(error) => error.to_string(),
     }
 }
 

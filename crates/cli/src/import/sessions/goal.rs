@@ -5,8 +5,8 @@ use tenax_core::budget::{Budget, Spending};
 use tenax_core::goal::{Cause, Criteria, Event, Finding, Goal, MAX_LIST_ITEMS, Verdict};
 use tenax_core::ids::GoalId;
 
-use crate::import::hermes::{items, text};
 use crate::import::report::{Kind, Report};
+use crate::import::values::{items, text};
 
 /// The parts of a contract. They are prose, so even the verification is no check to be run.
 const CONTRACT: [(&str, &str); 5] = [

@@ -11,7 +11,7 @@ use tenax_core::transcript::{Image, Message, Reply};
 use tenax_tools::SHELL;
 
 use crate::import::database::time;
-use crate::import::hermes::{is_off, items, text};
+use crate::import::values::{is_off, items, text};
 
 /// What content begins with that is not plain text.
 const STRUCTURED: &str = "\0json:";

@@ -7,7 +7,7 @@ use tenax_llm::{ModelConfig, Provider, connect};
 
 use super::Translation;
 use super::theirs::is_blank;
-use crate::import::hermes::{is_off, items, text};
+use crate::import::values::{is_off, items, text};
 
 /// Providers that Hermes knows by name and Tenax by address, with the variables for their keys.
 const BY_ADDRESS: [(&str, &str, &[&str]); 9] = [

@@ -6,8 +6,8 @@ use tenax_adapter::AllowedUsers;
 
 use super::{Circle, Translation};
 use crate::import::chats::{NO_USER_ID, Origin, PLATFORMS, user_id};
-use crate::import::hermes::{is_off, items, text};
 use crate::import::report::Kind;
+use crate::import::values::{is_off, items, text};
 
 const MATRIX_TOKEN: &str = "MATRIX_ACCESS_TOKEN";
 /// A longer entry among the allowed users may be a token on the wrong line.

@@ -7,8 +7,9 @@ use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
 use super::dotenv;
-use crate::import::hermes::{Hermes, LINKED_WHATSAPP, text};
+use crate::import::hermes::{Hermes, LINKED_WHATSAPP};
 use crate::import::report::{Kind, Report};
+use crate::import::values::text;
 
 /// Variables that name each other can't make a value grow beyond this.
 const LARGEST_VALUE: usize = 1 << 20;

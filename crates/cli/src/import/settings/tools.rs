@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::Translation;
 use super::theirs::is_blank;
-use crate::import::hermes::{is_off, items, text, without_tilde};
+use crate::import::hermes::without_tilde;
+use crate::import::values::{is_off, items, text};
 
 const SERVERS: &str = "mcp_servers";
 

@@ -4,9 +4,10 @@ use rustix::process::{Resource, Rlimit, prlimit};
 use serde_json::json;
 use tenax_llm::fake::Answer;
 use tenax_telegram::fake::{FakeTelegram, TOKEN};
+use tokio::process::Command;
 
 use super::crowd::Crowd;
-use crate::site::{Daemon, Site, get};
+use crate::site::{Daemon, Site, get, verdict};
 
 fn limit_files(daemon: &Daemon, bytes: Option<u64>) {
     prlimit(Some(daemon.pid()), Resource::Fsize, Rlimit { current: bytes, maximum: None }).unwrap();
@@ -38,6 +39,35 @@ async fn nothing_is_acknowledged_and_everybody_concerned_is_told() {
     owner.sees("Re: Are you there?").await;
     assert_eq!(owner.shown().len(), 2);
     site.succeeds(&["status"]).await;
+}
+
+#[tokio::test]
+async fn a_process_that_ends_meanwhile_still_wakes_its_goal() {
+    let mut site = Site::new(async |call| match call.last_text() {
+        _ if call.model() == "judge" => verdict(true, "It is built."),
+        "Build" => Answer::call("shell", json!({"command": "cat gate; exit 4", "background": true})),
+        news if news.contains("exit status 4") => Answer::text("It has ended."),
+        result if result.contains("waiting") => Answer::text("Until then."),
+        started => {
+            let id = started.trim_end_matches('.').rsplit(' ').next();
+            Answer::call("goal", json!({"action": "wait", "process": id}))
+        }
+    })
+    .await;
+    let (telegram, gate) = (FakeTelegram::start().await, site.folder().join("gate"));
+    site.config["platforms"]["telegram"] =
+        json!({"token": TOKEN, "api_url": telegram.api_url(), "allowed_users": [7]});
+    site.config["tools"]["workspace"] = json!(site.folder());
+    assert!(Command::new("mkfifo").arg(&gate).status().await.unwrap().success());
+    let (mut daemon, owner) = (site.serve().await, telegram.person(7));
+    owner.say("/goal Build");
+    owner.sees("Until then.").await;
+
+    limit_files(&daemon, Some(1));
+    tokio::fs::write(gate, "").await.unwrap();
+    daemon.logs("nothing is acknowledged").await;
+    limit_files(&daemon, None);
+    owner.sees("Goal achieved").await;
 }
 
 #[tokio::test]

@@ -11,10 +11,10 @@ use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
 use tokio_util::sync::CancellationToken;
 
 use crate::daemon::Daemon;
-use crate::first_run::Models;
 use crate::installation::Installation;
+use crate::models::Models;
 
-/// The stand-in is a gateway that serves no chat and is never started, so nothing runs or is sent.
+/// Without a daemon, the API is that of a gateway that serves no chat and is never started.
 pub async fn with_daemon(
     installation: &Installation,
     work: impl AsyncFnOnce(&Daemon) -> Result<()>,

@@ -1,0 +1,28 @@
+//! Values in Hermes's files, which people have typed in many ways.
+
+use serde_json::Value;
+
+/// A word or an id, quoted or bare, unless it is blank. It has no NUL, which PostgreSQL refuses.
+pub fn text(value: &Value) -> Option<String> {
+    let text = match value {
+        Value::String(text) => text.replace('\0', "").trim().to_owned(),
+        Value::Number(number) => number.to_string(),
+        _ => return None,
+    };
+    Some(text).filter(|text| !text.is_empty())
+}
+
+/// A list, a lone item or nothing.
+pub fn items(value: &Value) -> &[Value] {
+    match value {
+        Value::Array(items) => items,
+        Value::Null => &[],
+        item => std::slice::from_ref(item),
+    }
+}
+
+/// Whether a switch is set, and to off.
+pub fn is_off(switch: &Value) -> bool {
+    let word = text(switch).unwrap_or_else(|| switch.to_string());
+    ["false", "off", "no", "0"].contains(&word.to_lowercase().as_str())
+}

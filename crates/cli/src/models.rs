@@ -1,0 +1,66 @@
+//! The models that the settings, the environment or a running Ollama provide.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use tenax_llm::{
+    ConfigError, Model, ModelConfig, Provider, connect, ollama_base_url, ollama_models, with_fallbacks,
+};
+
+use crate::config::{Config, Variables};
+use crate::home::Home;
+
+#[derive(Clone)]
+pub struct Models {
+    pub main: Arc<dyn Model>,
+    pub judge: Arc<dyn Model>,
+}
+
+impl Models {
+    /// The judge and the fallbacks take from `main` what their own settings leave out.
+    pub fn connect(home: &Home, config: &Config, variables: &Variables, main: &ModelConfig) -> Result<Self> {
+        let connect = |section, model: &ModelConfig| connect_section(home, variables, section, model);
+        let fallbacks = config
+            .fallback_providers
+            .iter()
+            .map(|it| connect("fallback_providers", &it.clone().inherit(main)));
+        let (agent, fallbacks) = (connect("model", main)?, fallbacks.collect::<Result<Vec<_>>>()?);
+        let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(main))?;
+        Ok(Self { main: with_fallbacks(agent, fallbacks.clone()), judge: with_fallbacks(judge, fallbacks) })
+    }
+}
+
+/// A fault is put down to `section` of the config.
+pub fn connect_section(
+    home: &Home,
+    variables: &Variables,
+    section: &str,
+    model: &ModelConfig,
+) -> Result<Arc<dyn Model>> {
+    connect(model, &|name| variables.get(name))
+        .map_err(|cause| anyhow!("{} ({section}): {cause}", home.config_file().display()))
+}
+
+/// The settings of the agent's model, as far as they can be found without asking.
+pub async fn main_model(config: &Config, variables: &Variables) -> Option<ModelConfig> {
+    match connect(&config.model, &|name| variables.get(name)) {
+        Err(ConfigError::NothingConfigured) => on_ollama(&config.model, variables).await,
+        Err(ConfigError::MissingModel(Provider::Ollama)) => {
+            on_ollama(&config.model, variables).await.or_else(|| Some(config.model.clone()))
+        }
+        _ => Some(config.model.clone()),
+    }
+}
+
+/// `wanted` on a running Ollama, with its best model unless one is named. `None` if it has no such model.
+async fn on_ollama(wanted: &ModelConfig, variables: &Variables) -> Option<ModelConfig> {
+    let base_url = wanted.base_url.clone().unwrap_or_else(|| ollama_base_url(&|name| variables.get(name)));
+    let fits = |name: &String| {
+        wanted
+            .default
+            .as_deref()
+            .is_none_or(|wanted| name == wanted || name.strip_suffix(":latest") == Some(wanted))
+    };
+    let name = ollama_models(&base_url).await.into_iter().find(fits)?;
+    Some(ModelConfig { provider: Some(Provider::Ollama), default: Some(name), ..wanted.clone() })
+}
