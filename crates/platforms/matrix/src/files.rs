@@ -1,9 +1,10 @@
 //! Files in both directions. An encrypted file's key is part of its message, so a handle is only
 //! `<room> <event>`, and the message is read again.
 //!
-//! The SDK's download is not used: it reads a file of any size, for any length of time.
+//! The SDK's download is not used: it reads a file of any size, for any length of time. Nor is its
+//! encrypted upload, which would hold up the daemon's thread.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
@@ -11,13 +12,14 @@ use matrix_sdk::media::MediaError;
 use matrix_sdk::ruma::events::room::EncryptedFile;
 use matrix_sdk::ruma::{EventId, OwnedEventId};
 use matrix_sdk::{Client, Room};
-use matrix_sdk_crypto::AttachmentDecryptor;
+use matrix_sdk_crypto::{AttachmentDecryptor, AttachmentEncryptor, MediaEncryptionInfo};
 use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode};
 use serde_json::{Value, json};
 use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, download, read_file};
 use tenax_core::file::{Attachment, Document, LARGEST_FILE, megabytes};
 use tenax_core::outbound::Piece;
+use tokio::task::spawn_blocking;
 use url::Url;
 
 use crate::address::Address;
@@ -59,7 +61,8 @@ impl Files for Matrix {
         if file.is_null() {
             return Ok(content);
         }
-        decrypt(&content, file).ok_or_else(|| lasting("it does not match its key; send it again"))
+        let decrypted = spawn_blocking(move || decrypt(&content, file)).await.ok().flatten();
+        decrypted.ok_or_else(|| lasting("it does not match its key; send it again"))
     }
 
     /// The homeserver's own limit is asked for with the first upload.
@@ -120,14 +123,26 @@ fn decrypt(mut ciphertext: &[u8], description: Value) -> Option<Vec<u8>> {
     Some(content)
 }
 
+fn encrypt(mut content: &[u8]) -> io::Result<(Vec<u8>, MediaEncryptionInfo)> {
+    let mut ciphertext = Vec::with_capacity(content.len());
+    let mut encryptor = AttachmentEncryptor::new(&mut content);
+    encryptor.read_to_end(&mut ciphertext)?;
+    Ok((ciphertext, encryptor.finish()))
+}
+
 /// The field by which a message refers to the file, and its value.
 async fn upload(room: &Room, file: Document) -> matrix_sdk::Result<(&'static str, Value)> {
-    let client = room.client();
+    let upload = async |media_type: &str, content| -> matrix_sdk::Result<_> {
+        let media_type = media_type.parse().map_err(io::Error::other)?;
+        Ok(room.client().media().upload(&media_type, content, None).await?.content_uri)
+    };
     if room.latest_encryption_state().await?.is_encrypted() {
-        return Ok(("file", json!(client.upload_encrypted_file(&mut file.content.as_slice()).await?)));
+        let (ciphertext, keys) =
+            spawn_blocking(move || encrypt(&file.content)).await.map_err(io::Error::other)??;
+        let uri = upload("application/octet-stream", ciphertext).await?;
+        return Ok(("file", json!(EncryptedFile::new(uri, keys.encryption_info, keys.hashes))));
     }
-    let media_type = file.media_type().parse().map_err(std::io::Error::other)?;
-    Ok(("url", json!(client.media().upload(&media_type, file.content, None).await?.content_uri)))
+    Ok(("url", json!(upload(file.media_type(), file.content).await?)))
 }
 
 fn upload_error(error: matrix_sdk::Error) -> SendError {
