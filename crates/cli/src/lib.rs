@@ -41,6 +41,8 @@ use crate::terminal::Mode;
 
 pub fn run() -> ExitCode {
     let Arguments { command } = Arguments::parse();
+    // Otherwise `println!` would drop control characters, such as those in an export.
+    anstream::ColorChoice::Always.write_global();
     tenax_net::choose_cryptography();
     let mut runtime = match command {
         // It mostly waits, and a second thread costs more in wake-ups than it takes off the first.

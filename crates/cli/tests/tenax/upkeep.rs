@@ -111,7 +111,7 @@ async fn a_session_is_exported_and_deleted_whether_or_not_the_daemon_runs() {
     .await;
     let daemon = site.serve().await;
     for chat in ["api:one", "api:two"] {
-        site.succeeds(&["send", "--chat", chat, "my-little-secret"]).await;
+        site.succeeds(&["send", "--chat", chat, "my-little-secret \x7fELF"]).await;
     }
     let listed = site.succeeds(&["sessions", "list"]).await;
     let ids: Vec<_> = listed.lines().map(|line| line.split('\t').next().unwrap()).collect();
@@ -119,6 +119,7 @@ async fn a_session_is_exported_and_deleted_whether_or_not_the_daemon_runs() {
     let kinds: Vec<_> = export["history"].as_array().unwrap().iter().map(|entry| &entry["type"]).collect();
     assert_eq!(kinds, ["system", "user", "assistant", "tool", "assistant"]);
     assert_eq!(export["session"]["chat"], "api:one");
+    assert_eq!(export["history"][1]["text"], "my-little-secret \x7fELF");
     site.succeeds(&["sessions", "delete", ids[0]]).await;
     assert_eq!(fs::read(site.home().join("tenax.db-wal")).unwrap(), b"");
     daemon.end(Signal::TERM).await;
