@@ -19,6 +19,7 @@
 mod access;
 mod alarms;
 mod approval;
+mod bookmarks;
 mod chat;
 mod clock;
 mod control;

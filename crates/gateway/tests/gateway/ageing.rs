@@ -59,6 +59,23 @@ async fn retention_takes_an_idle_session_and_leaves_a_goal() {
 }
 
 #[tokio::test]
+async fn a_bookmark_is_pruned_once_its_session_is_gone() {
+    let (stage, mut kept) = start().await;
+    let mut gone = stage.chat("gone").await;
+    for (mark, chat) in [("kept", &mut kept), ("gone", &mut gone)] {
+        chat.ask("/help", "/goal").await;
+        stage.gateway.set_bookmark(mark.into(), &chat.key).await.unwrap();
+    }
+    stage.gateway.delete_session(gone.session().await.id).await.unwrap();
+
+    stage.gateway.keep_tidy(None);
+    stage.clock.skip(DAY);
+    soon("the pruning", async { while stage.store.cursors("owner").await.unwrap().contains_key("gone") {} })
+        .await;
+    assert_eq!(stage.gateway.take_bookmark("kept".into()).await.unwrap(), Some(kept.key));
+}
+
+#[tokio::test]
 async fn a_clock_that_is_far_ahead_takes_only_what_is_really_old() {
     let (stage, mut old) = start().await;
     let mut recent = stage.chat("recent").await;
