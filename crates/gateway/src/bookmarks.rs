@@ -5,10 +5,9 @@ use tenax_core::ids::ChatKey;
 use tenax_store::Result;
 
 use crate::Gateway;
-use crate::hub::Hub;
 
 /// They are cursors, kept beside those of the platforms.
-const NAMESPACE: &str = "owner";
+pub(crate) const NAMESPACE: &str = "owner";
 
 impl Gateway {
     /// Leaves `chat` to be found once by `mark`.
@@ -19,30 +18,9 @@ impl Gateway {
 
     /// A chat whose session has been deleted is not found.
     pub async fn take_bookmark(&self, mark: String) -> Result<Option<ChatKey>> {
-        match self.hub.remove_bookmark(mark).await? {
-            Some(chat) => self.hub.living_chat(chat).await,
-            None => Ok(None),
-        }
-    }
-}
-
-impl Hub {
-    /// Each conversation leaves one behind, which would outlast its session.
-    pub(crate) async fn forget_stray_bookmarks(&self) -> Result<()> {
-        for (mark, chat) in self.store.cursors(NAMESPACE).await? {
-            if self.living_chat(chat).await?.is_none() {
-                self.remove_bookmark(mark).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn remove_bookmark(&self, mark: String) -> Result<Option<String>> {
-        self.store.write(|tx| async move { tx.take_cursor(NAMESPACE, &mark).await }.boxed()).await
-    }
-
-    async fn living_chat(&self, chat: String) -> Result<Option<ChatKey>> {
-        let Ok(chat) = chat.try_into() else { return Ok(None) };
-        Ok(self.store.current_session(&chat).await?.map(|session| session.chat))
+        let chat =
+            self.hub.store.write(|tx| async move { tx.take_cursor(NAMESPACE, &mark).await }.boxed()).await?;
+        let Some(chat) = chat.and_then(|chat| chat.try_into().ok()) else { return Ok(None) };
+        Ok(self.session(&chat).await?.map(|session| session.chat))
     }
 }

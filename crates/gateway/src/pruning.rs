@@ -49,7 +49,7 @@ async fn prune(hub: &Hub, retention: Option<Duration>, passed: Duration) -> Resu
         hub.tools.clear_drawers(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
     }
     hub.store.prune_bookkeeping(now - BOOKKEEPING_KEPT, now).await?;
-    hub.forget_stray_bookmarks().await?;
+    hub.store.prune_bookmarks(crate::bookmarks::NAMESPACE).await?;
     if let Some(retention) = retention {
         let things = hub.store.prune_history(now - retention, now).await?;
         if things > 0 {

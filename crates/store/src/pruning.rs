@@ -104,6 +104,25 @@ impl Store {
         Ok(deleted)
     }
 
+    /// Of cursors whose values are chats, forgets those whose chat has no session.
+    pub async fn prune_bookmarks(&self, namespace: &'static str) -> Result<()> {
+        let mut after = String::new();
+        loop {
+            let marks: Vec<(String,)> = fetch!(
+                self,
+                "SELECT name FROM cursors c WHERE platform = $1 AND name > $2
+                 AND NOT EXISTS (SELECT 1 FROM sessions WHERE chat = c.value AND left_at IS NULL)
+                 ORDER BY name LIMIT $3",
+                namespace,
+                after.as_str(),
+                AT_ONCE,
+            );
+            let Some((last,)) = marks.last() else { return Ok(()) };
+            after = last.clone();
+            self.write(move |tx| tx.forget_cursors(namespace, marks).boxed()).await?;
+        }
+    }
+
     async fn sweep(&self, sweep: &'static Sweep, before: Timestamp) -> Result<usize> {
         let (mut from, mut deleted) = (i64::MIN, 0);
         loop {
@@ -180,6 +199,13 @@ impl Tx {
     async fn delete(&mut self, statements: &[&'static str], id: i64) -> Result<()> {
         for &statement in statements {
             execute!(self, statement, id);
+        }
+        Ok(())
+    }
+
+    async fn forget_cursors(&mut self, namespace: &str, names: Vec<(String,)>) -> Result<()> {
+        for (name,) in &names {
+            self.set_cursor(namespace, name, "").await?;
         }
         Ok(())
     }
