@@ -17,7 +17,7 @@ const CALL_CHARS: usize = 600;
 const RESULT_BYTES: usize = 1500;
 
 /// Whether a conversation, with the tools that go with every request, is due for compaction.
-pub(crate) fn is_full(history: &[Message], tools: &[ToolSpec], window: u64) -> bool {
+pub(crate) fn is_full(history: &[Message], tools: &[&ToolSpec], window: u64) -> bool {
     let counted = history.iter().enumerate().rev().find_map(|(position, message)| match message {
         Message::Assistant(reply) => {
             Some(reply.context_tokens?.saturating_add(estimate(&history[position + 1..])))
@@ -27,7 +27,8 @@ pub(crate) fn is_full(history: &[Message], tools: &[ToolSpec], window: u64) -> b
     // A server that drops what overflows counts too few, so the estimate is a floor.
     let bytes =
         |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.to_string().len();
-    let estimated = || estimate(history) + tools.iter().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
+    let estimated =
+        || estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
     can_shrink(history) && counted.unwrap_or(0).max(estimated()) >= window / 100 * FULL_AT_PERCENT
 }
 
@@ -111,6 +112,6 @@ mod tests {
         let tool = ToolSpec { name: "big".into(), description: "x".repeat(2000), parameters: true.into() };
         assert!(!is_full(&exchange(799), &[], 1000));
         assert!(is_full(&exchange(800), &[], 1000));
-        assert!(is_full(&exchange(10), &[tool], 1000));
+        assert!(is_full(&exchange(10), &[&tool], 1000));
     }
 }

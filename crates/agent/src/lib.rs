@@ -5,7 +5,6 @@
 //! and `tenax-llm`.
 
 mod briefing;
-pub mod chat_tools;
 pub mod compaction;
 pub mod evidence;
 mod fence;

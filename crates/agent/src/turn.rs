@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use tenax_core::outbound::Progress;
-use tenax_core::tool::{Concern, ToolCall, ToolOutput, Toolbox};
+use tenax_core::tool::{Concern, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use tenax_core::transcript::{Message, unanswered_calls};
 use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
 
@@ -57,7 +57,7 @@ pub enum Ending {
 
 pub struct Agent<'a> {
     pub model: &'a dyn Model,
-    pub tools: &'a dyn Toolbox,
+    pub tools: &'a Toolbox<'a>,
 }
 
 impl Agent<'_> {
@@ -69,6 +69,7 @@ impl Agent<'_> {
         mut steps_left: u32,
         journal: &J,
     ) -> Result<Ending, J::Halt> {
+        let specs = self.tools.specs();
         loop {
             let mut calls = unanswered_calls(&history).into_iter().peekable();
             while let Some(call) = calls.next() {
@@ -80,13 +81,12 @@ impl Agent<'_> {
             if steps_left == 0 {
                 return Ok(Ending::OutOfSteps);
             }
-            if self.model.context_length().is_some_and(|window| is_full(&history, self.tools.specs(), window))
-            {
+            if self.model.context_length().is_some_and(|window| is_full(&history, &specs, window)) {
                 return Ok(Ending::OutOfRoom(history));
             }
             steps_left -= 1;
             journal.begin_step().await?;
-            let completion = match self.ask_model(&history, journal).await {
+            let completion = match self.ask_model(&history, &specs, journal).await {
                 Ok(completion) if completion.reply.calls.is_empty() => {
                     return Ok(Ending::Replied(completion));
                 }
@@ -101,8 +101,13 @@ impl Agent<'_> {
         }
     }
 
-    async fn ask_model(&self, history: &[Message], journal: &impl Journal) -> Result<Completion, ModelError> {
-        let request = Request { messages: history, tools: self.tools.specs(), max_output_tokens: None };
+    async fn ask_model(
+        &self,
+        history: &[Message],
+        tools: &[&ToolSpec],
+        journal: &impl Journal,
+    ) -> Result<Completion, ModelError> {
+        let request = Request { messages: history, tools, max_output_tokens: None };
         let show = |delta| match delta {
             Delta::Text(text) => journal.show(Progress::Text(text)),
             Delta::Discarded => journal.show(Progress::Discarded),

@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tenax_adapter::{Adapter, Verified};
-use tenax_agent::chat_tools;
 use tenax_core::duration;
 use tenax_core::terms::{Outlet, Terms};
-use tenax_core::tool::Toolbox;
+use tenax_gateway::CHAT_TOOLS;
 use tenax_tools::Tools;
 
 use crate::installation::Installation;
@@ -75,10 +74,10 @@ fn fault(terms: &Terms, platforms: &[&str], tools: &Tools) -> Option<String> {
         let platform = to.platform();
         return Some(format!("delivers to {to}, and {platform} is not on; set it up, or deliver elsewhere"));
     }
-    let is_known = |name: &str| tools.offers(name) || chat_tools::NAMES.contains(&name);
+    let builtin = tools.builtin();
+    let known = [&builtin.names()[..], &CHAT_TOOLS].concat();
+    let is_known = |name: &str| known.contains(&name) || tools.may_be_mcp_tool(name);
     let unknown = terms.tools.iter().flatten().find(|name| !is_known(name))?;
-    let known: Vec<_> =
-        tools.specs().iter().map(|spec| spec.name.as_str()).chain(chat_tools::NAMES).collect();
     Some(format!(
         "lists the tool `{unknown}`, and there is none of that name; the tools are {}, and those of mcp_servers",
         known.join(", ")

@@ -39,7 +39,7 @@ impl Installation {
     }
 
     pub fn tools(&self) -> Result<Tools> {
-        Ok(Tools::new(&self.config.tools, self.home.root())?.with_servers(&self.config.mcp_servers)?)
+        Ok(Tools::new(&self.config.tools, self.home.root())?.with_mcp_servers(&self.config.mcp_servers)?)
     }
 
     pub async fn open_store(&self) -> Result<Store> {

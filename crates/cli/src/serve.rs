@@ -48,8 +48,8 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
                 () = &mut asked_to_stop => return Ok(()),
             },
         };
-        let sandbox = tools.sandbox();
-        tools.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        let sandbox = tools.sandbox_summary();
+        tools.sandbox_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
         let gateway =
             installation.gateway_with(models.clone(), store, tools, adapters, Box::new(local_terms))?;
         unusable.into_iter().for_each(|error| gateway.note_unusable(error.platform, error.cause));

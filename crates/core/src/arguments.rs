@@ -8,18 +8,17 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use crate::text::headline;
-use crate::tool::ToolCall;
 
-/// `null` counts as leaving an argument out.
-pub fn parse<T: DeserializeOwned>(call: &ToolCall) -> Result<T, String> {
-    let json = if call.arguments.trim().is_empty() { "{}" } else { &call.arguments };
+/// Parses the arguments of a call to `tool`. A `null` counts as leaving an argument out.
+pub fn parse<T: DeserializeOwned>(tool: &str, json: &str) -> Result<T, String> {
+    let json = if json.trim().is_empty() { "{}" } else { json };
     let parsed = serde_json::from_str::<Map<String, Value>>(json).and_then(|mut arguments| {
         arguments.retain(|_, value| !value.is_null());
         T::deserialize(Value::Object(arguments))
     });
     parsed.map_err(|error| {
         let cause = headline(&error.to_string(), 300);
-        format!("Bad arguments for {}: {cause}. Send one JSON object that fits its schema.", call.name)
+        format!("Bad arguments for {tool}: {cause}. Send one JSON object that fits its schema.")
     })
 }
 

@@ -1,7 +1,13 @@
 //! The contract between the turn loop and the tools.
 
 use async_trait::async_trait;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::arguments;
+use crate::text::headline;
+
+const LABEL_CHARS: usize = 120;
 
 /// A tool as a model is told of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,13 +18,23 @@ pub struct ToolSpec {
     pub parameters: serde_json::Value,
 }
 
+/// A model's request to run one tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// As the model wrote them, which may not be valid JSON.
+    /// The arguments as the model wrote them, which may not be valid JSON.
     pub arguments: String,
 }
+
+impl ToolCall {
+    fn parse_arguments<T: DeserializeOwned>(&self) -> Result<T, String> {
+        arguments::parse(&self.name, &self.arguments)
+    }
+}
+
+/// The text that a tool gives the model, after a success or after a failure.
+pub type ToolResult = Result<String, String>;
 
 /// What the model reads after a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,9 +44,9 @@ pub struct ToolOutput {
     pub failed: bool,
 }
 
-impl From<Result<String, String>> for ToolOutput {
-    fn from(answer: Result<String, String>) -> Self {
-        Self { failed: answer.is_err(), text: answer.unwrap_or_else(|text| text) }
+impl From<ToolResult> for ToolOutput {
+    fn from(result: ToolResult) -> Self {
+        Self { failed: result.is_err(), text: result.unwrap_or_else(|text| text) }
     }
 }
 
@@ -44,19 +60,123 @@ pub struct Concern {
     pub action: String,
 }
 
-/// The tools of one session.
+/// The line that a chat is shown for a call, such as `💻 cargo test`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub icon: &'static str,
+    /// What the call acts on. It may be of any length, since it is shortened to one line.
+    pub subject: String,
+}
+
+impl Label {
+    /// Returns the label that only names the tool.
+    pub fn naming(tool: &str) -> Self {
+        Self { icon: "🔧", subject: tool.to_owned() }
+    }
+}
+
+/// One tool that a model can call. It holds, or borrows, whatever it works on.
+///
+/// For each call a [`Toolbox`] asks for the [`concern`](Self::concern), then for the
+/// [`label`](Self::label), and then [runs](Self::run) it. A call whose arguments can't be parsed
+/// reaches none of the three.
+pub trait Tool: Send + Sync {
+    /// The arguments of one call.
+    type Arguments: DeserializeOwned + Send;
+
+    /// Returns what the model is told of the tool. It must be the same in every turn, or the
+    /// provider's prompt cache is lost.
+    fn spec(&self) -> &ToolSpec;
+
+    /// Returns what the chat is shown while the call runs.
+    fn label(&self, arguments: Self::Arguments) -> Label;
+
+    /// Returns why a person must approve the call, or `None` if it may run unasked.
+    fn concern(&self, arguments: Self::Arguments) -> Option<Concern>;
+
+    /// Carries the call out. Dropping the future ends the call and every process that it started.
+    fn run(&self, arguments: Self::Arguments) -> impl Future<Output = ToolResult> + Send;
+}
+
+/// A [`Tool`] that parses its own arguments, so that tools of different types fit in one list.
 #[async_trait]
-pub trait Toolbox: Send + Sync {
-    /// The same on every call and in the same order, or the provider's prompt cache is lost.
-    fn specs(&self) -> &[ToolSpec];
-
-    /// One short line for the chat, such as `💻 cargo test`.
-    fn label(&self, call: &ToolCall) -> String;
-
-    /// Asked before [`run`](Self::run). `None` lets the call run unasked.
+trait DynTool: Send + Sync {
+    fn spec(&self) -> &ToolSpec;
+    fn label(&self, call: &ToolCall) -> Option<Label>;
     fn concern(&self, call: &ToolCall) -> Option<Concern>;
+    async fn run(&self, call: &ToolCall) -> ToolResult;
+}
 
-    /// An unknown name, bad arguments and a failure are all outputs that the model can read.
-    /// Dropping the future ends the call and every process that it started.
-    async fn run(&self, call: &ToolCall) -> ToolOutput;
+#[async_trait]
+impl<T: Tool> DynTool for T {
+    fn spec(&self) -> &ToolSpec {
+        Tool::spec(self)
+    }
+
+    fn label(&self, call: &ToolCall) -> Option<Label> {
+        Some(Tool::label(self, call.parse_arguments().ok()?))
+    }
+
+    fn concern(&self, call: &ToolCall) -> Option<Concern> {
+        Tool::concern(self, call.parse_arguments().ok()?)
+    }
+
+    async fn run(&self, call: &ToolCall) -> ToolResult {
+        Tool::run(self, call.parse_arguments()?).await
+    }
+}
+
+/// The tools of one turn, in the order in which the model is told of them.
+#[derive(Default)]
+pub struct Toolbox<'a>(Vec<Box<dyn DynTool + 'a>>);
+
+impl<'a> Toolbox<'a> {
+    /// Adds a tool at the end.
+    pub fn add(&mut self, tool: impl Tool + 'a) {
+        self.0.push(Box::new(tool));
+    }
+
+    /// Keeps only the tools whose names pass `is_allowed`.
+    pub fn retain(&mut self, is_allowed: impl Fn(&str) -> bool) {
+        self.0.retain(|tool| is_allowed(&tool.spec().name));
+    }
+
+    pub fn specs(&self) -> Vec<&ToolSpec> {
+        self.0.iter().map(|tool| tool.spec()).collect()
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.0.iter().map(|tool| tool.spec().name.as_str()).collect()
+    }
+
+    /// Returns the call's [`Label`] as one short line.
+    pub fn label(&self, call: &ToolCall) -> String {
+        let label = self.find(call).and_then(|tool| tool.label(call));
+        let Label { icon, subject } = label.unwrap_or_else(|| Label::naming(&call.name));
+        format!("{icon} {}", headline(&subject, LABEL_CHARS))
+    }
+
+    /// Returns why a person must approve the call. A call with an unknown name or bad arguments
+    /// does nothing, so it needs no approval.
+    pub fn concern(&self, call: &ToolCall) -> Option<Concern> {
+        self.find(call)?.concern(call)
+    }
+
+    /// Carries the call out. An unknown name, bad arguments and a failure are all outputs that the
+    /// model can read.
+    pub async fn run(&self, call: &ToolCall) -> ToolOutput {
+        match self.find(call) {
+            Some(tool) => tool.run(call).await.into(),
+            None => ToolOutput { text: self.no_such_tool(call), failed: true },
+        }
+    }
+
+    fn find(&self, call: &ToolCall) -> Option<&(dyn DynTool + 'a)> {
+        self.0.iter().map(Box::as_ref).find(|tool| tool.spec().name == call.name)
+    }
+
+    fn no_such_tool(&self, call: &ToolCall) -> String {
+        let names = if self.0.is_empty() { "none".to_owned() } else { self.names().join(", ") };
+        format!("There is no tool named `{}`. The tools here are: {names}.", headline(&call.name, 64))
+    }
 }

@@ -42,7 +42,7 @@ impl Gateway {
     /// Takes up whatever was unfinished in the store, then connects the platforms.
     pub async fn start(&self) -> Result<()> {
         let hub = &self.hub;
-        hub.tools.start_servers();
+        hub.tools.start_mcp_servers();
         recovery::recover(hub).await?;
         hub.spawn(alarms::watch(hub.clone()));
         hub.spawn_until_stop(full_disk::watch(hub.clone()));
@@ -61,7 +61,7 @@ impl Gateway {
         tokio::time::timeout(grace, hub.tasks.wait()).await.ok();
         hub.halted.cancel();
         hub.tasks.wait().await;
-        hub.tools.abandon_processes();
+        hub.tools.shut_down().await;
         hub.store.close().await;
     }
 

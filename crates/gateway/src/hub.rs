@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tenax_agent::chat_tools;
 use tenax_core::file::LARGEST_FILE;
 use tenax_core::ids::ChatKey;
 use tenax_core::session::Session;
 use tenax_core::terms::{Outlet, Terms};
-use tenax_core::tool::{ToolSpec, Toolbox};
+use tenax_core::tool::ToolSpec;
 use tenax_llm::{Model, Transcriber};
 use tenax_store::Store;
 use tenax_tools::Tools;
@@ -22,7 +21,7 @@ use crate::full_disk::Told;
 use crate::outbox::{Couriers, Feeds};
 use crate::platform::Platform;
 use crate::scheduler::Scheduler;
-use crate::{Clock, Health, LocalChats, Parts, Settings, Totals};
+use crate::{Clock, Health, LocalChats, Parts, Settings, Totals, turn};
 
 const MOST_SIBLINGS: usize = 100;
 const FILES_AT_ONCE: usize = 4;
@@ -44,8 +43,8 @@ pub(crate) struct Hub {
     local_chats: LocalChats,
     /// The webhook routes that a goal can wait for.
     pub signal_sources: Vec<String>,
-    /// Every tool but those of MCP servers, in the order in which models are told of them.
-    pub tool_specs: Vec<ToolSpec>,
+    /// The spec of the `goal` tool, which lists those routes.
+    pub goal_tool_spec: ToolSpec,
 
     pub scheduler: Scheduler,
     pub alarms: Alarms,
@@ -75,7 +74,7 @@ impl Hub {
     pub fn new(parts: Parts) -> Self {
         let Parts { store, model, judge, transcriber, tools, adapters, local_chats, settings, clock } = parts;
         let signal_sources: Vec<_> = adapters.iter().flat_map(|adapter| adapter.signal_sources()).collect();
-        let tool_specs = [tools.specs(), &chat_tools::specs(&signal_sources)].concat();
+        let goal_tool_spec = turn::goal_tool_spec(&signal_sources);
         let platforms =
             adapters.into_iter().map(|adapter| (adapter.platform(), Arc::new(Platform::new(adapter))));
         Self {
@@ -102,7 +101,7 @@ impl Hub {
             clock,
             local_chats,
             signal_sources,
-            tool_specs,
+            goal_tool_spec,
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
             halted: CancellationToken::new(),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use tenax_agent::chat_tools::schedule::Action;
 use tenax_agent::prompt;
 use tenax_core::command::{Brief, ListEdit};
 use tenax_core::goal::{State, numbered};
@@ -66,22 +65,7 @@ impl Desk<'_> {
         Ok(Ok(format!("Removed from the schedule: {what}")))
     }
 
-    /// The chat is told of each change in the gateway's own words, which a model can't get wrong.
-    pub async fn act_on_schedule(&mut self, action: Action) -> Result<Answer> {
-        let is_change = action != Action::List;
-        let answer = match action {
-            Action::List => self.edit_schedule(ListEdit::Show).await?,
-            Action::Remove(number) => self.edit_schedule(ListEdit::Remove(number)).await?,
-            Action::Add { when, task, text } => self.add_job(&when, task, text).await?,
-        };
-        if let (Ok(change), true) = (&answer, is_change) {
-            self.say(Outgoing::notice(format!("⏰ {change}")).silent(true)).await?;
-        }
-        let with_time = |text| format!("{text}\nIt is now {}.", show(self.now, &self.hub.settings.timezone));
-        Ok(answer.map(with_time).map_err(with_time))
-    }
-
-    async fn add_job(&mut self, when: &str, task: Task, text: String) -> Result<Answer> {
+    pub async fn add_job(&mut self, when: &str, task: Task, text: String) -> Result<Answer> {
         let chat = self.session.chat.clone();
         if task != Task::Reminder && self.is_for_goal() {
             return Ok(Err(

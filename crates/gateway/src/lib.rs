@@ -56,3 +56,4 @@ pub use tenax_store::{
     StoreError, UsageTotal,
 };
 pub use totals::Totals;
+pub use turn::CHAT_TOOLS;

@@ -1,6 +1,5 @@
 //! What the agent remembers about one person, from one private session to the next.
 
-use tenax_agent::chat_tools::memory::Action;
 use tenax_core::command::ListEdit;
 use tenax_core::goal::numbered;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
@@ -8,9 +7,9 @@ use tenax_core::text::headline;
 use tenax_store::Result;
 
 use crate::desk::{Answer, Desk};
-use crate::outbox::Outgoing;
 
-const NOT_PRIVATE: &str = "Memory belongs to one person, so it is kept and shown only in a private chat.";
+pub(crate) const NOT_PRIVATE: &str =
+    "Memory belongs to one person, so it is kept and shown only in a private chat.";
 
 impl Desk<'_> {
     pub fn person(&self) -> Option<String> {
@@ -40,35 +39,6 @@ impl Desk<'_> {
         }
         let what = if let [entry] = forgotten { entry } else { "everything" };
         Ok(Ok(format!("Forgotten, from the next session on: {what}")))
-    }
-
-    /// The chat is told of each change, so that nothing is kept about a person unseen.
-    pub async fn act_on_memory(&mut self, action: Action) -> Result<Answer> {
-        let Some(person) = self.person() else { return Ok(Err(NOT_PRIVATE.into())) };
-        let edit = match action {
-            Action::List => return self.edit_memory(ListEdit::Show).await,
-            Action::Add(text) => ListEdit::Add(text),
-            Action::Remove(words) => {
-                let (entries, words) = (self.tx.memories(&person).await?, words.trim().to_lowercase());
-                let mut matches =
-                    entries.iter().zip(1..).filter(|(entry, _)| entry.to_lowercase().contains(&words));
-                let exact = matches.clone().find(|(entry, _)| entry.to_lowercase() == words);
-                match (exact, matches.next(), matches.next()) {
-                    (Some((_, number)), ..) | (_, Some((_, number)), None) => ListEdit::Remove(number),
-                    _ => {
-                        return Ok(Err(format!(
-                            "Not exactly one entry has those words:\n{}",
-                            numbered(&entries)
-                        )));
-                    }
-                }
-            }
-        };
-        let answer = self.edit_memory(edit).await?;
-        if let Ok(change) = &answer {
-            self.say(Outgoing::notice(format!("🧠 {change}")).silent(true)).await?;
-        }
-        Ok(answer)
     }
 
     async fn remember(&mut self, person: &str, entries: &[String], text: &str) -> Result<Answer> {

@@ -172,7 +172,7 @@ impl Gateway {
             .boxed()
         });
         deleted.await??;
-        self.hub.tools.forget_session(id).await;
+        self.hub.tools.delete_session(id).await;
         self.hub.session_changes.send_replace(());
         Ok(())
     }

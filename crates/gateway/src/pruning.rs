@@ -46,7 +46,7 @@ async fn prune(hub: &Hub, retention: Option<Duration>, passed: Duration) -> Resu
             "the clock has leapt ahead, or Tenax was long stopped; to be safe, it prunes as if it were {now:.0}"
         );
     } else {
-        hub.tools.clear_drawers(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
+        hub.tools.prune_session_dirs(BOOKKEEPING_KEPT.min(retention.unwrap_or(Duration::MAX))).await;
     }
     hub.store.prune_bookkeeping(now - BOOKKEEPING_KEPT, now).await?;
     hub.store.prune_bookmarks(crate::bookmarks::NAMESPACE).await?;

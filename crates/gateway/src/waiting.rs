@@ -79,7 +79,7 @@ impl Desk<'_> {
 }
 
 async fn wake_at_its_end(hub: Arc<Hub>, session: SessionId, id: String) {
-    let ended = hub.stopping.run_until_cancelled(hub.tools.process_ended(session, &id));
+    let ended = hub.stopping.run_until_cancelled(hub.tools.wait_for_process(session, &id));
     let Some(wake) = ended.await else { return };
     let record = || {
         let (id, wake) = (id.clone(), wake.clone());

@@ -32,7 +32,7 @@ pub trait Model: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
     pub messages: &'a [Message],
-    pub tools: &'a [ToolSpec],
+    pub tools: &'a [&'a ToolSpec],
     /// Reasoning counts toward it. `None` leaves it to the provider.
     pub max_output_tokens: Option<u32>,
 }

@@ -42,7 +42,7 @@ impl Format for Responses {
             body["max_output_tokens"] = cap.into();
         }
         if !request.tools.is_empty() {
-            body["tools"] = request.tools.iter().map(tool).collect();
+            body["tools"] = request.tools.iter().copied().map(tool).collect();
         }
         body["input"] = request.messages.iter().flat_map(|message| items(message, &self.origin)).collect();
         encoded(&body)

@@ -1,33 +1,29 @@
 //! A goal's checks, which run as the agent's own commands do, but in a fresh shell: no `cd` or
 //! `export` of the agent's can change what they test.
 
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tenax_core::goal::CheckResult;
 use tenax_core::text::tail;
 
-use crate::Tools;
 use crate::command::{self, Ending, ShellState};
+use crate::sandbox::Sandbox;
 
 /// Enough for a failed test and its summary.
 const OUTPUT_BYTES: usize = 3000;
 
-impl Tools {
-    /// A check that can't even start has failed. Dropping the future ends it.
-    pub async fn check(&self, command: &str) -> CheckResult {
-        let began = Instant::now();
-        let (passed, ending, output) =
-            match command::run(&self.sandbox, &ShellState::default(), command, self.timeout).await {
-                Ok(outcome) if outcome.ending == Ending::SUCCESS => {
-                    (true, outcome.ending.to_string(), String::new())
-                }
-                Ok(outcome) => {
-                    let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES)];
-                    lines.extend(self.sandbox.explain(&outcome.output, false));
-                    (false, outcome.ending.to_string(), lines.join("\n"))
-                }
-                Err(cause) => (false, format!("it could not be run: {cause}"), String::new()),
-            };
-        CheckResult { command: command.to_owned(), passed, ending, took: began.elapsed(), output }
-    }
+/// Runs one check. A check that can't even start has failed. Dropping the future ends it.
+pub async fn run(sandbox: &Arc<Sandbox>, command: &str, limit: Duration) -> CheckResult {
+    let began = Instant::now();
+    let (passed, ending, output) = match command::run(sandbox, &ShellState::default(), command, limit).await {
+        Ok(outcome) if outcome.ending == Ending::SUCCESS => (true, outcome.ending.to_string(), String::new()),
+        Ok(outcome) => {
+            let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES)];
+            lines.extend(sandbox.explain(&outcome.output, false));
+            (false, outcome.ending.to_string(), lines.join("\n"))
+        }
+        Err(cause) => (false, format!("it could not be run: {cause}"), String::new()),
+    };
+    CheckResult { command: command.to_owned(), passed, ending, took: began.elapsed(), output }
 }

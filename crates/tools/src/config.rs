@@ -8,8 +8,7 @@ use secrecy::SecretString;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-
-use crate::WebConfig;
+use url::Url;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -50,6 +49,18 @@ impl Default for ToolsConfig {
             web: WebConfig::default(),
         }
     }
+}
+
+/// The `tools.web` section of the config.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct WebConfig {
+    /// Hosts that may be fetched although their addresses are not public.
+    #[serde(deserialize_with = "list")]
+    pub private_hosts: Vec<String>,
+    pub searxng_url: Option<Url>,
+    pub brave_api_key: Option<SecretString>,
+    pub brave_url: Option<Url>,
 }
 
 /// Which calls wait for a person to agree.
@@ -127,9 +138,7 @@ fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> 
 }
 
 /// A list, a lone item or nothing.
-pub(crate) fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(
-    deserializer: D,
-) -> Result<Vec<T>, D::Error> {
+fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
     let items = match Value::deserialize(deserializer)? {
         Value::Null => Vec::new(),
         Value::Array(items) => items,

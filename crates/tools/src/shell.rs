@@ -1,20 +1,22 @@
 //! The `shell` tool: its arguments, and a command's outcome in words for a model.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
+use crate::approval::Effect;
 use crate::command::{self, Ending, ShellState};
-use crate::{Answer, Tools};
+use crate::context::Context;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Shell {
-    pub command: String,
+pub struct Arguments {
+    command: String,
     #[serde(default, deserialize_with = "seconds")]
     timeout_seconds: Option<Duration>,
     #[serde(default, deserialize_with = "tenax_core::arguments::scalar")]
@@ -27,34 +29,51 @@ fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration
     Ok((seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64()))))
 }
 
-impl Shell {
-    pub const NAME: &str = "shell";
+/// The name of the tool that runs commands.
+pub const NAME: &str = "shell";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Run a command, with no input. The folder and exported variables carry over to the \
-                          next call; processes don't. For a server or a long job set background (no `&`), \
-                          and follow it with the process tool."
-                .into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "command": {"type": "string"},
-                    "timeout_seconds": {"type": "integer"},
-                    "background": {"type": "boolean"},
-                },
-                "required": ["command"],
-            }),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Run a command, with no input. The folder and exported variables carry over to the \
+                  next call; processes don't. For a server or a long job set background (no `&`), \
+                  and follow it with the process tool."
+        .into(),
+    parameters: json!({
+        "type": "object",
+        "properties": {
+            "command": {"type": "string"},
+            "timeout_seconds": {"type": "integer"},
+            "background": {"type": "boolean"},
+        },
+        "required": ["command"],
+    }),
+});
+
+/// The tool that runs a command, in the foreground or in the background.
+pub struct Shell<'a>(pub &'a Context);
+
+impl Tool for Shell<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, tools: &Tools) -> Answer {
-        if self.command.trim().is_empty() {
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "💻", subject: arguments.command }
+    }
+
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        self.0.concern(Effect::RunsCommand(&arguments.command), || arguments.command.clone())
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let Context { session, sandbox, processes, .. } = self.0;
+        if arguments.command.trim().is_empty() {
             return Err("The command is empty.".into());
         }
         let not_run = |cause| format!("The command could not be run: {cause}.");
-        let (sandbox, state) = (&tools.sandbox, ShellState::load(&tools.sandbox));
+        let state = ShellState::load(sandbox);
         if let Some(gone) = state.folder.as_deref().filter(|folder| !folder.is_dir()) {
             state.without_folder().save(sandbox).map_err(not_run)?;
             return Err(format!(
@@ -63,13 +82,16 @@ impl Shell {
                 sandbox.folder().display()
             ));
         }
-        if self.background {
-            let limit = self.timeout_seconds.unwrap_or(LONGEST_TIMEOUT);
-            let id = tools.start_process(&state, self.command, limit).await.map_err(not_run)?;
+        if arguments.background {
+            let limit = arguments.timeout_seconds.unwrap_or(LONGEST_TIMEOUT);
+            let id = processes
+                .start(*session, sandbox, &state, arguments.command, limit)
+                .await
+                .map_err(not_run)?;
             return Ok(format!("It runs in the background as process {id}."));
         }
-        let timeout = self.timeout_seconds.unwrap_or(tools.timeout);
-        let outcome = command::run(sandbox, &state, &self.command, timeout).await.map_err(not_run)?;
+        let timeout = arguments.timeout_seconds.unwrap_or(self.0.timeout);
+        let outcome = command::run(sandbox, &state, &arguments.command, timeout).await.map_err(not_run)?;
         let succeeded = outcome.ending == Ending::SUCCESS;
 
         let mut text = outcome.output.trim_end().to_owned();

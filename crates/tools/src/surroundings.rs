@@ -3,37 +3,35 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use tenax_core::surroundings::Surroundings;
 
-use crate::sandbox::Reach;
-use crate::{Tools, files, skills};
+use crate::sandbox::{Reach, Sandbox};
+use crate::{files, skills};
 
 /// Each is sent with every model call.
 const LONGEST_FILE: usize = 32 * 1024;
 
-impl Tools {
-    /// A file that is there but can't be read is logged and left out.
-    pub async fn surroundings(&self) -> Surroundings {
-        let (home, folder) = (self.sandbox.home().to_owned(), self.folder().to_owned());
-        let found = tokio::task::spawn_blocking(move || {
-            let soul = find(&home, "SOUL.md").and_then(|file| usable(&file, read(&file)));
-            let (conventions, skill_files) = (find(&folder, "AGENTS.md"), skills::files(&home));
-            (conventions, skill_files, Surroundings { folder, soul, ..Surroundings::default() })
-        });
-        let (conventions, skill_files, mut surroundings) = found.await.unwrap_or_default();
-        // Commands may be able to write these, so they may be links to what commands can't read.
-        if let Some(file) = conventions {
-            let path = file.clone();
-            surroundings.conventions =
-                usable(&file, self.sandbox.confine(Reach::Files, move || read(&path)).await);
-        }
-        if !skill_files.is_empty() {
-            let listed = self.sandbox.confine(Reach::Files, move || Ok(skills::read_all(&skill_files)));
-            surroundings.skills = listed.await.unwrap_or_default();
-        }
-        surroundings
+/// Reads `SOUL.md`, `AGENTS.md` and the skills. A file that is there but can't be read is logged and left out.
+pub async fn gather(sandbox: &Arc<Sandbox>) -> Surroundings {
+    let (home, folder) = (sandbox.home().to_owned(), sandbox.folder().to_owned());
+    let found = tokio::task::spawn_blocking(move || {
+        let soul = find(&home, "SOUL.md").and_then(|file| usable(&file, read(&file)));
+        let (conventions, skill_files) = (find(&folder, "AGENTS.md"), skills::files(&home));
+        (conventions, skill_files, Surroundings { folder, soul, ..Surroundings::default() })
+    });
+    let (conventions, skill_files, mut surroundings) = found.await.unwrap_or_default();
+    // Commands may be able to write these, so they may be links to what commands can't read.
+    if let Some(file) = conventions {
+        let path = file.clone();
+        surroundings.conventions = usable(&file, sandbox.confine(Reach::Files, move || read(&path)).await);
     }
+    if !skill_files.is_empty() {
+        let listed = sandbox.confine(Reach::Files, move || Ok(skills::read_all(&skill_files)));
+        surroundings.skills = listed.await.unwrap_or_default();
+    }
+    surroundings
 }
 
 /// In any letter case. Capitals come first.

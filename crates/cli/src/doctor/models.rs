@@ -57,7 +57,7 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
 async fn call_tool(model: &Connected) -> Result<String, String> {
     let model = model.as_ref()?;
     let name = model.name();
-    let tools = [ToolSpec {
+    let tools = [&ToolSpec {
         name: TOOL.to_owned(),
         description: "Shows that tool calls get through.".to_owned(),
         parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),

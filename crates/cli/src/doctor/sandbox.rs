@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tenax_tools::{ToolsConfig, Trial};
+use tenax_tools::{SandboxProbe, ToolsConfig};
 
 use super::{Finding, toolchains};
 use crate::home::Home;
@@ -11,30 +11,30 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 const WRITE: &str = r#"file=.tenax-doctor-$$ && echo written >"$file" && rm "$file""#;
 
 pub async fn check(config: &ToolsConfig, home: &Home) -> Vec<Finding> {
-    let trial = match Trial::new(config, home.root()) {
-        Ok(trial) => trial,
+    let probe = match SandboxProbe::new(config, home.root()) {
+        Ok(probe) => probe,
         Err(error) => return vec![Finding::fault("sandbox", error.to_string())],
     };
-    if let Err(cause) = trial.run(":", TIMEOUT).await {
+    if let Err(cause) = probe.run(":", TIMEOUT).await {
         let cure = "see that /bin/sh is there, and that /tmp and the workspace can be used";
         return vec![Finding::fault("sandbox", format!("no command runs ({cause}); {cure}"))];
     }
     let (workspace, secrets, toolchains) =
-        tokio::join!(write(&trial), pry(&trial, home), toolchains::check(&trial));
-    let mut findings = vec![Finding::sound("sandbox", trial.summary())];
-    findings.extend(trial.warnings().into_iter().map(|warning| Finding::warning("sandbox", warning)));
+        tokio::join!(write(&probe), pry(&probe, home), toolchains::check(&probe));
+    let mut findings = vec![Finding::sound("sandbox", probe.summary())];
+    findings.extend(probe.warnings().into_iter().map(|warning| Finding::warning("sandbox", warning)));
     findings.extend([workspace].into_iter().chain(secrets).chain(toolchains));
     findings
 }
 
-async fn write(trial: &Trial) -> Finding {
-    let outcome = trial.run(WRITE, TIMEOUT).await.map(|_| "commands can write there".to_owned());
+async fn write(probe: &SandboxProbe) -> Finding {
+    let outcome = probe.run(WRITE, TIMEOUT).await.map(|_| "commands can write there".to_owned());
     let cure = "mend its permissions, free some space, or choose another tools.workspace";
     Finding::of("workspace", outcome.map_err(|cause| format!("commands can't write there ({cause}); {cure}")))
 }
 
 /// `None` where a warning has already said that the home lies open.
-async fn pry(trial: &Trial, home: &Home) -> Option<Finding> {
+async fn pry(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
     let outcome = async {
         for path in [
             home.env_file(),
@@ -44,7 +44,7 @@ async fn pry(trial: &Trial, home: &Home) -> Option<Finding> {
             home.root().into(),
         ] {
             let shown = path.display();
-            if trial
+            if probe
                 .can_read(&path, TIMEOUT)
                 .await
                 .map_err(|cause| format!("{shown} could not be tried: {cause}"))?
@@ -57,5 +57,5 @@ async fn pry(trial: &Trial, home: &Home) -> Option<Finding> {
         }
         Ok("commands can't read Tenax's config, keys or database".to_owned())
     };
-    if trial.guards_home() { Some(Finding::of("secrets", outcome.await)) } else { None }
+    if probe.guards_home() { Some(Finding::of("secrets", outcome.await)) } else { None }
 }

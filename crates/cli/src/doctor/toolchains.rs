@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use tenax_core::text::headline;
-use tenax_tools::Trial;
+use tenax_tools::SandboxProbe;
 use tokio::process::Command;
 use tokio::time::timeout;
 
@@ -16,14 +16,14 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// It commits under a name of its own, since the user's is a check by itself.
 const GIT: &str = "git --version && git init -q && git -c user.name=Tenax -c user.email=tenax@localhost \
-                   -c commit.gpgsign=false commit -q --allow-empty -m trial";
+                   -c commit.gpgsign=false commit -q --allow-empty -m probe";
 const GIT_IDENTITY: &str = "git -c user.useConfigOnly=true var GIT_AUTHOR_IDENT";
 
 /// A program, and a script that prints its version first. None needs the network.
 const TOOLCHAINS: &[(&str, &str)] = &[
     ("cc", "cc --version && echo 'int main(void) { return 0; }' >a.c && cc a.c && ./a.out"),
     ("make", "make --version"),
-    ("cargo", "cargo --version && cargo init -q --vcs none --name trial && cargo run -q --offline"),
+    ("cargo", "cargo --version && cargo init -q --vcs none --name probe && cargo run -q --offline"),
     ("python3", "python3 --version && python3 -c 'import json, ssl, venv'"),
     ("uv", "uv --version"),
     ("node", "node --version && node -e 'require(\"fs\")'"),
@@ -37,24 +37,24 @@ const TOOLCHAINS: &[(&str, &str)] = &[
     ("dotnet", "dotnet --version"),
 ];
 
-pub async fn check(trial: &Trial) -> Vec<Finding> {
-    let others = join_all(TOOLCHAINS.iter().map(|&(program, script)| exercise(trial, program, script)));
-    let (git, others) = tokio::join!(git(trial), others);
+pub async fn check(probe: &SandboxProbe) -> Vec<Finding> {
+    let others = join_all(TOOLCHAINS.iter().map(|&(program, script)| exercise(probe, program, script)));
+    let (git, others) = tokio::join!(git(probe), others);
     git.into_iter().chain(others.into_iter().flatten()).collect()
 }
 
-async fn git(trial: &Trial) -> Vec<Finding> {
-    match exercise(trial, "git", GIT).await {
+async fn git(probe: &SandboxProbe) -> Vec<Finding> {
+    match exercise(probe, "git", GIT).await {
         None => {
             vec![Finding::warning("git", "it is not on PATH; install it, if the agent is to work on code")]
         }
-        Some(git) if git.grade == Grade::Sound => vec![git, identity(trial).await],
+        Some(git) if git.grade == Grade::Sound => vec![git, identity(probe).await],
         Some(git) => vec![git],
     }
 }
 
-async fn identity(trial: &Trial) -> Finding {
-    match trial.run(&in_empty_folder(GIT_IDENTITY), TIMEOUT).await {
+async fn identity(probe: &SandboxProbe) -> Finding {
+    match probe.run(&in_empty_folder(GIT_IDENTITY), TIMEOUT).await {
         Ok(author) => Finding::sound("git identity", author.split_inclusive('>').next().unwrap_or_default()),
         Err(_) => Finding::warning(
             "git identity",
@@ -65,10 +65,10 @@ async fn identity(trial: &Trial) -> Finding {
 }
 
 /// `None` if the program is not installed. One that is broken outside too is no fault of the sandbox.
-async fn exercise(trial: &Trial, program: &str, script: &str) -> Option<Finding> {
+async fn exercise(probe: &SandboxProbe, program: &str, script: &str) -> Option<Finding> {
     let file = on_path(program)?;
     let (file, script) = (file.display(), in_empty_folder(script));
-    Some(match trial.run(&script, TIMEOUT).await.map_err(|cause| headline(&cause, 400)) {
+    Some(match probe.run(&script, TIMEOUT).await.map_err(|cause| headline(&cause, 400)) {
         Ok(output) => Finding::sound(program, output.lines().next().unwrap_or_default()),
         Err(cause) if works_outside(&script).await => Finding::fault(
             program,

@@ -45,7 +45,7 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
         daemon.post::<Session>(&["sessions"], json!({ "chat": chat })).await?;
         return converse(installation, &Remote::open(installation, &chat).await?, mode).await;
     }
-    tools.warnings().iter().for_each(|warning| eprintln!("Warning: {warning}"));
+    tools.sandbox_warnings().iter().for_each(|warning| eprintln!("Warning: {warning}"));
     let only = chat.clone();
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
     let gateway =

@@ -64,7 +64,7 @@ impl Desk<'_> {
             1 => answer += " 1 background process was ended.",
             count => answer += &format!(" {count} background processes were ended."),
         }
-        self.after_commit(move |hub| hub.tools.kill_processes(id));
+        self.after_commit(move |hub| hub.tools.stop_processes(id));
         self.abandon_turn().await?;
         self.interrupt();
         if !self.tell_goal(Event::Pause(Cause::Stopped)).await?.is_empty() {

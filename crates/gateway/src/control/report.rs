@@ -29,7 +29,7 @@ impl Desk<'_> {
             format!("Context: {context}{window} tokens"),
             format!("Queue: {} waiting", counted(session.queued.into(), "message")),
             format!("Folder: {folder}"),
-            format!("Sandbox: {}", hub.tools.sandbox()),
+            format!("Sandbox: {}", hub.tools.sandbox_summary()),
         ];
         let Unsent { retrying, failed, last_error, held } = self.tx.unsent(&session.chat).await?;
         if let Some((reason, waiting)) = held {

@@ -68,7 +68,7 @@ impl Worker<'_> {
     /// Its path in the working folder, and itself.
     async fn obtain(&self, tools: &Tools, attachment: &Attachment) -> Result<(String, Document), String> {
         let handle = match &attachment.source {
-            Source::Path(path) => return Ok((path.clone(), tools.load(path, LARGEST_FILE).await?)),
+            Source::Path(path) => return Ok((path.clone(), tools.load_file(path, LARGEST_FILE).await?)),
             Source::Platform(_) if attachment.size > Some(LARGEST_FILE as u64) => {
                 return Err(FetchError::TooLarge(LARGEST_FILE).to_string());
             }

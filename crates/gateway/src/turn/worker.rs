@@ -16,14 +16,14 @@ use tenax_core::ids::{ChatKey, SessionId, TurnId};
 use tenax_core::outbound::{Progress, Update};
 use tenax_core::terms::Terms;
 use tenax_core::text::headline;
-use tenax_core::tool::Concern;
+use tenax_core::tool::{Concern, ToolResult};
 use tenax_core::transcript::Message;
 use tenax_llm::{Completion, Model};
 use tenax_store::{Purpose, StoreError};
 use tenax_tools::Tools;
 
 use super::steps::{Claim, Work};
-use super::toolbox::TurnTools;
+use super::tools::toolbox;
 use crate::clock::Uptime;
 use crate::desk::Operation;
 use crate::hub::Hub;
@@ -82,7 +82,7 @@ impl Worker<'_> {
 
     async fn run(&self, tools: Tools, terms: &Terms, steps_left: u32) -> Result<(), Halt> {
         let history = self.briefed_history(&tools).await?;
-        let tools = &TurnTools::new(self, tools, terms).await;
+        let tools = &toolbox(self, &tools, terms).await;
         match (Agent { model: &*self.model, tools }).run(history, steps_left, self).await? {
             Ending::Replied(completion) => self.step(|desk| desk.finish_with_reply(completion).boxed()).await,
             Ending::OutOfSteps => self.step(|desk| desk.finish_out_of_steps().boxed()).await,
@@ -122,7 +122,7 @@ impl Worker<'_> {
         for command in &criteria.checks {
             let label = format!("🧪 {}", headline(command, 120));
             self.show(Progress::ToolBegan { label: label.clone() });
-            let result = tools.check(command).await;
+            let result = tools.run_check(command).await;
             self.show(Progress::ToolEnded { label, took: result.took, failed: !result.passed });
             results.push(result);
         }
@@ -156,6 +156,11 @@ impl Worker<'_> {
         let (result, over_budget) = stepped.await?.ok_or(Halt::NotOurs)?;
         self.over_budget.store(over_budget, Ordering::Relaxed);
         Ok(result)
+    }
+
+    /// Commits a tool's `operation` as a [`step`](Self::step), and words a halt as the tool's failure.
+    pub async fn tool_step(&self, operation: impl Operation<ToolResult>) -> ToolResult {
+        self.step(operation).await.map_err(|halt| halt.to_string())?
     }
 }
 

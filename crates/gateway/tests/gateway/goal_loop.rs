@@ -1,5 +1,5 @@
 use serde_json::json;
-use tenax_gateway::Settings;
+use tenax_gateway::{CHAT_TOOLS, Settings};
 use tenax_testkit::Setup;
 
 use crate::{CONTINUATION, reply, rests, set_goal, start, start_with};
@@ -23,6 +23,14 @@ async fn a_goal_goes_on_until_the_judge_says_done() {
     assert_eq!(std::fs::read_to_string(stage.workspace().join("note")).unwrap(), "1\n");
     rests(&stage, &mut chat).await;
     chat.ask("/goal", "State: achieved").await;
+}
+
+#[tokio::test]
+async fn the_model_is_told_of_the_built_in_tools_and_then_of_the_chats() {
+    let (stage, mut chat) = start().await;
+    chat.ask("/goal Make a note", "Goal set").await;
+    let builtin = ["shell", "process", "read_file", "write_file", "edit_file", "search", "web_fetch"];
+    assert_eq!(stage.agent.next().await.tools, [&builtin[..], &CHAT_TOOLS].concat());
 }
 
 #[tokio::test]

@@ -126,7 +126,7 @@ impl Dialect {
             reasoning_effort: (self.reasons_by_default && has_tools).then_some("none"),
             // A cache write costs extra, and a call without tools, like the judge's, is never extended.
             cache_control: (self.marks_cache && has_tools).then_some(CacheControl {}),
-            tools: request.tools.iter().map(Tool::new).collect(),
+            tools: request.tools.iter().copied().map(Tool::new).collect(),
             messages: self.entries(request.messages),
         };
         encoded(&body)

@@ -48,7 +48,7 @@ impl Format for Messages {
         // A cache write costs extra, and a call without tools, like the judge's, is never extended.
         if !request.tools.is_empty() {
             body["cache_control"] = json!({ "type": "ephemeral" });
-            body["tools"] = request.tools.iter().map(tool).collect();
+            body["tools"] = request.tools.iter().copied().map(tool).collect();
         }
         let mut messages = request.messages;
         if let [Message::System { text }, rest @ ..] = messages {

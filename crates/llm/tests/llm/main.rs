@@ -49,7 +49,7 @@ fn posing_as(provider: Provider, model: &str, fake: &FakeProvider) -> Arc<dyn Mo
 
 async fn watch(model: &dyn Model, messages: &[Message]) -> (Outcome, Vec<Delta>) {
     let parameters = json!({"type": "object", "properties": {"command": {"type": "string"}}});
-    let tools = [ToolSpec { name: "shell".into(), description: "Runs a command".into(), parameters }];
+    let tools = [&ToolSpec { name: "shell".into(), description: "Runs a command".into(), parameters }];
     let request = Request { messages, tools: &tools, max_output_tokens: Some(500) };
     let deltas = Mutex::new(Vec::new());
     let outcome = model.complete(request, &|delta| deltas.lock().unwrap().push(delta)).await;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::drawer::Drawer;
+use crate::session_dir::SessionDir;
 
 const HEAD_BYTES: usize = 8 * 1024;
 /// The larger share, since errors and summaries come last.
@@ -31,7 +31,7 @@ struct Kept {
     tail: VecDeque<u8>,
     left_out: u64,
     /// Where it is saved once it proves too long.
-    drawer: Option<Drawer>,
+    session_dir: Option<SessionDir>,
     saved: Option<Saved>,
 }
 
@@ -72,8 +72,8 @@ impl Kept {
 
     fn save(&mut self, bytes: &[u8]) -> io::Result<()> {
         let is_too_long = self.head.len() + self.tail.len() + bytes.len() > HEAD_BYTES + TAIL_BYTES;
-        if let Some(drawer) = self.drawer.take_if(|_| is_too_long) {
-            let (file, path) = drawer.new_output()?;
+        if let Some(session_dir) = self.session_dir.take_if(|_| is_too_long) {
+            let (file, path) = session_dir.new_output()?;
             let saved = self.saved.insert(Saved { file, path, room: SAVED_MEGABYTES << 20 });
             saved.add(&self.head)?;
             saved.add(self.tail.make_contiguous())?;
@@ -91,13 +91,13 @@ impl Saved {
 }
 
 impl Output {
-    pub fn saved_in(drawer: &Drawer) -> Self {
-        Self(Arc::new(Mutex::new(Kept { drawer: Some(drawer.clone()), ..Kept::default() })))
+    pub fn saved_in(session_dir: &SessionDir) -> Self {
+        Self(Arc::new(Mutex::new(Kept { session_dir: Some(session_dir.clone()), ..Kept::default() })))
     }
 
     /// `text` as a command that printed it would have it shown.
-    pub fn fit(text: &str, drawer: &Drawer) -> String {
-        let output = Self::saved_in(drawer);
+    pub fn fit(text: &str, session_dir: &SessionDir) -> String {
+        let output = Self::saved_in(session_dir);
         output.0.lock().add(text.as_bytes());
         output.text()
     }

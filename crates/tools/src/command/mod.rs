@@ -109,7 +109,7 @@ impl Running {
         }
         let (reader, writer) = io::pipe()?;
         let reader = pipe::Receiver::from_owned_fd(reader.into())?;
-        let capture = Capture::new(reader, Output::saved_in(sandbox.drawer()));
+        let capture = Capture::new(reader, Output::saved_in(sandbox.session_dir()));
         let report = tempfile::tempfile()?;
         let job = spawn(sandbox, state, script, writer, report.try_clone()?).await?;
         Ok(Self { job, capture, report, sandbox: sandbox.clone() })

@@ -25,11 +25,15 @@ pub struct ShellState {
 
 impl ShellState {
     pub fn load(sandbox: &Sandbox) -> Self {
-        sandbox.drawer().read(FILE).and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+        sandbox
+            .session_dir()
+            .read(FILE)
+            .and_then(|json| serde_json::from_slice(&json).ok())
+            .unwrap_or_default()
     }
 
     pub fn save(&self, sandbox: &Sandbox) -> io::Result<()> {
-        sandbox.drawer().write(FILE, &serde_json::to_vec(self)?)
+        sandbox.session_dir().write(FILE, &serde_json::to_vec(self)?)
     }
 
     pub fn without_folder(&self) -> Self {

@@ -3,27 +3,27 @@
 use std::fs::OpenOptions;
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::ToolSpec;
+use tenax_core::arguments::scalar;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
 use super::{BOM, CHANGING, in_sandbox, open, overwrite};
-use crate::Answer;
-use crate::sandbox::Sandbox;
-use tenax_core::arguments::scalar;
+use crate::approval::Effect;
+use crate::context::Context;
 
 const LARGEST_FILE: usize = 16 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct EditFile {
-    pub path: String,
-    pub old_text: String,
-    pub new_text: String,
+pub struct Arguments {
+    path: String,
+    old_text: String,
+    new_text: String,
     #[serde(default, deserialize_with = "scalar")]
-    pub replace_all: bool,
+    replace_all: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -48,30 +48,54 @@ impl From<Refusal> for io::Error {
     }
 }
 
-impl EditFile {
-    pub const NAME: &str = "edit_file";
+const NAME: &str = "edit_file";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Replace exact text in a file. old_text must occur once, unless replace_all.".into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "path": {"type": "string"},
-                    "old_text": {"type": "string"},
-                    "new_text": {"type": "string"},
-                    "replace_all": {"type": "boolean"},
-                },
-                "required": ["path", "old_text", "new_text"],
-            }),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Replace exact text in a file. old_text must occur once, unless replace_all.".into(),
+    parameters: json!({
+        "type": "object",
+        "properties": {
+            "path": {"type": "string"},
+            "old_text": {"type": "string"},
+            "new_text": {"type": "string"},
+            "replace_all": {"type": "boolean"},
+        },
+        "required": ["path", "old_text", "new_text"],
+    }),
+});
+
+/// The tool that replaces exact text in a file.
+pub struct EditFile<'a>(pub &'a Context);
+
+impl Tool for EditFile<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, sandbox: &Arc<Sandbox>) -> Answer {
-        in_sandbox(sandbox, &self.path.clone(), "tools.write_paths", move |path| self.change(path)).await
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "✏️", subject: arguments.path }
     }
 
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        let Arguments { path, old_text, new_text, replace_all } = arguments;
+        let scope = if replace_all { " every" } else { "" };
+        self.0.concern(Effect::ChangesFile, || {
+            format!("In {path}, replace{scope}:\n{old_text}\nwith:\n{new_text}")
+        })
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        in_sandbox(&self.0.sandbox, &arguments.path.clone(), "tools.write_paths", move |path| {
+            arguments.change(path)
+        })
+        .await
+    }
+}
+
+impl Arguments {
     fn change(&self, path: &Path) -> io::Result<String> {
         let _alone = CHANGING.lock();
         let mut file = open(path, OpenOptions::new().read(true).write(true))?;

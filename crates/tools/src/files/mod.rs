@@ -18,8 +18,9 @@ use rustix::fs::OFlags;
 use tenax_core::text::headline;
 
 pub use self::edit::EditFile;
-pub use self::read::ReadFile;
+pub use self::read::{NAME as READ_FILE, ReadFile, concern_about_reading};
 pub use self::search::Search;
+pub use self::transfer::{load, save_upload};
 pub use self::write::WriteFile;
 use crate::sandbox::{Reach, Sandbox};
 

@@ -2,16 +2,16 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::ToolSpec;
+use tenax_core::arguments::scalar;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
 use super::{BOM, in_sandbox, open_to_read};
-use crate::Answer;
-use crate::sandbox::Sandbox;
-use tenax_core::arguments::scalar;
+use crate::approval::Effect;
+use crate::context::Context;
 
 const PAGE_BYTES: usize = 32 * 1024;
 /// Reaching a line means reading all that is before it.
@@ -19,8 +19,8 @@ const LARGEST_FILE: u64 = 1 << 30;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ReadFile {
-    pub path: String,
+pub struct Arguments {
+    path: String,
     /// Here and in `max_lines`, 0 means "not given".
     #[serde(default, deserialize_with = "scalar")]
     start_line: usize,
@@ -28,31 +28,54 @@ pub struct ReadFile {
     max_lines: usize,
 }
 
-impl ReadFile {
-    pub const NAME: &str = "read_file";
+/// The name of the tool that reads files.
+pub const NAME: &str = "read_file";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Read a text file, a page at a time.".into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {
-                    "path": {"type": "string"},
-                    "start_line": {"type": "integer"},
-                    "max_lines": {"type": "integer"},
-                },
-                "required": ["path"],
-            }),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Read a text file, a page at a time.".into(),
+    parameters: json!({
+        "type": "object",
+        "properties": {
+            "path": {"type": "string"},
+            "start_line": {"type": "integer"},
+            "max_lines": {"type": "integer"},
+        },
+        "required": ["path"],
+    }),
+});
+
+/// The tool that reads one page of a text file.
+pub struct ReadFile<'a>(pub &'a Context);
+
+impl Tool for ReadFile<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, sandbox: &Arc<Sandbox>) -> Answer {
-        let first = self.start_line.max(1);
-        let count = if self.max_lines == 0 { usize::MAX } else { self.max_lines };
-        in_sandbox(sandbox, &self.path, "tools.read_paths", move |path| page(open_text(path)?, first, count))
-            .await
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "📖", subject: arguments.path }
     }
+
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        concern_about_reading(self.0, &arguments.path)
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let first = arguments.start_line.max(1);
+        let count = if arguments.max_lines == 0 { usize::MAX } else { arguments.max_lines };
+        in_sandbox(&self.0.sandbox, &arguments.path, "tools.read_paths", move |path| {
+            page(open_text(path)?, first, count)
+        })
+        .await
+    }
+}
+
+/// Returns why a person must approve the reading of a file, if they must.
+pub fn concern_about_reading(context: &Context, path: &str) -> Option<Concern> {
+    context.concern(Effect::ReadsFile, || format!("Read {path}"))
 }
 
 fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use ignore::WalkBuilder;
@@ -11,11 +11,11 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::text::headline;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
 use super::{BOM, in_sandbox, open_to_read};
-use crate::Answer;
-use crate::sandbox::Sandbox;
+use crate::approval::Effect;
+use crate::context::Context;
 
 const MOST_RESULTS: usize = 100;
 const LINE_CHARS: usize = 200;
@@ -24,38 +24,58 @@ const LONGEST_SEARCH: Duration = Duration::from_secs(20);
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Search {
+pub struct Arguments {
     pattern: String,
     glob: String,
     path: String,
 }
 
-impl Search {
-    pub const NAME: &str = "search";
+const NAME: &str = "search";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Find files under path by name (glob, such as *.rs), lines in them (pattern, a \
-                          regex), or both. Skips what .gitignore lists."
-                .into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {"pattern": {"type": "string"}, "glob": {"type": "string"}, "path": {"type": "string"}},
-            }),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Find files under path by name (glob, such as *.rs), lines in them (pattern, a \
+                  regex), or both. Skips what .gitignore lists."
+        .into(),
+    parameters: json!({
+        "type": "object",
+        "properties": {"pattern": {"type": "string"}, "glob": {"type": "string"}, "path": {"type": "string"}},
+    }),
+});
+
+/// The tool that finds files by name, and lines in them.
+pub struct Search<'a>(pub &'a Context);
+
+impl Tool for Search<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub fn subject(&self) -> String {
-        format!("{} {} {}", self.pattern, self.glob, self.path)
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "🔎", subject: arguments.subject() }
     }
 
-    pub async fn run(self, sandbox: &Arc<Sandbox>) -> Answer {
-        let pattern = Some(&self.pattern).filter(|it| !it.is_empty()).map(|it| Regex::new(it)).transpose();
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        self.0.concern(Effect::ReadsFile, || format!("Search files for {}", arguments.subject()))
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let pattern =
+            Some(&arguments.pattern).filter(|it| !it.is_empty()).map(|it| Regex::new(it)).transpose();
         let pattern =
             pattern.map_err(|error| format!("Bad pattern: {}", headline(&error.to_string(), 300)))?;
-        in_sandbox(sandbox, &self.path.clone(), "tools.read_paths", move |root| self.walk(root, pattern))
-            .await
+        in_sandbox(&self.0.sandbox, &arguments.path.clone(), "tools.read_paths", move |root| {
+            arguments.walk(root, pattern)
+        })
+        .await
+    }
+}
+
+impl Arguments {
+    fn subject(&self) -> String {
+        format!("{} {} {}", self.pattern, self.glob, self.path)
     }
 
     fn walk(&self, root: &Path, pattern: Option<Regex>) -> io::Result<String> {

@@ -3,52 +3,53 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tenax_core::file::{Document, megabytes, safe_name};
 
 use super::{in_sandbox, open_to_read};
-use crate::Tools;
-use crate::sandbox::Reach;
+use crate::sandbox::{Reach, Sandbox};
 
 const UPLOADS: &str = "uploads";
 
-impl Tools {
-    /// Under a safe form of its name. It never replaces a file.
-    pub async fn save_upload(&self, Document { name, content }: Document) -> io::Result<PathBuf> {
-        let (folder, name) = (self.folder().join(UPLOADS), safe_name(&name));
-        let saved = self.sandbox.confine(Reach::Files, move || {
-            fs::create_dir_all(&folder)?;
-            let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
-            let mut path = folder.join(&name);
-            for number in 2.. {
-                match File::create_new(&path) {
-                    Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                        path = folder.join(format!("{stem}-{number}{extension}"));
-                    }
-                    file => return file?.write_all(&content).map(|()| path),
+/// Saves a file in `uploads` under a safe form of its name, and returns its path. It never replaces a file.
+pub async fn save_upload(
+    sandbox: &Arc<Sandbox>,
+    Document { name, content }: Document,
+) -> io::Result<PathBuf> {
+    let (folder, name) = (sandbox.folder().join(UPLOADS), safe_name(&name));
+    let saved = sandbox.confine(Reach::Files, move || {
+        fs::create_dir_all(&folder)?;
+        let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
+        let mut path = folder.join(&name);
+        for number in 2.. {
+            match File::create_new(&path) {
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                    path = folder.join(format!("{stem}-{number}{extension}"));
                 }
+                file => return file?.write_all(&content).map(|()| path),
             }
-            Err(io::ErrorKind::AlreadyExists.into())
-        });
-        saved.await
-    }
+        }
+        Err(io::ErrorKind::AlreadyExists.into())
+    });
+    saved.await
+}
 
-    /// The file that the model calls `path`, if the file tools could read it. The error is for the model.
-    pub async fn load(&self, path: &str, largest: usize) -> Result<Document, String> {
-        in_sandbox(&self.sandbox, path, "tools.read_paths", move |path| {
-            let mut content = Vec::new();
-            match open_to_read(path)?.take(largest as u64 + 1).read_to_end(&mut content)? {
-                0 => Err(io::Error::other("the file is empty")),
-                size if size > largest => Err(io::Error::other(format!(
-                    "this chat takes files of up to {}; compress or split it",
-                    megabytes(largest)
-                ))),
-                _ => {
-                    let name = safe_name(&path.file_name().unwrap_or_default().to_string_lossy());
-                    Ok(Document { name, content })
-                }
+/// Reads the file that the model calls `path`, within the file tools' bounds. The error is for the model.
+pub async fn load(sandbox: &Arc<Sandbox>, path: &str, largest: usize) -> Result<Document, String> {
+    in_sandbox(sandbox, path, "tools.read_paths", move |path| {
+        let mut content = Vec::new();
+        match open_to_read(path)?.take(largest as u64 + 1).read_to_end(&mut content)? {
+            0 => Err(io::Error::other("the file is empty")),
+            size if size > largest => Err(io::Error::other(format!(
+                "this chat takes files of up to {}; compress or split it",
+                megabytes(largest)
+            ))),
+            _ => {
+                let name = safe_name(&path.file_name().unwrap_or_default().to_string_lossy());
+                Ok(Document { name, content })
             }
-        })
-        .await
-    }
+        }
+    })
+    .await
 }

@@ -1,41 +1,56 @@
 //! The `write_file` tool.
 
 use std::fs::{self, OpenOptions};
-use std::sync::Arc;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
 use super::{CHANGING, in_sandbox, open, overwrite};
-use crate::Answer;
-use crate::sandbox::Sandbox;
+use crate::approval::Effect;
+use crate::context::Context;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct WriteFile {
-    pub path: String,
-    pub content: String,
+pub struct Arguments {
+    path: String,
+    content: String,
 }
 
-impl WriteFile {
-    pub const NAME: &str = "write_file";
+const NAME: &str = "write_file";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Create or overwrite a file, making its folders.".into(),
-            parameters: json!({
-                "type": "object",
-                "properties": {"path": {"type": "string"}, "content": {"type": "string"}},
-                "required": ["path", "content"],
-            }),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Create or overwrite a file, making its folders.".into(),
+    parameters: json!({
+        "type": "object",
+        "properties": {"path": {"type": "string"}, "content": {"type": "string"}},
+        "required": ["path", "content"],
+    }),
+});
+
+/// The tool that creates or overwrites a file.
+pub struct WriteFile<'a>(pub &'a Context);
+
+impl Tool for WriteFile<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, sandbox: &Arc<Sandbox>) -> Answer {
-        let Self { path, content } = self;
-        in_sandbox(sandbox, &path, "tools.write_paths", move |path| {
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "📝", subject: arguments.path }
+    }
+
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        self.0.concern(Effect::ChangesFile, || format!("Write {}:\n{}", arguments.path, arguments.content))
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let Arguments { path, content } = arguments;
+        in_sandbox(&self.0.sandbox, &path, "tools.write_paths", move |path| {
             let _alone = CHANGING.lock();
             path.parent().map(fs::create_dir_all).transpose()?;
             // Read access too, or a FIFO with no reader would fail as "no such device".

@@ -3,6 +3,7 @@
 mod config;
 mod link;
 mod server;
+mod tool;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,15 +11,15 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rmcp::model::JsonObject;
-use tenax_core::arguments;
-use tenax_core::tool::{ToolCall, ToolSpec};
+use tenax_core::tool::Toolbox;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use self::config::McpConfig;
 use self::server::Server;
-use crate::{Answer, ToolsError};
+use self::tool::McpTool;
+use crate::context::Context;
+use crate::error::ToolsError;
 
 /// How long after the start turns wait for a server's tools. A slower one's join when they come.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -27,12 +28,6 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Servers {
     all: Vec<Arc<Server>>,
     started: OnceLock<(Instant, Vec<AbortOnDropHandle<()>>)>,
-}
-
-pub struct McpCall {
-    pub server: Arc<Server>,
-    tool: String,
-    arguments: JsonObject,
 }
 
 impl Servers {
@@ -57,42 +52,22 @@ impl Servers {
         self.started.get_or_init(|| (Instant::now(), self.all.iter().map(introduce).collect())).0
     }
 
-    pub async fn specs(&self) -> Vec<ToolSpec> {
-        let mut specs = Vec::new();
+    /// Adds the tools of every server that has listed them in time.
+    pub async fn add_tools<'a>(&'a self, context: &'a Context, toolbox: &mut Toolbox<'a>) {
         for server in &self.all {
             let mut offers = server.offers.subscribe();
             if let Ok(Ok(offers)) =
                 timeout_at(self.start() + PATIENCE, offers.wait_for(Option::is_some)).await
             {
-                specs.extend(offers.iter().flatten().map(|offer| offer.spec.clone()));
+                for offer in offers.iter().flatten() {
+                    toolbox.add(McpTool { context, server, offer: offer.clone() });
+                }
             }
         }
-        specs
     }
 
     pub fn could_offer(&self, tool: &str) -> bool {
         self.all.iter().any(|server| tool.starts_with(&server.prefix()))
-    }
-
-    /// `None` if no server has such a tool.
-    pub fn parse(&self, call: &ToolCall) -> Option<Result<McpCall, String>> {
-        self.all.iter().find_map(|server| {
-            let offers = server.offers.borrow();
-            let tool = offers.iter().flatten().find(|offer| offer.spec.name == call.name)?.name.clone();
-            Some(arguments::parse(call).map(|arguments| McpCall { server: server.clone(), tool, arguments }))
-        })
-    }
-}
-
-impl McpCall {
-    pub async fn run(self) -> Answer {
-        self.server.call(self.tool, self.arguments).await
-    }
-}
-
-impl fmt::Display for McpCall {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {} {}", self.server.name, self.tool, serde_json::Value::from(self.arguments.clone()))
     }
 }
 

@@ -8,14 +8,14 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, JsonObject, ResourceContents, Tool};
 use tenax_core::duration;
 use tenax_core::text::headline;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{ToolResult, ToolSpec};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{sleep, timeout};
 
 use super::McpConfig;
 use super::config::Way;
 use super::link::Link;
-use crate::{Answer, ToolsError};
+use crate::error::ToolsError;
 
 /// The first start of `npx` or `uvx` downloads the server.
 const LONGEST_START: Duration = Duration::from_secs(120);
@@ -30,7 +30,7 @@ pub struct Server {
     way: Way,
     link: Mutex<Option<Arc<Link>>>,
     /// `None` until the first attempt to list them has ended. They stay listed when the server dies.
-    pub offers: watch::Sender<Option<Vec<Offer>>>,
+    pub offers: watch::Sender<Option<Vec<Arc<Offer>>>>,
 }
 
 pub struct Offer {
@@ -71,10 +71,10 @@ impl Server {
         }
     }
 
-    fn offers_of(&self, mut tools: Vec<Tool>) -> Vec<Offer> {
+    fn offers_of(&self, mut tools: Vec<Tool>) -> Vec<Arc<Offer>> {
         // The same order at every start keeps the prompt cache.
         tools.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut offers: Vec<Offer> = Vec::new();
+        let mut offers: Vec<Arc<Offer>> = Vec::new();
         for Tool { name: own_name, description, input_schema, .. } in tools {
             let mut name = portable(&format!("{}{own_name}", self.prefix()));
             if name.len() > LONGEST_NAME || offers.iter().any(|offer| offer.spec.name == name) {
@@ -89,7 +89,7 @@ impl Server {
                 description: description.unwrap_or_default().into(),
                 parameters: schema.into(),
             };
-            offers.push(Offer { spec, name: own_name.into() });
+            offers.push(Arc::new(Offer { spec, name: own_name.into() }));
         }
         offers
     }
@@ -103,7 +103,7 @@ impl Server {
     }
 
     /// It is never repeated, since it may have had its effect.
-    pub async fn call(&self, tool: String, arguments: JsonObject) -> Answer {
+    pub async fn call(&self, tool: String, arguments: JsonObject) -> ToolResult {
         let call = async {
             let request = CallToolRequestParams::new(tool).with_arguments(arguments);
             match self.link().await?.service.call_tool(request).await {
@@ -136,7 +136,7 @@ fn portable(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 
-fn read(CallToolResult { content, structured_content, is_error, .. }: CallToolResult) -> Answer {
+fn read(CallToolResult { content, structured_content, is_error, .. }: CallToolResult) -> ToolResult {
     let text_of = |block| match block {
         ContentBlock::Text(block) => block.text,
         ContentBlock::Resource(embedded) => match embedded.resource {

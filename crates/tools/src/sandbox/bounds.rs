@@ -8,7 +8,7 @@ use tenax_core::ids::SessionId;
 
 use super::environment::{CERTIFICATES, Environment};
 use super::toolchains;
-use crate::drawer::Drawer;
+use crate::session_dir::SessionDir;
 use crate::skills::{self, SKILLS};
 use crate::{Credential, Network, ToolsConfig, ToolsError};
 
@@ -87,8 +87,8 @@ impl Bounds {
         self.home.join("private").join(session.to_string())
     }
 
-    pub fn drawer(&self, session: SessionId) -> Drawer {
-        Drawer(self.home.join("sessions").join(session.to_string()))
+    pub fn session_dir(&self, session: SessionId) -> SessionDir {
+        SessionDir(self.home.join("sessions").join(session.to_string()))
     }
 
     pub fn admit_folder(&self, setting: &'static str, path: &Path) -> Result<PathBuf, ToolsError> {

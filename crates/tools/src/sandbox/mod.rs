@@ -25,7 +25,7 @@ use tokio::runtime::Handle;
 use self::bounds::{Access, Bounds, Grant};
 use self::environment::Environment;
 use crate::command::ShellState;
-use crate::drawer::Drawer;
+use crate::session_dir::SessionDir;
 use crate::{Credential, Network, ToolsConfig, ToolsError};
 
 /// The versions of Landlock that brought what we use.
@@ -44,7 +44,7 @@ pub enum Reach {
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     folder: PathBuf,
-    drawer: Drawer,
+    session_dir: SessionDir,
     policy: Arc<Policy>,
 }
 
@@ -86,7 +86,7 @@ impl Sandbox {
             bounds,
             grants: OnceLock::new(),
         };
-        Ok(Self { folder, drawer: policy.bounds.drawer(SessionId(0)), policy: Arc::new(policy) })
+        Ok(Self { folder, session_dir: policy.bounds.session_dir(SessionId(0)), policy: Arc::new(policy) })
     }
 
     pub fn in_folder(&self, folder: &Path) -> Result<Self, ToolsError> {
@@ -101,11 +101,11 @@ impl Sandbox {
             Folder::Private => Self { folder: self.policy.bounds.private_folder(session), ..self.clone() },
             Folder::At(path) => self.in_folder(path)?,
         };
-        Ok(Self { drawer: self.policy.bounds.drawer(session), ..sandbox })
+        Ok(Self { session_dir: self.policy.bounds.session_dir(session), ..sandbox })
     }
 
-    pub fn drawer(&self) -> &Drawer {
-        &self.drawer
+    pub fn session_dir(&self) -> &SessionDir {
+        &self.session_dir
     }
 
     /// Tenax's own.
@@ -148,12 +148,12 @@ impl Sandbox {
     ) -> io::Result<T> {
         let (sandbox, runtime) = (Arc::clone(self), Handle::current());
         let confined = tokio::task::spawn_blocking(move || {
-            let Self { folder, drawer, policy } = &*sandbox;
+            let Self { folder, session_dir, policy } = &*sandbox;
             // A command may have deleted it, and nothing could start without it.
             std::fs::create_dir_all(folder)?;
             let folder = Grant { path: folder.clone(), access: Access::Write };
-            let drawer = Grant { path: drawer.0.clone(), access: Access::Read };
-            let grants = policy.grants.get_or_init(|| policy.prepare()).iter().chain([&folder, &drawer]);
+            let session_dir = Grant { path: session_dir.0.clone(), access: Access::Read };
+            let grants = policy.grants.get_or_init(|| policy.prepare()).iter().chain([&folder, &session_dir]);
             let grants = grants.filter(|grant| reach == Reach::Command || !grant.path.starts_with("/proc"));
             kernel::confine(grants, policy.network, || {
                 let _runtime = runtime.enter();

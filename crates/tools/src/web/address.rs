@@ -3,8 +3,11 @@
 //! Names are judged as they are resolved for the connection, so they can't change in between.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
+use reqwest::Client;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::sync::OnceCell;
 use url::{Host, Url};
 
 /// IANA's special-purpose networks, each with the length of its prefix.
@@ -20,29 +23,49 @@ const SPECIAL_V4: [([u8; 4], u32); 14] = [
 #[error("{0} is not a public address; the user can allow it in tools.web.private_hosts")]
 pub struct NotPublic(String);
 
+/// An HTTP client that reaches only public addresses and the listed hosts.
 #[derive(Debug)]
-pub struct Guard {
-    private_hosts: Vec<String>,
+pub struct PublicClient {
+    guard: Arc<Guard>,
+    http: OnceCell<Client>,
 }
 
-impl Guard {
+impl PublicClient {
     pub fn new(private_hosts: &[String]) -> Self {
         let host = |typed: &String| {
             let bare = typed.trim().rsplit("://").next()?;
             Some(Url::parse(&format!("http://{bare}")).ok()?.host_str()?.to_owned())
         };
-        Self { private_hosts: private_hosts.iter().filter_map(host).collect() }
+        let guard = Guard { private_hosts: private_hosts.iter().filter_map(host).collect() };
+        Self { guard: Arc::new(guard), http: OnceCell::new() }
     }
 
-    /// For a host that is written as an address, and so is never resolved.
+    /// Checks a host that is written as an address. Such a host is never resolved, so the client
+    /// itself would let it through.
     pub fn admit(&self, url: &Url) -> Result<(), NotPublic> {
         let (host, address): (_, IpAddr) = match url.host() {
             Some(host @ Host::Ipv4(address)) => (host.to_string(), address.into()),
             Some(host @ Host::Ipv6(address)) => (host.to_string(), address.into()),
             Some(Host::Domain(_)) | None => return Ok(()),
         };
-        if is_public(address) || self.private_hosts.contains(&host) { Ok(()) } else { Err(NotPublic(host)) }
+        if is_public(address) || self.guard.private_hosts.contains(&host) {
+            Ok(())
+        } else {
+            Err(NotPublic(host))
+        }
     }
+
+    /// Returns the client. It uses no proxy, which would look names up where the guard can't see.
+    pub async fn http(&self) -> reqwest::Result<&Client> {
+        let build = async || tenax_net::builder().no_proxy().dns_resolver(self.guard.clone()).build();
+        self.http.get_or_try_init(build).await
+    }
+}
+
+/// A DNS resolver that leaves out the addresses that are not allowed.
+#[derive(Debug)]
+struct Guard {
+    private_hosts: Vec<String>,
 }
 
 impl Resolve for Guard {

@@ -1,5 +1,6 @@
 //! The `web_fetch` tool.
 
+use std::sync::LazyLock;
 use std::thread;
 
 use reqwest::Response;
@@ -7,13 +8,15 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::text::headline;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
 use tokio::sync::oneshot;
 use url::Url;
 
-use super::{LARGEST_BODY, TIMEOUT, Web};
-use crate::Answer;
+use super::address::PublicClient;
+use super::{LARGEST_BODY, TIMEOUT};
+use crate::approval::Effect;
+use crate::context::Context;
 
 const MOST_REDIRECTS: usize = 10;
 /// Parsing takes the square of a page's depth, and rendering a stack frame for each level. The
@@ -24,28 +27,50 @@ const LINE_WIDTH: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct WebFetch {
-    pub url: String,
+pub struct Arguments {
+    url: String,
 }
 
-impl WebFetch {
-    pub const NAME: &str = "web_fetch";
+const NAME: &str = "web_fetch";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Read a public web page as text.".into(),
-            parameters: json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]}),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Read a public web page as text.".into(),
+    parameters: json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]}),
+});
+
+/// The tool that reads a public web page as text.
+pub struct WebFetch<'a> {
+    pub context: &'a Context,
+    pub client: &'a PublicClient,
+}
+
+impl Tool for WebFetch<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, web: &Web) -> Answer {
-        let fetched = tokio::time::timeout(TIMEOUT, self.fetch(web)).await;
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "🌐", subject: arguments.url }
+    }
+
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        self.context.concern(Effect::ReachesWeb, || format!("Fetch {}", arguments.url))
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let fetched = tokio::time::timeout(TIMEOUT, arguments.fetch(self.client)).await;
         let fetched = fetched.unwrap_or_else(|_| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
-        fetched.map_err(|cause| format!("{} could not be read: {cause}", headline(&self.url, 200)))
+        fetched
+            .map(|text| self.context.shorten(&text))
+            .map_err(|cause| format!("{} could not be read: {cause}", headline(&arguments.url, 200)))
     }
+}
 
-    async fn fetch(&self, web: &Web) -> Answer {
+impl Arguments {
+    async fn fetch(&self, client: &PublicClient) -> ToolResult {
         let typed = self.url.trim();
         let scheme = if typed.contains("://") { "" } else { "https://" };
         let mut url = Url::parse(&format!("{scheme}{typed}")).map_err(|error| error.to_string())?;
@@ -53,8 +78,8 @@ impl WebFetch {
             if !matches!(url.scheme(), "http" | "https") {
                 return Err("only http and https addresses can be fetched".into());
             }
-            web.guard.admit(&url).map_err(|refusal| refusal.to_string())?;
-            let request = web.guarded_client().await.map_err(root_cause)?.get(url.clone());
+            client.admit(&url).map_err(|refusal| refusal.to_string())?;
+            let request = client.http().await.map_err(root_cause)?.get(url.clone());
             let response = request
                 .header(ACCEPT, "text/markdown, text/html, */*;q=0.5")
                 .send()
@@ -69,7 +94,7 @@ impl WebFetch {
     }
 }
 
-async fn read(response: Response) -> Answer {
+async fn read(response: Response) -> ToolResult {
     let (url, status) = (response.url().clone(), response.status());
     let kind = response
         .headers()
@@ -95,7 +120,7 @@ async fn read(response: Response) -> Answer {
     Ok(format!("[{url}]\n{}{}", text.trim(), if is_whole { "" } else { "\n[the page is cut here]" }))
 }
 
-async fn readable(html: String) -> Answer {
+async fn readable(html: String) -> ToolResult {
     let (sender, rendered) = oneshot::channel();
     let render = move || {
         let plain = html2text::config::plain().raw_mode(true).allow_width_overflow().no_link_wrapping();

@@ -1,17 +1,22 @@
 //! The `web_search` tool, on SearXNG or Brave.
 
+use std::sync::LazyLock;
+
 use reqwest::header::{ACCEPT, HeaderValue};
 use reqwest::{RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenax_core::text::headline;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
 use url::Url;
 
-use super::{LARGEST_BODY, TIMEOUT, Web, WebConfig};
-use crate::{Answer, ToolsError};
+use super::{LARGEST_BODY, TIMEOUT};
+use crate::approval::Effect;
+use crate::config::WebConfig;
+use crate::context::Context;
+use crate::error::ToolsError;
 
 const MOST_RESULTS: usize = 8;
 const BRAVE: &str = "https://api.search.brave.com";
@@ -57,7 +62,7 @@ impl Engine {
         })
     }
 
-    async fn search(&self, query: &str) -> Answer {
+    async fn search(&self, query: &str) -> ToolResult {
         let response = self.request(query).await.map_err(root_cause)?.send().await.map_err(root_cause)?;
         let cure = match (self, response.status()) {
             (_, StatusCode::OK) => {
@@ -73,7 +78,7 @@ impl Engine {
         Err(format!("HTTP {}; {cure}", response.status()))
     }
 
-    fn read(&self, body: Vec<u8>) -> Answer {
+    fn read(&self, body: Vec<u8>) -> ToolResult {
         let answer: Value =
             serde_json::from_slice(&body).map_err(|_| "the search engine did not answer in JSON")?;
         let (results, summary) = match self {
@@ -104,23 +109,40 @@ fn header(key: &SecretString) -> Result<HeaderValue, ToolsError> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct WebSearch {
-    pub query: String,
+pub struct Arguments {
+    query: String,
 }
 
-impl WebSearch {
-    pub const NAME: &str = "web_search";
+const NAME: &str = "web_search";
 
-    pub fn spec() -> ToolSpec {
-        ToolSpec {
-            name: Self::NAME.into(),
-            description: "Search the web.".into(),
-            parameters: json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}),
-        }
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Search the web.".into(),
+    parameters: json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}),
+});
+
+/// The tool that searches the web.
+pub struct WebSearch<'a> {
+    pub context: &'a Context,
+    pub engine: &'a Engine,
+}
+
+impl Tool for WebSearch<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
     }
 
-    pub async fn run(self, web: &Web) -> Answer {
-        let engine = web.engine.as_ref().ok_or("No search engine is set in tools.web.")?;
-        engine.search(&self.query).await.map_err(|cause| format!("The search failed: {cause}."))
+    fn label(&self, arguments: Arguments) -> Label {
+        Label { icon: "🌐", subject: arguments.query }
+    }
+
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        self.context.concern(Effect::ReachesWeb, || format!("Search the web for {}", arguments.query))
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        self.engine.search(&arguments.query).await.map_err(|cause| format!("The search failed: {cause}."))
     }
 }

@@ -1,5 +1,5 @@
 use serde_json::json;
-use tenax_core::tool::{ToolCall, Toolbox};
+use tenax_core::tool::ToolCall;
 
 use crate::site::{Site, assert_fails, call, run};
 
@@ -17,10 +17,13 @@ async fn a_call_that_makes_no_sense_gets_a_short_answer() {
         (&huge, "invalid type"),
     ] {
         let call = ToolCall { arguments: arguments.into(), ..call("shell", json!({})) };
-        let output = tools.run(&call).await;
+        let output = tools.builtin().run(&call).await;
         assert_fails(&output, cause);
         assert!(output.text.len() < 500);
-        assert_eq!((tools.label(&call).as_str(), tools.concern(&call)), ("🔧 shell", None));
+        assert_eq!(
+            (tools.builtin().label(&call).as_str(), tools.builtin().concern(&call)),
+            ("🔧 shell", None)
+        );
     }
 }
 
@@ -28,7 +31,7 @@ async fn a_call_that_makes_no_sense_gets_a_short_answer() {
 async fn every_tool_accepts_all_that_its_schema_offers() {
     let site = Site::new();
     let tools = site.tools("");
-    for spec in tools.specs() {
+    for spec in tools.builtin().specs() {
         let properties = spec.parameters["properties"].as_object().unwrap().iter();
         let arguments = properties.map(|(name, schema)| match schema["type"].as_str().unwrap() {
             "string" => (name.clone(), schema["enum"].get(0).cloned().unwrap_or(json!("true"))),
@@ -44,23 +47,29 @@ async fn every_tool_accepts_all_that_its_schema_offers() {
 #[test]
 fn a_label_is_one_line() {
     let tools = Site::new().tools("");
-    assert_eq!(tools.label(&call("shell", json!({"command": "cd a &&\n  make"}))), "💻 cd a && make");
-    assert_eq!(tools.label(&call("read_file", json!({"path": "a.txt"}))), "📖 a.txt");
+    assert_eq!(
+        tools.builtin().label(&call("shell", json!({"command": "cd a &&\n  make"}))),
+        "💻 cd a && make"
+    );
+    assert_eq!(tools.builtin().label(&call("read_file", json!({"path": "a.txt"}))), "📖 a.txt");
 }
 
 #[test]
 fn always_asks_for_everything_and_never_for_nothing() {
     let site = Site::new();
     let write = call("write_file", json!({"path": "a", "content": "b"}));
-    assert_eq!(site.tools("approvals: always").concern(&write).unwrap().action, "Write a:\nb");
-    assert_eq!(site.tools("approvals: never").concern(&call("shell", json!({"command": "rm -r a"}))), None);
+    assert_eq!(site.tools("approvals: always").builtin().concern(&write).unwrap().action, "Write a:\nb");
+    assert_eq!(
+        site.tools("approvals: never").builtin().concern(&call("shell", json!({"command": "rm -r a"}))),
+        None
+    );
 }
 
 #[test]
 fn auto_asks_only_about_harm_unless_there_is_no_sandbox() {
     let tools = Site::new().tools("");
     let command = format!("echo {}\ngit push --force", "long ".repeat(100));
-    assert_eq!(tools.concern(&call("shell", json!({"command": command}))).unwrap().action, command);
-    let harmless = tools.concern(&call("shell", json!({"command": "git push"})));
-    assert_eq!(harmless.is_some(), tools.sandbox().starts_with("none"));
+    assert_eq!(tools.builtin().concern(&call("shell", json!({"command": command}))).unwrap().action, command);
+    let harmless = tools.builtin().concern(&call("shell", json!({"command": "git push"})));
+    assert_eq!(harmless.is_some(), tools.sandbox_summary().starts_with("none"));
 }

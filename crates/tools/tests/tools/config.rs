@@ -93,7 +93,7 @@ async fn another_folder_can_take_the_place_of_the_workspace() {
     let site = Site::new();
     let tools = site.tools("").in_folder(&site.path("outside")).unwrap();
     assert_eq!(printed(&tools, "cat note").await, "hidden");
-    assert!(tools.sandbox().ends_with("outside"));
+    assert!(tools.sandbox_summary().ends_with("outside"));
     assert!(matches!(tools.in_folder(&site.path("")), Err(ToolsError::HoldsHome { .. })));
     assert!(matches!(tools.in_folder(&site.path("outside/note")), Err(ToolsError::Unusable { .. })));
 }

@@ -1,12 +1,11 @@
 use std::process::Stdio;
 
 use serde_json::{Value, json};
-use tenax_core::tool::Toolbox;
 use tenax_tools::{Tools, ToolsError};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Command;
 
-use crate::site::{Site, assert_fails, call, printed, run};
+use crate::site::{Site, assert_fails, call, printed, run, toolbox};
 
 const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tools/mcp_server.py");
 
@@ -15,11 +14,14 @@ fn python() -> String {
 }
 
 fn with_servers(site: &Site, servers: Value) -> Result<Tools, ToolsError> {
-    site.tools("approvals: never").with_servers(&serde_json::from_value(servers).unwrap())
+    site.tools("approvals: never").with_mcp_servers(&serde_json::from_value(servers).unwrap())
 }
 
 async fn names(tools: &Tools) -> Vec<String> {
-    tools.specs_of_servers().await.into_iter().map(|spec| spec.name).collect()
+    toolbox(tools).await.names()[tools.builtin().names().len()..]
+        .iter()
+        .map(|&name| name.to_owned())
+        .collect()
 }
 
 #[tokio::test]
@@ -30,7 +32,12 @@ async fn over_stdio_a_server_gets_only_its_own_variables_and_is_started_again_af
     let tools = with_servers(&site, json!({ "my tools": server })).unwrap();
     assert_eq!(names(&tools).await, ["add", "die", "env_read", "hang"].map(|it| format!("my_tools__{it}")));
     assert!(
-        tools.concern(&call("my_tools__add", json!({}))).unwrap().reason.contains("not marked as trusted")
+        toolbox(&tools)
+            .await
+            .concern(&call("my_tools__add", json!({})))
+            .unwrap()
+            .reason
+            .contains("not marked as trusted")
     );
 
     assert_eq!(run(&tools, "my_tools__env_read", json!({"name": "OWN"})).await.text, "yes");
@@ -50,7 +57,7 @@ async fn over_http_a_call_that_hangs_costs_only_itself() {
     let server = json!({"url": format!("http://127.0.0.1:{port}/mcp"), "trusted": true, "timeout": 5});
     let tools = with_servers(&site, json!({ "web": server })).unwrap();
     assert_eq!(names(&tools).await.len(), 4);
-    assert_eq!(tools.concern(&call("web__add", json!({}))), None);
+    assert_eq!(toolbox(&tools).await.concern(&call("web__add", json!({}))), None);
 
     let add = async || run(&tools, "web__add", json!({"a": 2, "b": 3})).await.text;
     let (hung, meanwhile) = tokio::join!(run(&tools, "web__hang", json!({})), add());

@@ -5,7 +5,7 @@ use crate::site::{Site, printed};
 async fn last_line(script: &str) -> String {
     let site = Site::new();
     let tools = site.tools("");
-    assert!(tools.sandbox().starts_with("Landlock"));
+    assert!(tools.sandbox_summary().starts_with("Landlock"));
     printed(&tools, &format!("set -e\n{script}")).await.lines().last().unwrap().to_owned()
 }
 

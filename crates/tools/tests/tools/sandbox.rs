@@ -153,8 +153,8 @@ async fn a_socket_served_from_outside_needs_a_write_path_even_in_tmp() {
 #[test]
 #[ignore = "needs Landlock on Linux 6.12"]
 fn only_a_home_under_tmp_is_warned_of() {
-    assert_eq!(Site::new().tools("").warnings(), [""; 0]);
+    assert_eq!(Site::new().tools("").sandbox_warnings(), [""; 0]);
     let home = tempfile::tempdir_in("/tmp").unwrap();
-    let warnings = Tools::new(&ToolsConfig::default(), home.path()).unwrap().warnings();
+    let warnings = Tools::new(&ToolsConfig::default(), home.path()).unwrap().sandbox_warnings();
     assert!(matches!(&warnings[..], [only] if only.contains("under /tmp")), "{warnings:?}");
 }

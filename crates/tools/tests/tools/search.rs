@@ -51,7 +51,7 @@ async fn neither_a_search_nor_a_transfer_leaves_the_sandbox() {
     }
     assert_eq!(run(&tools, "search", json!({"pattern": "hidden"})).await.text, "Nothing was found.");
     assert_fails(&run(&tools, "search", json!({"path": ".."})).await, "tools.read_paths");
-    assert!(tools.load("link", 100).await.unwrap_err().contains("tools.read_paths"));
+    assert!(tools.load_file("link", 100).await.unwrap_err().contains("tools.read_paths"));
     let upload = tenax_core::file::Document { name: "a".into(), content: vec![1] };
     assert!(tools.save_upload(upload).await.is_err() && !site.path("outside/a").exists());
     assert_eq!(tools.surroundings().await.conventions, None);

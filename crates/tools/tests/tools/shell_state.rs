@@ -26,7 +26,7 @@ async fn the_file_tools_follow_the_shell_and_checks_do_not() {
     run(&tools, "write_file", json!({"path": "note", "content": "here"})).await;
     assert_eq!(site.read("tenax/workspace/sub/note"), "here");
     assert_eq!(run(&tools, "search", json!({})).await.text, "note");
-    assert!(tools.check(r#"test -d sub && test -z "$GREEN""#).await.passed);
+    assert!(tools.run_check(r#"test -d sub && test -z "$GREEN""#).await.passed);
 }
 
 #[tokio::test]

@@ -46,8 +46,14 @@ pub fn call(name: &str, arguments: Value) -> ToolCall {
     ToolCall { id: "1".into(), name: name.into(), arguments: arguments.to_string() }
 }
 
+pub async fn toolbox(tools: &Tools) -> Toolbox<'_> {
+    let mut toolbox = tools.builtin();
+    tools.add_mcp_tools(&mut toolbox).await;
+    toolbox
+}
+
 pub async fn run(tools: &Tools, name: &str, arguments: Value) -> ToolOutput {
-    tools.run(&call(name, arguments)).await
+    toolbox(tools).await.run(&call(name, arguments)).await
 }
 
 pub async fn shell(tools: &Tools, command: &str) -> ToolOutput {

@@ -8,7 +8,7 @@ use axum::response::{Html, Redirect};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::json;
-use tenax_core::tool::{ToolOutput, Toolbox};
+use tenax_core::tool::ToolOutput;
 use tenax_tools::Tools;
 use tokio::net::TcpListener;
 
@@ -92,7 +92,7 @@ async fn search_is_offered_only_with_an_engine_and_names_a_refusal() {
         run(&site.tools(&format!("web: {{{web}}}")), "web_search", json!({"query": "a&b=c"})).await
     };
 
-    assert!(site.tools("").specs().iter().all(|spec| spec.name != "web_search"));
+    assert!(site.tools("").builtin().specs().iter().all(|spec| spec.name != "web_search"));
     for web in [format!("searxng_url: {url}"), format!("brave_url: {url}, brave_api_key: key")] {
         assert_eq!(search(web).await.text, "a&b=c\nhttps://example.org\nGist");
     }

@@ -2,24 +2,31 @@
 
 use std::collections::BTreeMap;
 
+use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::{ToolCall, ToolSpec};
+use tenax_core::duration;
+use tenax_core::goal::{Cause, Event, Notice};
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_core::wait::{Awaited, WaitRequest};
-use tenax_core::{arguments, duration};
+
+use crate::desk::Desk;
+use crate::outbox::Outgoing;
+use crate::turn::worker::Worker;
+use crate::waiting::Sleep;
 
 pub const NAME: &str = "goal";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
+enum Action {
     Wait(WaitRequest),
     Pause,
 }
 
-/// Models that fill in every argument write an empty one for "not this".
+/// The arguments of a call. An empty one counts as left out, since some models fill in every one.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Arguments {
+pub(super) struct Arguments {
     action: String,
     duration: String,
     webhook: String,
@@ -27,7 +34,7 @@ struct Arguments {
     process: String,
 }
 
-/// `routes` are the webhooks that can be waited for.
+/// Builds the tool's spec. `routes` are the webhooks that a goal can wait for.
 pub fn spec(routes: &[String]) -> ToolSpec {
     let mut properties = json!({
         "action": {"type": "string", "enum": ["wait", "pause"]},
@@ -49,19 +56,39 @@ pub fn spec(routes: &[String]) -> ToolSpec {
     }
 }
 
-impl Action {
-    /// The error is for the model to read.
-    pub fn read(call: &ToolCall) -> Result<Self, String> {
-        let given: Arguments = arguments::parse(call)?;
-        match given.action.trim().to_lowercase().as_str() {
-            "pause" => Ok(Self::Pause),
-            "wait" => given.wait().map(Self::Wait),
-            _ => Err("The action is wait or pause.".into()),
-        }
+/// The tool with which the agent makes its goal wait, or pauses it.
+pub(super) struct GoalTool<'a>(pub &'a Worker<'a>);
+
+impl Tool for GoalTool<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &self.0.hub.goal_tool_spec
+    }
+
+    fn label(&self, _: Arguments) -> Label {
+        Label::naming(NAME)
+    }
+
+    fn concern(&self, _: Arguments) -> Option<Concern> {
+        None
+    }
+
+    async fn run(&self, arguments: Arguments) -> ToolResult {
+        let action = arguments.action()?;
+        self.0.tool_step(|desk| act(desk, action).boxed()).await
     }
 }
 
 impl Arguments {
+    fn action(&self) -> Result<Action, String> {
+        match self.action.trim().to_lowercase().as_str() {
+            "pause" => Ok(Action::Pause),
+            "wait" => self.wait().map(Action::Wait),
+            _ => Err("The action is wait or pause.".into()),
+        }
+    }
+
     fn wait(&self) -> Result<WaitRequest, String> {
         let longest = Some(self.duration.trim()).filter(|text| !text.is_empty()).map(duration::parse);
         let longest = longest.transpose().map_err(|fault| fault.to_string())?;
@@ -84,12 +111,38 @@ impl Arguments {
     }
 }
 
+async fn act(desk: &mut Desk<'_>, action: Action) -> tenax_store::Result<ToolResult> {
+    let quietly = |notice| Outgoing::notice(notice).silent(true);
+    Ok(match action {
+        // A new wait would replace news that the agent has yet to hear.
+        Action::Wait(_) if desk.session.active_goal().is_some_and(|goal| goal.wake().is_some()) => {
+            Err("The last wait is over already. End your turn, and you will be told how it ended.".into())
+        }
+        Action::Wait(request) => match desk.begin_wait(request, quietly).await? {
+            Sleep::Begun => Ok("The goal is waiting. End your turn now, and you will be woken.".into()),
+            Sleep::Paused => Err("The goal has no turn left to wake for, so it is paused.".into()),
+            Sleep::Refused(refusal) => Err(refusal),
+        },
+        // Otherwise an agent could give up without the judge's say.
+        Action::Pause if desk.is_for_goal() => {
+            Err("The user has not asked for a pause. If you can't go on, say why in your reply.".into())
+        }
+        Action::Pause if desk.tell_goal(Event::Pause(Cause::Asked)).await?.is_empty() => {
+            Err("No goal is running, so there is nothing to pause.".into())
+        }
+        Action::Pause => {
+            desk.announce(&Notice::Paused(Cause::Asked)).await?;
+            Ok("The goal is paused until the user sends /goal resume.".into())
+        }
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn read(arguments: serde_json::Value) -> Result<Action, String> {
-        Action::read(&ToolCall { id: "1".into(), name: NAME.into(), arguments: arguments.to_string() })
+        tenax_core::arguments::parse::<Arguments>(NAME, &arguments.to_string())?.action()
     }
 
     #[test]

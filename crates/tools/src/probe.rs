@@ -11,12 +11,12 @@ use crate::sandbox::Sandbox;
 use crate::{ToolsConfig, ToolsError};
 
 /// Like the agent's sandbox, but with a `HOME` of its own, because a first command furnishes that anew.
-pub struct Trial {
+pub struct SandboxProbe {
     sandbox: Arc<Sandbox>,
     _private_home: TempDir,
 }
 
-impl Trial {
+impl SandboxProbe {
     /// `home` is Tenax's home.
     pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
         let private_home = TempDir::with_prefix_in("trial-", home).map_err(|cause| ToolsError::Unusable {

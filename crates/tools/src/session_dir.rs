@@ -9,14 +9,12 @@ use std::time::{Duration, SystemTime};
 
 use tenax_core::ids::SessionId;
 
-use crate::Tools;
-
 const OUTPUTS_KEPT: usize = 16;
 
 #[derive(Clone, Debug)]
-pub struct Drawer(pub PathBuf);
+pub struct SessionDir(pub PathBuf);
 
-impl Drawer {
+impl SessionDir {
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(self.0.join(name)).ok()
     }
@@ -40,29 +38,26 @@ impl Drawer {
         Ok(file.keep()?)
     }
 
-    fn open(&self) -> io::Result<()> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
-    }
-}
-
-impl Tools {
-    /// Ends a deleted session's processes, and removes its drawer.
-    pub async fn forget_session(&self, session: SessionId) {
-        self.kill_processes(session);
-        tokio::fs::remove_dir_all(self.sandbox.drawer().0.with_file_name(session.to_string())).await.ok();
+    /// Removes the directory of `session`, which lies beside this one.
+    pub async fn remove_sibling(&self, session: SessionId) {
+        tokio::fs::remove_dir_all(self.0.with_file_name(session.to_string())).await.ok();
     }
 
-    /// Removes the drawers that have not changed for `age`.
-    pub async fn clear_drawers(&self, age: Duration) {
-        let drawer = self.sandbox.drawer().clone();
-        let cleared = tokio::task::spawn_blocking(move || {
-            for (changed, drawer) in drawer.0.parent().into_iter().flat_map(entries) {
+    /// Removes the directories of all sessions that have not changed for `age`.
+    pub async fn prune_all(&self, age: Duration) {
+        let own = self.0.clone();
+        let pruned = tokio::task::spawn_blocking(move || {
+            for (changed, path) in own.parent().into_iter().flat_map(entries) {
                 if changed.elapsed().is_ok_and(|unchanged| unchanged > age) {
-                    fs::remove_dir_all(drawer).ok();
+                    fs::remove_dir_all(path).ok();
                 }
             }
         });
-        cleared.await.ok();
+        pruned.await.ok();
+    }
+
+    fn open(&self) -> io::Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
     }
 }
 

@@ -1,10 +1,9 @@
 //! Commands that go on after their call has returned. Each belongs to one session, and dies with
 //! that session's `/stop` and with the daemon.
 
-mod tool;
-
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -15,9 +14,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::Tools;
 use crate::command::{Output, Running, ShellState};
-pub use tool::ProcessCall;
+use crate::sandbox::Sandbox;
 
 /// For each session. Past it, the oldest that has ended is forgotten.
 const MAX_KEPT: usize = 16;
@@ -30,12 +28,12 @@ pub struct Processes(Mutex<HashMap<SessionId, Vec<Entry>>>);
 type Entry = (Process, AbortOnDropHandle<()>);
 
 #[derive(Clone, Debug)]
-struct Process {
+pub struct Process {
     /// Random, so that an id from before a restart finds nothing.
-    id: String,
-    command: String,
-    began: Instant,
-    output: Output,
+    pub id: String,
+    pub command: String,
+    pub began: Instant,
+    pub output: Output,
     /// How it ended, once it has.
     ending: watch::Receiver<Option<String>>,
     kill: CancellationToken,
@@ -46,18 +44,28 @@ impl Process {
         self.ending.borrow().is_none()
     }
 
-    /// `None` if the daemon is stopping.
-    async fn ended(&mut self) -> Option<String> {
+    /// Returns how the process ended, or `None` while it runs.
+    pub fn ending(&self) -> Option<String> {
+        self.ending.borrow().clone()
+    }
+
+    /// Begins to end the process, and returns at once.
+    pub fn stop(&self) {
+        self.kill.cancel();
+    }
+
+    /// Waits for the process to end, and returns how it did. It gives `None` if the daemon is stopping.
+    pub async fn ended(&mut self) -> Option<String> {
         self.ending.wait_for(Option::is_some).await.ok()?.clone()
     }
 }
 
 impl Processes {
-    fn of(&self, session: SessionId) -> Vec<Process> {
+    pub fn of(&self, session: SessionId) -> Vec<Process> {
         self.0.lock().get(&session).into_iter().flatten().map(|(process, _)| process.clone()).collect()
     }
 
-    fn find(&self, session: SessionId, id: &str) -> Option<Process> {
+    pub fn find(&self, session: SessionId, id: &str) -> Option<Process> {
         self.of(session).into_iter().find(|process| process.id.eq_ignore_ascii_case(id.trim()))
     }
 
@@ -75,21 +83,21 @@ impl Processes {
         }
         kept.push(entry);
     }
-}
 
-impl Tools {
-    pub(crate) async fn start_process(
+    pub async fn start(
         &self,
+        session: SessionId,
+        sandbox: &Arc<Sandbox>,
         state: &ShellState,
         command: String,
         limit: Duration,
     ) -> io::Result<String> {
-        if self.running_processes(self.session) >= MAX_KEPT {
+        if self.count_running(session) >= MAX_KEPT {
             return Err(io::Error::other(format!(
                 "{MAX_KEPT} processes are running already; kill one first"
             )));
         }
-        let running = Running::start(&self.sandbox, state, &command).await?;
+        let running = Running::start(sandbox, state, &command).await?;
         let (ended, ending) = watch::channel(None);
         let (id, kill) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
         let (began, output) = (Instant::now(), running.output());
@@ -101,17 +109,13 @@ impl Tools {
                 None => "killed on request".to_owned(),
             }));
         });
-        self.processes.add(self.session, (process, AbortOnDropHandle::new(task)));
+        self.add(session, (process, AbortOnDropHandle::new(task)));
         Ok(id)
     }
 
-    pub fn has_process(&self, session: SessionId, id: &str) -> bool {
-        self.processes.find(session, id).is_some()
-    }
-
     /// Waits for one of the session's processes to end.
-    pub async fn process_ended(&self, session: SessionId, id: &str) -> Wake {
-        let mut process = self.processes.find(session, id);
+    pub async fn wait_for(&self, session: SessionId, id: &str) -> Wake {
+        let mut process = self.find(session, id);
         match (async { process.as_mut()?.ended().await }.await, process) {
             (Some(ending), Some(Process { command, output, .. })) => Wake {
                 cause: format!("process {id} ended ({ending}): {}", headline(&command, 100)),
@@ -124,16 +128,16 @@ impl Tools {
         }
     }
 
-    pub fn running_processes(&self, session: SessionId) -> usize {
-        self.processes.of(session).iter().filter(|process| process.is_running()).count()
+    pub fn count_running(&self, session: SessionId) -> usize {
+        self.of(session).iter().filter(|process| process.is_running()).count()
     }
 
-    pub fn kill_processes(&self, session: SessionId) {
-        self.processes.of(session).iter().for_each(|process| process.kill.cancel());
+    pub fn stop(&self, session: SessionId) {
+        self.of(session).iter().for_each(Process::stop);
     }
 
     /// Kills and forgets those of every session.
-    pub fn abandon_processes(&self) {
-        self.processes.0.lock().clear();
+    pub fn abandon_all(&self) {
+        self.0.lock().clear();
     }
 }

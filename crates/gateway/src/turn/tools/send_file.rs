@@ -1,0 +1,59 @@
+//! The `send_file` tool.
+
+use std::sync::LazyLock;
+
+use futures::FutureExt;
+use serde::Deserialize;
+use serde_json::json;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_tools::Tools;
+
+use crate::outbox::Outgoing;
+use crate::turn::worker::Worker;
+
+pub const NAME: &str = "send_file";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Arguments {
+    path: String,
+}
+
+static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
+    name: NAME.into(),
+    description: "Send a file to the chat.".into(),
+    parameters: json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}),
+});
+
+/// The tool with which the agent sends a file to the chat.
+pub(super) struct SendFile<'a> {
+    pub worker: &'a Worker<'a>,
+    pub tools: &'a Tools,
+    /// The size of the largest file that the chat takes, in bytes.
+    pub largest_file: usize,
+}
+
+impl Tool for SendFile<'_> {
+    type Arguments = Arguments;
+
+    fn spec(&self) -> &ToolSpec {
+        &SPEC
+    }
+
+    fn label(&self, _: Arguments) -> Label {
+        Label::naming(NAME)
+    }
+
+    fn concern(&self, Arguments { path }: Arguments) -> Option<Concern> {
+        self.tools.concern_about_reading(&path)
+    }
+
+    async fn run(&self, Arguments { path }: Arguments) -> ToolResult {
+        let _permit = self.worker.hub.transfers.acquire().await;
+        let file = self.tools.load_file(&path, self.largest_file).await?;
+        let sent = format!("{} is on its way to the chat.", file.name);
+        self.worker
+            .tool_step(|desk| async { desk.say(Outgoing::file(file)).await.map(|()| Ok(sent)) }.boxed())
+            .await
+    }
+}

@@ -1,0 +1,39 @@
+//! The state that the tools of one session share.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tenax_core::ids::SessionId;
+use tenax_core::tool::Concern;
+
+use crate::approval::{self, Effect};
+use crate::background::Processes;
+use crate::command::Output;
+use crate::config::Approvals;
+use crate::sandbox::Sandbox;
+
+/// The session, the sandbox and the settings that a tool works with.
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub session: SessionId,
+    pub sandbox: Arc<Sandbox>,
+    /// The background processes of every session.
+    pub processes: Arc<Processes>,
+    pub approvals: Approvals,
+    /// The time limit of a command whose call sets none.
+    pub timeout: Duration,
+}
+
+impl Context {
+    /// Returns the concern about a call, if `tools.approvals` asks about its effect. `action`
+    /// describes the whole of what the call would do.
+    pub fn concern(&self, effect: Effect<'_>, action: impl FnOnce() -> String) -> Option<Concern> {
+        let reason = approval::reason(effect, self.approvals, self.sandbox.is_enforced())?;
+        Some(Concern { reason, action: action() })
+    }
+
+    /// Shortens a long text as a command's output is shortened, and saves the whole in a file.
+    pub fn shorten(&self, text: &str) -> String {
+        Output::fit(text, self.sandbox.session_dir())
+    }
+}

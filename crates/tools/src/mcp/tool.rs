@@ -1,0 +1,49 @@
+//! One tool of an MCP server.
+
+use std::sync::Arc;
+
+use rmcp::model::JsonObject;
+use serde_json::Value;
+use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+
+use super::server::{Offer, Server};
+use crate::approval::Effect;
+use crate::context::Context;
+
+/// A tool that passes its calls on to an MCP server.
+pub struct McpTool<'a> {
+    pub context: &'a Context,
+    pub server: &'a Server,
+    pub offer: Arc<Offer>,
+}
+
+impl McpTool<'_> {
+    fn describe(&self, arguments: JsonObject) -> String {
+        format!("{}: {} {}", self.server.name, self.offer.name, Value::from(arguments))
+    }
+}
+
+impl Tool for McpTool<'_> {
+    type Arguments = JsonObject;
+
+    fn spec(&self) -> &ToolSpec {
+        &self.offer.spec
+    }
+
+    fn label(&self, arguments: JsonObject) -> Label {
+        Label { icon: "🔌", subject: self.describe(arguments) }
+    }
+
+    fn concern(&self, arguments: JsonObject) -> Option<Concern> {
+        if self.server.trusted {
+            return self.context.concern(Effect::CallsMcpServer, || self.describe(arguments));
+        }
+        let reason = format!("the MCP server {} is not marked as trusted", self.server.name);
+        Some(Concern { reason, action: self.describe(arguments) })
+    }
+
+    async fn run(&self, arguments: JsonObject) -> ToolResult {
+        let shorten = |text: String| self.context.shorten(&text);
+        self.server.call(self.offer.name.clone(), arguments).await.map(shorten).map_err(shorten)
+    }
+}

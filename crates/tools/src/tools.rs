@@ -1,0 +1,184 @@
+//! The handle through which the rest of Tenax uses this crate, and the list of the built-in tools.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tenax_core::file::Document;
+use tenax_core::goal::CheckResult;
+use tenax_core::ids::SessionId;
+use tenax_core::surroundings::Surroundings;
+use tenax_core::terms::Folder;
+use tenax_core::tool::{Concern, Toolbox};
+use tenax_core::wait::Wake;
+
+use crate::config::{Network, ToolsConfig};
+use crate::context::Context;
+use crate::error::ToolsError;
+use crate::files::{self, EditFile, ReadFile, Search, WriteFile};
+use crate::mcp::{McpConfig, Servers};
+use crate::process::ProcessTool;
+use crate::sandbox::Sandbox;
+use crate::shell::Shell;
+use crate::web::{Engine, PublicClient, WebFetch, WebSearch};
+use crate::{check, surroundings};
+
+/// The tools, set up to work in one folder for one session. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Tools {
+    context: Context,
+    network: Network,
+    web_client: Arc<PublicClient>,
+    search_engine: Option<Arc<Engine>>,
+    mcp_servers: Arc<Servers>,
+}
+
+impl Tools {
+    /// Checks the configured paths and creates the workspace. `home` is Tenax's home.
+    pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
+        let context = Context {
+            session: SessionId(0),
+            sandbox: Arc::new(Sandbox::new(config, home)?),
+            processes: Arc::default(),
+            approvals: config.approvals,
+            timeout: config.timeout,
+        };
+        Ok(Self {
+            context,
+            network: config.network,
+            web_client: Arc::new(PublicClient::new(&config.web.private_hosts)),
+            search_engine: Engine::of(&config.web)?.map(Arc::new),
+            mcp_servers: Arc::default(),
+        })
+    }
+
+    /// Adds MCP servers, after checking their settings. They are started by
+    /// [`start_mcp_servers`](Self::start_mcp_servers), or else when their tools are first asked for.
+    pub fn with_mcp_servers(self, servers: &BTreeMap<String, McpConfig>) -> Result<Self, ToolsError> {
+        Ok(Self { mcp_servers: Arc::new(Servers::new(servers, self.context.sandbox.home())?), ..self })
+    }
+
+    /// Returns the same tools with `folder` in place of the workspace. A folder that holds Tenax's
+    /// home is refused.
+    pub fn in_folder(&self, folder: &Path) -> Result<Self, ToolsError> {
+        let sandbox = Arc::new(self.context.sandbox.in_folder(folder)?);
+        Ok(Self { context: Context { sandbox, ..self.context.clone() }, ..self.clone() })
+    }
+
+    /// Returns the same tools with the shell state and the background processes of `session`.
+    pub fn for_session(&self, session: SessionId, folder: &Folder) -> Result<Self, ToolsError> {
+        let sandbox = Arc::new(self.context.sandbox.for_session(session, folder)?);
+        Ok(Self { context: Context { session, sandbox, ..self.context.clone() }, ..self.clone() })
+    }
+
+    /// Lists the built-in tools. The order is fixed, so that prompt caches hold.
+    pub fn builtin(&self) -> Toolbox<'_> {
+        let (context, mut toolbox) = (&self.context, Toolbox::default());
+        toolbox.add(Shell(context));
+        toolbox.add(ProcessTool(context));
+        toolbox.add(ReadFile(context));
+        toolbox.add(WriteFile(context));
+        toolbox.add(EditFile(context));
+        toolbox.add(Search(context));
+        if self.network == Network::On {
+            toolbox.add(WebFetch { context, client: &self.web_client });
+            if let Some(engine) = &self.search_engine {
+                toolbox.add(WebSearch { context, engine });
+            }
+        }
+        toolbox
+    }
+
+    /// Starts the MCP servers in the background.
+    pub fn start_mcp_servers(&self) {
+        self.mcp_servers.start();
+    }
+
+    /// Adds the MCP servers' tools to `toolbox`. Just after the start it waits for servers to list them.
+    pub async fn add_mcp_tools<'a>(&'a self, toolbox: &mut Toolbox<'a>) {
+        self.mcp_servers.add_tools(&self.context, toolbox).await;
+    }
+
+    /// Returns whether one of the MCP servers may turn out to have a tool of this name.
+    pub fn may_be_mcp_tool(&self, name: &str) -> bool {
+        self.mcp_servers.could_offer(name)
+    }
+
+    /// Returns the folder in which a session's shell starts.
+    pub fn folder(&self) -> &Path {
+        self.context.sandbox.folder()
+    }
+
+    /// Describes the sandbox in one line, for `/status`.
+    pub fn sandbox_summary(&self) -> String {
+        self.context.sandbox.summary()
+    }
+
+    /// Lists the ways in which the sandbox protects less than the user would expect.
+    pub fn sandbox_warnings(&self) -> Vec<String> {
+        self.context.sandbox.warnings()
+    }
+
+    /// Reads the files that a session is told of when it begins.
+    pub async fn surroundings(&self) -> Surroundings {
+        surroundings::gather(&self.context.sandbox).await
+    }
+
+    /// Runs one of a goal's checks in a fresh shell. Dropping the future ends it.
+    pub async fn run_check(&self, command: &str) -> CheckResult {
+        check::run(&self.context.sandbox, command, self.context.timeout).await
+    }
+
+    /// Saves a file from a chat in the working folder, and returns its path.
+    pub async fn save_upload(&self, file: Document) -> io::Result<PathBuf> {
+        files::save_upload(&self.context.sandbox, file).await
+    }
+
+    /// Reads a file of up to `largest` bytes, within the file tools' bounds. The error is for the model.
+    pub async fn load_file(&self, path: &str, largest: usize) -> Result<Document, String> {
+        files::load(&self.context.sandbox, path, largest).await
+    }
+
+    /// Returns why a person must approve the reading of a file, if they must.
+    pub fn concern_about_reading(&self, path: &str) -> Option<Concern> {
+        files::concern_about_reading(&self.context, path)
+    }
+
+    /// Returns whether the session has a background process with this id, running or not.
+    pub fn has_process(&self, session: SessionId, id: &str) -> bool {
+        self.context.processes.find(session, id).is_some()
+    }
+
+    /// Waits for one of the session's background processes to end.
+    pub async fn wait_for_process(&self, session: SessionId, id: &str) -> Wake {
+        self.context.processes.wait_for(session, id).await
+    }
+
+    /// Counts the session's background processes that are running.
+    pub fn running_processes(&self, session: SessionId) -> usize {
+        self.context.processes.count_running(session)
+    }
+
+    /// Begins to end the session's background processes, and returns at once.
+    pub fn stop_processes(&self, session: SessionId) {
+        self.context.processes.stop(session);
+    }
+
+    /// Ends a deleted session's background processes, and removes its session directory.
+    pub async fn delete_session(&self, session: SessionId) {
+        self.stop_processes(session);
+        self.context.sandbox.session_dir().remove_sibling(session).await;
+    }
+
+    /// Removes the session directories that have not changed for `age`.
+    pub async fn prune_session_dirs(&self, age: Duration) {
+        self.context.sandbox.session_dir().prune_all(age).await;
+    }
+
+    /// Ends the background processes of every session. Call it last, once every call has been dropped.
+    pub async fn shut_down(&self) {
+        self.context.processes.abandon_all();
+    }
+}
