@@ -12,7 +12,7 @@ use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, JobId, PieceId};
 use tenax_core::schedule::Job;
 use tenax_core::session::Session;
-use tenax_store::{DailyUsage, Records, Result, StoreError};
+use tenax_store::{DailyUsage, Records, Result, SignIns, StoreError};
 use tokio::sync::watch;
 
 use crate::hub::Hub;
@@ -114,6 +114,11 @@ impl Gateway {
         self.hub.store.records()
     }
 
+    /// Gives access to the dashboard's stored sign-ins.
+    pub fn sign_ins(&self) -> SignIns<'_> {
+        SignIns::new(&self.hub.store)
+    }
+
     /// For the last `days` days, today included, at the time zone's present offset from UTC.
     pub async fn daily_usage(&self, days: u16) -> Result<Vec<DailyUsage>> {
         let now = self.now();
@@ -130,6 +135,11 @@ impl Gateway {
 
     pub fn now(&self) -> Timestamp {
         self.hub.clock.now()
+    }
+
+    /// Waits until the gateway's clock shows `time`.
+    pub async fn sleep_until(&self, time: Timestamp) {
+        self.hub.clock.sleep_until(time).await;
     }
 
     pub fn timezone(&self) -> &TimeZone {

@@ -53,7 +53,7 @@ pub use platform::{Connection, Health};
 pub use tenax_adapter::{Delivery, Fate};
 pub use tenax_store::{
     Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
-    StoreError, UsageTotal,
+    SignIn, SignIns, StoreError, UsageTotal,
 };
 pub use totals::Totals;
 pub use turn::CHAT_TOOLS;

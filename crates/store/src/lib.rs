@@ -23,6 +23,7 @@ mod query;
 mod queue;
 mod records;
 mod sessions;
+mod sign_ins;
 mod tx;
 mod usage;
 mod waits;
@@ -37,5 +38,6 @@ pub use records::{
     Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
 };
 pub use sessions::SessionSummary;
+pub use sign_ins::{SignIn, SignIns};
 pub use tx::Tx;
 pub use usage::{Purpose, UsageTotal};

@@ -72,11 +72,11 @@ impl Location {
         Ok(rows)
     }
 
-    /// Replaces what it holds with a [snapshot](Self::snapshot), which may be migrated on the way.
-    /// If it held anything, this gives the file where that is kept.
+    /// Replaces what it holds with a [snapshot](Self::snapshot), which may be migrated on the way
+    /// and loses its sign-ins. If it held anything, this gives the file where that is kept.
     pub async fn restore(&self, snapshot: &Path) -> Result<Option<PathBuf>, OpenError> {
         let source = Self::sqlite(snapshot);
-        source.hold_existing().await?.release().await;
+        source.delete_sign_ins().await?;
         let Kind::Sqlite(path) = &self.kind else {
             let mut hold = Hold::take(self, Patience::Refuse).await?;
             let kept = match self.has_rows(&mut hold).await? {
@@ -104,6 +104,14 @@ impl Location {
     async fn hold_existing(&self) -> Result<Hold, OpenError> {
         self.read().await?.0.close().await.ok();
         Hold::take(self, Patience::Refuse).await
+    }
+
+    /// Deletes a snapshot's sign-ins, since the owner may have ended any of them after it was taken.
+    async fn delete_sign_ins(&self) -> Result<(), OpenError> {
+        let mut hold = self.hold_existing().await?;
+        let deleted = hold.connection.script("DELETE FROM sign_ins").await;
+        hold.release().await;
+        deleted.map_err(|error| self.explain(error))
     }
 
     async fn has_rows(&self, hold: &mut Hold) -> Result<bool, OpenError> {

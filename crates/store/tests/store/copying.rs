@@ -1,9 +1,10 @@
 use std::path::Path;
 
 use futures::FutureExt;
+use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 use tenax_core::ids::PieceId;
-use tenax_store::{Location, OpenError};
+use tenax_store::{Location, OpenError, SignIn, SignIns};
 
 use crate::{Database, note, notes};
 
@@ -11,6 +12,7 @@ crate::on_both!(
     a_copy_there_and_back_changes_nothing,
     a_copy_never_overwrites_and_never_leaves_a_daemon_behind,
     a_snapshot_is_taken_beside_the_writer_and_restored,
+    a_restore_brings_back_no_sign_in,
 );
 
 /// A row for every table, with every column filled, and some with none that may be left out.
@@ -31,6 +33,7 @@ const SAMPLE: &str = "
     INSERT INTO cursors VALUES ('a', 'n', 'v');
     INSERT INTO pairing_requests VALUES ('CODE', 'a', 'u', 'n', 'a:b', 28);
     INSERT INTO paired_users VALUES ('a', 'u', 'n', 29);
+    INSERT INTO sign_ins VALUES ('id', 'issuer', 'digest', 'b', 31, 32);
     WITH RECURSIVE ids (id) AS (SELECT 100 UNION ALL SELECT id + 1 FROM ids WHERE id < 222)
     INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30 FROM ids;";
 
@@ -93,4 +96,18 @@ async fn a_snapshot_is_taken_beside_the_writer_and_restored(database: Database) 
         notes(&tenax_store::Store::open_at(&Location::sqlite(&kept)).await.unwrap()).await,
         ["after", "before"]
     );
+}
+
+async fn a_restore_brings_back_no_sign_in(database: Database) {
+    let (store, file) = (database.open().await, database.home.path().join("backup.db"));
+    let now = Timestamp::UNIX_EPOCH;
+    let expires_at = Timestamp::from_second(60).unwrap();
+    let sign_in = SignIn { id: "id".into(), browser: "Firefox".into(), created_at: now, expires_at };
+    SignIns::new(&store).add(sign_in.clone(), "issuer".into(), "digest".into()).await.unwrap();
+    assert_eq!(SignIns::new(&store).find("digest", now).await.unwrap(), Some(sign_in));
+    database.location.snapshot(&file).await.unwrap();
+    store.close().await;
+
+    database.location.restore(&file).await.unwrap();
+    assert_eq!(SignIns::new(&database.open().await).find("digest", now).await.unwrap(), None);
 }
