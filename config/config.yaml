@@ -11,7 +11,7 @@ model:
   #api_key: "${OPENROUTER_API_KEY}"
   #context_length: 200000
   # US dollars per million tokens.
-  #price: {input: 3, output: 15, cached_input: 0.3}
+  #price: {input: 3, output: 15, cached_input: 0.3, cache_write: 3.75, tiers: [{above: 200k, input: 6, output: 22.5}]}
 
 # Tried in order when that model is down or out of credit. Each takes the same keys.
 fallback_providers:

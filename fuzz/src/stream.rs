@@ -23,7 +23,7 @@ pub fn assemble(mode: ApiMode, body: &[u8], chunk_bytes: usize) -> Result<(Reply
             assert!(!text.trim().is_empty() || !calls.is_empty(), "a reply has text or calls");
             let ids: HashSet<_> = calls.iter().map(|call| &call.id).filter(|id| !id.is_empty()).collect();
             assert_eq!(ids.len(), calls.len(), "each call has an id of its own: {calls:?}");
-            assert!(usage.is_none_or(|usage| usage.cached <= usage.input), "{usage:?}");
+            assert!(usage.is_none_or(|usage| usage.cached + usage.cache_writes <= usage.input), "{usage:?}");
         }
         Err(message) => assert!(!message.contains('\n') && message.chars().count() < 1000, "{message}"),
     }

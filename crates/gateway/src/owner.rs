@@ -155,7 +155,8 @@ impl Gateway {
         imported.await
     }
 
-    /// With its history, its goal and its usage. One that has work to do is refused.
+    /// Deletes a session with its history and its goal. Its spending stays in the daily totals.
+    /// A session that has work to do is refused.
     pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
         let now = self.now();
         let deleted = self.hub.store.write(move |tx| {

@@ -9,6 +9,8 @@ pub struct Totals {
     pub turns: u64,
     pub failed_turns: u64,
     pub model_calls: u64,
+    /// The calls whose cost is missing from `cost`, wholly or in part.
+    pub unpriced_calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub cost: Money,
@@ -17,6 +19,7 @@ pub struct Totals {
 impl Totals {
     pub(crate) fn add_call(&mut self, usage: Usage) {
         self.model_calls += 1;
+        self.unpriced_calls += u64::from(usage.known_cost().unpriced);
         self.input_tokens = self.input_tokens.saturating_add(usage.input);
         self.output_tokens = self.output_tokens.saturating_add(usage.output);
         self.cost.0 = self.cost.0.saturating_add(usage.cost.unwrap_or_default().0);

@@ -9,7 +9,8 @@ use crate::error::Result;
 
 pub(crate) async fn show(State(gateway): State<Gateway>) -> Result<impl IntoResponse> {
     let Census { goals, open_turns, queued, unsent, failed } = gateway.records().census().await?;
-    let Totals { turns, failed_turns, model_calls, input_tokens, output_tokens, cost } = gateway.totals();
+    let Totals { turns, failed_turns, model_calls, unpriced_calls, input_tokens, output_tokens, cost } =
+        gateway.totals();
     let health = gateway.health();
     let up = health.iter().map(|it| (it.platform, u8::from(it.connection == Connection::Connected)));
     let heard = health.iter().filter_map(|it| Some((it.platform, it.last_heard?.as_second())));
@@ -27,6 +28,7 @@ pub(crate) async fn show(State(gateway): State<Gateway>) -> Result<impl IntoResp
     page.one("turns_total", "Turns that ended in a reply", turns);
     page.one("failed_turns_total", "Turns that failed", failed_turns);
     page.one("model_calls_total", "Model calls, the judge's too", model_calls);
+    page.one("unpriced_model_calls_total", "Model calls whose cost is not known", unpriced_calls);
     page.by("direction", "tokens_total", "Tokens", [("input", input_tokens), ("output", output_tokens)]);
     page.one("cost_dollars_total", "What calls with a known price cost", cost.dollars());
     Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4")], page.0))

@@ -1,8 +1,8 @@
 //! What a call is counted as, when the provider tells only part of it or nothing.
 
-use tenax_core::usage::{Money, Usage};
+use tenax_core::usage::Usage;
 
-use crate::config::Price;
+use crate::price::Price;
 
 const BYTES_PER_TOKEN: usize = 4;
 
@@ -12,23 +12,17 @@ pub(crate) fn estimate(request_bytes: usize, reply_bytes: usize) -> Usage {
 }
 
 /// `usage` with the cost that `price` gives, unless the provider reported its own.
-pub(crate) fn priced(usage: Usage, price: Option<Price>) -> Usage {
-    let cost = |price: Price| {
-        let fresh = usage.input.saturating_sub(usage.cached) as f64 * price.input;
-        let cached = usage.cached as f64 * price.cached_input.unwrap_or(price.input);
-        Money::from_dollars((fresh + cached + usage.output as f64 * price.output) / 1e6)
-    };
-    Usage { cost: usage.cost.or(price.map(cost)), ..usage }
+pub(crate) fn priced(usage: Usage, price: Option<&Price>) -> Usage {
+    Usage { cost: usage.cost.or(price.map(|price| price.cost_of(usage))), ..usage }
 }
 
 /// The usage of an attempt, on top of what earlier ones were billed.
 pub(crate) fn total(earlier: Option<Usage>, usage: Usage) -> Usage {
-    let Some(earlier) = earlier else { return usage };
-    Usage {
-        input: earlier.input.saturating_add(usage.input),
-        cached: earlier.cached.saturating_add(usage.cached),
-        output: earlier.output.saturating_add(usage.output),
-        cost: earlier.cost.into_iter().chain(usage.cost).reduce(|a, b| Money(a.0.saturating_add(b.0))),
-        estimated: earlier.estimated || usage.estimated,
-    }
+    earlier.map_or(usage, |earlier| earlier + usage)
+}
+
+/// Returns the usage that a provider reported, with its cache counts cut down to fit in the prompt.
+pub(crate) fn reported(input: u64, cached: u64, cache_writes: u64, output: u64) -> Usage {
+    let cached = cached.min(input);
+    Usage { input, cached, cache_writes: cache_writes.min(input - cached), output, ..Usage::default() }
 }

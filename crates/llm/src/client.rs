@@ -91,7 +91,7 @@ impl Model for Client {
 
             let estimate = billing::estimate(request_bytes, draft.bytes);
             let reported = draft.usage.inspect(|usage| self.warn_of_truncation(usage, &estimate));
-            let charge = |usage| billing::total(billed, billing::priced(usage, self.endpoint.price));
+            let charge = |usage| billing::total(billed, billing::priced(usage, self.endpoint.price.as_ref()));
             let usage = charge(reported.unwrap_or(estimate));
             if streamed.is_ok() || reported.is_some() {
                 billed = Some(usage);

@@ -5,6 +5,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use crate::address;
+use crate::price::Price;
 use crate::provider::Provider;
 
 /// The `model` section, or `auxiliary.goal_judge`. An empty string reads as unset.
@@ -26,16 +27,6 @@ pub struct ModelConfig {
     pub price: Option<Price>,
     pub output_cap_name: Option<OutputCapName>,
     pub api_mode: Option<ApiMode>,
-}
-
-/// US dollars per million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-    /// `None` prices cached tokens like any other input.
-    pub cached_input: Option<f64>,
 }
 
 /// The wire format.
@@ -116,7 +107,7 @@ impl ModelConfig {
             base_url: main.base_url.clone(),
             api_key: self.api_key.or_else(|| main.api_key.clone()),
             context_length: self.context_length.or(main.context_length.filter(|_| same_model)),
-            price: self.price.or(main.price.filter(|_| same_model)),
+            price: self.price.or(main.price.clone().filter(|_| same_model)),
             output_cap_name: self.output_cap_name.or(main.output_cap_name),
             api_mode: self.api_mode.or(main.api_mode),
         }

@@ -3,7 +3,8 @@
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::config::{ApiMode, ConfigError, ModelConfig, OutputCapName, Price, filled};
+use crate::config::{ApiMode, ConfigError, ModelConfig, OutputCapName, filled};
+use crate::price::Price;
 use crate::provider::Provider;
 use crate::{address, catalogue, ollama};
 
@@ -62,10 +63,8 @@ impl Endpoint {
 
         let model = config.default.as_deref().or(provider.default_model());
         let model = model.ok_or(ConfigError::MissingModel(provider))?.to_owned();
-        let ModelConfig { context_length, price, output_cap_name, .. } = *config;
-        let mut rates =
-            price.iter().flat_map(|price| [price.input, price.output, price.cached_input.unwrap_or(0.0)]);
-        if !rates.all(|rate| rate.is_finite() && rate >= 0.0) {
+        let ModelConfig { context_length, output_cap_name, .. } = *config;
+        if !config.price.iter().all(Price::is_valid) {
             return Err(ConfigError::MalformedPrice);
         }
         let api_mode = config.api_mode.unwrap_or(match provider {
@@ -74,7 +73,7 @@ impl Endpoint {
             Provider::OpenAi if address::owner(&base_url) == Some(provider) => ApiMode::Responses,
             _ => ApiMode::ChatCompletions,
         });
-        let price = price.or_else(|| catalogue::price(provider, &model));
+        let price = config.price.clone().or_else(|| catalogue::price(provider, &model));
         let context_length = context_length.or_else(|| catalogue::context_length(provider, &model));
         Ok(Self { provider, model, base_url, key, context_length, price, output_cap_name, api_mode })
     }

@@ -14,7 +14,7 @@ use crate::format::{
     Draft, Format, Reader, completed, encoded, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
-use crate::refusal;
+use crate::{billing, refusal};
 
 pub(crate) struct Responses {
     model: String,
@@ -143,7 +143,7 @@ impl Reader for Items<'_> {
 }
 
 fn usage(reported: &Value) -> Option<Usage> {
-    let cached = reported["input_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0);
+    let detail = |name: &str| reported["input_tokens_details"][name].as_u64().unwrap_or(0);
     let (input, output) = (reported["input_tokens"].as_u64()?, reported["output_tokens"].as_u64()?);
-    Some(Usage { input, cached: cached.min(input), output, ..Usage::default() })
+    Some(billing::reported(input, detail("cached_tokens"), detail("cache_write_tokens"), output))
 }

@@ -30,16 +30,22 @@ impl Store {
 
     /// Creates and migrates the database as needed. Only one process at a time can have it open.
     pub async fn open_at(location: &Location) -> Result<Self, OpenError> {
-        Self::open_with(location, Patience::Refuse).await
+        Self::on(Hold::take(location, Patience::Refuse).await?, location).await
     }
 
     /// Likewise, but if it is [taken](OpenError::Taken) this waits until its holder is gone.
     pub async fn take_over(location: &Location) -> Result<Self, OpenError> {
-        Self::open_with(location, Patience::Wait).await
+        Self::on(Hold::take(location, Patience::Wait).await?, location).await
     }
 
-    async fn open_with(location: &Location, patience: Patience) -> Result<Self, OpenError> {
-        let mut hold = Hold::take(location, patience).await?;
+    /// Opens a store that can't write. The database is not created or migrated, and nothing is made beside it:
+    /// one that is missing reads as empty, and an older one is read through a temporary copy.
+    pub async fn open_read_only(location: &Location) -> Result<Self, OpenError> {
+        let (hold, location) = Hold::read_only(location).await?;
+        Self::on(hold, &location).await
+    }
+
+    async fn on(mut hold: Hold, location: &Location) -> Result<Self, OpenError> {
         let ids = Ids::after_those_in(&mut hold.connection).await.map_err(|error| location.explain(error))?;
         let fault = Fault::default();
         Ok(Self {

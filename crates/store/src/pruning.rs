@@ -174,6 +174,7 @@ impl Tx {
     }
 
     async fn remove_session(&mut self, session: &Session, now: Timestamp) -> Result<()> {
+        self.keep_usage_of(session).await?;
         self.delete(DELETE_SESSION, session.id.0).await?;
         // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
         if session.is_current && session.person.is_some() && !self.jobs_of(&session.chat).await?.is_empty() {

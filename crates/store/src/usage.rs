@@ -1,11 +1,14 @@
-//! A row for every model call.
+//! A row for every model call, and the sums that outlive a deleted session.
 
 use jiff::Timestamp;
 use tenax_core::ids::SessionId;
+use tenax_core::session::Session;
 use tenax_core::usage::{Money, Usage};
 
 use crate::query::{execute, fetch};
 use crate::{Result, Tx};
+
+const QUARTER_HOUR_MILLISECONDS: i64 = 15 * 60 * 1000;
 
 /// What a model was called for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,16 +34,21 @@ pub struct UsageTotal {
     pub purpose: String,
     pub model: String,
     pub calls: u64,
-    /// The cost is that of the calls that have one, and it is estimated if any call is.
     pub usage: Usage,
 }
 
-/// The columns of a [`TotalRow`].
+/// The columns of a [`TotalRow`], for rows that are grouped by purpose and model. `$calls` counts the calls.
 macro_rules! sums {
-    () => {
-        "purpose, model, COUNT(*) AS calls, CAST(SUM(input) AS BIGINT) AS input,
-         CAST(SUM(cached) AS BIGINT) AS cached, CAST(SUM(output) AS BIGINT) AS output,
-         CAST(SUM(cost) AS BIGINT) AS cost, COUNT(*) FILTER (WHERE estimated) AS estimates"
+    ($calls:literal) => {
+        concat!(
+            "purpose, model, CAST(",
+            $calls,
+            " AS BIGINT) AS calls, CAST(SUM(input) AS BIGINT) AS input, CAST(SUM(cached) AS BIGINT) AS cached,
+             CAST(SUM(cache_writes) AS BIGINT) AS cache_writes, CAST(SUM(output) AS BIGINT) AS output,
+             CAST(SUM(cost) AS BIGINT) AS cost,
+             COUNT(cost) > 0 AND COUNT(*) FILTER (WHERE cost IS NULL OR partly_priced) > 0 AS partly_priced,
+             COUNT(*) FILTER (WHERE estimated) > 0 AS estimated"
+        )
     };
 }
 pub(crate) use sums;
@@ -52,9 +60,11 @@ pub(crate) struct TotalRow {
     calls: i64,
     input: i64,
     cached: i64,
+    cache_writes: i64,
     output: i64,
     cost: Option<i64>,
-    estimates: i64,
+    partly_priced: bool,
+    estimated: bool,
 }
 
 impl From<TotalRow> for UsageTotal {
@@ -62,9 +72,11 @@ impl From<TotalRow> for UsageTotal {
         let usage = Usage {
             input: row.input.unsigned_abs(),
             cached: row.cached.unsigned_abs(),
+            cache_writes: row.cache_writes.unsigned_abs(),
             output: row.output.unsigned_abs(),
             cost: row.cost.map(|cost| Money(cost.unsigned_abs())),
-            estimated: row.estimates > 0,
+            partly_priced: row.partly_priced,
+            estimated: row.estimated,
         };
         Self { purpose: row.purpose, model: row.model, calls: row.calls.unsigned_abs(), usage }
     }
@@ -83,8 +95,9 @@ impl Tx {
         execute!(
             self,
             "INSERT INTO model_calls
-                 (id, session_id, purpose, model, input, cached, output, cost, estimated, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+                 (id, session_id, purpose, model, input, cached, output, cost, estimated, created_at,
+                  cache_writes, partly_priced)
+             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
             id,
             session,
             purpose.name(),
@@ -95,6 +108,34 @@ impl Tx {
             usage.cost.map(|cost| cost.0),
             usage.estimated,
             now,
+            usage.cache_writes,
+            usage.partly_priced,
+        );
+        Ok(())
+    }
+
+    /// Adds the calls of a session that is about to be deleted to the sums that are kept.
+    pub(crate) async fn keep_usage_of(&mut self, session: &Session) -> Result<()> {
+        execute!(
+            self,
+            concat!(
+                "INSERT INTO deleted_usage AS kept (period_start, platform, purpose, model, calls, input, cached,
+                                                    cache_writes, output, cost, partly_priced, estimated)
+                 SELECT created_at / $3 * $3, $2, ",
+                sums!("COUNT(*)"),
+                " FROM model_calls WHERE session_id = $1 GROUP BY 1, purpose, model
+                 ON CONFLICT (period_start, platform, purpose, model) DO UPDATE
+                 SET calls = kept.calls + excluded.calls, input = kept.input + excluded.input,
+                     cached = kept.cached + excluded.cached, output = kept.output + excluded.output,
+                     cache_writes = kept.cache_writes + excluded.cache_writes,
+                     cost = COALESCE(kept.cost + excluded.cost, kept.cost, excluded.cost),
+                     partly_priced = kept.partly_priced OR excluded.partly_priced
+                                     OR (kept.cost IS NULL) <> (excluded.cost IS NULL),
+                     estimated = kept.estimated OR excluded.estimated"
+            ),
+            session.id,
+            session.chat.platform(),
+            QUARTER_HOUR_MILLISECONDS,
         );
         Ok(())
     }
@@ -104,7 +145,7 @@ impl Tx {
             self,
             concat!(
                 "SELECT ",
-                sums!(),
+                sums!("COUNT(*)"),
                 " FROM model_calls WHERE session_id = $1 GROUP BY purpose, model ORDER BY purpose, model"
             ),
             session,
@@ -116,8 +157,8 @@ impl Tx {
     pub async fn last_calls(&mut self, session: SessionId, limit: u64) -> Result<Vec<UsageTotal>> {
         let rows: Vec<TotalRow> = fetch!(
             self,
-            "SELECT purpose, model, CAST(1 AS BIGINT) AS calls, input, cached, output, cost,
-                    CAST(CASE WHEN estimated THEN 1 ELSE 0 END AS BIGINT) AS estimates
+            "SELECT purpose, model, CAST(1 AS BIGINT) AS calls, input, cached, cache_writes, output, cost,
+                    partly_priced, estimated
              FROM model_calls WHERE session_id = $1 ORDER BY id DESC LIMIT $2",
             session,
             limit,

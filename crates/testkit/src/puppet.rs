@@ -21,8 +21,15 @@ pub struct Puppet {
 
 impl Puppet {
     /// What each answered call is billed: 110 tokens and a cent.
-    pub const USAGE: Usage =
-        Usage { input: 100, cached: 0, output: 10, cost: Some(Money(10_000)), estimated: false };
+    pub const USAGE: Usage = Usage {
+        input: 100,
+        cached: 0,
+        cache_writes: 0,
+        output: 10,
+        cost: Some(Money(10_000)),
+        partly_priced: false,
+        estimated: false,
+    };
 
     pub fn new(role: &'static str) -> Self {
         let (sender, calls) = mpsc::unbounded_channel();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::duration;
 use crate::text::{counted, grouped};
-use crate::usage::{Money, Usage};
+use crate::usage::{KnownCost, Money, Usage};
 pub use read::{BadBudget, read_cost, read_tokens};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +109,7 @@ impl Spending {
             tokens: usage.tokens(),
             cost: usage.cost.unwrap_or_default(),
             estimated: usage.estimated,
-            unpriced: usage.cost.is_none(),
+            unpriced: usage.known_cost().unpriced,
             ..Self::default()
         }
     }
@@ -123,14 +123,14 @@ impl Spending {
         self.unpriced |= more.unpriced;
     }
 
+    pub fn known_cost(&self) -> KnownCost {
+        KnownCost { amount: self.cost, unpriced: self.unpriced }
+    }
+
     /// Tokens, cost and time, as in `8,000 tokens, $0.02, 12s`.
     pub fn bill(&self) -> String {
         let estimated = if self.estimated { " (estimated)" } else { "" };
-        let cost = match (self.unpriced, self.cost) {
-            (true, Money(0)) => "cost unknown".to_owned(),
-            (true, cost) => format!("at least {cost}"),
-            (false, cost) => cost.to_string(),
-        };
+        let cost = self.known_cost().labelled();
         format!("{}{estimated}, {cost}, {}", counted(self.tokens, "token"), duration::show(self.time))
     }
 }

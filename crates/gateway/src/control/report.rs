@@ -1,7 +1,9 @@
 //! `/status` and `/usage`.
 
+use std::ops::Add;
+
 use tenax_core::text::{counted, grouped, headline};
-use tenax_core::usage::{Money, Usage};
+use tenax_core::usage::Usage;
 use tenax_store::{Result, Unsent, UsageTotal};
 
 use crate::desk::Desk;
@@ -45,13 +47,15 @@ impl Desk<'_> {
 
     pub(super) async fn usage(&mut self) -> Result<String> {
         let totals = self.tx.usage_totals(self.session.id).await?;
-        if totals.is_empty() {
+        let Some(sum) = totals.iter().map(|total| total.usage).reduce(Usage::add) else {
             return Ok("This session has used no tokens yet.".into());
-        }
-        let tokens = grouped(totals.iter().map(|total| total.usage.tokens()).sum());
-        let costs: Option<u64> = totals.iter().map(|total| total.usage.cost.map(|cost| cost.0)).sum();
-        let cost =
-            costs.map_or("its cost is unknown without model.price".into(), |cost| Money(cost).to_string());
+        };
+        let tokens = grouped(sum.tokens());
+        let cost = match sum.known_cost() {
+            cost if cost.is_unknown() => "its cost is unknown without model.price".to_owned(),
+            cost if cost.unpriced => format!("{cost}, since some calls had no price"),
+            cost => cost.to_string(),
+        };
         let calls = self.tx.last_calls(self.session.id, CALLS_SHOWN).await?;
         let lines = |totals: &[UsageTotal]| totals.iter().map(usage_line).collect::<Vec<_>>().join("\n");
         Ok(format!(
@@ -63,10 +67,17 @@ impl Desk<'_> {
 }
 
 fn usage_line(UsageTotal { purpose, model, calls, usage }: &UsageTotal) -> String {
-    let Usage { input, cached, output, cost, estimated } = *usage;
+    let Usage { input, cached, cache_writes, output, estimated, .. } = *usage;
     let (input, cached, output) = (grouped(input), grouped(cached), grouped(output));
-    let cost = cost.map(|cost| format!(", {cost}")).unwrap_or_default();
+    let written = if cache_writes > 0 {
+        format!(", {} written to cache", grouped(cache_writes))
+    } else {
+        String::new()
+    };
+    let cost = usage.known_cost().labelled();
     let estimated = if estimated { " (estimated)" } else { "" };
     let calls = if *calls > 1 { format!("{}, ", counted(*calls, "call")) } else { String::new() };
-    format!("{purpose} ({model}): {calls}{input} in ({cached} cached), {output} out{cost}{estimated}")
+    format!(
+        "{purpose} ({model}): {calls}{input} in ({cached} cached{written}), {output} out, {cost}{estimated}"
+    )
 }

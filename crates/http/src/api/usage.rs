@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use tenax_core::usage::{Money, Usage};
+use tenax_core::usage::Money;
 use tenax_gateway::{DailyUsage, Gateway, UsageTotal};
 use utoipa::{IntoParams, ToSchema};
 
@@ -33,9 +33,13 @@ pub(super) struct UsageRow {
     input_tokens: u64,
     /// The part of the input that was read from the provider's cache.
     cached_tokens: u64,
+    /// The part of the input that was written to the provider's cache.
+    cache_write_tokens: u64,
     output_tokens: u64,
     /// It is null if no call had a known price.
     dollars: Option<f64>,
+    /// Some call's cost is not known, so the true cost is at least `dollars`.
+    unpriced: bool,
     estimated: bool,
 }
 
@@ -56,20 +60,19 @@ pub(super) async fn get_usage(
 impl From<DailyUsage> for UsageRow {
     fn from(DailyUsage { day, platform, total }: DailyUsage) -> Self {
         let UsageTotal { purpose, model, calls, usage } = total;
-        let Usage { input: input_tokens, cached: cached_tokens, output: output_tokens, cost, estimated } =
-            usage;
-        let dollars = cost.map(Money::dollars);
         Self {
             day,
             platform,
             model,
             purpose,
             calls,
-            input_tokens,
-            cached_tokens,
-            output_tokens,
-            dollars,
-            estimated,
+            input_tokens: usage.input,
+            cached_tokens: usage.cached,
+            cache_write_tokens: usage.cache_writes,
+            output_tokens: usage.output,
+            dollars: usage.cost.map(Money::dollars),
+            unpriced: usage.known_cost().unpriced,
+            estimated: usage.estimated,
         }
     }
 }

@@ -97,11 +97,7 @@ fn bars(goal: &Goal) -> Vec<Bar> {
     vec![
         Bar::of("Turns", spent.turns, Some(budget.turns), |turns| turns.to_string(), f64::from),
         Bar::of("Tokens", spent.tokens, budget.tokens, compact, |tokens| tokens as f64),
-        match (spent.unpriced, spent.cost) {
-            (false, _) => cost,
-            (true, Money(0)) => Bar { used: "unknown".to_owned(), ..cost },
-            (true, known) => Bar { used: format!("≥ {known}"), ..cost },
-        },
+        Bar { used: spent.known_cost().to_string(), ..cost },
         Bar::of("Time", spent.time, budget.time, rough, |time| time.as_secs_f64()),
     ]
 }

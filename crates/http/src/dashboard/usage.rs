@@ -9,7 +9,7 @@ use jiff::ToSpan;
 use jiff::civil::Date;
 use serde::Deserialize;
 use tenax_core::text::grouped;
-use tenax_core::usage::Money;
+use tenax_core::usage::{KnownCost, Money};
 use tenax_gateway::{DailyUsage, Gateway};
 
 use super::chart::{Chart, Column, Slice};
@@ -56,9 +56,8 @@ struct Sum {
     input: u64,
     cached: u64,
     tokens: u64,
-    cost: Money,
+    cost: KnownCost,
     estimated: bool,
-    unpriced: bool,
 }
 
 pub(super) async fn show(State(gateway): State<Gateway>, Query(period): Query<Period>) -> Rendered {
@@ -98,23 +97,25 @@ impl Breakdown {
             by_day,
         };
         let shares: Vec<_> = groups.into_iter().enumerate().map(share).collect();
-        let tokens = daily("Tokens by day", &shares, dates, |sum| sum.tokens, compact);
-        let cost = daily("Cost by day", &shares, dates, |sum| sum.cost.0, |cost| Money(cost).to_string());
+        let tokens = daily("Tokens by day", &shares, dates, |sum| (sum.tokens, sum.shown_tokens()), compact);
+        let measure_cost = |sum: &Sum| (sum.cost.amount.0, sum.cost.to_string());
+        let cost = daily("Cost by day", &shares, dates, measure_cost, |cost| Money(cost).to_string());
         Self { noun, shares, tokens, cost }
     }
 }
 
+/// Charts an amount by day. `measure` gives a slice's size and its words, and `show` labels the axis.
 fn daily(
     title: &'static str,
     shares: &[Share],
     dates: &[Date],
-    measure: fn(&Sum) -> u64,
+    measure: fn(&Sum) -> (u64, String),
     show: fn(u64) -> String,
 ) -> Chart {
     let column = |date: &Date| {
         let slice = |share: &Share| {
-            let amount = measure(share.by_day.get(date)?);
-            Some(Slice { tone: share.tone, amount, note: format!("{}, {}", share.name, show(amount)) })
+            let (amount, shown) = measure(share.by_day.get(date)?);
+            Some(Slice { tone: share.tone, amount, note: format!("{}, {shown}", share.name) })
         };
         Column {
             label: date.strftime("%b %-d").to_string(),
@@ -131,9 +132,8 @@ impl Sum {
         self.input = self.input.saturating_add(usage.input);
         self.cached = self.cached.saturating_add(usage.cached);
         self.tokens = self.tokens.saturating_add(usage.tokens());
-        self.cost = Money(self.cost.0.saturating_add(usage.cost.unwrap_or_default().0));
+        self.cost = self.cost + usage.known_cost();
         self.estimated |= usage.estimated;
-        self.unpriced |= usage.cost.is_none();
     }
 
     fn shown_calls(&self) -> String {
@@ -142,14 +142,6 @@ impl Sum {
 
     fn shown_tokens(&self) -> String {
         format!("{}{}", if self.estimated { "≈ " } else { "" }, compact(self.tokens))
-    }
-
-    fn shown_cost(&self) -> String {
-        match (self.unpriced, self.cost) {
-            (true, Money(0)) => "unknown".to_owned(),
-            (true, known) => format!("≥ {known}"),
-            (false, cost) => cost.to_string(),
-        }
     }
 
     fn percent_cached(&self) -> f64 {

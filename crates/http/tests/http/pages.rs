@@ -1,6 +1,9 @@
 use reqwest::Method;
 use serde_json::json;
-use tenax_testkit::Stage;
+use tenax_core::ids::SessionId;
+use tenax_core::usage::Usage;
+use tenax_store::Purpose;
+use tenax_testkit::{Puppet, Stage};
 
 use crate::server::{Events, Server, wary};
 
@@ -152,4 +155,34 @@ async fn a_withdrawn_turn_leaves_the_timeline_and_the_history() {
             "{text}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_sum_with_an_unpriced_call_says_at_least_and_outlives_its_session() {
+    let server = Server::start().await;
+    let mut changes = changes(&server).await;
+    let id = server.say("api:a", "/goal Make it").await["session"]["id"].as_i64().unwrap();
+    server.stage.play_turn("It is made.", true, "So it says.").await;
+    changes.skip_to("achieved").await;
+    let (unpriced, now) = (Usage { cost: None, ..Puppet::USAGE }, server.stage.gateway.now());
+    let recorded = server
+        .stage
+        .store
+        .write(move |tx| Box::pin(tx.record_call(SessionId(id), Purpose::Agent, "puppet", unpriced, now)));
+    recorded.await.unwrap();
+    let report = server.say("api:a", "/usage").await.to_string();
+    shows_in_order(
+        &report,
+        &["330 tokens; at least $0.02", "20 out, at least $0.01", "10 out, cost unknown"],
+    );
+
+    let rows = server.get("/api/usage").await;
+    assert_eq!(
+        (&rows[0]["dollars"], &rows[0]["unpriced"], &rows[1]["unpriced"]),
+        (&json!(0.01), &json!(true), &json!(false))
+    );
+    let deletion = server.request(Method::DELETE, &format!("/api/sessions/{id}")).send().await.unwrap();
+    assert!(deletion.status().is_success());
+    assert_eq!(server.get("/api/usage").await, rows);
+    shows_in_order(&page(&server, "/usage", 200).await, &["at least $0.02", "puppet, at least $0.02"]);
 }

@@ -5,6 +5,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tenax_core::usage::{Money, Usage};
 
+use crate::billing;
+
 /// One event of a stream, or a whole answer.
 #[derive(Deserialize)]
 pub(super) struct Chunk {
@@ -69,10 +71,11 @@ impl ReportedUsage {
         let output = count(&self.completion_tokens).max(count(&self.total_tokens).saturating_sub(input));
         let cached =
             count(&self.prompt_tokens_details["cached_tokens"]).max(count(&self.prompt_cache_hit_tokens));
+        let cache_writes = count(&self.prompt_tokens_details["cache_write_tokens"]);
         // With the user's own upstream key, OpenRouter's `cost` is only its fee.
         let upstream = self.cost_details["upstream_inference_cost"].as_f64().filter(|_| self.is_byok == true);
         let cost = self.cost.as_f64().map(|cost| Money::from_dollars(cost + upstream.unwrap_or(0.0)));
-        let usage = Usage { input, cached: cached.min(input), output, cost, estimated: false };
+        let usage = Usage { cost, ..billing::reported(input, cached, cache_writes, output) };
         (usage.tokens() > 0).then_some(usage)
     }
 }

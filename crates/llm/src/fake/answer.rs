@@ -39,11 +39,16 @@ impl Answer {
     }
 
     /// Streams a chunk for each delta, the finish reason, and a usage of 900 tokens in and 100 out.
+    /// In every format, 50 of the 900 are written to the cache.
     pub fn deltas(deltas: impl IntoIterator<Item = Value>, finish_reason: &str) -> Self {
         let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"index": 0, "delta": delta}]}));
+        let usage = json!({
+            "prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000,
+            "prompt_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 50},
+        });
         Self::chunks(chunks.chain([
             json!({"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]}),
-            json!({"choices": [], "usage": {"prompt_tokens": 900, "completion_tokens": 100, "total_tokens": 1000}}),
+            json!({"choices": [], "usage": usage}),
         ]))
     }
 

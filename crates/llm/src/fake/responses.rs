@@ -53,8 +53,7 @@ pub(super) fn answer(said: Said, call: &Call) -> Answer {
         ),
     };
     let done = |item| json!({"type": "response.output_item.done", "item": item});
-    let usage =
-        json!({"input_tokens": 900, "input_tokens_details": {"cached_tokens": 800}, "output_tokens": 100});
+    let usage = json!({"input_tokens": 900, "input_tokens_details": {"cached_tokens": 800, "cache_write_tokens": 50}, "output_tokens": 100});
     let completed = json!({"type": "response.completed", "response": {"usage": usage}});
     Answer::events([done(reasoning)].into_iter().chain(deltas).chain([done(item), completed]))
 }

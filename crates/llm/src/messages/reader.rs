@@ -11,7 +11,7 @@ use tenax_core::usage::Usage;
 use super::{call_block, text_block};
 use crate::failure::{Cause, Failure};
 use crate::format::{Draft, Reader, completed, parse_event, text_of};
-use crate::refusal;
+use crate::{billing, refusal};
 
 #[derive(Default)]
 pub(super) struct Blocks<'a> {
@@ -44,11 +44,10 @@ impl<'a> Blocks<'a> {
         let counts = reported.as_object().into_iter().flatten();
         self.counts.extend(counts.filter_map(|(name, count)| Some((name.clone(), count.as_u64()?))));
         let count = |name: &str| self.counts.get(name).copied().unwrap_or(0);
-        let cached = count("cache_read_input_tokens");
+        let (cached, cache_writes) = (count("cache_read_input_tokens"), count("cache_creation_input_tokens"));
         // Here `input_tokens` leaves out all that has to do with the cache.
-        let input =
-            count("input_tokens").saturating_add(count("cache_creation_input_tokens")).saturating_add(cached);
-        Usage { input, cached, output: count("output_tokens"), ..Usage::default() }
+        let input = count("input_tokens").saturating_add(cache_writes).saturating_add(cached);
+        billing::reported(input, cached, cache_writes, count("output_tokens"))
     }
 }
 

@@ -40,6 +40,7 @@ fn mistyped_settings_are_refused_as_they_are_read() {
         (json!({"provider": "deepseek"}), "`deepseek` is not a provider; use one of openrouter,"),
         (json!({"context_length": "128k"}), "write it like 128000"),
         (json!({"price": {"input": 1}}), "missing field `output`"),
+        (json!({"price": {"tiers": [{"above": "long"}]}}), "write it like 200000 or 200k"),
     ] {
         let error = serde_json::from_value::<ModelConfig>(settings).unwrap_err().to_string();
         assert!(error.contains(words), "{error}");
@@ -49,6 +50,8 @@ fn mistyped_settings_are_refused_as_they_are_read() {
 #[test]
 fn settings_that_name_no_usable_model_say_what_is_missing() {
     let price = json!({"input": -1, "output": 1});
+    let tiered =
+        json!({"input": 1, "output": 1, "tiers": [{"above": 9, "input": 1, "output": 1, "cache_write": -1}]});
     for (settings, expected) in [
         (json!({}), ConfigError::NothingConfigured),
         (json!({"api_key": "k"}), ConfigError::KeyWithoutProvider),
@@ -58,6 +61,7 @@ fn settings_that_name_no_usable_model_say_what_is_missing() {
         (json!({"provider": "custom", "model": "m"}), ConfigError::MissingBaseUrl),
         (json!({"base_url": "localhost:8080"}), ConfigError::MalformedBaseUrl("`base_url`")),
         (json!({"provider": "openai", "api_key": "k", "price": price}), ConfigError::MalformedPrice),
+        (json!({"provider": "openai", "api_key": "k", "price": tiered}), ConfigError::MalformedPrice),
     ] {
         assert_eq!(tenax_llm::connect(&read(settings), &|_| None).err(), Some(expected));
     }

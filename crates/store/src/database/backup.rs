@@ -13,6 +13,7 @@ use super::location::Kind;
 use super::schema::SCHEMA;
 use super::sqlite::Lock;
 use super::transfer::Layout;
+use super::view::View;
 use super::{Connection, Hold, Location, Patience, sqlite};
 use crate::query::{execute, fetch};
 use crate::{OpenError, Result, StoreError};
@@ -59,15 +60,18 @@ impl Location {
     }
 
     /// Copies all of it into an empty database, and gives the number of rows. Neither may be in use.
+    /// An older database stays in its format, and only the copy is migrated.
     pub async fn copy_to(&self, target: &Self) -> Result<u64, OpenError> {
-        let mut source = self.hold_existing().await?;
+        self.version().await?;
+        let mut source = Hold::lock(self, Patience::Refuse).await?;
         let mut hold = Hold::take(target, Patience::Refuse).await?;
         if target.has_rows(&mut hold).await? {
             hold.release().await;
             source.release().await;
             return Err(OpenError::NotEmpty(target.name()));
         }
-        let rows = source.during(self, self.pour_into(target, hold)).await?;
+        let view = source.during(self, hold.during(target, View::unlocked(self))).await?;
+        let rows = source.during(self, view.location.pour_into(target, hold)).await?;
         source.release().await;
         Ok(rows)
     }
@@ -101,14 +105,17 @@ impl Location {
         }
     }
 
-    async fn hold_existing(&self) -> Result<Hold, OpenError> {
-        self.read().await?.0.close().await.ok();
-        Hold::take(self, Patience::Refuse).await
+    /// Returns the number of its last migration, or [`OpenError::Missing`] if it has had none.
+    pub(super) async fn version(&self) -> Result<i64, OpenError> {
+        let (reader, version) = self.read().await?;
+        reader.close().await.ok();
+        Ok(version)
     }
 
     /// Deletes a snapshot's sign-ins, since the owner may have ended any of them after it was taken.
     async fn delete_sign_ins(&self) -> Result<(), OpenError> {
-        let mut hold = self.hold_existing().await?;
+        self.version().await?;
+        let mut hold = Hold::take(self, Patience::Refuse).await?;
         let deleted = hold.connection.script("DELETE FROM sign_ins").await;
         hold.release().await;
         deleted.map_err(|error| self.explain(error))

@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use super::location::Kind;
 use super::schema::{SCHEMA, Schema};
 use super::sqlite::Lock;
+use super::view::View;
 use super::{Connection, HEARTBEAT, Location, postgres, sqlite};
-use crate::{OpenError, Result, StoreError};
+use crate::{OpenError, Result};
 
 const ASK_EVERY: Duration = Duration::from_millis(500);
 
@@ -24,13 +25,33 @@ pub(crate) struct Hold {
     pub connection: Connection,
     /// PostgreSQL's is on the connection.
     lock: Option<Lock>,
+    /// What a read-only connection reads.
+    _view: Option<View>,
 }
 
 impl Hold {
     /// Locks the database, refuses it untouched if it is not fit to use, and brings it up to date.
     pub async fn take(location: &Location, patience: Patience) -> Result<Self, OpenError> {
-        let mut hold = match &location.kind {
-            Kind::Sqlite(path) => Self::of_file(location, path).await?,
+        let mut hold = Self::lock(location, patience).await?;
+        hold.upgrade(location, &SCHEMA).await?;
+        Ok(hold)
+    }
+
+    /// Connects in a way that can change nothing, and returns the location for further readers too.
+    pub async fn read_only(original: &Location) -> Result<(Self, Location), OpenError> {
+        let view = View::of(original).await?;
+        let (mut connection, location) = (view.location.reader().await?, view.location.clone());
+        if connection.is_remote() {
+            let set = connection.script("SET default_transaction_read_only = on").await;
+            set.map_err(|error| original.explain(error))?;
+        }
+        Ok((Self { connection, lock: None, _view: Some(view) }, location))
+    }
+
+    /// Locks the database, and leaves it in the format that it has.
+    pub(super) async fn lock(location: &Location, patience: Patience) -> Result<Self, OpenError> {
+        match &location.kind {
+            Kind::Sqlite(path) => Self::of_file(location, path).await,
             Kind::Postgres(options) => {
                 let locked = async {
                     let mut connection = postgres::connect(options).await?;
@@ -40,20 +61,18 @@ impl Hold {
                         }
                         tokio::time::sleep(ASK_EVERY).await;
                     }
-                    Ok(Some(Self { connection, lock: None }))
+                    Ok(Some(Self { connection, lock: None, _view: None }))
                 };
                 let locked = locked.await.map_err(|error| location.explain(error))?;
-                locked.ok_or_else(|| OpenError::Taken(location.name()))?
+                locked.ok_or_else(|| OpenError::Taken(location.name()))
             }
-        };
-        hold.upgrade(location, &SCHEMA).await?;
-        Ok(hold)
+        }
     }
 
     async fn of_file(location: &Location, path: &Path) -> Result<Self, OpenError> {
         let lock = Lock::take(path)?;
         if lock.was_emptied() {
-            return Err(location.explain(StoreError::Damaged("the file has been emptied".into())));
+            return Err(location.emptied());
         }
         if path.exists() {
             // Only a connection that can't write is sure to leave the file as it is.
@@ -72,7 +91,7 @@ impl Hold {
         let connection =
             sqlite::connect(&sqlite::writing(path)).await.map_err(|error| location.explain(error))?;
         lock.note_opening();
-        Ok(Self { connection, lock: Some(lock) })
+        Ok(Self { connection, lock: Some(lock), _view: None })
     }
 
     async fn upgrade(&mut self, location: &Location, schema: &Schema) -> Result<(), OpenError> {

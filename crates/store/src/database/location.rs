@@ -6,6 +6,7 @@ use std::{fmt, io};
 
 use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
+use sqlx::sqlite::SqliteConnectOptions;
 
 use super::{Connection, Readers, postgres, sqlite};
 use crate::{OpenError, StoreError};
@@ -16,6 +17,8 @@ pub struct Location {
     pub(super) kind: Kind,
     /// For the copies that are made before a migration or a restore.
     pub(super) backups: PathBuf,
+    /// Nobody can write the SQLite file meanwhile, so a reader needs no files of its own beside it.
+    is_immutable: bool,
 }
 
 #[derive(Clone)]
@@ -26,7 +29,7 @@ pub(super) enum Kind {
 
 impl Location {
     pub fn sqlite(path: &Path) -> Self {
-        Self { kind: Kind::Sqlite(path.into()), backups: path.with_file_name("backups") }
+        Self { kind: Kind::Sqlite(path.into()), backups: path.with_file_name("backups"), is_immutable: false }
     }
 
     /// Reads `sqlite:PATH`, where the path may be relative to `home`, or `postgres://…`.
@@ -47,13 +50,22 @@ impl Location {
             }
             _ => return Err(bad("is neither SQLite's nor PostgreSQL's")),
         };
-        Ok(Self { kind, backups: home.join("backups") })
+        Ok(Self { kind, backups: home.join("backups"), is_immutable: false })
+    }
+
+    /// Returns the same location for a caller who holds its lock and knows that its log is empty.
+    pub(super) fn immutable(&self) -> Self {
+        Self { is_immutable: true, ..self.clone() }
+    }
+
+    fn reading(&self, path: &Path) -> SqliteConnectOptions {
+        sqlite::reading(path).immutable(self.is_immutable)
     }
 
     pub(super) async fn reader(&self) -> Result<Connection, OpenError> {
         match &self.kind {
             Kind::Sqlite(path) if !path.exists() => return Err(OpenError::Missing(self.name())),
-            Kind::Sqlite(path) => sqlite::connect(&sqlite::reading(path)).await,
+            Kind::Sqlite(path) => sqlite::connect(&self.reading(path)).await,
             Kind::Postgres(options) => postgres::connect(options).await,
         }
         .map_err(|error| self.explain(error))
@@ -67,13 +79,17 @@ impl Location {
                 .test_before_acquire(false)
         }
         match &self.kind {
-            Kind::Sqlite(path) => Readers::Sqlite(pool(2).connect_lazy_with(sqlite::reading(path))),
+            Kind::Sqlite(path) => Readers::Sqlite(pool(2).connect_lazy_with(self.reading(path))),
             Kind::Postgres(options) => Readers::Postgres(postgres::readers(pool(4), *options.clone())),
         }
     }
 
     pub(super) fn name(&self) -> PathBuf {
         self.to_string().into()
+    }
+
+    pub(super) fn emptied(&self) -> OpenError {
+        self.explain(StoreError::Damaged("the file has been emptied".into()))
     }
 
     /// The same fault, in words for somebody who wanted to open the database.

@@ -8,6 +8,7 @@ mod postgres;
 mod schema;
 mod sqlite;
 mod transfer;
+mod view;
 
 pub(crate) use driver::{COMMIT, Connection, Readers, Row, Value, sort};
 pub(crate) use hold::{Hold, Patience};

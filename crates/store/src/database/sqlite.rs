@@ -63,9 +63,21 @@ pub(super) struct Lock {
 
 impl Lock {
     pub fn take(database: &Path) -> Result<Self, OpenError> {
-        let inaccessible = |cause| OpenError::Inaccessible { path: database.into(), cause };
         let mut options = File::options();
         let file = options.read(true).write(true).create(true).open(database.with_added_extension("lock"));
+        Self::on(file, database)
+    }
+
+    /// Takes the lock without making its file. A database that has none is not in use.
+    pub fn take_if_present(database: &Path) -> Result<Option<Self>, OpenError> {
+        match File::open(database.with_added_extension("lock")) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+            file => Self::on(file, database).map(Some),
+        }
+    }
+
+    fn on(file: io::Result<File>, database: &Path) -> Result<Self, OpenError> {
+        let inaccessible = |cause| OpenError::Inaccessible { path: database.into(), cause };
         let file = file.map_err(inaccessible)?;
         match file.try_lock() {
             Ok(()) => {

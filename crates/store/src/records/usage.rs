@@ -25,15 +25,24 @@ struct DailyRow {
 }
 
 impl Records<'_> {
-    /// Oldest first, in the days of a place that is `offset` from UTC.
+    /// Sums all calls, those of deleted sessions too, by the days of a place that is `offset` from UTC.
+    /// The oldest day comes first.
     pub async fn daily_usage(self, since: Timestamp, offset: Offset) -> Result<Vec<DailyUsage>> {
         let rows: Vec<DailyRow> = fetch!(
             self.0,
             concat!(
-                "SELECT (c.created_at + $2) / $3 AS day, platform, ",
-                sums!(),
-                " FROM model_calls c CROSS JOIN (SELECT id, platform FROM sessions) AS s
-                  WHERE s.id = c.session_id AND c.created_at >= $1
+                "SELECT (created_at + $2) / $3 AS day, platform, ",
+                sums!("SUM(calls)"),
+                " FROM (
+                      SELECT c.created_at, platform, purpose, model, 1 AS calls, input, cached, cache_writes,
+                             output, cost, partly_priced, estimated
+                      FROM model_calls c CROSS JOIN (SELECT id, platform FROM sessions) AS s
+                      WHERE s.id = c.session_id AND c.created_at >= $1
+                      UNION ALL
+                      SELECT period_start, platform, purpose, model, calls, input, cached, cache_writes,
+                             output, cost, partly_priced, estimated
+                      FROM deleted_usage WHERE period_start >= $1
+                  ) AS used
                   GROUP BY 1, platform, purpose, model ORDER BY 1, platform, purpose, model"
             ),
             since,
@@ -53,7 +62,7 @@ impl Records<'_> {
             self.0,
             concat!(
                 "SELECT ",
-                sums!(),
+                sums!("COUNT(*)"),
                 " FROM model_calls WHERE session_id = $1 AND id > $2 GROUP BY purpose, model"
             ),
             session,

@@ -23,7 +23,8 @@ const SAMPLE: &str = "
     INSERT INTO turns VALUES (10, 1, '{}', 11, 12);
     INSERT INTO goal_log VALUES (13, 1, '{}', 14);
     INSERT INTO signals VALUES (15, 's', '{}');
-    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17);
+    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 4, TRUE);
+    INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
     INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20);
     INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22);
     INSERT INTO memories VALUES (23, 'a:p', 't');

@@ -6,6 +6,8 @@
 mod copying;
 mod postgres;
 mod pruning;
+mod read_only;
+mod spending;
 mod sqlite;
 mod writing;
 
