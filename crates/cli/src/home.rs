@@ -25,14 +25,19 @@ impl Home {
         Self::at(&locate(named.map(PathBuf::from), std::env::home_dir())?)
     }
 
-    /// Makes the folder, for its owner alone, if it is not there.
+    /// Names the home at `path`, which need not exist yet.
     pub fn at(path: &Path) -> Result<Self> {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(path);
-        let root = made.and_then(|()| path.canonicalize()).map_err(|cause| {
-            let path = path.display();
-            anyhow::anyhow!("{path} can't be Tenax's home: {cause}; set TENAX_HOME to a folder of your own")
-        })?;
-        Ok(Self { root })
+        let root = std::path::absolute(path).and_then(|path| real_folder(&path));
+        Ok(Self { root: root.map_err(|cause| unusable(path, &cause))? })
+    }
+
+    /// Makes the folder, for its owner alone, if it is not there.
+    pub fn create(&self) -> Result<()> {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.root)
+            .map_err(|cause| unusable(&self.root, &cause))
     }
 
     /// Absolute, and free of symbolic links.
@@ -73,6 +78,29 @@ impl Home {
     }
 }
 
+/// Makes a random token for the HTTP API.
+pub fn new_token() -> String {
+    Alphanumeric.sample_string(&mut rand::rng(), TOKEN_LENGTH)
+}
+
+/// Resolves the symbolic links in as much of an absolute path as exists.
+fn real_folder(path: &Path) -> io::Result<PathBuf> {
+    match (path.canonicalize(), path.parent().zip(path.file_name())) {
+        (Err(cause), Some((parent, name))) if cause.kind() == ErrorKind::NotFound => {
+            Ok(real_folder(parent)?.join(name))
+        }
+        (Ok(real), _) if !real.is_dir() => Err(ErrorKind::NotADirectory.into()),
+        (real, _) => real,
+    }
+}
+
+fn unusable(path: &Path, cause: &io::Error) -> anyhow::Error {
+    anyhow::anyhow!(
+        "{} can't be Tenax's home: {cause}; set TENAX_HOME to a folder of your own",
+        path.display()
+    )
+}
+
 fn locate(named: Option<PathBuf>, user_home: Option<PathBuf>) -> Result<PathBuf> {
     let path = named.unwrap_or_else(|| "~/.tenax".into());
     // A unit file or a Compose file hands the tilde over as it stands.
@@ -82,7 +110,7 @@ fn locate(named: Option<PathBuf>, user_home: Option<PathBuf>) -> Result<PathBuf>
 
 fn read_or_make_token(path: &Path) -> io::Result<String> {
     if !path.try_exists()? {
-        let token = Alphanumeric.sample_string(&mut rand::rng(), TOKEN_LENGTH);
+        let token = new_token();
         // Of two processes that start at once, the later takes the earlier one's token.
         match staged(path, &format!("{token}\n"))?.persist_noclobber(path) {
             Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => return Err(failed.error),
@@ -132,6 +160,8 @@ mod tests {
     fn the_folder_and_its_token_are_private_and_the_token_lasts() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(&folder.path().join("new/home")).unwrap();
+        assert!(!folder.path().join("new").exists());
+        home.create().unwrap();
         let token = home.http_token().unwrap();
         assert_eq!(token.expose_secret().len(), TOKEN_LENGTH);
         assert_eq!(home.http_token().unwrap().expose_secret(), token.expose_secret());

@@ -23,6 +23,14 @@ pub struct Installation {
 }
 
 impl Installation {
+    /// Reads the settings, and makes the home if it is missing.
+    pub fn find_or_create() -> Result<Self> {
+        let installation = Self::find()?;
+        installation.home.create()?;
+        Ok(installation)
+    }
+
+    /// Reads the settings, and changes nothing.
     pub fn find() -> Result<Self> {
         let home = Home::from_environment()?;
         let variables = Variables::load(&home)?;

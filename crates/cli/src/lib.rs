@@ -63,29 +63,26 @@ pub fn run() -> ExitCode {
 }
 
 async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
-    // Not called yet, since it makes the home, which completions do without.
-    let installation = Installation::find;
+    let (found, created) = (Installation::find, Installation::find_or_create);
     match command {
-        None => return terminal::open(&installation()?, Mode::Chat).await,
+        None => return terminal::open(&created()?, Mode::Chat).await,
         Some(Command::Goal { text }) => {
-            return terminal::open(&installation()?, Mode::Goal(text.join(" "))).await;
+            return terminal::open(&created()?, Mode::Goal(text.join(" "))).await;
         }
-        Some(Command::Serve { listen }) => serve::serve(&installation()?, listen).await?,
-        Some(Command::Doctor) => return doctor::examine(installation()).await,
-        Some(Command::Setup(arguments)) => setup::run(installation()?, arguments).await?,
+        Some(Command::Serve { listen }) => serve::serve(&created()?, listen).await?,
+        Some(Command::Doctor) => return doctor::examine(created()).await,
+        Some(Command::Setup(arguments)) => setup::run(created()?, arguments).await?,
         Some(Command::Service(command)) => service::run(command).await?,
-        Some(Command::Status { json }) => return status::status(&installation()?, json).await,
-        Some(Command::Send { chat, no_wait, text }) => {
-            send::send(&installation()?, &chat, &text, no_wait).await?
-        }
-        Some(Command::Dashboard) => dashboard::print_link(&installation()?).await?,
-        Some(Command::Pair { code }) => pair::pair(&installation()?, &code).await?,
-        Some(Command::Import(source)) => import::run(installation()?, source).await?,
+        Some(Command::Status { json }) => return status::status(&found()?, json).await,
+        Some(Command::Send { chat, no_wait, text }) => send::send(&found()?, &chat, &text, no_wait).await?,
+        Some(Command::Dashboard) => dashboard::print_link(&found()?).await?,
+        Some(Command::Pair { code }) => pair::pair(&found()?, &code).await?,
+        Some(Command::Import(source)) => import::run(found()?, source).await?,
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
-            judge_eval::evaluate(&installation()?, !no_evidence).await?;
+            judge_eval::evaluate(&created()?, !no_evidence).await?;
         }
         Some(Command::Completions { shell }) => command_line::print_completions(shell),
-        Some(Command::Upkeep(command)) => upkeep::run(&installation()?, command).await?,
+        Some(Command::Upkeep(command)) => upkeep::run(&found()?, command).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -72,7 +72,9 @@ async fn running(daemon: &Daemon) -> Result<Vec<Finding>> {
 
 async fn could_start(installation: &Installation) -> Result<Vec<Finding>> {
     let http = &installation.config.http;
-    installation.http_token()?;
+    if installation.home.http_token_file().exists() {
+        installation.http_token()?;
+    }
     let _held = match Listener::bind(http.listen, "http.listen").await {
         Err(_) if stands_by(http.listen).await == Some(true) => {
             let state = "standing by, until it can have the database";

@@ -78,6 +78,7 @@ fn without_settings(error: &anyhow::Error) -> Vec<Check<'static>> {
     let findings =
         vec![Finding::fault("config", format!("{error:#}")), Finding::warning("not tested", untested)];
     let sandbox = Home::from_environment()
+        .and_then(|home| home.create().map(|()| home))
         .map(|home| async move { sandbox::check(&ToolsConfig::default(), &home).await }.boxed_local());
     [known(findings)].into_iter().chain(sandbox).collect()
 }

@@ -36,8 +36,9 @@ impl Hermes {
 
     /// Writing to `home` must not change Hermes's, not even through a link.
     pub fn ensure_apart_from(&self, home: &Home) -> Result<()> {
-        for name in [".", "config.yaml", ".env", "skills"] {
-            let Ok(ours) = home.root().join(name).canonicalize() else { continue };
+        for name in ["", "config.yaml", ".env", "skills"] {
+            let ours = home.root().join(name);
+            let ours = ours.canonicalize().unwrap_or(ours);
             let is_shared = self.path(name).canonicalize().is_ok_and(|theirs| theirs == ours);
             ensure!(
                 !is_shared && !ours.starts_with(&self.root),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use futures::future::BoxFuture;
 use tempfile::TempDir;
-use tenax_store::{OpenError, Store, Tx};
+use tenax_store::{Store, Tx};
 
 use crate::home::Home;
 use crate::installation::Installation;
@@ -29,10 +29,12 @@ impl Target {
     pub async fn open(installation: Installation, is_dry_run: bool) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let scratch = Home::at(&folder.path().join("home"))?;
-        let database = installation.database()?;
-        let store = match is_dry_run && matches!(database.verify().await, Err(OpenError::Missing(_))) {
-            true => Store::open(&scratch.database_file()).await?,
-            false => Store::open_at(&database).await?,
+        scratch.create()?;
+        let store = if is_dry_run {
+            Store::open_read_only(&installation.database()?).await?
+        } else {
+            installation.home.create()?;
+            installation.open_store().await?
         };
         let ledger = store.cursors(LEDGER).await?;
         Ok(Self { installation, store, is_dry_run, scratch, ledger, _scratch_folder: folder })

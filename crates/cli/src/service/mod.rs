@@ -83,6 +83,7 @@ async fn install(manager: &dyn Manager, plan: &Plan, installation: &Installation
         .map_err(|error| anyhow!("the service manager can't be reached: {error}. {elsewhere}"))?;
     let has_rival = !is_update && Daemon::find(installation).await?.is_some();
 
+    installation.home.create()?;
     let written = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&file, text));
     written.map_err(|cause| {
         anyhow!("{} can't be written: {cause}. Add --print, and put the text there as root", file.display())

@@ -44,6 +44,7 @@ pub async fn back_up(installation: &Installation, wanted: Option<PathBuf>) -> Re
 
 pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
     ensure!(Daemon::find(installation).await?.is_none(), "the daemon is running; stop it first");
+    installation.home.create()?;
     let home = installation.home.root();
     let scratch = tempfile::tempdir_in(home)?;
     let snapshot = scratch.path().join(DATABASE);

@@ -24,6 +24,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, installation: &Installation) -> Result<()> {
         let Self::Copy { from, to } = self;
+        installation.home.create()?;
         let locate = |url: &str| Location::parse(url, installation.home.root());
         let (from, to) =
             (from.map_or_else(|| installation.database(), |url| Ok(locate(&url)?))?, locate(&to)?);

@@ -44,10 +44,10 @@ pub enum Command {
 pub async fn run(installation: &Installation, command: Command) -> Result<()> {
     match command {
         Command::Sessions(command) => {
-            offline::with_daemon(installation, async |it| command.run(it).await).await
+            offline::with_daemon(installation, command.access(), async |it| command.run(it).await).await
         }
         Command::People(command) => {
-            offline::with_daemon(installation, async |it| command.run(it).await).await
+            offline::with_daemon(installation, command.access(), async |it| command.run(it).await).await
         }
         Command::Backup { file } => backup::back_up(installation, file).await,
         Command::Restore { file } => backup::restore(installation, &file).await,

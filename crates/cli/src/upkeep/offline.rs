@@ -6,26 +6,52 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use secrecy::SecretString;
 use tenax_http::{Listener, Routes};
 use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
+use tenax_store::Store;
+use tenax_tools::{Tools, ToolsConfig};
 use tokio_util::sync::CancellationToken;
 
 use crate::daemon::Daemon;
+use crate::home::new_token;
 use crate::installation::Installation;
 use crate::models::Models;
 
+/// What a command does to the home.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Runs `work` on the daemon's API.
+///
 /// Without a daemon, the API is that of a gateway that serves no chat and is never started.
 pub async fn with_daemon(
     installation: &Installation,
+    access: Access,
     work: impl AsyncFnOnce(&Daemon) -> Result<()>,
 ) -> Result<()> {
     if let Some(daemon) = Daemon::find(installation).await? {
         return work(&daemon).await;
     }
-    let (tools, token) = (installation.tools()?, installation.http_token()?);
+    let token = SecretString::from(new_token());
     let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "http.listen").await?;
     let daemon = Daemon::at(format!("http://{}", listener.address()).parse()?, token.clone()).await?;
-    let store = installation.open_store().await?;
+    // Tools make their folders at once, so a command that only reads has them made elsewhere.
+    let scratch;
+    let (tools, store) = match access {
+        Access::Read => {
+            scratch = tempfile::tempdir()?;
+            let tools = Tools::new(&ToolsConfig::default(), scratch.path())?;
+            (tools, Store::open_read_only(&installation.database()?).await?)
+        }
+        Access::Write => {
+            installation.home.create()?;
+            (installation.tools()?, installation.open_store().await?)
+        }
+    };
     let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel) };
     let gateway = installation.gateway_with(models, store, tools, Vec::new(), Box::new(|_| None))?;
     tokio::spawn(listener.serve(Routes::new(&gateway, token).all, CancellationToken::new()));

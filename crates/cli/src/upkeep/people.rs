@@ -5,6 +5,7 @@ use clap::Subcommand;
 use tenax_http::api::Member;
 use tenax_terminal::printable;
 
+use super::offline::Access;
 use crate::daemon::Daemon;
 
 #[derive(Subcommand)]
@@ -19,6 +20,13 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Self::List => Access::Read,
+            Self::Revoke { .. } => Access::Write,
+        }
+    }
+
     pub async fn run(self, daemon: &Daemon) -> Result<()> {
         match self {
             Self::List => {

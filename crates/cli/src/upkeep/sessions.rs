@@ -8,6 +8,7 @@ use tenax_core::ids::SessionId;
 use tenax_http::api::{Paged, Session};
 use tenax_terminal::printable;
 
+use super::offline::Access;
 use crate::daemon::Daemon;
 
 #[derive(Subcommand)]
@@ -25,6 +26,13 @@ pub enum Command {
 }
 
 impl Command {
+    pub fn access(&self) -> Access {
+        match self {
+            Self::List { .. } | Self::Export { .. } => Access::Read,
+            Self::Delete { .. } => Access::Write,
+        }
+    }
+
     pub async fn run(self, daemon: &Daemon) -> Result<()> {
         match self {
             Self::List { chat } => {

@@ -1,5 +1,5 @@
 #[path = "import_sample.rs"]
-mod sample;
+pub mod sample;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};

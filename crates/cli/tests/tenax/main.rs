@@ -17,6 +17,7 @@ mod matrix_synapse;
 mod models;
 mod one_goal;
 mod proof;
+mod read_only;
 mod real_work;
 mod service;
 mod setup;
