@@ -18,6 +18,14 @@ use crate::wire::User;
 pub(crate) const ALLOW_CONTENT: &str = "at https://discord.com/developers/applications choose the \
     application and Bot, turn on Message Content Intent, save, and restart Tenax";
 
+/// The option that holds a slash command's argument.
+pub(crate) const TEXT_OPTION: &str = "text";
+/// The further options of `/goal`, with their descriptions. Each is named after the label that it stands for.
+const GOAL_OPTIONS: [(&str, &str); 2] = [
+    ("check", "A command that must succeed before the goal is done, such as: cargo test"),
+    ("budget", "What the goal may spend, such as: 40 turns, 2M tokens, $5, 3h"),
+];
+
 const PERMISSIONS: Permissions = Permissions::VIEW_CHANNEL
     .union(Permissions::SEND_MESSAGES)
     .union(Permissions::SEND_MESSAGES_IN_THREADS)
@@ -109,6 +117,10 @@ fn slash_command(spec: &Spec) -> CreateCommand {
     if spec.arguments.is_empty() {
         return command;
     }
-    let text = CreateCommandOption::new(CommandOptionType::String, "text", spec.arguments);
-    command.add_option(text.required(!spec.arguments.starts_with('[')))
+    let option = |name, description| CreateCommandOption::new(CommandOptionType::String, name, description);
+    let text = option(TEXT_OPTION, spec.arguments).required(!spec.arguments.starts_with('['));
+    let labelled = GOAL_OPTIONS.into_iter().filter(|_| spec.name == "goal");
+    labelled.fold(command.add_option(text), |command, (name, description)| {
+        command.add_option(option(name, description))
+    })
 }

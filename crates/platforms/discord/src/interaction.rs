@@ -13,7 +13,8 @@ use tenax_core::inbound::{Audience, Choice, Event, Post};
 use tracing::debug;
 
 use crate::api::Api;
-use crate::wire::Interaction;
+use crate::bot::TEXT_OPTION;
+use crate::wire::{Argument, Interaction};
 use crate::{send, snowflake};
 
 /// The adapter does not know who has paired, so everyone outside `allowed_users` gets this.
@@ -22,26 +23,37 @@ const PAIRING_HINT: &str = "\n-# No answer? Send me a direct message to get a pa
 pub(crate) fn event(interaction: &Interaction) -> Option<Event> {
     let (sender, data) = (interaction.user()?.sender()?, &interaction.data);
     match interaction.kind {
-        InteractionType::Command => {
-            let argument = data.options.first().and_then(|option| option.value.as_str());
-            let text = format!("/{} {}", data.name.as_ref()?, argument.unwrap_or_default());
-            Some(Event::Message(Post {
-                id: interaction.id.to_string(),
-                sender,
-                text: text.trim_end().to_owned(),
-                quote: None,
-                files: Vec::new(),
-                album: None,
-                audience: if interaction.guild_id.is_some() { Audience::Mention } else { Audience::Direct },
-                written_at: snowflake::time_of(interaction.id.get()),
-            }))
-        }
+        InteractionType::Command => Some(Event::Message(Post {
+            id: interaction.id.to_string(),
+            sender,
+            text: as_typed(data.name.as_ref()?, &data.options),
+            quote: None,
+            files: Vec::new(),
+            album: None,
+            audience: if interaction.guild_id.is_some() { Audience::Mention } else { Audience::Direct },
+            written_at: snowflake::time_of(interaction.id.get()),
+        })),
         InteractionType::Component => {
             let (choice, approval) = Choice::from_button_value(data.custom_id.as_ref()?)?;
             Some(Event::Press { sender, approval, choice })
         }
         _ => None,
     }
+}
+
+/// Writes a slash command as a person would type it: its text, and then a `name: value` line for each
+/// other option. Discord lists the options in the order in which they were filled in.
+fn as_typed(command: &str, options: &[Argument]) -> String {
+    let (mut first_line, mut labelled_lines) = (format!("/{command}"), String::new());
+    for Argument { name, value } in options {
+        let value = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match value.trim() {
+            "" => {}
+            text if name == TEXT_OPTION => first_line.extend([" ", text]),
+            value => labelled_lines.extend(["\n", name, ": ", value]),
+        }
+    }
+    first_line + &labelled_lines
 }
 
 pub(crate) fn receipt(interaction: &Interaction, allowed: &AllowedUsers) -> CreateInteractionResponse {

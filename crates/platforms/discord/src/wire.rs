@@ -196,6 +196,6 @@ pub(crate) struct InteractionData {
 
 #[derive(Deserialize)]
 pub(crate) struct Argument {
-    #[serde(default)]
+    pub name: String,
     pub value: Value,
 }

@@ -41,7 +41,11 @@ pub(super) fn pings(body: &Value) -> bool {
 pub(super) fn is_menu(body: &Value) -> bool {
     let is_command = |command: &Value| {
         let options = items(&command["options"]);
-        is_described(command) && options.len() <= 25 && options.iter().all(is_described)
+        let required_come_first = options.is_sorted_by_key(|option| option["required"] != true);
+        is_described(command)
+            && required_come_first
+            && options.len() <= 25
+            && options.iter().all(is_described)
     };
     body.as_array().is_some_and(|commands| commands.len() <= 100 && commands.iter().all(is_command))
 }

@@ -69,14 +69,24 @@ impl Person {
         change(&self.shared, |state| state.amend(id_of(&message["id"]), content(text)));
     }
 
-    /// Uses a slash command, which must be registered. Returns the interaction's id.
-    pub async fn command(&self, name: &str, argument: Option<&str>) -> u64 {
+    /// Uses a slash command with at most its `text` option, and returns the interaction's id.
+    pub async fn command(&self, name: &str, text: Option<&str>) -> u64 {
+        self.command_with(name, text.map(|text| ("text", text)).as_slice()).await
+    }
+
+    /// Uses a slash command with these options, in this order, and returns the interaction's id. It
+    /// panics on an option that is not registered, or a required one that is missing.
+    pub async fn command_with(&self, name: &str, options: &[(&str, &str)]) -> u64 {
         let find = |state: &State| state.commands.iter().find(|command| command["name"] == name).cloned();
-        let option = &wait(&self.shared, name, find).await["options"][0];
-        let fits = if argument.is_some() { option.is_object() } else { option["required"] != true };
+        let command = wait(&self.shared, name, find).await;
+        let registered = items(&command["options"]);
+        let is_given = |option: &&Value| options.iter().any(|(name, _)| option["name"] == *name);
+        let fits = registered.iter().filter(is_given).count() == options.len()
+            && registered.iter().all(|option| is_given(&option) || option["required"] != true);
         assert!(fits, "Discord's apps would not let /{name} be sent like that");
-        let given = argument.map(|value| json!({ "type": 3, "name": option["name"], "value": value }));
-        self.interact(2, json!({ "type": 1, "name": name, "options": given.as_slice() }))
+        let given: Vec<_> =
+            options.iter().map(|(name, value)| json!({ "type": 3, "name": name, "value": value })).collect();
+        self.interact(2, json!({ "type": 1, "name": name, "options": given }))
     }
 
     /// Presses the newest button with this label. Returns the interaction's id.

@@ -1,7 +1,7 @@
 //! Slash commands and buttons. The fake takes an answer only within 3 s.
 
 use tenax_adapter::Adapter;
-use tenax_core::command::COMMANDS;
+use tenax_core::command::{COMMANDS, Command, GoalCommand};
 use tenax_core::ids::{ApprovalId, PieceId};
 use tenax_core::inbound::{Audience, Choice, Event};
 use tenax_core::outbound::{Kind, Piece};
@@ -32,6 +32,34 @@ async fn a_slash_command_is_a_typed_one_and_gets_a_private_receipt() {
     let [inbound] = &rig.events(1).await[..] else { panic!("expected one event") };
     assert_eq!(inbound.chat.to_string(), "discord:100/101");
     assert_eq!((&*post(inbound).text, post(inbound).audience), ("/goal Fix the build", Audience::Mention));
+}
+
+#[tokio::test]
+async fn a_goals_options_become_lines_below_its_text_in_whatever_order_they_were_filled_in() {
+    let rig = Rig::connected().await;
+    let options = [("budget", "5 turns, $1"), ("check", " pytest -k 'a: b' "), ("text", "Fix the build")];
+    rig.fake.person(7).command_with("goal", &options).await;
+    let text = rig.texts(1).await.remove(0);
+    assert_eq!(text, "/goal Fix the build\nbudget: 5 turns, $1\ncheck: pytest -k 'a: b'");
+
+    let Some(Command::Goal(GoalCommand::Set(goal))) = Command::parse(&text) else {
+        panic!("no goal: {text}")
+    };
+    assert_eq!(goal.text, "Fix the build");
+    assert_eq!(goal.checks, ["pytest -k 'a: b'"]);
+    assert_eq!(goal.budget, "5 turns, $1".parse().unwrap());
+}
+
+#[tokio::test]
+async fn a_goals_options_are_passed_on_without_a_text_and_beside_a_control_word() {
+    let rig = Rig::connected().await;
+    let person = rig.fake.person(7);
+    person.command_with("goal", &[("check", "make")]).await;
+    person.command_with("goal", &[("text", " "), ("budget", "$1")]).await;
+    person.command_with("goal", &[("text", "resume"), ("budget", "$1")]).await;
+    let texts = rig.texts(3).await;
+    assert_eq!(texts, ["/goal\ncheck: make", "/goal\nbudget: $1", "/goal resume\nbudget: $1"]);
+    assert!(texts[..2].iter().all(|text| matches!(Command::parse(text), Some(Command::Unreadable(_)))));
 }
 
 #[tokio::test]
