@@ -9,48 +9,86 @@ mod slack;
 #[path = "../../crates/platforms/whatsapp/src/fake/display.rs"]
 mod whatsapp;
 
-use tenax_adapter::LengthUnit::{Bytes, Utf16};
-use tenax_adapter::{Markup, TextFormat};
+#[path = "../../crates/platforms/discord/src/markup.rs"]
+mod discord_markup;
+#[path = "../../crates/platforms/imessage/src/markup.rs"]
+mod imessage_markup;
+#[path = "../../crates/platforms/matrix/src/markup.rs"]
+mod matrix_markup;
+#[path = "../../crates/platforms/signal/src/markup.rs"]
+mod signal_markup;
+#[path = "../../crates/platforms/slack/src/markup.rs"]
+mod slack_markup;
+#[path = "../../crates/platforms/sms/src/markup.rs"]
+mod sms_markup;
+#[path = "../../crates/platforms/telegram/src/markup.rs"]
+mod telegram_markup;
+#[path = "../../crates/platforms/whatsapp/src/markup.rs"]
+mod whatsapp_markup;
 
-pub const TELEGRAM: TextFormat = TextFormat { markup: Markup::TelegramHtml, limit: 4096, unit: Utf16 };
-pub const FORMATS: [TextFormat; 8] = [
-    TELEGRAM,
-    TextFormat { markup: Markup::DiscordMarkdown, limit: 2000, unit: Utf16 },
-    TextFormat { markup: Markup::Slack, limit: 2900, unit: Utf16 },
-    TextFormat { markup: Markup::MatrixHtml, limit: 14_000, unit: Bytes },
-    TextFormat { markup: Markup::Plain, limit: 4000, unit: Utf16 },
-    TextFormat { markup: Markup::Signal, limit: 2000, unit: Bytes },
-    TextFormat { markup: Markup::Sms, limit: 1600, unit: Utf16 },
-    TextFormat { markup: Markup::WhatsApp, limit: 4096, unit: Utf16 },
-];
+use tenax_adapter::TextFormat;
 
-/// What the platform holds against its limit.
-pub fn length(format: TextFormat, piece: &str) -> usize {
-    let counted = match format.markup {
-        Markup::TelegramHtml | Markup::Signal => &seen(format.markup, piece),
-        _ => piece,
-    };
-    if format.unit == Bytes { counted.len() } else { counted.encode_utf16().count() }
+#[derive(Clone, Copy, Debug)]
+pub enum Platform {
+    Telegram,
+    Discord,
+    Slack,
+    Matrix,
+    IMessage,
+    Signal,
+    Sms,
+    WhatsApp,
 }
 
-/// Panics on markup that the platform would refuse, or that would notify somebody.
-pub fn seen(markup: Markup, piece: &str) -> String {
-    match markup {
-        Markup::TelegramHtml => without_tags(piece),
-        Markup::MatrixHtml => without_tags(&piece.replace("<br>", "\n").replace("&nbsp;", " ")),
-        Markup::DiscordMarkdown => discord::Rendered::from_markdown(piece).text,
-        Markup::Slack => {
-            let shown = slack::Shown::from_mrkdwn(piece);
-            assert!(!shown.pings, "{piece:?}");
-            shown.text
+impl Platform {
+    /// Returns the platform that a byte of the input chooses.
+    pub fn pick(number: usize) -> Self {
+        use Platform::*;
+        let all = [Telegram, Discord, Slack, Matrix, IMessage, Signal, Sms, WhatsApp];
+        all[number % all.len()]
+    }
+
+    pub fn format(self) -> TextFormat {
+        match self {
+            Self::Telegram => telegram_markup::FORMAT,
+            Self::Discord => discord_markup::FORMAT,
+            Self::Slack => slack_markup::FORMAT,
+            Self::Matrix => matrix_markup::FORMAT,
+            Self::IMessage => imessage_markup::FORMAT,
+            Self::Signal => signal_markup::FORMAT,
+            Self::Sms => sms_markup::FORMAT,
+            Self::WhatsApp => whatsapp_markup::FORMAT,
         }
-        Markup::Signal => without_styles(piece).to_owned(),
-        Markup::WhatsApp => whatsapp::seen(piece),
-        Markup::Plain | Markup::Sms | Markup::Verbatim => piece.to_owned(),
+    }
+
+    /// Returns the length that the platform holds against its limit.
+    pub fn length(self, piece: &str) -> usize {
+        match self {
+            Self::Telegram | Self::Signal => self.format().unit.count(&self.seen(piece)),
+            _ => self.format().unit.count(piece),
+        }
+    }
+
+    /// Returns what a reader sees of a piece. It panics on markup that the platform would refuse, or
+    /// that would notify somebody.
+    pub fn seen(self, piece: &str) -> String {
+        match self {
+            Self::Telegram => without_tags(piece),
+            Self::Matrix => without_tags(&piece.replace("<br>", "\n").replace("&nbsp;", " ")),
+            Self::Discord => discord::Rendered::from_markdown(piece).text,
+            Self::Slack => {
+                let shown = slack::Shown::from_mrkdwn(piece);
+                assert!(!shown.pings, "{piece:?}");
+                shown.text
+            }
+            Self::Signal => without_styles(piece).to_owned(),
+            Self::WhatsApp => whatsapp::displayed(piece),
+            Self::IMessage | Self::Sms => piece.to_owned(),
+        }
     }
 }
 
-/// In their order. There may be more, since some dialects add a link's address.
+/// Returns whether `shown` has the words of `original`, in order. It may have more, since some dialects add a link's address.
 pub fn has_words_of(shown: &str, original: &str) -> bool {
     let mut rest = shown.chars();
     original.chars().filter(|c| c.is_alphanumeric()).all(|wanted| rest.any(|c| c == wanted))

@@ -9,7 +9,7 @@ use rustix::time::{ClockId, clock_gettime};
 use tenax_core::command::Command;
 use tenax_core::outbound::Text;
 use tenax_fuzz::judge::judgement;
-use tenax_fuzz::platform::FORMATS;
+use tenax_fuzz::platform::Platform;
 use tenax_fuzz::pump::pump;
 use tenax_fuzz::settings;
 use tenax_fuzz::stream::{MODES, assemble};
@@ -25,7 +25,7 @@ fuzz_target!(|input: &[u8]| {
         0 => drop(Command::parse(&text)),
         1 => drop(judgement(&text)),
         2 => drop(assemble(MODES[variant % MODES.len()], text.as_bytes(), 8192)),
-        _ => drop(FORMATS[variant % FORMATS.len()].render(&Text::Markdown(text))),
+        _ => drop(Platform::pick(variant).format().render(&Text::Markdown(text))),
     };
     let mut times = Vec::new();
     for size in SIZES {

@@ -13,7 +13,7 @@ mod error;
 #[cfg(feature = "fake")]
 pub mod fake;
 mod inbox;
-mod markup;
+pub mod markup;
 mod phone;
 mod setting;
 mod setup;

@@ -18,19 +18,21 @@ struct Run {
     style: Style,
 }
 
+/// The formatting of a span of text.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Style {
+pub struct Style {
     pub quoted: bool,
     pub bold: bool,
     pub italic: bool,
     pub struck: bool,
-    /// An address that passed [`is_web_address`].
+    /// The target of a link. It is always an `http` or `https` address.
     pub link: Option<Rc<str>>,
     pub code: Option<Code>,
 }
 
+/// The kind of a span of code.
 #[derive(Clone, PartialEq)]
-pub(super) enum Code {
+pub enum Code {
     Inline,
     /// Whole lines. The language may be empty, and needs no escaping in any dialect.
     Block {
@@ -40,7 +42,7 @@ pub(super) enum Code {
 
 /// A stretch of a document.
 #[derive(Clone, Copy)]
-pub(super) struct Excerpt<'a> {
+pub struct Excerpt<'a> {
     document: &'a Document,
     start: usize,
     end: usize,
@@ -81,7 +83,8 @@ impl Document {
 
     /// The same text with each `@name` as code, where it notifies nobody. Nor does a link's label.
     pub fn with_names_as_code(self) -> Self {
-        if !self.text.contains('@') {
+        let names = names(&self.text);
+        if names.is_empty() {
             return self;
         }
         let mut marked = Self::default();
@@ -95,7 +98,7 @@ impl Document {
             }
         };
         let mut copied = 0;
-        for name in names(&self.text) {
+        for name in names {
             copy(copied..name.start, false);
             copied = name.end;
             copy(name, true);
@@ -121,10 +124,13 @@ impl<'a> Excerpt<'a> {
 /// Where `text` has an `@name`, other than in `me@example.com` or `https://example.com/@me`.
 fn names(text: &str) -> Vec<Range<usize>> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let mut names = Vec::new();
-    let mut start = 0;
-    for word in text.split_inclusive(|c: char| c.is_whitespace() || "<>\"()".contains(c)) {
-        let is_address = is_web_address(word.trim_end());
+    let ends_word = |c: char| c.is_whitespace() || "<>\"()".contains(c);
+    let (mut names, mut searched) = (Vec::new(), 0);
+    while let Some(sign) = text[searched..].find('@').map(|at| searched + at) {
+        let start = text[..sign].trim_end_matches(|c| !ends_word(c)).len();
+        searched = text.len() - text[sign..].trim_start_matches(|c| !ends_word(c)).len();
+        let word = &text[start..searched];
+        let is_address = is_web_address(word);
         for (at, _) in word.match_indices('@') {
             let before = &word[..at];
             let length = word[at + 1..].chars().take_while(|&c| in_name(c)).count();
@@ -133,7 +139,6 @@ fn names(text: &str) -> Vec<Range<usize>> {
                 names.push(start + at..start + at + 1 + length);
             }
         }
-        start += word.len();
     }
     names
 }
@@ -141,17 +146,20 @@ fn names(text: &str) -> Vec<Range<usize>> {
 /// Whether `address` may hide behind a label. Other schemes can act on the reader's device, and
 /// platforms drop a link to a host such as `localhost` without a word.
 pub(super) fn is_web_address(address: &str) -> bool {
-    let Some((scheme, rest)) = address.split_once("://") else { return false };
+    let after = |scheme: &str| {
+        let (start, rest) = address.split_at_checked(scheme.len())?;
+        start.eq_ignore_ascii_case(scheme).then_some(rest)
+    };
+    let Some(rest) = after("https://").or_else(|| after("http://")) else { return false };
     let host = rest.split(['/', '?', '#']).next().unwrap_or_default();
-    ["http", "https"].iter().any(|safe| scheme.eq_ignore_ascii_case(safe))
-        && host.trim_matches('.').contains('.')
+    host.trim_matches('.').contains('.')
         && host.chars().all(|c| c.is_alphanumeric() || "-.:".contains(c))
         && address.len() <= LONGEST_ADDRESS
         && !address.contains(|c: char| c.is_whitespace() || c.is_control())
 }
 
 /// Whether a platform takes `word` for an address before it looks for marks. A backtick is no part of one.
-pub(super) fn is_bare_address(word: &str) -> bool {
+pub fn is_bare_address(word: &str) -> bool {
     is_web_address(word) && !word.contains('`')
 }
 

@@ -234,7 +234,7 @@ impl Reader {
         let style = self.layout_style();
         if !self.document.text().is_empty() {
             let between = Style { quoted: style.quoted && self.was_quoted, ..Style::default() };
-            self.document.push(&"\n".repeat(newlines), &between);
+            self.document.push(&"\n\n"[..newlines], &between);
         }
         self.was_quoted = style.quoted;
         if newlines > 0 && indented {

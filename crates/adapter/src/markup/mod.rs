@@ -1,53 +1,50 @@
 //! Rendering text in a platform's markup, and splitting it to fit.
 //!
-//! A text is read once into a [`Document`]: what the reader will see, and the style of each stretch.
-//! That is split, and only then is each part written in the platform's dialect, so no cut can break
-//! markup. A dialect is one file that measures and writes an [`Excerpt`], and an arm in `render`.
+//! A text is parsed once into a document, which holds what the reader will see and the style of each
+//! span. The document is split first, and each [`Excerpt`] is then written in the platform's
+//! [`Dialect`], so no cut can break markup. Each dialect lives in its platform's crate. [`html`] and
+//! [`plain`] are writers that several dialects build on.
 
-mod discord_markdown;
 mod document;
+pub mod html;
 mod markdown;
-mod matrix_html;
-mod plain;
-mod signal;
-mod slack;
-mod sms;
+pub mod plain;
 mod split;
 mod table;
-mod telegram_html;
-mod whatsapp;
 
 use tenax_core::outbound::Text;
 
-use document::{Document, Excerpt};
+use document::Document;
+pub use document::{Code, Excerpt, Style, is_bare_address};
 
-/// Whether an excerpt fits into one message, and how it is written there.
-type Dialect = (fn(Excerpt<'_>, &TextFormat) -> bool, fn(Excerpt<'_>) -> String);
-
-/// How a platform wants its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The markup and the length limit of a platform's messages.
+#[derive(Clone, Copy, Debug)]
 pub struct TextFormat {
     pub markup: Markup,
-    /// The longest message, in `unit`s.
+    /// The length of the longest message, in `unit`s.
     pub limit: usize,
     pub unit: LengthUnit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The way in which a platform's messages are written.
+#[derive(Clone, Copy, Debug)]
 pub enum Markup {
-    /// Telegram's subset of HTML. Tags and escapes don't count toward the limit.
-    TelegramHtml,
-    DiscordMarkdown,
-    Slack,
-    MatrixHtml,
-    Plain,
-    Signal,
-    Sms,
-    WhatsApp,
-    /// For a program, which gets the text as it was written, in one piece of any length.
+    Dialect(Dialect),
+    /// No rendering: a program gets the text as it was written, in one piece of any length.
     Verbatim,
 }
 
+/// A platform's markup language.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    /// Writes an excerpt as one message, which is valid markup on its own.
+    pub write: fn(Excerpt<'_>) -> String,
+    /// Returns the share of a message that an excerpt takes up, given the excerpt and what `write`
+    /// made of it. It fits up to 1.0. With several limits, this is the share of the tightest.
+    pub fullness: fn(&TextFormat, Excerpt<'_>, &str) -> f64,
+}
+
+/// The unit in which a platform counts the length of a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LengthUnit {
     Utf16,
@@ -55,42 +52,36 @@ pub enum LengthUnit {
 }
 
 impl LengthUnit {
-    fn count(self, text: &str) -> usize {
+    /// Returns the length of `text` in this unit.
+    pub fn count(self, text: &str) -> usize {
         match self {
-            Self::Utf16 => text.encode_utf16().count(),
-            Self::Bytes => text.len(),
+            Self::Utf16 if !text.is_ascii() => text.encode_utf16().count(),
+            Self::Utf16 | Self::Bytes => text.len(),
         }
     }
 }
 
 impl TextFormat {
-    /// The messages that show `text`, in order. Each is valid markup on its own, fits the limit
-    /// and shows something. There is at least one unless `text` is blank, which is to say that it
-    /// has only white space and invisible characters.
+    /// Renders `text` as messages, in order. Each is valid markup on its own, fits the limit and
+    /// shows something. There is at least one, unless `text` has only white space and invisible
+    /// characters. The time is linear in the length of `text`.
     pub fn render(&self, text: &Text) -> Vec<String> {
-        let (fits, write): Dialect = match self.markup {
-            Markup::TelegramHtml => (telegram_html::fits, telegram_html::write),
-            Markup::DiscordMarkdown => (discord_markdown::fits, discord_markdown::write),
-            Markup::Slack => (slack::fits, slack::write),
-            Markup::MatrixHtml => (matrix_html::fits, matrix_html::write),
-            Markup::Plain => (plain::fits, plain::write),
-            Markup::Signal => (signal::fits, signal::write),
-            Markup::Sms => (sms::fits, sms::write),
-            Markup::WhatsApp => (whatsapp::fits, whatsapp::write),
-            Markup::Verbatim => {
-                let (Text::Plain(whole) | Text::Markdown(whole)) = text;
-                return vec![whole.clone()];
-            }
+        let Markup::Dialect(Dialect { write, fullness }) = self.markup else {
+            let (Text::Plain(whole) | Text::Markdown(whole)) = text;
+            return vec![whole.clone()];
         };
         let document = match text {
             Text::Plain(text) => Document::plain(text),
             Text::Markdown(source) => markdown::read(source),
         };
-        let document = document.with_names_as_code();
-        split::pieces(&document, |piece| fits(piece, self)).map(write).collect()
+        split::messages(&document.with_names_as_code(), |excerpt| {
+            let message = write(excerpt);
+            (fullness(self, excerpt, &message), message)
+        })
     }
 
-    fn holds(&self, text: &str) -> bool {
-        self.unit.count(text) <= self.limit
+    /// Returns the share of the limit that `text` and `extra` further units take up.
+    pub fn share(&self, text: &str, extra: usize) -> f64 {
+        (self.unit.count(text) + extra) as f64 / self.limit as f64
     }
 }

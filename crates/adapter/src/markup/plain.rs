@@ -1,21 +1,17 @@
 //! Text with no styles. A quotation is marked with `>`, and a link's address follows its label.
 
-use super::TextFormat;
 use super::document::{Excerpt, Style};
 
 /// A longer one would leave a message no room for anything else.
 const LONGEST_ADDRESS: usize = 1000;
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    format.holds(&write(piece))
-}
-
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+/// Writes an excerpt without its styles.
+pub fn write(piece: Excerpt<'_>) -> String {
     lay_out(piece, |_, _| {})
 }
 
 /// `note` is told of each stretch in turn, with no style for what was added to the text.
-pub(super) fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) -> String {
+pub fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) -> String {
     let unstyled = Style::default();
     let mut out = String::with_capacity(piece.text().len());
     let mut push = |out: &mut String, text: &str, style: &Style| {
@@ -35,7 +31,7 @@ pub(super) fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) ->
 }
 
 /// For a dialect without links: each span, and what to write after it if it ends a link's label.
-pub(super) fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, &Style, String)> {
+pub fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, &Style, String)> {
     let mut spans = piece.spans().peekable();
     std::iter::from_fn(move || {
         let (text, style) = spans.next()?;
@@ -48,21 +44,4 @@ pub(super) fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, 
         };
         Some((text, style, address))
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use tenax_core::outbound::Text;
-
-    use crate::{LengthUnit, Markup, TextFormat};
-
-    #[test]
-    fn styles_go_and_quotations_and_addresses_stay() {
-        let format = TextFormat { markup: Markup::Plain, limit: 100, unit: LengthUnit::Utf16 };
-        let reply = "> **Run** `a*b`\n> twice\n\n[the docs](https://x.org/a)";
-        assert_eq!(
-            format.render(&Text::Markdown(reply.into())),
-            ["> Run a*b\n> twice\n\nthe docs (https://x.org/a)"]
-        );
-    }
 }

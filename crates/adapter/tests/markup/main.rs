@@ -4,11 +4,16 @@ mod properties;
 mod rendering;
 mod splitting;
 
+use tenax_adapter::markup::{Dialect, html};
 use tenax_adapter::{LengthUnit, Markup, TextFormat};
 use tenax_core::outbound::Text;
 
+/// HTML shows every style, and here its tags take no room.
+const HTML: Dialect =
+    Dialect { write: html::write, fullness: |format, piece, _| format.share(piece.text(), 0) };
+
 fn render(text: &Text, limit: usize) -> Vec<String> {
-    TextFormat { markup: Markup::TelegramHtml, limit, unit: LengthUnit::Utf16 }.render(text)
+    TextFormat { markup: Markup::Dialect(HTML), limit, unit: LengthUnit::Utf16 }.render(text)
 }
 
 fn markdown(source: &str, limit: usize) -> Vec<String> {
@@ -19,11 +24,11 @@ fn plain(text: &str, limit: usize) -> Vec<String> {
     render(&Text::Plain(text.to_owned()), limit)
 }
 
-/// What a reader sees of `html`. Panics on a nesting or a count that Telegram would not keep.
+/// Returns what a reader sees of `html`. It panics on a nesting that a platform would not keep.
 fn seen(html: &str) -> String {
     let mut parts = html.split('<');
     let mut text = parts.next().unwrap_or_default().to_owned();
-    let (mut open, mut entities) = (Vec::new(), 0);
+    let mut open = Vec::new();
     for part in parts {
         let (tag, words) = part.split_once('>').expect("a tag ends");
         text += words;
@@ -41,9 +46,9 @@ fn seen(html: &str) -> String {
         };
         let nests = open.iter().all(|outer| *outer != name && may_stand_in.contains(outer));
         assert!(nests || names_language, "{html}");
-        entities += usize::from(!names_language);
+
         open.push(name);
     }
-    assert!(open.is_empty() && entities <= 100 && !text.contains('>'), "{html}");
+    assert!(open.is_empty() && !text.contains('>'), "{html}");
     text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 }

@@ -1,6 +1,3 @@
-use tenax_adapter::{LengthUnit, Markup, TextFormat};
-use tenax_core::outbound::Text;
-
 use crate::{markdown, plain, seen};
 
 /// Indentation is shown as `_`.
@@ -129,16 +126,4 @@ fn nesting_that_would_slow_every_line_is_shown_as_written() {
 fn short_rows_are_not_filled_up_to_many_headings() {
     let source = format!("{}\n{}\n{}", "|a".repeat(300), "|-".repeat(300), "|b\n".repeat(300));
     assert!(markdown(&source, 4096).concat().len() < 2 * source.len());
-}
-
-#[test]
-fn a_backtick_in_an_address_begins_no_code() {
-    let written =
-        |markup, text| TextFormat { markup, limit: 99, unit: LengthUnit::Utf16 }.render(&text).concat();
-    let bare = || Text::Plain("https://x.org/`a`".into());
-    assert_eq!(written(Markup::Slack, bare()), "https://x.org/\u{ad}`\u{ad}a\u{ad}`\u{ad}");
-    assert_eq!(written(Markup::WhatsApp, bare()), "```https://x.org/`a`\u{200b}```");
-    for markup in [Markup::Slack, Markup::WhatsApp] {
-        assert!(written(markup, Text::Markdown("[b](https://x.org/`a`)".into())).contains("/%60a%60"));
-    }
 }

@@ -1,7 +1,10 @@
+use std::cell::Cell;
+
+use tenax_adapter::markup::{Dialect, Excerpt};
 use tenax_adapter::{LengthUnit, Markup, TextFormat};
 use tenax_core::outbound::Text;
 
-use crate::{markdown, plain, seen};
+use crate::{markdown, plain};
 
 #[test]
 fn paragraphs_go_before_lines_and_lines_before_words() {
@@ -43,39 +46,27 @@ fn styles_carry_over_a_cut() {
 }
 
 #[test]
-fn a_message_has_at_most_a_hundred_entities() {
-    let pieces = markdown(&"`a` ".repeat(250), 4096);
-    assert_eq!(
-        pieces.iter().map(|piece| piece.matches("<code>").count()).collect::<Vec<_>>(),
-        [100, 100, 50]
-    );
-}
-
-#[test]
-fn long_addresses_are_spread_over_messages() {
-    let pieces = markdown(&format!("[a](https://x.org/{}) ", "p".repeat(1000)).repeat(50), 4096);
-    assert!(pieces.iter().all(|piece| piece.len() < 8000));
-    assert_eq!(pieces.iter().map(|piece| seen(piece).matches('a').count()).sum::<usize>(), 50);
-}
-
-#[test]
 fn a_long_stretch_of_white_space_gives_no_blank_piece() {
     let pieces = plain(&format!("a{}{}b", " ".repeat(50), "\n".repeat(50)), 10);
     assert_eq!(pieces.iter().map(|piece| piece.trim()).collect::<Vec<_>>(), ["a", "b"]);
 }
 
 #[test]
-fn a_piece_fits_although_its_cut_adds_markup() {
-    for limit in 8..64 {
-        let text = Text::Markdown(format!("**{}**e\u{301} and more", "a".repeat(limit - 1)));
-        let pieces = TextFormat { markup: Markup::WhatsApp, limit, unit: LengthUnit::Utf16 }.render(&text);
-        assert!(pieces.iter().all(|piece| piece.chars().count() <= limit), "{limit}: {pieces:?}");
+fn the_search_for_cuts_writes_a_long_text_only_a_few_times_over() {
+    thread_local!(static WRITTEN: Cell<usize> = const { Cell::new(0) });
+    let write = |piece: Excerpt<'_>| {
+        WRITTEN.set(WRITTEN.get() + piece.text().len());
+        piece.text().to_owned()
+    };
+    let dialect = Dialect { write, fullness: |format, _, written| format.share(written, 0) };
+    let format = TextFormat { markup: Markup::Dialect(dialect), limit: 2000, unit: LengthUnit::Utf16 };
+    let uneven = format!("{}{}", "漢".repeat(1700), "a".repeat(2900));
+    for (unit, passes) in
+        [("Some words in a paragraph.\n\n", 6), ("word ", 6), ("x", 6), ("😀", 6), (&uneven, 16)]
+    {
+        let text = unit.repeat(400_000 / unit.len());
+        WRITTEN.set(0);
+        format.render(&Text::Plain(text.clone()));
+        assert!(WRITTEN.get() <= passes * text.len(), "{unit:.9} took {} passes", WRITTEN.get() / text.len());
     }
-}
-
-#[test]
-fn an_address_that_its_escapes_make_longer_than_a_message_is_left_out() {
-    let text = Text::Markdown(format!("[the report](https://x.org/?{})", "a&".repeat(900)));
-    let format = TextFormat { markup: Markup::Slack, limit: 2900, unit: LengthUnit::Utf16 };
-    assert_eq!(format.render(&text), ["the report (link too long)"]);
 }

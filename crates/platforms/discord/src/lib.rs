@@ -21,6 +21,7 @@ mod files;
 mod gateway;
 mod intake;
 mod interaction;
+mod markup;
 mod post;
 mod send;
 mod setup;
@@ -32,14 +33,15 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, SendError, Sent, TextFormat, Typing,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use config::DiscordConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 pub use tenax_adapter::ConfigError;
 
@@ -68,8 +70,7 @@ impl Adapter for Discord {
     }
 
     fn format(&self) -> TextFormat {
-        let limit = serenity::constants::MESSAGE_CODE_LIMIT;
-        TextFormat { markup: Markup::DiscordMarkdown, limit, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

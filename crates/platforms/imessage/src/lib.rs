@@ -15,6 +15,7 @@ pub mod fake;
 mod files;
 mod hints;
 mod intake;
+mod markup;
 mod message;
 mod poll;
 mod position;
@@ -29,18 +30,16 @@ use async_trait::async_trait;
 use axum::Router;
 use parking_lot::Mutex;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, FILE_TIMEOUT, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Verified,
+    Adapter, AllowedUsers, ConnectionError, FILE_TIMEOUT, Files, Inbox, SendError, Sent, TextFormat, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 pub use config::IMessageConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "imessage";
-/// Apple states no limit.
-const TEXT_LIMIT: usize = 4000;
 
 /// [`IMessage::from_config`] makes it.
 pub struct IMessage {
@@ -83,7 +82,7 @@ impl Adapter for IMessage {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::Plain, limit: TEXT_LIMIT, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

@@ -22,6 +22,7 @@ mod history;
 mod intake;
 mod invitations;
 mod login;
+mod markup;
 mod mention;
 mod send;
 mod setup;
@@ -37,8 +38,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use matrix_sdk::Client;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, SendError, Sent, TextFormat, Typing,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::{OnceCell, SetOnce};
@@ -47,11 +48,10 @@ use tokio_util::sync::CancellationToken;
 use address::Address;
 use config::Account;
 pub use config::MatrixConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "matrix";
-/// An event may have 65,536 bytes. An edit holds its text three times, and encryption adds a third.
-const LONGEST_TEXT: usize = 14_000;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// One device of one account. [`Matrix::from_config`] makes it.
@@ -91,7 +91,7 @@ impl Adapter for Matrix {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::MatrixHtml, limit: LONGEST_TEXT, unit: LengthUnit::Bytes }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

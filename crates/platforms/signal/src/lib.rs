@@ -16,6 +16,7 @@ pub mod fake;
 mod files;
 mod intake;
 mod listen;
+mod markup;
 mod send;
 mod setup;
 
@@ -24,19 +25,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, SendError, Sent, TextFormat,
-    Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Files, Inbox, SendError, Sent, TextFormat, Typing, Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::SignalConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "signal";
-/// In bytes. The rest of a longer text would travel as an attachment.
-const TEXT_LIMIT: usize = 2000;
 
 /// [`Signal::from_config`] makes it.
 #[derive(Debug)]
@@ -64,7 +63,7 @@ impl Adapter for Signal {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::Signal, limit: TEXT_LIMIT, unit: LengthUnit::Bytes }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

@@ -32,8 +32,7 @@ struct Receipt {
 
 impl Signal {
     pub(crate) async fn send_piece(&self, to: &Address, piece: &Piece) -> Result<Sent, SendError> {
-        // The first line of a piece lists its styles.
-        let (styles, message) = piece.text.split_once('\n').unwrap_or(("", &piece.text));
+        let (styles, message) = crate::markup::styles_and_message(&piece.text);
         let content = [("message", json!(message)), ("textStyle", styles.split_whitespace().collect())];
         self.send_content(to, piece, content, SEND_PATIENCE).await
     }

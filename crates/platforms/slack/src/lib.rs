@@ -19,6 +19,7 @@ pub mod fake;
 mod files;
 mod intake;
 mod lookup;
+mod markup;
 mod message;
 mod mrkdwn;
 mod positions;
@@ -36,8 +37,8 @@ use axum::Router;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, SendError, Sent, TextFormat, Typing,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
@@ -45,12 +46,11 @@ use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::SlackConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "slack";
-/// A section block holds 3,000 characters. The rest is room for the marks that a cut can add.
-const TEXT_LIMIT: usize = 2900;
 
 /// One app in one workspace. [`Slack::from_config`] makes it.
 pub struct Slack {
@@ -81,7 +81,7 @@ impl Adapter for Slack {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::Slack, limit: TEXT_LIMIT, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

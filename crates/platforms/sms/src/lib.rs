@@ -14,6 +14,7 @@ mod failure;
 pub mod fake;
 mod files;
 mod incoming;
+mod markup;
 mod recovery;
 mod segments;
 mod setup;
@@ -26,8 +27,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use axum::Router;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, Meter, PhoneNumber, SendError,
-    Sent, TextFormat, Verified,
+    Adapter, AllowedUsers, ConnectionError, Files, Inbox, Meter, PhoneNumber, SendError, Sent, TextFormat,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tenax_core::terms::Terms;
@@ -35,10 +36,10 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 pub use config::SmsConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "sms";
-const TEXT_LIMIT: usize = 1600;
 
 /// [`Sms::from_config`] makes it.
 pub struct Sms {
@@ -66,7 +67,7 @@ impl Adapter for Sms {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::Sms, limit: TEXT_LIMIT, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

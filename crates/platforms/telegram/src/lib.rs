@@ -12,6 +12,7 @@ mod failure;
 #[cfg(feature = "fake")]
 pub mod fake;
 mod files;
+mod markup;
 mod plain;
 mod poll;
 mod post;
@@ -29,20 +30,19 @@ use async_trait::async_trait;
 use axum::Router;
 use teloxide::types::User;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, LengthUnit, Markup, SendError, Sent,
-    TextFormat, Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, SendError, Sent, TextFormat, Typing,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
 pub use config::TelegramConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "telegram";
-/// The longest message, in UTF-16 units, once its markup is parsed.
-const TEXT_LIMIT: usize = 4096;
 
 /// One bot. [`Telegram::from_config`] makes it.
 pub struct Telegram {
@@ -67,7 +67,7 @@ impl Adapter for Telegram {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::TelegramHtml, limit: TEXT_LIMIT, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

@@ -2,7 +2,7 @@
 
 use teloxide::types::MessageEntity;
 
-use crate::TEXT_LIMIT;
+use crate::FORMAT;
 
 pub(crate) struct Plain {
     pub text: String,
@@ -27,7 +27,7 @@ impl Plain {
             }
         }
         for address in addresses {
-            if !text.contains(&address) && units(&text) + units(&address) < TEXT_LIMIT {
+            if !text.contains(&address) && units(&text) + units(&address) < FORMAT.limit {
                 text.extend(["\n", &address]);
             }
         }

@@ -16,6 +16,7 @@ mod failure;
 pub mod fake;
 mod files;
 mod intake;
+mod markup;
 mod recent;
 mod send;
 mod setup;
@@ -30,19 +31,18 @@ use std::time::Duration;
 use async_trait::async_trait;
 use axum::Router;
 use tenax_adapter::{
-    Adapter, AllowedUsers, ConnectionError, Files, Inbox, LengthUnit, Markup, ReplyWindow, SendError, Sent,
-    TextFormat, Typing, Verified,
+    Adapter, AllowedUsers, ConnectionError, Files, Inbox, ReplyWindow, SendError, Sent, TextFormat, Typing,
+    Verified,
 };
 use tenax_core::outbound::Piece;
 use tokio_util::sync::CancellationToken;
 
 use address::Address;
 pub use config::WhatsAppConfig;
+pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "whatsapp";
-/// Meta counts characters, of which a text never has more than it has UTF-16 units.
-const TEXT_LIMIT: usize = 4096;
 const TIME_BETWEEN_TOKEN_CHECKS: Duration = Duration::from_secs(10 * 60);
 
 /// [`WhatsApp::from_config`] makes it.
@@ -83,7 +83,7 @@ impl Adapter for WhatsApp {
     }
 
     fn format(&self) -> TextFormat {
-        TextFormat { markup: Markup::WhatsApp, limit: TEXT_LIMIT, unit: LengthUnit::Utf16 }
+        FORMAT
     }
 
     fn allowed_users(&self) -> &AllowedUsers {

@@ -2,6 +2,7 @@
 //! server and call [`conformance_suite!`](crate::conformance_suite).
 
 pub mod files;
+pub mod markup;
 pub mod receiving;
 mod recorder;
 mod scene;
@@ -25,6 +26,9 @@ macro_rules! conformance_suite {
             receiving::a_stranger_can_not_answer_a_request,
             receiving::nothing_is_missed_over_a_closed_connection,
             receiving::nothing_is_missed_over_a_silent_connection,
+            markup::every_piece_is_valid_fits_and_shows_something,
+            markup::no_word_is_lost_or_moved,
+            markup::plain_text_is_shown_character_for_character,
             sending::a_long_reply_arrives_whole_and_in_order,
             sending::model_text_pings_nobody_and_stays_text,
             sending::a_rate_limit_is_obeyed,

@@ -22,8 +22,13 @@ pub trait Service: Send + Sync + Sized + 'static {
     const METERED: bool = false;
     /// The bot can send files as well as receive them.
     const SENDS_FILES: bool = true;
+    /// Whether markup counts toward the length limit, and not only the text that is shown.
+    const COUNTS_MARKUP: bool = true;
 
     async fn start() -> Self;
+
+    /// Returns what a reader sees of a rendered piece. It panics on markup that the service refuses.
+    fn display(piece: &str) -> String;
 
     /// A new adapter for this service, as a start of the daemon would make it. Its `allowed_users`
     /// lists everyone but the stranger. It notices a silent connection within a few seconds, and its

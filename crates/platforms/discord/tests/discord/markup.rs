@@ -1,12 +1,15 @@
 //! Text in Discord's Markdown, and what a reader makes of it.
 
 use proptest::prelude::*;
-use tenax_adapter::{LengthUnit, Markup, TextFormat};
+use proptest::test_runner::RngSeed;
+use tenax_adapter::TextFormat;
 use tenax_core::outbound::Text;
+use tenax_discord::FORMAT;
 use tenax_discord::fake::Rendered;
+use tenax_testkit::conformance::markup::unstyled;
 
 fn render(text: Text, limit: usize) -> Vec<String> {
-    TextFormat { markup: Markup::DiscordMarkdown, limit, unit: LengthUnit::Utf16 }.render(&text)
+    TextFormat { limit, ..FORMAT }.render(&text)
 }
 
 fn markdown(source: &str) -> Vec<String> {
@@ -106,7 +109,7 @@ fn solid(pieces: &[String]) -> String {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn plain_text_is_shown_character_for_character(text in tangle(), limit in 60..300_usize) {
@@ -123,11 +126,7 @@ proptest! {
 
     #[test]
     fn no_marker_shows_and_no_text_turns_into_one(source in tangle().prop_map(|it| it.replace("http", ""))) {
-        // Telegram's dialect writes the same document, and its tags are easy to take out.
-        let format = TextFormat { markup: Markup::TelegramHtml, limit: 4096, unit: LengthUnit::Utf16 };
-        let html = format.render(&Text::Markdown(source.clone())).concat();
-        let words: String = html.split('<').map(|part| part.split_once('>').map_or(part, |it| it.1)).collect();
-        let words = words.replace("&lt;", "<").replace("&gt;", ">");
+        let words = unstyled(&Text::Markdown(source.clone()));
         let pieces = markdown(&source);
         prop_assert_eq!(solid(&pieces), words.split_whitespace().collect::<String>(), "{:?}", pieces);
     }

@@ -44,6 +44,10 @@ impl Service for Fake {
         Self(FakeDiscord::start().await)
     }
 
+    fn display(piece: &str) -> String {
+        tenax_discord::fake::Rendered::from_markdown(piece).text
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         let allowed_users = AllowedUsers::parse(&format!("{OWNER},{BOT_ID},{OTHER_BOT}"));
         Arc::new(adapter(DiscordConfig { allowed_users, ..self.0.config() }))

@@ -33,6 +33,10 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
         Self(FakeBlueBubbles::start().await)
     }
 
+    fn display(piece: &str) -> String {
+        piece.to_owned()
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         Arc::new(crate::adapter(if WEBHOOK { self.0.webhook_config() } else { self.0.config() }))
     }

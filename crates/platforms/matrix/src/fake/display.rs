@@ -63,6 +63,11 @@ impl Shown {
     }
 }
 
+/// Returns the text that a client shows for a message's HTML.
+pub fn displayed(html: &str) -> String {
+    render(html).0
+}
+
 /// The text and the links. It panics on HTML that a client would mend or drop.
 fn render(html: &str) -> (String, Vec<String>) {
     let (mut text, mut links, mut open) = (String::new(), Vec::new(), Vec::new());

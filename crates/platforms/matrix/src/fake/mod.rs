@@ -25,7 +25,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Matrix, MatrixConfig};
 pub use app::{App, AppRoom};
-pub use display::Shown;
+pub use display::{Shown, displayed};
 pub use room::FakeRoom;
 use state::{Entry, State};
 

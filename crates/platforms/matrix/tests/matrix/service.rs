@@ -43,6 +43,10 @@ impl Service for Homeserver {
         Self { fake, folder: tempfile::tempdir().unwrap(), owners, strangers }
     }
 
+    fn display(piece: &str) -> String {
+        fake::displayed(piece)
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         let allowed_users = AllowedUsers::parse(&[OWNER, OTHER_BOT, BOT].join(","));
         Arc::new(FakeHomeserver::adapter(

@@ -22,9 +22,14 @@ struct Fake {
 impl Service for Fake {
     const HAS_BUTTONS: bool = false;
     const MARKS_BOTS: bool = false;
+    const COUNTS_MARKUP: bool = false;
 
     async fn start() -> Self {
         Self { daemon: FakeSignal::start().await, newest_event: Mutex::default() }
+    }
+
+    fn display(piece: &str) -> String {
+        piece.split_once('\n').expect("a line of styles").1.to_owned()
     }
 
     /// The account is listed by its UUID, since its number would make it a personal one.

@@ -1,9 +1,8 @@
 use proptest::prelude::*;
-use tenax_adapter::{LengthUnit, Markup, TextFormat};
+use proptest::test_runner::RngSeed;
 use tenax_core::outbound::Text;
+use tenax_slack::FORMAT;
 use tenax_slack::fake::Shown;
-
-const FORMAT: TextFormat = TextFormat { markup: Markup::Slack, limit: 2900, unit: LengthUnit::Utf16 };
 
 /// With `¦` for a zero-width space and `¬` for a soft hyphen.
 fn mrkdwn(markdown: &str) -> String {
@@ -48,6 +47,20 @@ fn what_people_copy_gets_no_invisible_characters() {
     }
 }
 
+#[test]
+fn a_backtick_in_an_address_begins_no_code() {
+    assert_eq!(mrkdwn(r"https://x.org/\`a\`"), "https://x.org/¬`¬a¬`¬");
+    assert!(mrkdwn("[b](https://x.org/`a`)").contains("/%60a%60"));
+}
+
+#[test]
+fn an_address_that_its_escapes_make_longer_than_a_message_is_left_out() {
+    assert_eq!(
+        mrkdwn(&format!("[the report](https://x.org/?{})", "a&".repeat(900))),
+        "the report (link too long)"
+    );
+}
+
 fn tricky() -> impl Strategy<Value = String> {
     let parts = [
         "*", "**", "_", "~", "`", "```", "<", ">", "&amp;", "<!here>", "@a", "|", " ", "\n", "a", "字", "😀",
@@ -56,7 +69,7 @@ fn tricky() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
 
     #[test]
     fn plain_text_is_shown_character_for_character(text in tricky()) {
@@ -67,7 +80,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::with_cases(40) })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(40) })]
 
     #[test]
     fn every_piece_of_a_long_text_fits_and_pings_nobody(text in tricky()) {

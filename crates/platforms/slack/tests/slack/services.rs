@@ -44,6 +44,10 @@ impl<const BY_SOCKET: bool> Service for Workspace<BY_SOCKET> {
         Self(FakeSlack::start().await)
     }
 
+    fn display(piece: &str) -> String {
+        Shown::from_mrkdwn(piece).text
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         let config = if BY_SOCKET { self.0.socket_config() } else { self.0.events_config() };
         let allowed_users = AllowedUsers::parse(&format!("UOWNER UOTHERBOT {BOT_USER}"));

@@ -38,6 +38,10 @@ impl Service for Twilio {
         Self(FakeTwilio::start().await)
     }
 
+    fn display(piece: &str) -> String {
+        piece.to_owned()
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         Arc::new(FakeTwilio::adapter(SmsConfig {
             allowed_users: AllowedUsers::parse(&format!("{OWNER}, {NUMBER}")),

@@ -30,6 +30,7 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use crate::{Telegram, TelegramConfig};
+pub use html::parse as parse_html;
 pub use person::{Person, Said};
 use state::State;
 pub use state::{Break, Fault, Shown};

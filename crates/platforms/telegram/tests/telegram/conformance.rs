@@ -36,8 +36,14 @@ impl<const WEBHOOK: bool> Fake<WEBHOOK> {
 
 #[async_trait]
 impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
+    const COUNTS_MARKUP: bool = false;
+
     async fn start() -> Self {
         Self { server: FakeTelegram::start().await, newest_update: Mutex::default() }
+    }
+
+    fn display(piece: &str) -> String {
+        tenax_telegram::fake::parse_html(piece).expect("valid HTML")
     }
 
     fn adapter(&self) -> Arc<dyn Adapter> {

@@ -2,7 +2,8 @@
 
 const MONOSPACE: &str = "```";
 
-pub(super) fn seen(source: &str) -> String {
+/// Returns the text that a phone shows for a message.
+pub fn displayed(source: &str) -> String {
     let (mut shown, mut rest) = (String::new(), source);
     while let Some(c) = rest.chars().next() {
         let begins_word = !shown.ends_with(char::is_alphanumeric);
@@ -11,7 +12,7 @@ pub(super) fn seen(source: &str) -> String {
             shown += code;
             rest = after;
         } else if let Some((inner, after)) = styled(rest, c).filter(|_| begins_word) {
-            shown += &if c == '`' { inner.to_owned() } else { seen(inner) };
+            shown += &if c == '`' { inner.to_owned() } else { displayed(inner) };
             rest = after;
         } else {
             shown.push(c);

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::person::user_id;
-use super::{ACCESS_TOKEN, NUMBER_ID, Shown, State, TEMPLATE, display, media};
+use super::{ACCESS_TOKEN, NUMBER_ID, Shown, State, TEMPLATE, displayed, media};
 
 const WINDOW: Duration = Duration::from_secs(24 * 3600);
 const BAD_PARAMETER: Fault = Fault::Code(100);
@@ -121,14 +121,14 @@ fn read(state: &State, body: &Value) -> Result<Shown, Fault> {
     let kind = body["type"].as_str().ok_or(BAD_PARAMETER)?;
     let content = &body[kind];
     match kind {
-        "text" => Ok(Shown { text: display::seen(text_within(&content["body"], 4096)?), ..Shown::default() }),
+        "text" => Ok(Shown { text: displayed(text_within(&content["body"], 4096)?), ..Shown::default() }),
         "interactive" if content["type"] == "button" => {
             let buttons = content["action"]["buttons"].as_array().filter(|all| (1..=3).contains(&all.len()));
             let buttons = buttons.ok_or(BAD_PARAMETER)?.iter().map(|button| {
                 let reply = &button["reply"];
                 Ok((text_within(&reply["title"], 20)?.to_owned(), text_within(&reply["id"], 256)?.to_owned()))
             });
-            let text = display::seen(text_within(&content["body"]["text"], 1024)?);
+            let text = displayed(text_within(&content["body"]["text"], 1024)?);
             Ok(Shown { text, buttons: buttons.collect::<Result<_, Fault>>()?, ..Shown::default() })
         }
         "image" | "video" | "audio" | "document" => {

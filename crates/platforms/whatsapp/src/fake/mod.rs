@@ -21,6 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use crate::WhatsAppConfig;
+pub use display::displayed;
 pub use graph::Fault;
 pub use person::Person;
 pub use webhooks::{batch, change};

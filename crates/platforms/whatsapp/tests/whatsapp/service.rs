@@ -39,6 +39,10 @@ impl Service for Meta {
         Self(FakeWhatsApp::start().await)
     }
 
+    fn display(piece: &str) -> String {
+        tenax_whatsapp::fake::displayed(piece)
+    }
+
     fn adapter(&self) -> Arc<dyn Adapter> {
         adapter(config(&self.0))
     }

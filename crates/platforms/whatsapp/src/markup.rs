@@ -3,18 +3,22 @@
 //! A mark counts at the edge of a word, and no style but monospace goes on past the end of a line.
 //! There is no escape, so a word whose own marks could make a style is shown as code.
 
-use super::TextFormat;
-use super::document::{Code, Excerpt, Style, is_bare_address};
-use super::plain::with_addresses;
+use tenax_adapter::markup::plain::with_addresses;
+use tenax_adapter::markup::{Code, Dialect, Excerpt, Style, is_bare_address};
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
+
+/// The markup and the length limit of WhatsApp's messages. Meta counts characters, of which a text never
+/// has more than it has UTF-16 units.
+pub const FORMAT: TextFormat = TextFormat {
+    markup: Markup::Dialect(Dialect { write, fullness: |format, _, written| format.share(written, 0) }),
+    limit: 4096,
+    unit: LengthUnit::Utf16,
+};
 
 const MARKS: [char; 4] = ['~', '_', '*', '`'];
 const MONOSPACE: &str = "```";
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    format.holds(&write(piece))
-}
-
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+fn write(piece: Excerpt<'_>) -> String {
     let whole = piece.text();
     let mut out = String::with_capacity(whole.len());
     let mut at = 0;
@@ -67,12 +71,21 @@ fn styled(words: &str, style: &Style, is_joined: bool) -> String {
 
 /// If `words` are joined to others, a mark that seems to stand alone may not.
 fn literal(words: &str, is_joined: bool) -> String {
-    let shown = words.split_inclusive(char::is_whitespace).map(|spaced| {
-        let word = spaced.trim_end();
+    let mut shown = String::with_capacity(words.len());
+    let mut rest = words;
+    while let Some(mark) = rest.bytes().position(|byte| matches!(byte, b'~' | b'_' | b'*' | b'`')) {
+        let start = rest[..mark].trim_end_matches(|c: char| !c.is_whitespace()).len();
+        let end = rest[mark..].find(char::is_whitespace).map_or(rest.len(), |length| mark + length);
+        let word = &rest[start..end];
         let is_alone = word.len() == 1 && !is_joined;
-        if !is_alone && could_style(word) { code(word) + &spaced[word.len()..] } else { spaced.to_owned() }
-    });
-    shown.collect()
+        if !is_alone && could_style(word) {
+            shown.extend([&rest[..start], &code(word)]);
+        } else {
+            shown += &rest[..end];
+        }
+        rest = &rest[end..];
+    }
+    shown + rest
 }
 
 /// The marks in `snake_case` and in an address can't.
@@ -100,10 +113,10 @@ fn monospace(text: &str) -> String {
 mod tests {
     use tenax_core::outbound::Text;
 
-    use crate::{LengthUnit, Markup, TextFormat};
+    use super::*;
 
     fn written(text: Text) -> String {
-        TextFormat { markup: Markup::WhatsApp, limit: 4096, unit: LengthUnit::Utf16 }.render(&text).concat()
+        FORMAT.render(&text).concat()
     }
 
     #[test]
@@ -126,7 +139,22 @@ mod tests {
     }
 
     #[test]
-    fn nor_do_those_that_touch_a_name() {
+    fn a_backtick_in_an_address_begins_no_code() {
+        assert_eq!(written(Text::Plain("https://x.org/`a`".into())), "```https://x.org/`a`\u{200b}```");
+        assert!(written(Text::Markdown("[b](https://x.org/`a`)".into())).contains("/%60a%60"));
+    }
+
+    #[test]
+    fn a_piece_fits_although_its_cut_adds_markup() {
+        for limit in 8..64 {
+            let text = Text::Markdown(format!("**{}**e\u{301} and more", "a".repeat(limit - 1)));
+            let pieces = TextFormat { limit, ..FORMAT }.render(&text);
+            assert!(pieces.iter().all(|piece| piece.chars().count() <= limit), "{limit}: {pieces:?}");
+        }
+    }
+
+    #[test]
+    fn marks_that_touch_a_name_make_no_style() {
         assert_eq!(written(Text::Plain("<@ann>*".into())), "<`@ann`\u{200b}`>*`");
         assert_eq!(written(Text::Plain("*@ann*".into())), "`*`\u{200b}`@ann`\u{200b}`*`");
     }

@@ -5,8 +5,12 @@
 //! one that Slack takes for an edge where a style begins within a word, and one that it does not
 //! around a mark that is only text.
 
-use super::TextFormat;
-use super::document::{Code, Excerpt, Style, is_bare_address};
+use tenax_adapter::markup::{Code, Dialect, Excerpt, Style, html, is_bare_address};
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
+
+/// The markup and the length limit of Slack's messages. A section block holds 3,000 characters.
+pub const FORMAT: TextFormat =
+    TextFormat { markup: Markup::Dialect(Dialect { write, fullness }), limit: 2900, unit: LengthUnit::Utf16 };
 
 /// A zero-width space.
 const EDGE: char = '\u{200b}';
@@ -20,12 +24,11 @@ const LONGEST_ADDRESS: usize = 2500;
 
 type Span<'a> = (&'a str, &'a Style);
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    let written = write(piece);
-    written.len() <= MOST_BYTES && format.holds(&written)
+fn fullness(format: &TextFormat, _piece: Excerpt<'_>, written: &str) -> f64 {
+    format.share(written, 0).max(written.len() as f64 / MOST_BYTES as f64)
 }
 
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+fn write(piece: Excerpt<'_>) -> String {
     let mut out = String::with_capacity(piece.text().len());
     let mut line = Vec::new();
     for (text, style) in piece.spans() {
@@ -55,7 +58,7 @@ fn write_line(line: &[Span<'_>], out: &mut String) {
         Some((text, _)) if text.starts_with('>') => out.push(NO_EDGE),
         _ => {}
     }
-    let paired: Vec<char> = MARKS.into_iter().filter(|&mark| could_pair(mark, line)).collect();
+    let paired = marks_that_could_pair(line);
     let mut after_mark = false;
     for &(text, style) in line {
         // A style neither begins nor ends with a space.
@@ -107,31 +110,34 @@ fn marks(words: &str, style: &Style) -> Vec<char> {
     MARKS.into_iter().zip(wanted).filter_map(|(mark, wanted)| wanted.then_some(mark)).collect()
 }
 
-/// A lone mark is left as it is, so that `ls *.rs` can be copied.
-fn could_pair(mark: char, line: &[Span<'_>]) -> bool {
-    let count = |&(text, style): &Span<'_>| {
-        let loose = loose_marks(text).filter(|&(_, found)| found == mark).count();
-        loose + usize::from(marks(text, style).contains(&mark))
-    };
-    line.iter().map(count).sum::<usize>() > 1
+/// Returns the marks that occur more than once in a line. A lone one needs no hiding, so `ls *.rs`
+/// can be copied.
+fn marks_that_could_pair(line: &[Span<'_>]) -> Vec<char> {
+    let found = line
+        .iter()
+        .flat_map(|&(text, style)| loose_marks(text).map(|(_, mark)| mark).chain(marks(text, style)));
+    let found: Vec<char> = found.collect();
+    MARKS.into_iter().filter(|mark| found.iter().filter(|it| *it == mark).count() > 1).collect()
 }
 
 /// The marks that could begin or end a style: not those in `snake_case`, in `2 * 3` or in an address.
 fn loose_marks(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let words = text.split_inclusive(char::is_whitespace).scan(0, |end, word| {
-        *end += word.len();
-        Some((*end - word.len(), word))
-    });
-    let candidates = words
-        .filter(|(_, word)| !is_bare_address(word.trim_end()))
-        .flat_map(|(start, word)| word.char_indices().map(move |(at, c)| (start + at, c)));
-    candidates.filter(move |&(at, c)| {
+    // The end of the word that holds the latest mark, and whether that word is an address.
+    let (mut word_end, mut is_address) = (0, false);
+    let characters = text.bytes().map(char::from).enumerate();
+    characters.filter(|(_, c)| matches!(c, '~' | '_' | '*' | '`')).filter(move |&(at, c)| {
+        if at >= word_end {
+            let word_start = text[..at].trim_end_matches(|c: char| !c.is_whitespace()).len();
+            word_end = text[at..].find(char::is_whitespace).map_or(text.len(), |length| at + length);
+            is_address = is_bare_address(&text[word_start..word_end]);
+        }
         let between = |is: fn(char) -> bool| text[..at].ends_with(is) && text[at + 1..].starts_with(is);
-        c == '`'
-            || MARKS.contains(&c) && !between(|c| c.is_ascii_alphanumeric()) && !between(char::is_whitespace)
+        c == '`' || !(is_address || between(|c| c.is_ascii_alphanumeric()) || between(char::is_whitespace))
     })
 }
 
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    let mut escaped = String::with_capacity(text.len());
+    html::escape(text, &mut escaped);
+    escaped
 }

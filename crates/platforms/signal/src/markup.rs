@@ -5,16 +5,25 @@
 
 use std::ops::Range;
 
-use super::document::Excerpt;
-use super::{LengthUnit, TextFormat, plain};
+use tenax_adapter::markup::{Dialect, Excerpt, plain};
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
+
+/// The markup and the length limit of Signal's messages. A longer text would travel as an attachment.
+pub const FORMAT: TextFormat =
+    TextFormat { markup: Markup::Dialect(Dialect { write, fullness }), limit: 2000, unit: LengthUnit::Bytes };
 
 const STYLES: [&str; 4] = ["BOLD", "ITALIC", "STRIKETHROUGH", "MONOSPACE"];
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    plain::fits(piece, format)
+/// Splits a piece into its list of styles and its message.
+pub(crate) fn styles_and_message(piece: &str) -> (&str, &str) {
+    piece.split_once('\n').unwrap_or(("", piece))
 }
 
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+fn fullness(format: &TextFormat, _piece: Excerpt<'_>, written: &str) -> f64 {
+    format.share(styles_and_message(written).1, 0)
+}
+
+fn write(piece: Excerpt<'_>) -> String {
     let mut ranges: [Vec<Range<usize>>; STYLES.len()] = Default::default();
     let mut start = 0;
     let message = plain::lay_out(piece, |text, style| {
@@ -38,10 +47,10 @@ pub(super) fn write(piece: Excerpt<'_>) -> String {
 mod tests {
     use tenax_core::outbound::Text;
 
-    use crate::{LengthUnit, Markup, TextFormat};
+    use super::*;
 
     fn render(text: Text, limit: usize) -> Vec<String> {
-        TextFormat { markup: Markup::Signal, limit, unit: LengthUnit::Bytes }.render(&text)
+        TextFormat { limit, ..FORMAT }.render(&text)
     }
 
     #[test]

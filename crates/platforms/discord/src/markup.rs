@@ -3,23 +3,25 @@
 //! Its parser is a list of regular expressions, and nested markers confuse it. So each stretch of each
 //! line is written whole, with its own markers.
 
-use super::TextFormat;
-use super::document::{Code, Excerpt, Style};
+use tenax_adapter::markup::{Code, Dialect, Excerpt, Style};
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
+
+/// The markup and the length limit of Discord's messages.
+pub const FORMAT: TextFormat = TextFormat {
+    markup: Markup::Dialect(Dialect { write, fullness: |format, _, written| format.share(written, 0) }),
+    limit: 2000,
+    unit: LengthUnit::Utf16,
+};
 
 /// Keeps two markers from being read as one.
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
-/// A piece that is cut short can come out a little longer, as when a link's label is no longer its address.
-const ROOM_FOR_A_CUT: usize = 16;
+
 /// An address can't be split, and must leave room in its message.
 const LONGEST_ADDRESS: usize = 1800;
 /// What would end an address, or the emphasis around it.
 const NOT_IN_ADDRESS: &str = "<>[]\"\\*`|";
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    format.unit.count(&write(piece)) + ROOM_FOR_A_CUT <= format.limit
-}
-
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+fn write(piece: Excerpt<'_>) -> String {
     let mut message = String::with_capacity(piece.text().len());
     let mut spans = piece.spans().peekable();
     while let Some((text, style)) = spans.next() {
@@ -61,9 +63,9 @@ fn emphasised(line: &str, style: &Style, write: impl Fn(&str) -> String) -> Stri
         return line.to_owned();
     }
     let (before, after) = (&line[..line.len() - line.trim_start().len()], &line[line.trim_end().len()..]);
-    let stars = "*".repeat(2 * usize::from(style.bold) + usize::from(style.italic));
+    let stars = &"***"[..2 * usize::from(style.bold) + usize::from(style.italic)];
     let tildes = if style.struck { "~~" } else { "" };
-    [before, tildes, &stars, &write(words), &stars, tildes, after].concat()
+    [before, tildes, stars, &write(words), stars, tildes, after].concat()
 }
 
 fn link(label: &str, address: &str) -> String {
@@ -115,30 +117,34 @@ fn without_backtick_runs(code: &str, longest: usize) -> String {
 fn escaped(words: &str) -> String {
     let mut markup = String::with_capacity(words.len());
     let after_number = words.len() - words.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-    let mut at = 0;
-    while let Some(c) = words[at..].chars().next() {
+    let (mut at, mut copied) = (0, 0);
+    // Every character that matters here is ASCII, so the bytes can be walked.
+    while let Some(&byte) = words.as_bytes().get(at) {
         // A backslash would become part of an address, so that is fenced off instead.
-        if let Some(address) = leading_address(&words[at..]) {
-            markup.extend(["<", address, ">"]);
+        if byte == b'h'
+            && let Some(address) = leading_address(&words[at..])
+        {
+            markup.extend([&words[copied..at], "<", address, ">"]);
             at += address.len();
+            copied = at;
             continue;
         }
-        let rest = &words[at + c.len_utf8()..];
-        let is_markup = match c {
-            '\\' | '*' | '_' | '~' | '`' | '|' | '[' | '<' => true,
-            '#' | '-' | '>' => at == 0,
-            '.' => at > 0 && at == after_number && rest.chars().next().is_none_or(char::is_whitespace),
+        let rest = || &words[at + 1..];
+        let is_markup = match byte {
+            b'\\' | b'*' | b'_' | b'~' | b'`' | b'|' | b'[' | b'<' => true,
+            b'#' | b'-' | b'>' => at == 0,
+            b'.' => at > 0 && at == after_number && rest().chars().next().is_none_or(char::is_whitespace),
             // What is left of `https://` here is no address, and `:b:` would become an emoji.
-            ':' => rest.starts_with("//") || starts_with_emoji_name(rest),
+            b':' => rest().starts_with("//") || starts_with_emoji_name(rest()),
             _ => false,
         };
         if is_markup {
-            markup.push('\\');
+            markup.extend([&words[copied..at], "\\"]);
+            copied = at;
         }
-        markup.push(c);
-        at += c.len_utf8();
+        at += 1;
     }
-    markup
+    markup + &words[copied..]
 }
 
 fn leading_address(text: &str) -> Option<&str> {

@@ -3,15 +3,18 @@
 //! One character outside the GSM alphabet more than doubles what a message costs, so typography and
 //! the signs that begin notices get stand-ins. Code, addresses and letters of any script are kept.
 
-use super::TextFormat;
-use super::document::Excerpt;
-use super::plain::with_addresses;
+use tenax_adapter::markup::plain::with_addresses;
+use tenax_adapter::markup::{Dialect, Excerpt};
+use tenax_adapter::{LengthUnit, Markup, TextFormat};
 
-pub(super) fn fits(piece: Excerpt<'_>, format: &TextFormat) -> bool {
-    format.holds(&write(piece))
-}
+/// The markup and the length limit of text messages.
+pub const FORMAT: TextFormat = TextFormat {
+    markup: Markup::Dialect(Dialect { write, fullness: |format, _, written| format.share(written, 0) }),
+    limit: 1600,
+    unit: LengthUnit::Utf16,
+};
 
-pub(super) fn write(piece: Excerpt<'_>) -> String {
+fn write(piece: Excerpt<'_>) -> String {
     let mut out = String::with_capacity(piece.text().len());
     for (text, style, address) in with_addresses(piece) {
         for line in text.split_inclusive('\n') {
@@ -50,9 +53,7 @@ fn stand_in(c: char) -> Option<&'static str> {
 mod tests {
     use tenax_core::outbound::Text;
 
-    use crate::{LengthUnit, Markup, TextFormat};
-
-    const FORMAT: TextFormat = TextFormat { markup: Markup::Sms, limit: 1600, unit: LengthUnit::Utf16 };
+    use super::*;
 
     #[test]
     fn a_notice_is_ascii_but_for_the_letters_that_it_quotes() {
