@@ -17,6 +17,7 @@ pub mod markup;
 mod phone;
 mod setting;
 mod setup;
+mod transport;
 
 pub use abilities::{Editor, Files, Meter, ReplyWindow, Typing};
 pub use access::AllowedUsers;
@@ -29,3 +30,4 @@ pub use markup::{LengthUnit, Markup, TextFormat};
 pub use phone::PhoneNumber;
 pub use setting::{Numeral, Setting, check_api_url};
 pub use setup::{Guide, OwnerQuestion, Question, Verified};
+pub use transport::{DEFAULT_WAIT, LONGEST_WAIT, Peer, TransportError, retry_after};

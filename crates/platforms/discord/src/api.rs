@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use reqwest::header::{AUTHORIZATION, HeaderValue, RETRY_AFTER, USER_AGENT};
+use reqwest::header::{AUTHORIZATION, HeaderValue, USER_AGENT};
 use reqwest::multipart::Form;
 use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serenity::http::Route;
-use tenax_adapter::{FILE_TIMEOUT, ServiceClock};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{FILE_TIMEOUT, LONGEST_WAIT, ServiceClock, retry_after};
 use url::Url;
 
 use crate::failure::Failure;
@@ -20,8 +21,6 @@ pub(crate) const DISCORD_API: &str = "https://discord.com/api/v10";
 const TIMEOUT: Duration = Duration::from_secs(20);
 /// A page of a hundred messages, each with the one that it replies to, is well below this.
 const MAX_ANSWER_BYTES: usize = 16 << 20;
-const UNSTATED_PAUSE: Duration = Duration::from_secs(5);
-const LONGEST_PAUSE: Duration = Duration::from_hours(24);
 
 #[derive(Clone)]
 pub(crate) struct Api {
@@ -121,28 +120,27 @@ impl Api {
         let response = request.send().await?;
         self.clock.set_by(&response);
         let status = response.status();
-        let retry_after =
-            response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let wait = retry_after(&response);
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
-        let foreign = Failure::Foreign { status: status.as_u16() };
+        let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
             return serde_json::from_slice(if body.is_empty() { b"null" } else { &body })
-                .map_err(|_| foreign);
+                .map_err(|_| unreadable);
         }
         let complaint: Complaint = serde_json::from_slice(&body).unwrap_or_default();
         Err(match complaint.message {
             _ if status == StatusCode::TOO_MANY_REQUESTS => Failure::RateLimited {
-                wait: pause(complaint.retry_after.or(retry_after)),
+                wait: complaint.retry_after.and_then(from_seconds).unwrap_or(wait),
                 // One that does not say comes from Discord's firewall, and is about our address.
                 global: complaint.global.unwrap_or(true),
             },
             Some(message) => Failure::Refused { status: status.as_u16(), code: complaint.code, message },
-            None => foreign,
+            None => unreadable,
         })
     }
 }
 
-fn pause(seconds: Option<f64>) -> Duration {
-    let stated = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    stated.unwrap_or(UNSTATED_PAUSE).min(LONGEST_PAUSE)
+/// Reads the wait in a 429's body, which is finer than the one in its header.
+fn from_seconds(seconds: f64) -> Option<Duration> {
+    Some(Duration::try_from_secs_f64(seconds).ok()?.min(LONGEST_WAIT))
 }

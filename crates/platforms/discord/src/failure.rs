@@ -2,7 +2,13 @@
 
 use std::time::Duration;
 
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
+
+const PEER: Peer<'_> = Peer {
+    name: "Discord",
+    cure: "check the network, any proxy, and platforms.discord.api_url if you set it",
+};
 
 pub(crate) const BAD_TOKEN: &str = "the bot token is wrong or was reset; at \
     https://discord.com/developers/applications choose the application, Bot and Reset Token, put the new \
@@ -16,15 +22,8 @@ const BLOCKED_REQUEST: u32 = 40333;
 /// No text in here holds a token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to Discord ({0}); check the network, and api_url if you set one")]
-    NotConnected(String),
-    #[error("Discord did not answer ({0})")]
-    NoAnswer(String),
-    #[error(
-        "the answer (HTTP {status}) is not that of Discord's API; if this goes on, check your proxy and \
-         platforms.discord.api_url"
-    )]
-    Foreign { status: u16 },
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("Discord asks for a pause of {wait:?}")]
     RateLimited { wait: Duration, global: bool },
     #[error("Discord answered {status} ({message:.200}){}", cure(*status, *code))]
@@ -68,14 +67,14 @@ impl Failure {
 
     /// Whether the same call could work in a moment.
     pub fn may_pass(&self) -> bool {
-        !matches!(self, Self::Refused { status: ..500, .. } | Self::Foreign { status: ..500 })
+        !matches!(self, Self::Refused { status: ..500, .. } | Self::Transport(BadResponse(..500)))
     }
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -84,19 +83,16 @@ impl From<Failure> for SendError {
         let text = failure.to_string();
         match failure {
             Failure::RateLimited { wait, global } => Self::RateLimited { wait, whole_platform: global },
-            Failure::NoAnswer(_)
-            | Failure::Foreign { status: 200..300 | 502 | 504 }
-            | Failure::Refused { status: 502 | 504, .. } => Self::Uncertain(text),
+            Failure::Transport(error) => error.to_send_error(PEER),
+            Failure::Refused { status: 502 | 504, .. } => Self::Uncertain(text),
             _ if failure.is_closed_chat() => Self::Unreachable(text),
-            Failure::Refused { status: 413, .. } | Failure::Foreign { status: 413 } => Self::Permanent(text),
+            Failure::Refused { status: 413, .. } => Self::Permanent(text),
             // Without a code it is about the token or the address, either of which can be mended.
             Failure::Refused { status: 401, .. } | Failure::Refused { code: 0 | BLOCKED_REQUEST, .. } => {
                 Self::Transient(text)
             }
             Failure::Refused { status: 400..500, .. } => Self::Permanent(text),
-            Failure::NotConnected(_) | Failure::Foreign { .. } | Failure::Refused { .. } => {
-                Self::Transient(text)
-            }
+            Failure::Refused { .. } => Self::Transient(text),
         }
     }
 }

@@ -72,9 +72,9 @@ fn buttons(approval: ApprovalId) -> CreateActionRow {
 }
 
 fn route_to(chat: &str, message: &str) -> Result<Route<'static>, SendError> {
-    let foreign = |_| SendError::Permanent(format!("`{message}` is not a message sent on Discord"));
+    let unreadable = |_| SendError::Permanent(format!("`{message}` is not a message sent on Discord"));
     let channel_id = chat.parse::<Address>()?.channel;
-    Ok(Route::ChannelMessage { channel_id, message_id: message.parse().map_err(foreign)? })
+    Ok(Route::ChannelMessage { channel_id, message_id: message.parse().map_err(unreadable)? })
 }
 
 #[async_trait]

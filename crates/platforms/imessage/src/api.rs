@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tenax_adapter::ServiceClock;
+use tenax_adapter::TransportError::BadResponse;
 use tenax_core::text::headline;
 use url::{Url, form_urlencoded};
 
@@ -74,16 +75,16 @@ impl Api {
     pub async fn answer_to<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
         let response = request.send().await?;
         self.clock.set_by(&response);
-        let foreign = Failure::Foreign(response.status().as_u16());
+        let unreadable = Failure::Transport(BadResponse(response.status().as_u16()));
         match serde_json::from_slice(&tenax_net::read_answer(response).await?) {
-            Ok(Answer { status: 200..300, data, .. }) => serde_json::from_value(data).map_err(|_| foreign),
+            Ok(Answer { status: 200..300, data, .. }) => serde_json::from_value(data).map_err(|_| unreadable),
             Ok(Answer { status: 401, .. }) => Err(Failure::WrongPassword),
             Ok(Answer { status, message, data, error }) => Err(Failure::Refused {
                 status,
                 reason: self.scrubbed(error["message"].as_str().unwrap_or(&message)),
                 message_error: data["error"].as_i64(),
             }),
-            Err(_) => Err(foreign),
+            Err(_) => Err(unreadable),
         }
     }
 

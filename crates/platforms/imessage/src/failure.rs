@@ -1,6 +1,13 @@
 //! Why a call failed, and what the gateway should make of it.
 
-use tenax_adapter::{ConnectionError, SendError};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ConnectionError, Peer, SendError, TransportError};
+
+const PEER: Peer<'_> = Peer {
+    name: "BlueBubbles",
+    cure: "check that the Mac is awake, that the server and its proxy service run, and \
+           platforms.imessage.api_url or BLUEBUBBLES_SERVER_URL",
+};
 
 /// The code that Messages puts on a message to someone who has no iMessage.
 const NOT_REGISTERED: i64 = 22;
@@ -8,23 +15,13 @@ const NOT_REGISTERED: i64 = 22;
 /// No text in here holds the password.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error(
-        "could not connect to BlueBubbles ({0}); check that the Mac is awake, that the server runs, and \
-         platforms.imessage.api_url or BLUEBUBBLES_SERVER_URL"
-    )]
-    NotConnected(String),
-    #[error("BlueBubbles did not answer ({0})")]
-    NoAnswer(String),
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error(
         "BlueBubbles refused the password; copy it from the server's settings to BLUEBUBBLES_PASSWORD or \
          platforms.imessage.password, and restart Tenax"
     )]
     WrongPassword,
-    #[error(
-        "the answer (HTTP {0}) is not BlueBubbles'; if this goes on, check its proxy service and \
-         platforms.imessage.api_url or BLUEBUBBLES_SERVER_URL"
-    )]
-    Foreign(u16),
     #[error("BlueBubbles answered {status} ({reason})")]
     Refused {
         status: u16,
@@ -34,10 +31,10 @@ pub(crate) enum Failure {
     },
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -53,13 +50,16 @@ impl From<Failure> for SendError {
                 Self::Uncertain(text)
             }
             Failure::Refused { status: 400, .. } => Self::Permanent(text),
-            Failure::Refused { status: 413, .. } | Failure::Foreign(413) => {
+            Failure::Refused { status: 413, .. } => {
                 Self::Permanent("it is too large for BlueBubbles or for the proxy in front of it".to_owned())
             }
             Failure::Refused { status: 500.., .. } => {
                 Self::Uncertain(format!("{text}; if this goes on, try to send from Messages on the Mac"))
             }
-            Failure::NoAnswer(_) | Failure::Foreign(200..300 | 500..) => Self::Uncertain(text),
+            // Tunnels answer with all sorts of 5xx, and looking for the message in the chat is cheap.
+            Failure::Transport(BadResponse(500..)) => Self::Uncertain(text),
+            Failure::Transport(error) => error.to_send_error(PEER),
+
             _ => Self::Transient(text),
         }
     }

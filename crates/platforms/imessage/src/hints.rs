@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use subtle::ConstantTimeEq;
+use tenax_adapter::TransportError::BadResponse;
 use tokio::sync::Notify;
 use tracing::warn;
 use url::Url;
@@ -47,7 +48,7 @@ impl Hints {
     /// Whether the server took the webhook. Polling works without it.
     pub async fn register(&self, api: &Api) -> Result<bool, Failure> {
         match self.replace_earlier(api).await {
-            Err(failure @ (Failure::Refused { .. } | Failure::Foreign(_))) => {
+            Err(failure @ (Failure::Refused { .. } | Failure::Transport(BadResponse(_)))) => {
                 let cause = failure.to_string().replace(self.token.expose_secret(), "<token>");
                 warn!("the iMessage webhook was not registered, so Tenax only polls: {cause}");
                 Ok(false)

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::Value;
+use tenax_adapter::TransportError::BadResponse;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 use tracing::{info, warn};
@@ -83,7 +84,7 @@ async fn replied_to(api: &Api, message: &Message) -> Result<Option<Message>, Fai
     let Some(guid) = &message.thread_originator_guid else { return Ok(None) };
     match api.get(&["message", guid]).await {
         // It was deleted or can't be read, which must not hold up the reply for ever.
-        Err(Failure::Refused { .. } | Failure::Foreign(200)) => Ok(None),
+        Err(Failure::Refused { .. } | Failure::Transport(BadResponse(200))) => Ok(None),
         outcome => outcome.map(Some),
     }
 }

@@ -91,7 +91,7 @@ impl Adapter for IMessage {
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         // Stopping at any point is safe: the position is committed with the messages.
-        cancel.run_until_cancelled(self.poll_forever(&*inbox)).await.transpose().map(drop)
+        cancel.run_until_cancelled(poll::forever(self, &*inbox)).await.transpose().map(drop)
     }
 
     async fn verify(&self) -> Result<Verified, ConnectionError> {

@@ -12,62 +12,60 @@ use crate::position::Position;
 
 const PAGE: usize = 200;
 
-impl IMessage {
-    pub(crate) async fn poll_forever(&self, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
-        let me: Identity = self.api.get(&["server", "info"]).await?;
-        let mut position = Position::load(inbox).await?;
-        let hints = match &self.hints {
-            Some(hints) if hints.register(&self.api).await? => Some(hints),
-            _ => None,
-        };
-        loop {
-            self.poll(inbox, &me, &mut position).await?;
-            inbox.heard();
-            match hints {
-                Some(hints) => {
-                    timeout(self.timing.between_polls_with_hints, hints.next()).await.unwrap_or(())
-                }
-                None => sleep(self.timing.between_polls).await,
+pub(crate) async fn forever(imessage: &IMessage, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
+    let me: Identity = imessage.api.get(&["server", "info"]).await?;
+    let mut position = Position::load(inbox).await?;
+    let hints = match &imessage.hints {
+        Some(hints) if hints.register(&imessage.api).await? => Some(hints),
+        _ => None,
+    };
+    loop {
+        poll(imessage, inbox, &me, &mut position).await?;
+        inbox.heard();
+        match hints {
+            Some(hints) => {
+                timeout(imessage.timing.between_polls_with_hints, hints.next()).await.unwrap_or(())
             }
+            None => sleep(imessage.timing.between_polls).await,
         }
     }
+}
 
-    /// After an error `position` is ahead of what is stored, and must be loaded again.
-    async fn poll(
-        &self,
-        inbox: &dyn Inbox,
-        me: &Identity,
-        position: &mut Position,
-    ) -> Result<(), ConnectionError> {
-        position.confine(self.api.clock.now());
-        let mut query = json!({
-            "after": position.from,
-            "sort": "ASC",
-            "limit": PAGE,
-            "with": ["chat", "attachment", "attributed-body"],
-            // The bot's own messages would carry the position past those that wait for a Mac that is offline.
-            "where": [{ "statement": "message.is_from_me = :mine", "args": { "mine": 0 } }],
-        });
-        for offset in (0..).step_by(PAGE) {
-            query["offset"] = json!(offset);
-            let rows: Vec<Value> = self.api.post(&["message", "query"], &query).await?;
-            let new: Vec<&Value> = rows.iter().filter(|row| position.note(row)).collect();
-            if !new.is_empty() {
-                let mut events = Vec::new();
-                for row in new {
-                    events.extend(intake::read(&self.api, me, row).await?);
-                }
-                position.advance(self.api.clock.now());
-                inbox.accept(events, Some(position.cursor())).await?;
+/// After an error `position` is ahead of what is stored, and must be loaded again.
+async fn poll(
+    imessage: &IMessage,
+    inbox: &dyn Inbox,
+    me: &Identity,
+    position: &mut Position,
+) -> Result<(), ConnectionError> {
+    position.confine(imessage.api.clock.now());
+    let mut query = json!({
+        "after": position.from,
+        "sort": "ASC",
+        "limit": PAGE,
+        "with": ["chat", "attachment", "attributed-body"],
+        // The bot's own messages would carry the position past those that wait for a Mac that is offline.
+        "where": [{ "statement": "message.is_from_me = :mine", "args": { "mine": 0 } }],
+    });
+    for offset in (0..).step_by(PAGE) {
+        query["offset"] = json!(offset);
+        let rows: Vec<Value> = imessage.api.post(&["message", "query"], &query).await?;
+        let new: Vec<&Value> = rows.iter().filter(|row| position.note(row)).collect();
+        if !new.is_empty() {
+            let mut events = Vec::new();
+            for row in new {
+                events.extend(intake::read(&imessage.api, me, row).await?);
             }
-            if rows.len() < PAGE {
-                break;
-            }
+            position.advance(imessage.api.clock.now());
+            inbox.accept(events, Some(position.cursor())).await?;
         }
-        // Only now that all of the old history is noted.
-        if position.has_moved_back() {
-            inbox.accept(Vec::new(), Some(position.cursor())).await?;
+        if rows.len() < PAGE {
+            break;
         }
-        Ok(())
     }
+    // Only now that all of the old history is noted.
+    if position.has_moved_back() {
+        inbox.accept(Vec::new(), Some(position.cursor())).await?;
+    }
+    Ok(())
 }

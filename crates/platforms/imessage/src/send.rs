@@ -11,6 +11,7 @@ use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{SendError, Sent};
 use tenax_core::file::Document;
 use tenax_core::ids::PieceId;
@@ -119,7 +120,7 @@ impl IMessage {
             json!({ "chatGuid": chat, "after": after, "sort": "ASC", "limit": 1000, "with": ["attachment"] });
         let rows: Vec<Value> = match self.api.post(&["message", "query"], &query).await {
             // The chat has no messages yet.
-            Err(Failure::Refused { status: 404, .. } | Failure::Foreign(404)) => Vec::new(),
+            Err(Failure::Refused { status: 404, .. } | Failure::Transport(BadResponse(404))) => Vec::new(),
             outcome => outcome?,
         };
         let ledger = self.ledger.lock();

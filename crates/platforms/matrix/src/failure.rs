@@ -5,25 +5,22 @@ use std::time::{Duration, SystemTime};
 use backon::{ExponentialBuilder, Retryable};
 use matrix_sdk::HttpError;
 use matrix_sdk::ruma::api::error::{Error as ApiError, ErrorBody, ErrorKind, RetryAfter, StandardErrorBody};
-use tenax_adapter::{ConnectionError, FetchError, InboxError, SendError};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ConnectionError, DEFAULT_WAIT, FetchError, InboxError, Peer, SendError, TransportError};
 
-/// For a server that does not say how long.
-const USUAL_PAUSE: Duration = Duration::from_secs(5);
+const PEER: Peer<'_> = Peer {
+    name: "the homeserver",
+    cure: "check the network, any proxy, and MATRIX_HOMESERVER, which is often not the domain in the bot's id",
+};
+
 /// For one that names a date, which may be far off only by this machine's clock.
-const LONGEST_DATED_PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_DATED_WAIT: Duration = Duration::from_secs(60);
 
 /// No text in here holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to the homeserver ({0}); check the network and MATRIX_HOMESERVER")]
-    NotConnected(String),
-    #[error("the homeserver did not answer ({0})")]
-    NoAnswer(String),
-    #[error(
-        "the answer (HTTP {status}) is not that of a Matrix homeserver; if this goes on, check your proxy \
-         and MATRIX_HOMESERVER, which is often not the domain in the bot's id"
-    )]
-    Foreign { status: u16 },
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("the homeserver asks for a pause of {0:?}")]
     RateLimited(Duration),
     #[error(
@@ -46,7 +43,7 @@ pub(crate) enum Failure {
 impl Failure {
     /// Whether it is about the thing that was asked for, so that asking again would hold up all else.
     fn is_lasting(&self) -> bool {
-        matches!(self, Self::Refused { status: ..=500, .. } | Self::Foreign { status: 200..300 })
+        matches!(self, Self::Refused { status: ..=500, .. } | Self::Transport(BadResponse(200..300)))
     }
 }
 
@@ -77,23 +74,22 @@ impl From<&ApiError> for Failure {
                 ErrorKind::LimitExceeded(limit) => Self::RateLimited(match limit.retry_after {
                     Some(RetryAfter::Delay(wait)) => wait,
                     Some(RetryAfter::DateTime(end)) => {
-                        end.duration_since(SystemTime::now()).unwrap_or(USUAL_PAUSE).min(LONGEST_DATED_PAUSE)
+                        end.duration_since(SystemTime::now()).unwrap_or(DEFAULT_WAIT).min(LONGEST_DATED_WAIT)
                     }
-                    None => USUAL_PAUSE,
+                    None => DEFAULT_WAIT,
                 }),
                 ErrorKind::UnknownToken(_) => Self::SignedOut,
                 _ => Self::Refused { status, message: message.clone() },
             },
-            _ if status == 429 => Self::RateLimited(USUAL_PAUSE),
-            _ => Self::Foreign { status },
+            _ if status == 429 => Self::RateLimited(DEFAULT_WAIT),
+            _ => Self::Transport(BadResponse(status)),
         }
     }
 }
 
 impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
-        failure(tenax_net::root_cause(error))
+        Self::Transport(error.into())
     }
 }
 
@@ -107,7 +103,7 @@ impl From<HttpError> for Failure {
             HttpError::Api(_) if error.as_uiaa_response().is_some() => {
                 Self::Refused { status: 401, message: "it wants the account's password".to_owned() }
             }
-            HttpError::Api(_) => Self::Foreign { status: 200 },
+            HttpError::Api(_) => Self::Transport(BadResponse(200)),
             other => Self::Local(other.to_string()),
         }
     }
@@ -134,10 +130,9 @@ impl From<Failure> for SendError {
         match failure {
             // The limit is on the account.
             Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: true },
-            Failure::NoAnswer(_) | Failure::Foreign { status: 200..300 | 502 | 504 } => Self::Uncertain(text),
-            Failure::Refused { status: 400 | 402..500, .. } | Failure::Foreign { status: 413 } => {
-                Self::Permanent(text)
-            }
+            Failure::Transport(error) => error.to_send_error(PEER),
+
+            Failure::Refused { status: 400 | 402..500, .. } => Self::Permanent(text),
             _ => Self::Transient(text),
         }
     }

@@ -12,6 +12,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tenax_adapter::TransportError::BadResponse;
 use url::Url;
 
 use crate::config::Credential;
@@ -114,7 +115,7 @@ async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failu
     let status = response.status();
     let body = tenax_net::read_answer(response).await?;
     if status.is_success() {
-        return serde_json::from_slice(&body).map_err(|_| Failure::Foreign { status: status.as_u16() });
+        return serde_json::from_slice(&body).map_err(|_| Failure::Transport(BadResponse(status.as_u16())));
     }
     let mut refusal = http::Response::new(body);
     *refusal.status_mut() = status;

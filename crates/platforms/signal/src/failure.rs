@@ -4,10 +4,17 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
 use tenax_core::file::LARGEST_FILE;
 use tenax_core::text::headline;
 use tracing::warn;
+
+const PEER: Peer<'_> = Peer {
+    name: "signal-cli",
+    cure: "start it with `signal-cli daemon --http --receive-mode=on-connection`, and check that \
+           platforms.signal.api_url or SIGNAL_HTTP_URL leads to it, and not to a REST wrapper",
+};
 
 const USER_ERROR: i32 = -1;
 const UNTRUSTED_KEY: i32 = -4;
@@ -21,13 +28,8 @@ const CHAT_IS_CLOSED: [&str; 4] =
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error(
-        "could not connect to signal-cli ({0}); start it with `signal-cli daemon --http \
-         --receive-mode=on-connection`, and check platforms.signal.api_url or SIGNAL_HTTP_URL"
-    )]
-    NotConnected(String),
-    #[error("signal-cli did not answer ({0})")]
-    NoAnswer(String),
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error(
         "signal-cli has no such account; compare platforms.signal.account or SIGNAL_ACCOUNT with \
          `signal-cli listAccounts`, and restart the daemon after registering or linking"
@@ -38,11 +40,6 @@ pub(crate) enum Failure {
          its --http option has"
     )]
     UnexpectedHost,
-    #[error(
-        "the answer (HTTP {0}) is not signal-cli's; platforms.signal.api_url or SIGNAL_HTTP_URL must lead to \
-         `signal-cli daemon --http`, and not to a REST wrapper"
-    )]
-    Foreign(u16),
     #[error("signal-cli's answer is too long to read")]
     TooLong,
     #[error("signal-cli answered: {}", headline(&.0.message, 300))]
@@ -72,7 +69,7 @@ pub(crate) struct Delivery {
 
 impl Failure {
     pub fn of_status(status: u16) -> Self {
-        if status == 421 { Self::UnexpectedHost } else { Self::Foreign(status) }
+        if status == 421 { Self::UnexpectedHost } else { Self::Transport(BadResponse(status)) }
     }
 }
 
@@ -132,10 +129,10 @@ fn untrusted() -> SendError {
     )
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -144,9 +141,8 @@ impl From<Failure> for SendError {
         let text = failure.to_string();
         let Refusal { code, message, data } = match failure {
             Failure::Refused(refusal) => refusal,
-            Failure::NoAnswer(_) | Failure::TooLong | Failure::Foreign(200..300 | 500..) => {
-                return Self::Uncertain(text);
-            }
+            Failure::Transport(error) => return error.to_send_error(PEER),
+            Failure::TooLong => return Self::Uncertain(text),
             _ => return Self::Transient(text),
         };
         let deliveries = Vec::<Delivery>::deserialize(&data["response"]["results"]).unwrap_or_default();

@@ -12,6 +12,7 @@ use tenax_core::outbound::Piece;
 
 use crate::Signal;
 use crate::address::Address;
+use crate::daemon::Daemon;
 use crate::envelope::{self, Message, Sticker};
 
 /// The daemon's JSON parser takes no string of over 20 million characters.
@@ -59,17 +60,15 @@ fn is_voice(file: &envelope::Attachment) -> bool {
     file.is_voice_note.unwrap_or(is_audio && file.filename.is_none())
 }
 
-impl Signal {
-    pub(crate) async fn fetch_attachment(
-        &self,
-        id: Option<&str>,
-        chat: &Address,
-        patience: Duration,
-    ) -> Result<Vec<u8>, FetchError> {
-        let mut parameters = chat.parameters();
-        parameters["id"] = json!(id.ok_or_else(lost)?);
-        decode(self.daemon.call("getAttachment", parameters, patience).await?)
-    }
+pub(crate) async fn fetch_attachment(
+    daemon: &Daemon,
+    id: Option<&str>,
+    chat: &Address,
+    patience: Duration,
+) -> Result<Vec<u8>, FetchError> {
+    let mut parameters = chat.parameters();
+    parameters["id"] = json!(id.ok_or_else(lost)?);
+    decode(daemon.call("getAttachment", parameters, patience).await?)
 }
 
 fn decode(Content { data }: Content) -> Result<Vec<u8>, FetchError> {
@@ -86,7 +85,13 @@ impl Files for Signal {
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError> {
         match serde_json::from_str(handle).map_err(|_| lost())? {
             Handle::Attachment { id, chat } => {
-                self.fetch_attachment(id.as_deref(), &chat.parse().map_err(|_| lost())?, FILE_TIMEOUT).await
+                fetch_attachment(
+                    &self.daemon,
+                    id.as_deref(),
+                    &chat.parse().map_err(|_| lost())?,
+                    FILE_TIMEOUT,
+                )
+                .await
             }
             Handle::Sticker(sticker) => {
                 decode(self.daemon.call("getSticker", json!(sticker), FILE_TIMEOUT).await?)

@@ -15,105 +15,104 @@ use crate::{PLATFORM, Signal, files};
 const PLACEHOLDER: char = '\u{fffc}';
 const FETCH_PATIENCE: Duration = Duration::from_secs(10);
 
-impl Signal {
-    /// `None` for what no person said to the bot.
-    pub(crate) async fn read(&self, envelope: &Envelope) -> Option<Inbound> {
-        let (message, edited) = self.content(envelope)?;
-        let number = envelope.source_number.as_deref();
-        let author = envelope.source_uuid.as_deref().or(number)?;
-        // The number may come and go, so a chat is named by the UUID.
-        let address = match &message.group_info {
-            Some(group) => Address::Group(group.group_id.clone()),
-            None if self.is_me(number) => Address::Person(self.daemon.account.clone()),
-            None => Address::Person(author.to_owned()),
-        };
-        let id = number.filter(|number| self.allowed_users.contains(number)).unwrap_or(author);
-        let name = envelope.source_name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id);
+/// `None` for what no person said to the bot.
+pub(crate) async fn read(signal: &Signal, envelope: &Envelope) -> Option<Inbound> {
+    let (message, edited) = content(signal, envelope)?;
+    let number = envelope.source_number.as_deref();
+    let author = envelope.source_uuid.as_deref().or(number)?;
+    // The number may come and go, so a chat is named by the UUID.
+    let address = match &message.group_info {
+        Some(group) => Address::Group(group.group_id.clone()),
+        None if signal.is_me(number) => Address::Person(signal.daemon.account.clone()),
+        None => Address::Person(author.to_owned()),
+    };
+    let id = number.filter(|number| signal.allowed_users.contains(number)).unwrap_or(author);
+    let name = envelope.source_name.as_deref().filter(|name| !name.is_empty()).unwrap_or(id);
 
-        let long_text = self.long_text(&message.attachments, &address).await;
-        let files = files::attachments(message, &address, long_text.is_some());
-        let has_file = !files.is_empty();
-        let written = long_text.as_deref().or(message.message.as_deref()).or(has_file.then_some(""))?;
-        let text = self.with_names(written, &message.mentions);
-        let quoted = message.quote.as_ref();
-        let quote = quoted.and_then(|quote| Some(self.with_names(quote.text.as_deref()?, &quote.mentions)));
-        let quote = quote.filter(|quote| !quote.is_empty());
-        let is_mentioned = message.mentions.iter().any(|mention| self.is_me(mention.number.as_deref()));
-        let is_answered = quoted.is_some_and(|quote| self.is_me(quote.author_number.as_deref()));
-        let is_bare_mention = is_mentioned && text.is_empty() && quote.is_none() && !has_file;
+    let long_text = long_text(signal, &message.attachments, &address).await;
+    let files = files::attachments(message, &address, long_text.is_some());
+    let has_file = !files.is_empty();
+    let written = long_text.as_deref().or(message.message.as_deref()).or(has_file.then_some(""))?;
+    let text = with_names(signal, written, &message.mentions);
+    let quoted = message.quote.as_ref();
+    let quote = quoted.and_then(|quote| Some(with_names(signal, quote.text.as_deref()?, &quote.mentions)));
+    let quote = quote.filter(|quote| !quote.is_empty());
+    let is_mentioned = message.mentions.iter().any(|mention| signal.is_me(mention.number.as_deref()));
+    let is_answered = quoted.is_some_and(|quote| signal.is_me(quote.author_number.as_deref()));
+    let is_bare_mention = is_mentioned && text.is_empty() && quote.is_none() && !has_file;
 
-        let post = Post {
-            id: format!("{author}:{}", edited.unwrap_or(envelope.timestamp)),
-            sender: Sender { id: id.to_owned(), name: name.to_owned() },
-            text: if is_bare_mention { "/help".to_owned() } else { text },
-            quote,
-            files,
-            album: None,
-            audience: match address {
-                Address::Person(_) => Audience::Direct,
-                Address::Group(_) if is_mentioned || is_answered => Audience::Mention,
-                Address::Group(_) => Audience::Group,
-            },
-            written_at: Timestamp::from_millisecond(envelope.timestamp).unwrap_or_else(|_| Timestamp::now()),
-        };
-        Some(Inbound {
-            chat: ChatKey::new(PLATFORM, address),
-            key: format!("{author}:{}", envelope.timestamp),
-            event: if edited.is_some() { Event::Edit(post) } else { Event::Message(post) },
-        })
+    let post = Post {
+        id: format!("{author}:{}", edited.unwrap_or(envelope.timestamp)),
+        sender: Sender { id: id.to_owned(), name: name.to_owned() },
+        text: if is_bare_mention { "/help".to_owned() } else { text },
+        quote,
+        files,
+        album: None,
+        audience: match address {
+            Address::Person(_) => Audience::Direct,
+            Address::Group(_) if is_mentioned || is_answered => Audience::Mention,
+            Address::Group(_) => Audience::Group,
+        },
+        written_at: Timestamp::from_millisecond(envelope.timestamp).unwrap_or_else(|_| Timestamp::now()),
+    };
+    Some(Inbound {
+        chat: ChatKey::new(PLATFORM, address),
+        key: format!("{author}:{}", envelope.timestamp),
+        event: if edited.is_some() { Event::Edit(post) } else { Event::Message(post) },
+    })
+}
+
+/// The message, and the timestamp of the one that it replaces.
+fn content<'a>(signal: &Signal, envelope: &'a Envelope) -> Option<(&'a Message, Option<i64>)> {
+    let of_edit = |edit: &'a Edit| (&edit.data_message, Some(edit.target_sent_timestamp));
+    if let Some(synced) = &envelope.sync_message {
+        // Of all that the account's other devices send, only a note to signal is for the bot.
+        let sent =
+            synced.sent_message.as_ref().filter(|it| signal.is_me(it.destination_number.as_deref()))?;
+        if !signal.is_personal() {
+            info!(
+                "a note to signal was ignored; to be heard there, add the account's number to allowed_users"
+            );
+            return None;
+        }
+        return Some(sent.edit_message.as_ref().map_or((&sent.message, None), of_edit));
     }
+    let original = envelope.data_message.as_ref().map(|message| (message, None));
+    let content = original.or(envelope.edit_message.as_ref().map(of_edit));
+    if content.is_none() && !envelope.is_routine() {
+        warn!(timestamp = envelope.timestamp, "skipped a Signal envelope of an unknown kind");
+    }
+    content.filter(|_| !signal.is_me(envelope.source_number.as_deref()))
+}
 
-    /// The message, and the timestamp of the one that it replaces.
-    fn content<'a>(&self, envelope: &'a Envelope) -> Option<(&'a Message, Option<i64>)> {
-        let of_edit = |edit: &'a Edit| (&edit.data_message, Some(edit.target_sent_timestamp));
-        if let Some(synced) = &envelope.sync_message {
-            // Of all that the account's other devices send, only a note to self is for the bot.
-            let sent =
-                synced.sent_message.as_ref().filter(|it| self.is_me(it.destination_number.as_deref()))?;
-            if !self.is_personal() {
-                info!(
-                    "a note to self was ignored; to be heard there, add the account's number to allowed_users"
-                );
-                return None;
+/// With `@` and an id for each mention, but nothing for one of the bot.
+fn with_names(signal: &Signal, text: &str, mentions: &[Mention]) -> String {
+    let (mut named, mut position, mut follows_me) = (String::new(), 0, false);
+    for c in text.chars() {
+        let here = || mentions.iter().find(|mention| mention.start == position);
+        match (c == PLACEHOLDER).then(here).flatten() {
+            Some(mention) if signal.is_me(mention.number.as_deref()) => follows_me = true,
+            Some(Mention { number, uuid, .. }) => {
+                named.extend(["@", number.as_deref().or(uuid.as_deref()).unwrap_or("someone")]);
+                follows_me = false;
             }
-            return Some(sent.edit_message.as_ref().map_or((&sent.message, None), of_edit));
-        }
-        let original = envelope.data_message.as_ref().map(|message| (message, None));
-        let content = original.or(envelope.edit_message.as_ref().map(of_edit));
-        if content.is_none() && !envelope.is_routine() {
-            warn!(timestamp = envelope.timestamp, "skipped a Signal envelope of an unknown kind");
-        }
-        content.filter(|_| !self.is_me(envelope.source_number.as_deref()))
-    }
-
-    /// With `@` and an id for each mention, but nothing for one of the bot.
-    fn with_names(&self, text: &str, mentions: &[Mention]) -> String {
-        let (mut named, mut position, mut follows_me) = (String::new(), 0, false);
-        for c in text.chars() {
-            let here = || mentions.iter().find(|mention| mention.start == position);
-            match (c == PLACEHOLDER).then(here).flatten() {
-                Some(mention) if self.is_me(mention.number.as_deref()) => follows_me = true,
-                Some(Mention { number, uuid, .. }) => {
-                    named.extend(["@", number.as_deref().or(uuid.as_deref()).unwrap_or("someone")]);
-                    follows_me = false;
-                }
-                None if follows_me && named.is_empty() && ",: ".contains(c) => {}
-                None if follows_me && named.ends_with(' ') && c == ' ' => {}
-                None => {
-                    named.push(c);
-                    follows_me = false;
-                }
+            None if follows_me && named.is_empty() && ",: ".contains(c) => {}
+            None if follows_me && named.ends_with(' ') && c == ' ' => {}
+            None => {
+                named.push(c);
+                follows_me = false;
             }
-            position += c.len_utf16();
         }
-        named.trim_end().to_owned()
+        position += c.len_utf16();
     }
+    named.trim_end().to_owned()
+}
 
-    /// `None` also if it can't be had. It then counts as a file, so the person is told.
-    async fn long_text(&self, attachments: &[Attachment], chat: &Address) -> Option<String> {
-        let attachment = attachments.iter().find(|it| it.is_long_text())?;
-        attachment.size.filter(|size| *size <= MAX_MESSAGE_BYTES)?;
-        let fetched = self.fetch_attachment(attachment.id.as_deref(), chat, FETCH_PATIENCE).await;
-        String::from_utf8(fetched.inspect_err(|error| warn!("a long text was cut short: {error}")).ok()?).ok()
-    }
+/// `None` also if it can't be had. It then counts as a file, so the person is told.
+async fn long_text(signal: &Signal, attachments: &[Attachment], chat: &Address) -> Option<String> {
+    let attachment = attachments.iter().find(|it| it.is_long_text())?;
+    attachment.size.filter(|size| *size <= MAX_MESSAGE_BYTES)?;
+    let fetched =
+        files::fetch_attachment(&signal.daemon, attachment.id.as_deref(), chat, FETCH_PATIENCE).await;
+    String::from_utf8(fetched.inspect_err(|error| warn!("a long text was cut short: {error}")).ok()?).ok()
 }

@@ -71,7 +71,7 @@ impl Adapter for Signal {
     }
 
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
-        self.listen(&*inbox, &cancel).await
+        listen::listen(self, &*inbox, &cancel).await
     }
 
     async fn verify(&self) -> Result<Verified, ConnectionError> {

@@ -6,7 +6,8 @@ use reqwest::{RequestBuilder, StatusCode, header};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tenax_adapter::ServiceClock;
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ServiceClock, retry_after};
 use tenax_core::text::headline;
 use url::Url;
 
@@ -15,8 +16,7 @@ use crate::failure::Failure;
 const SLACK: &str = "https://slack.com/api";
 const DOMAINS: [&str; 2] = [".slack.com", ".slack-gov.com"];
 const PATIENCE: Duration = Duration::from_secs(20);
-/// For a rate limit that names no time.
-const DEFAULT_WAIT_SECONDS: u32 = 5;
+
 const MAX_ANSWER_BYTES: usize = 16 << 20;
 
 pub(crate) struct Api {
@@ -79,8 +79,7 @@ impl Api {
     }
 
     async fn request(&self, method: &str) -> Result<RequestBuilder, Failure> {
-        let url = Url::parse(&format!("{}/{method}", self.server))
-            .map_err(|error| Failure::NotConnected(error.to_string()))?;
+        let url = Url::parse(&format!("{}/{method}", self.server))?;
         let client = tenax_net::client(&url).await?;
         Ok(client.post(url).bearer_auth(self.token.expose_secret()).timeout(PATIENCE))
     }
@@ -93,18 +92,15 @@ impl Api {
         let response = request.send().await?;
         self.clock.set_by(&response);
         let status = response.status();
-        let wait =
-            response.headers().get(header::RETRY_AFTER).and_then(|wait| wait.to_str().ok()?.parse().ok());
-        let limited =
-            Failure::RateLimited(Duration::from_secs(wait.unwrap_or(DEFAULT_WAIT_SECONDS).max(1).into()));
+        let limited = Failure::RateLimited(retry_after(&response));
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(limited);
         }
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
-        let foreign = |_| Failure::Foreign { status: status.as_u16() };
-        let Verdict { ok, error, needed } = serde_json::from_slice(&body).map_err(foreign)?;
+        let unreadable = |_| Failure::Transport(BadResponse(status.as_u16()));
+        let Verdict { ok, error, needed } = serde_json::from_slice(&body).map_err(unreadable)?;
         match error.as_str() {
-            _ if ok => serde_json::from_slice(&body).map_err(foreign),
+            _ if ok => serde_json::from_slice(&body).map_err(unreadable),
             "ratelimited" | "rate_limited" => Err(limited),
             _ => Err(Failure::Refused {
                 method,

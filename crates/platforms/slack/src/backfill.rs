@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use slack_morphism::api::{SlackApiConversationsHistoryRequest, SlackApiConversationsRepliesRequest};
 use slack_morphism::{SlackChannelId, SlackCursorId, SlackResponseMetadata};
 use tenax_adapter::InboxError;
+use tenax_adapter::TransportError::BadResponse;
 use tracing::warn;
 
 use crate::address::{Address, Ts};
@@ -141,7 +142,7 @@ async fn patiently<T, F: Future<Output = Result<T, Failure>>>(call: impl Fn() ->
             Err(Failure::RateLimited(wait)) => wait,
             Err(failure) => {
                 warn!("could not look for missed messages: {failure}");
-                if failure.lasts() || matches!(failure, Failure::Foreign { status: ..500 }) {
+                if failure.lasts() || matches!(failure, Failure::Transport(BadResponse(..500))) {
                     return None;
                 }
                 RETRY_AFTER

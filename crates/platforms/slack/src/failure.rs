@@ -2,20 +2,16 @@
 
 use std::time::Duration;
 
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
+
+const PEER: Peer<'_> =
+    Peer { name: "Slack", cure: "check the network, any proxy, and platforms.slack.api_url if you set it" };
 
 /// No text in here holds a token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to Slack ({0}); check the network, and api_url if you set one")]
-    NotConnected(String),
-    #[error("Slack did not answer ({0})")]
-    NoAnswer(String),
-    #[error(
-        "the answer (HTTP {status}) is not the Web API's; if this goes on, check your proxy and \
-         platforms.slack.api_url"
-    )]
-    Foreign { status: u16 },
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("Slack asks for a pause of {0:?}")]
     RateLimited(Duration),
     #[error("Slack refused {method} ({code}){}", cure(method, code, needed.as_deref()))]
@@ -91,10 +87,10 @@ impl Failure {
     }
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::NotConnected } else { Self::NoAnswer };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -104,7 +100,8 @@ impl From<Failure> for SendError {
         match failure {
             // Posting is limited for each channel.
             Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: false },
-            Failure::NoAnswer(_) | Failure::Foreign { status: 200..300 | 504 } => Self::Uncertain(text),
+            Failure::Transport(error) => error.to_send_error(PEER),
+
             _ if failure.is_one_of(MAY_HAVE_WORKED) => Self::Uncertain(text),
             _ if failure.is_one_of(CHAT_IS_CLOSED) => Self::Unreachable(text),
             _ if failure.lasts() && !failure.is_about_credentials() => Self::Permanent(text),

@@ -5,6 +5,7 @@ use reqwest::header::CONTENT_TYPE;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, read_file};
 use tenax_core::file::{Attachment, Document, LARGEST_FILE};
 use tenax_core::outbound::Piece;
@@ -73,7 +74,7 @@ impl Files for Slack {
         let id = self.upload(file).await.map_err(|failure| match failure {
             // Waiting for the scope would hold up the chat's text.
             _ if failure.is_one_of(&["missing_scope"]) => SendError::Permanent(failure.to_string()),
-            Failure::Foreign { status: 413 } => SendError::Permanent(failure.to_string()),
+
             _ => match failure.into() {
                 // Nobody sees a file until it is shared.
                 SendError::Uncertain(cause) => SendError::Transient(cause),
@@ -93,10 +94,10 @@ impl Slack {
     async fn upload(&self, file: Document) -> Result<String, Failure> {
         let arguments = [("filename", file.name), ("length", file.content.len().to_string())];
         let Slot { upload_url, file_id } = self.api.read("files.getUploadURLExternal", &arguments).await?;
-        let url = self.api.own_address(&upload_url).ok_or(Failure::Foreign { status: 200 })?;
+        let url = self.api.own_address(&upload_url).ok_or(Failure::Transport(BadResponse(200)))?;
         let request =
             tenax_net::client(&url).await?.post(url).header(CONTENT_TYPE, "application/octet-stream");
         let status = request.timeout(FILE_TIMEOUT).body(file.content).send().await?.status();
-        status.is_success().then_some(file_id).ok_or(Failure::Foreign { status: status.as_u16() })
+        status.is_success().then_some(file_id).ok_or(Failure::Transport(BadResponse(status.as_u16())))
     }
 }

@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
-use reqwest::{Method, RequestBuilder, StatusCode, header};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use tenax_adapter::{PhoneNumber, ServiceClock};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{PhoneNumber, ServiceClock, retry_after};
 use url::Url;
 
 use crate::failure::{Code, Failure};
 
 const TWILIO: &str = "https://api.twilio.com";
 const PATIENCE: Duration = Duration::from_secs(20);
-/// For a rate limit that names no time.
-const DEFAULT_WAIT_SECONDS: u16 = 5;
+
 const MAX_ANSWER_BYTES: usize = 8 << 20;
 const PAGE_SIZE: &str = "200";
 
@@ -114,8 +114,7 @@ impl Api {
     }
 
     async fn request(&self, method: Method, rest: &str) -> Result<RequestBuilder, Failure> {
-        let url = Url::parse(&format!("{}{rest}", self.messages_url));
-        let url = url.map_err(|error| Failure::Offline(error.to_string()))?;
+        let url = Url::parse(&format!("{}{rest}", self.messages_url))?;
         let request = tenax_net::client(&url).await?.request(method, url);
         Ok(request.basic_auth(&self.account, Some(self.token.expose_secret())).timeout(PATIENCE))
     }
@@ -125,12 +124,10 @@ impl Api {
         self.clock.set_by(&response);
         let status = response.status();
         if status == StatusCode::TOO_MANY_REQUESTS {
-            let asked =
-                response.headers().get(header::RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
-            return Err(Failure::Busy(Duration::from_secs(asked.unwrap_or(DEFAULT_WAIT_SECONDS).into())));
+            return Err(Failure::RateLimited(retry_after(&response)));
         }
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
-        let unreadable = Failure::Unreadable(status.as_u16());
+        let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
             return serde_json::from_slice(&body).map_err(|_| unreadable);
         }

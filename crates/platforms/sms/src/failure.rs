@@ -3,21 +3,20 @@
 use std::fmt;
 use std::time::Duration;
 
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
 use tenax_core::ids::PieceId;
 use tenax_core::inbound::{Bounce, Obstacle};
+
+const PEER: Peer<'_> =
+    Peer { name: "Twilio", cure: "check the network, any proxy, and platforms.sms.api_url if you set it" };
 
 /// No text in here holds the token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to Twilio ({0}); check the network, and api_url if you set one")]
-    Offline(String),
-    #[error("Twilio did not answer ({0})")]
-    Silence(String),
-    #[error("Twilio, or whatever is at platforms.sms.api_url, gave an answer that can't be read (HTTP {0})")]
-    Unreadable(u16),
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("Twilio asks for a pause of {0:?}")]
-    Busy(Duration),
+    RateLimited(Duration),
     #[error(
         "Twilio refused the credentials, or the account is suspended; copy the Account SID and the Auth Token \
          from its console to TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN, and restart Tenax"
@@ -68,10 +67,10 @@ impl fmt::Display for Code {
     }
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::Offline } else { Self::Silence };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -79,11 +78,11 @@ impl From<Failure> for SendError {
     fn from(failure: Failure) -> Self {
         let text = failure.to_string();
         match failure {
-            Failure::Busy(wait) => Self::RateLimited { wait, whole_platform: true },
+            Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: true },
             Failure::Refused(code) if code.obstacle() == Obstacle::Chat => Self::Unreachable(text),
             Failure::Refused(_) => Self::Permanent(text),
-            Failure::Silence(_) | Failure::Unreadable(200..300 | 500 | 504) => Self::Uncertain(text),
-            Failure::Offline(_) | Failure::Unreadable(_) | Failure::Credentials => Self::Transient(text),
+            Failure::Transport(error) => error.to_send_error(PEER),
+            Failure::Credentials => Self::Transient(text),
         }
     }
 }

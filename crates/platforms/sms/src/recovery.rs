@@ -6,6 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, Cursor, Inbox};
 use tenax_core::file::Attachment;
 use tenax_core::inbound::{Event, Inbound};
@@ -79,7 +80,7 @@ async fn files_of(sms: &Sms, sid: &str) -> Result<Option<Vec<Attachment>>, Failu
         return Ok(None);
     }
     let listed = match sms.api.media_of(sid).await {
-        Err(Failure::Refused(_) | Failure::Unreadable(200..500)) => Vec::new(),
+        Err(Failure::Refused(_) | Failure::Transport(BadResponse(200..500))) => Vec::new(),
         outcome => outcome?,
     };
     let files = listed.iter().take(MOST_FILES).map(|it| attachment(sid, &it.sid, it.content_type.as_deref()));

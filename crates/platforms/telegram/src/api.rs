@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use teloxide::net::TELEGRAM_API_URL;
 use teloxide::requests::Payload;
 use teloxide::types::ChatId;
-use tenax_adapter::{FILE_TIMEOUT, FetchError};
+use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{FILE_TIMEOUT, FetchError, retry_after};
 use tenax_core::text::headline;
 use tracing::warn;
 use url::Url;
@@ -23,8 +24,6 @@ use crate::failure::Failure;
 
 /// How long an answer may take.
 const PATIENCE: Duration = Duration::from_secs(20);
-/// For a 429 that names no time.
-const DEFAULT_WAIT_SECONDS: u32 = 5;
 
 #[derive(Clone)]
 pub(crate) struct Api {
@@ -74,17 +73,16 @@ impl Api {
     }
 
     async fn request(&self, method: Method, prefix: &str, path: &str) -> Result<RequestBuilder, Failure> {
-        let url = Url::parse(&format!("{}/{prefix}{}/{path}", self.server, self.token.expose_secret()))
-            .map_err(|error| Failure::NotConnected(error.to_string()))?;
-        let client = tenax_net::client(&url).await.map_err(|error| self.failure(error))?;
+        let url = Url::parse(&format!("{}/{prefix}{}/{path}", self.server, self.token.expose_secret()))?;
+        let client = tenax_net::client(&url).await?;
         Ok(client.request(method, url))
     }
 
     async fn exchange<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
-        let response = request.send().await.map_err(|error| self.failure(error))?;
+        let response = request.send().await?;
         let status = response.status().as_u16();
-        let wait = response.headers().get("retry-after").and_then(|wait| wait.to_str().ok()?.parse().ok());
-        self.read(status, wait, &tenax_net::read_answer(response).await.map_err(|error| self.failure(error))?)
+        let wait = retry_after(&response);
+        self.read(status, wait, &tenax_net::read_answer(response).await?)
     }
 
     /// Waits out a 429, as the gateway's back-off would not know for how long.
@@ -94,7 +92,7 @@ impl Api {
     ) -> Result<T, Failure> {
         loop {
             let wait = match self.call(payload).await {
-                Err(Failure::Flood(wait)) => wait,
+                Err(Failure::RateLimited(wait)) => wait,
                 outcome => return outcome,
             };
             warn!("Telegram asks for a pause of {wait:?} before the next {}", P::NAME);
@@ -102,14 +100,12 @@ impl Api {
         }
     }
 
-    fn read<T: DeserializeOwned>(&self, status: u16, wait: Option<u32>, body: &[u8]) -> Result<T, Failure> {
-        let flood = |seconds: Option<u32>| {
-            Failure::Flood(Duration::from_secs(seconds.unwrap_or(DEFAULT_WAIT_SECONDS).max(1).into()))
-        };
+    fn read<T: DeserializeOwned>(&self, status: u16, wait: Duration, body: &[u8]) -> Result<T, Failure> {
         match serde_json::from_slice(body) {
             Ok(Answer { result: Some(result), .. }) => Ok(result),
             Ok(Answer { error_code: Some(429), parameters, .. }) => {
-                Err(flood(parameters.retry_after.or(wait)))
+                let stated = parameters.retry_after.map(|seconds| Duration::from_secs(seconds.max(1).into()));
+                Err(Failure::RateLimited(stated.unwrap_or(wait)))
             }
             Ok(Answer { parameters: Parameters { migrate_to_chat_id: Some(to), .. }, .. }) => {
                 Err(Failure::Migrated(to))
@@ -117,15 +113,9 @@ impl Api {
             Ok(Answer { error_code: Some(code), description, .. }) => {
                 Err(Failure::Refused { code, description: self.scrubbed(&description) })
             }
-            _ if status == 429 => Err(flood(wait)),
-            _ => Err(Failure::Foreign { status }),
+            _ if status == 429 => Err(Failure::RateLimited(wait)),
+            _ => Err(Failure::Transport(BadResponse(status))),
         }
-    }
-
-    fn failure(&self, error: reqwest::Error) -> Failure {
-        let never_left = tenax_net::never_left(&error);
-        let cause = self.scrubbed(&tenax_net::root_cause(error));
-        if never_left { Failure::NotConnected(cause) } else { Failure::NoAnswer(cause) }
     }
 
     /// A proxy may repeat the URL, with or without its colon escaped.

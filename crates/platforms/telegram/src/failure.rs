@@ -3,22 +3,20 @@
 use std::time::Duration;
 
 use teloxide::types::ChatId;
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
+
+const PEER: Peer<'_> = Peer {
+    name: "Telegram",
+    cure: "check the network, any proxy, and platforms.telegram.api_url if you set it",
+};
 
 /// No text in here holds the token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to Telegram ({0}); check the network, and api_url if you set one")]
-    NotConnected(String),
-    #[error("Telegram did not answer ({0})")]
-    NoAnswer(String),
-    #[error(
-        "the answer (HTTP {status}) is not the Bot API's; if this goes on, check your proxy and \
-         platforms.telegram.api_url"
-    )]
-    Foreign { status: u16 },
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("Telegram asks for a pause of {0:?}")]
-    Flood(Duration),
+    RateLimited(Duration),
     #[error("the group has become the supergroup {0}")]
     Migrated(ChatId),
     #[error("Telegram answered {code} ({description}){}", cure(*code, description))]
@@ -68,23 +66,25 @@ impl Failure {
     }
 }
 
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
+    }
+}
+
 impl From<Failure> for SendError {
     fn from(failure: Failure) -> Self {
         let text = failure.to_string();
         match failure {
             // Telegram does not say which limit was hit, and one chat must not hold up the others.
-            Failure::Flood(wait) => Self::RateLimited { wait, whole_platform: false },
-            Failure::NoAnswer(_)
-            | Failure::Foreign { status: 200..300 | 504 }
-            | Failure::Refused { code: 504, .. } => Self::Uncertain(text),
+            Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: false },
+            Failure::Transport(error) => error.to_send_error(PEER),
+            Failure::Refused { code: 504, .. } => Self::Uncertain(text),
             Failure::Refused { code: 403, .. } => Self::Unreachable(text),
             _ if failure.says(CHAT_IS_CLOSED) => Self::Unreachable(text),
-            Failure::Refused { code: 400 | 413, .. }
-            | Failure::Foreign { status: 413 }
-            | Failure::Migrated(_) => Self::Permanent(text),
-            Failure::NotConnected(_) | Failure::Foreign { .. } | Failure::Refused { .. } => {
-                Self::Transient(text)
-            }
+            Failure::Refused { code: 400 | 413, .. } | Failure::Migrated(_) => Self::Permanent(text),
+            Failure::Refused { .. } => Self::Transient(text),
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::update::{self, Update};
 use crate::{Telegram, receiving, webhook};
 
 pub(crate) async fn forever(telegram: &Telegram, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
-    let (api, me) = (&telegram.api, telegram.me().await?);
+    let (api, me) = (&telegram.api, receiving::me(telegram).await?);
     webhook::remove_own(api, inbox).await?;
     // Calls that polling must not wait for. They end with it.
     let mut errands = JoinSet::new();

@@ -16,11 +16,9 @@ use crate::failure::Failure;
 /// connection after 30 s.
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(25);
 
-impl Telegram {
-    /// The bot's own account, asked for once.
-    pub(crate) async fn me(&self) -> Result<&User, Failure> {
-        self.me.get_or_try_init(|| async { self.api.call_patiently(&GetMe::new()).await }).await
-    }
+/// The bot's own account, asked for once.
+pub(crate) async fn me(telegram: &Telegram) -> Result<&User, Failure> {
+    telegram.me.get_or_try_init(|| async { telegram.api.call_patiently(&GetMe::new()).await }).await
 }
 
 /// Nothing has to wait for this.

@@ -58,7 +58,7 @@ pub(crate) fn digest(text: &str) -> String {
 impl Webhook {
     /// Sets it, and then watches that Telegram gets through, which nothing else would show.
     pub async fn keep(&self, telegram: &Telegram, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
-        let (api, me) = (&telegram.api, telegram.me().await?);
+        let (api, me) = (&telegram.api, receiving::me(telegram).await?);
         remember(inbox, digest(self.url.as_str())).await?;
         let request = SetWebhook {
             secret_token: Some(self.secret.expose_secret().to_owned()),
@@ -147,7 +147,7 @@ async fn receive(State(receiver): State<Arc<Receiver>>, request: Request) -> Res
 
 impl Receiver {
     async fn store(&self, update: &Update) -> Result<(), ConnectionError> {
-        if let Some(inbound) = update.inbound(self.telegram.me().await?) {
+        if let Some(inbound) = update.inbound(receiving::me(&self.telegram).await?) {
             self.inbox.accept(vec![inbound], None).await?;
         }
         self.inbox.heard();

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::CONTENT_TYPE;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::json;
-use tenax_adapter::{SendError, Sent, answered_at};
+use tenax_adapter::{Peer, SendError, Sent, TransportError, retry_after};
 use tenax_core::ids::ChatKey;
 use tenax_core::outbound::{Kind, Piece};
 use url::Url;
@@ -17,9 +17,7 @@ use crate::PLATFORM;
 use crate::signing::Key;
 
 const PATIENCE: Duration = Duration::from_secs(20);
-/// For a 429 that names no time.
-const DEFAULT_WAIT: Duration = Duration::from_secs(5);
-const SHORTEST_WAIT: Duration = Duration::from_secs(1);
+/// The longest that a rate limit may hold up a route's results.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, Deserialize)]
@@ -52,14 +50,8 @@ impl Callback {
         let setting = format!("platforms.webhook.routes.{route}.callback");
         match self.post(&sent, body).await {
             Ok(response) => outcome(&response, &setting).map(|()| sent),
-            Err(error) if tenax_net::never_left(&error) => Err(SendError::Transient(format!(
-                "could not connect to {setting} ({}); check its url and the network",
-                tenax_net::root_cause(error)
-            ))),
-            Err(error) => Err(SendError::Uncertain(format!(
-                "{setting} did not answer ({})",
-                tenax_net::root_cause(error)
-            ))),
+            Err(error) => Err(TransportError::from(error)
+                .to_send_error(Peer { name: &setting, cure: "check its url and the network" })),
         }
     }
 
@@ -83,7 +75,9 @@ fn outcome(response: &Response, setting: &str) -> Result<(), SendError> {
     let answered = |cure: &str| format!("{setting} answered {status}{cure}");
     Err(match status.as_u16() {
         200..300 => return Ok(()),
-        429 => SendError::RateLimited { wait: asked_wait(response), whole_platform: false },
+        429 => {
+            SendError::RateLimited { wait: retry_after(response).min(LONGEST_WAIT), whole_platform: false }
+        }
         410 => SendError::Unreachable(answered(", so it wants no more")),
         300..=399 => {
             SendError::Transient(answered("; no redirect is followed, so set its url to the final one"))
@@ -93,15 +87,4 @@ fn outcome(response: &Response, setting: &str) -> Result<(), SendError> {
         408 | 409 | 425 | 500.. => SendError::Transient(answered("")),
         _ => SendError::Permanent(answered("; see the receiver's log")),
     })
-}
-
-fn asked_wait(response: &Response) -> Duration {
-    let read = || {
-        let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
-        // A date is by the receiver's clock.
-        let now = answered_at(response).unwrap_or_else(Timestamp::now).try_into().ok()?;
-        let until_date = || httpdate::parse_http_date(value).ok()?.duration_since(now).ok();
-        value.parse().ok().map(Duration::from_secs).or_else(until_date)
-    };
-    read().unwrap_or(DEFAULT_WAIT).clamp(SHORTEST_WAIT, LONGEST_WAIT)
 }

@@ -9,6 +9,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::{Value, json};
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{FILE_TIMEOUT, FetchError, Sent, answered_at, download};
 use tenax_core::file::Document;
 use url::Url;
@@ -114,7 +115,7 @@ impl Api {
     }
 
     fn url(&self, path: &str) -> Result<Url, Failure> {
-        Url::parse(&format!("{}/{path}", self.server)).map_err(|error| Failure::Offline(error.to_string()))
+        Ok(Url::parse(&format!("{}/{path}", self.server))?)
     }
 
     async fn authorized(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
@@ -137,7 +138,7 @@ async fn answer_to<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, T
     match (serde_json::from_slice(&body), serde_json::from_slice(&body)) {
         (Ok(Refusal { error }), _) => Err(Failure::Refused(error)),
         (_, Ok(answer)) if status.is_success() => Ok((answer, at)),
-        _ => Err(Failure::Unreadable(status.as_u16())),
+        _ => Err(Failure::Transport(BadResponse(status.as_u16()))),
     }
 }
 

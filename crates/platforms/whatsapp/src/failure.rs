@@ -4,20 +4,19 @@ use std::fmt;
 use std::time::Duration;
 
 use serde::Deserialize;
-use tenax_adapter::{ConnectionError, FetchError, SendError};
+use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
 use tenax_core::ids::PieceId;
 use tenax_core::inbound::{Bounce, Obstacle};
 
+const PEER: Peer<'_> = Peer {
+    name: "WhatsApp",
+    cure: "check the network, any proxy, and platforms.whatsapp.api_url if you set it",
+};
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("could not connect to WhatsApp ({0}); check the network, and api_url if you set one")]
-    Offline(String),
-    #[error("WhatsApp did not answer ({0})")]
-    Silence(String),
-    #[error(
-        "WhatsApp, or whatever is at platforms.whatsapp.api_url, gave an answer that can't be read (HTTP {0})"
-    )]
-    Unreadable(u16),
+    #[error("{}", .0.describe(PEER))]
+    Transport(TransportError),
     #[error("WhatsApp refused the request: {0}")]
     Refused(Code),
 }
@@ -102,10 +101,10 @@ impl fmt::Display for Code {
     }
 }
 
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        let failure = if tenax_net::never_left(&error) { Self::Offline } else { Self::Silence };
-        failure(tenax_net::root_cause(error))
+/// Lets `?` take the errors of reqwest and of a URL too.
+impl<E: Into<TransportError>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Transport(error.into())
     }
 }
 
@@ -113,8 +112,8 @@ impl From<Failure> for SendError {
     fn from(failure: Failure) -> Self {
         let text = failure.to_string();
         match failure {
-            Failure::Silence(_) | Failure::Unreadable(200..300 | 500 | 504) => Self::Uncertain(text),
-            Failure::Offline(_) | Failure::Unreadable(_) => Self::Transient(text),
+            Failure::Transport(error) => error.to_send_error(PEER),
+
             Failure::Refused(code) => match code.explain().0 {
                 Class::Credentials | Class::Passing => Self::Transient(text),
                 Class::Limit { seconds, whole_platform } => {

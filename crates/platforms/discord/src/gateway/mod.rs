@@ -18,6 +18,7 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use serde_json::json;
 use serenity::all::{BotGateway, Opcode, Route};
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, Inbox, InboxError};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
@@ -134,7 +135,7 @@ impl Gateway<'_> {
                 Duration::from_millis(limit.reset_after).as_secs().div_ceil(3600),
             )));
         }
-        let url = url.parse().map_err(|_| Failure::Foreign { status: 200 })?;
+        let url = url.parse().map_err(|_| Failure::Transport(BadResponse(200)))?;
         let mut socket = self.open(url).await?;
         self.inbox.accept(Vec::new(), Some(allowance.spend(Timestamp::now()).cursor())).await?;
         let identify = json!({

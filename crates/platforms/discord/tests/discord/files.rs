@@ -17,9 +17,9 @@ fn file() -> Document {
 async fn a_forwarded_file_is_fetched_but_one_on_another_server_and_a_sticker_are_not() {
     let (rig, elsewhere) = (Rig::connected().await, FakeDiscord::start().await);
     let forward = json!([{ "message": { "attachments": [rig.fake.store(file())] } }]);
-    let mut foreign = elsewhere.store(file());
-    foreign["id"] = "1".into();
-    let fields = json!({ "attachments": [foreign], "message_snapshots": forward, "sticker_items": [{}] });
+    let mut unreadable = elsewhere.store(file());
+    unreadable["id"] = "1".into();
+    let fields = json!({ "attachments": [unreadable], "message_snapshots": forward, "sticker_items": [{}] });
     rig.fake.person(7).say_with("", fields);
 
     let mut fetched = Vec::new();

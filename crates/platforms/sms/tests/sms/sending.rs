@@ -21,7 +21,7 @@ async fn each_refusal_tells_the_outbox_what_to_do() {
         (Fault::RateLimit { seconds: 7 }, "RateLimited", "7s"),
         (Fault::Status(503), "Transient", "503"),
         (Fault::Status(504), "Uncertain", "504"),
-        (Fault::Status(201), "Uncertain", "can't be read"),
+        (Fault::Status(201), "Uncertain", "not that of Twilio"),
         (Fault::Code(20003), "Transient", "TWILIO_AUTH_TOKEN"),
         (Fault::Code(21608), "Permanent", "trial account"),
         (Fault::Code(21614), "Unreachable", "can't receive texts"),

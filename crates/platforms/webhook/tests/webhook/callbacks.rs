@@ -83,7 +83,7 @@ async fn a_refusal_tells_the_outbox_what_to_do() {
         let response = (StatusCode::from_u16(status).unwrap(), [header]);
         tokio::join!(failure(receiver.callback.clone()), receiver.answer(response)).0
     };
-    for (asked, seconds) in [("7", 7), ("0", 1), ("soon", 5), ("Fri, 31 Dec 9999 23:59:59 GMT", 3600)] {
+    for (asked, seconds) in [("7", 7), ("0", 1), ("soon", 5), ("Tue, 31 Dec 2999 23:59:59 GMT", 3600)] {
         let expected = SendError::RateLimited { wait: Duration::from_secs(seconds), whole_platform: false };
         assert_eq!(refuse(429, ("retry-after", asked)).await, expected);
     }

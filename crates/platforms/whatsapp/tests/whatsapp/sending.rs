@@ -23,7 +23,7 @@ async fn each_refusal_tells_the_outbox_what_to_do() {
         (Fault::Code(190), "Transient", "WHATSAPP_CLOUD_ACCESS_TOKEN"),
         (Fault::Status(502), "Transient", "502"),
         (Fault::Status(504), "Uncertain", "504"),
-        (Fault::Status(200), "Uncertain", "be read"),
+        (Fault::Status(200), "Uncertain", "not that of WhatsApp"),
         (Fault::Code(131047), "Held", "24 hours"),
         (Fault::Code(131030), "Unreachable", "test number"),
         (Fault::Code(131048), "Permanent", "spam"),
