@@ -3,12 +3,29 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::http::header::DATE;
+use axum::http::header::{CONTENT_TYPE, DATE};
 use axum::middleware::map_response;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use jiff::fmt::rfc2822::DateTimePrinter;
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
+use serde_json::Value;
+
+/// A stand-in for half an emoji, which no Rust string can hold. [`encode`] writes it as `\ud83d`.
+pub const HALF_AN_EMOJI: &str = "\u{e000}";
+/// A text that [`encode`] replaces with arrays, nested deeper than serde_json parses.
+pub const UNREADABLE_TEXT: &str = "\u{e001}";
+
+/// Writes JSON as a fake sends it, with the faults that the two stand-ins above ask for.
+pub fn encode(json: &Value) -> String {
+    let nested = "[".repeat(200) + &"]".repeat(200);
+    json.to_string().replace(&format!("\"{UNREADABLE_TEXT}\""), &nested).replace(HALF_AN_EMOJI, "\\ud83d")
+}
+
+/// Returns a response whose body [`encode`] has written.
+pub fn respond(json: Value) -> Response {
+    ([(CONTENT_TYPE, "application/json")], encode(&json)).into_response()
+}
 
 /// A fake's clock. To the adapter, one that is behind is as if its own were ahead. Clones share it.
 #[derive(Clone, Debug, Default)]

@@ -13,6 +13,7 @@ mod error;
 #[cfg(feature = "fake")]
 pub mod fake;
 mod inbox;
+pub mod json;
 pub mod markup;
 mod phone;
 mod setting;
@@ -23,7 +24,7 @@ pub use abilities::{Editor, Files, Meter, ReplyWindow, Typing};
 pub use access::AllowedUsers;
 pub use clock::{ServiceClock, answered_at};
 pub use contract::{Adapter, Delivery, Fate, Sent};
-pub use download::{FILE_TIMEOUT, download, read_file};
+pub use download::{FILE_TIMEOUT, download, read_body, read_file, start_download};
 pub use error::{ConfigError, ConnectionError, FetchError, InboxError, SendError};
 pub use inbox::{Cursor, Inbox, Offered};
 pub use markup::{LengthUnit, Markup, TextFormat};

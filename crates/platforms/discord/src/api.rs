@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serenity::http::Route;
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{FILE_TIMEOUT, LONGEST_WAIT, ServiceClock, retry_after};
+use tenax_adapter::{FILE_TIMEOUT, LONGEST_WAIT, ServiceClock, json, retry_after};
 use url::Url;
 
 use crate::failure::Failure;
@@ -124,10 +124,9 @@ impl Api {
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
         let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
-            return serde_json::from_slice(if body.is_empty() { b"null" } else { &body })
-                .map_err(|_| unreadable);
+            return json::parse(if body.is_empty() { b"null" } else { &body }).map_err(|_| unreadable);
         }
-        let complaint: Complaint = serde_json::from_slice(&body).unwrap_or_default();
+        let complaint: Complaint = json::parse(&body).unwrap_or_default();
         Err(match complaint.message {
             _ if status == StatusCode::TOO_MANY_REQUESTS => Failure::RateLimited {
                 wait: complaint.retry_after.and_then(from_seconds).unwrap_or(wait),

@@ -36,7 +36,7 @@ async fn one(api: &Api, chats: &Chats<'_>, mut chat: Chat, me: UserId) -> Result
     loop {
         let query = [("after", chat.read_to.get()), ("limit", PAGE as u64)];
         let page: Vec<Box<RawValue>> = match api.get(route, &query).await {
-            Err(failure) if failure.is_closed_chat() => {
+            Err(failure) if failure.is_about_the_chat() => {
                 warn!("could not look for missed messages in {}: {failure}", chat.address().key());
                 return Ok(chats.forget(chat, Vec::new()).await?);
             }
@@ -46,7 +46,7 @@ async fn one(api: &Api, chats: &Chats<'_>, mut chat: Chat, me: UserId) -> Result
         let Some(newest) = ids.map(|Position { id }| id).max().filter(|&id| id > chat.read_to) else {
             return Ok(());
         };
-        let mut messages: Vec<Message> = page.iter().filter_map(|json| wire::read("message", json)).collect();
+        let mut messages: Vec<Message> = page.iter().filter_map(|json| wire::read(json)).collect();
         messages.sort_by_key(|message| message.id);
         let events = messages.iter().filter_map(|message| {
             Some(chat.inbound(message.id, Event::Message(post::read(message, chat.guild.is_none(), me)?)))

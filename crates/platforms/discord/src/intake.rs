@@ -3,12 +3,14 @@
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serenity::all::{MessageId, Route, UserId};
+use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, Inbox};
 use tenax_core::inbound::Event;
 use tokio::task::JoinSet;
 use tracing::warn;
 
 use crate::chats::{Chat, Chats};
+use crate::failure::Failure;
 use crate::wire::{Channel, Interaction, Message};
 use crate::{Discord, backfill, interaction, post};
 
@@ -91,7 +93,9 @@ impl<'a> Intake<'a> {
             return Ok(Some(chat));
         }
         match self.discord.api.get::<Channel>(Route::Channel { channel_id: chat.channel }, &[]).await {
-            Err(failure) if failure.is_closed_chat() => {
+            // The message is replayed until it is stored, so waiting for a better answer would stall every chat.
+            Err(Failure::Transport(BadResponse(200))) => Ok(Some(chat)),
+            Err(failure) if failure.is_about_the_chat() => {
                 warn!("skipped a message in {}: {failure}", chat.address().key());
                 Ok(None)
             }

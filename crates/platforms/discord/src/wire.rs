@@ -12,7 +12,7 @@ use serenity::all::{
     UserId, WebhookId,
 };
 use tenax_core::inbound::Sender;
-use tracing::warn;
+
 use url::Url;
 
 /// The events that matter, of the many that Discord dispatches.
@@ -29,22 +29,22 @@ pub(crate) enum Dispatch {
 impl Dispatch {
     pub fn read(name: &str, json: &RawValue) -> Option<Self> {
         Some(match name {
-            "READY" => Self::Ready(read(name, json)?),
+            "READY" => Self::Ready(read(json)?),
             "RESUMED" => Self::Resumed,
-            "MESSAGE_CREATE" => Self::Message(read(name, json)?),
+            "MESSAGE_CREATE" => Self::Message(read(json)?),
             // Discord's own changes, such as a link's preview, may come without an author or a text.
             "MESSAGE_UPDATE" => Self::Edit(serde_json::from_str(json.get()).ok()?),
-            "INTERACTION_CREATE" => Self::Interaction(read(name, json)?),
-            "CHANNEL_DELETE" | "THREAD_DELETE" => Self::ChannelGone(read::<Channel>(name, json)?.id),
-            "GUILD_DELETE" => Self::GuildGone(read::<Guild>(name, json).filter(|it| !it.unavailable)?.id),
+            "INTERACTION_CREATE" => Self::Interaction(read(json)?),
+            "CHANNEL_DELETE" | "THREAD_DELETE" => Self::ChannelGone(read::<Channel>(json)?.id),
+            "GUILD_DELETE" => Self::GuildGone(read::<Guild>(json).filter(|it| !it.unavailable)?.id),
             _ => return None,
         })
     }
 }
 
 /// `None`, and a line in the log, if it can't be read.
-pub(crate) fn read<T: DeserializeOwned>(what: &str, json: &RawValue) -> Option<T> {
-    serde_json::from_str(json.get()).inspect_err(|cause| warn!("skipped an unreadable {what}: {cause}")).ok()
+pub(crate) fn read<T: DeserializeOwned>(event: &RawValue) -> Option<T> {
+    tenax_adapter::json::read_event(crate::PLATFORM, event.get(), &["id"])
 }
 
 #[derive(Deserialize)]

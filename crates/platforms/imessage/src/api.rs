@@ -7,8 +7,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tenax_adapter::ServiceClock;
+use serde_json::value::RawValue;
 use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{ServiceClock, json};
 use tenax_core::text::headline;
 use url::{Url, form_urlencoded};
 
@@ -29,8 +30,7 @@ struct Answer {
     status: u16,
     #[serde(default)]
     message: String,
-    #[serde(default)]
-    data: Value,
+    data: Option<Box<RawValue>>,
     #[serde(default)]
     error: Value,
 }
@@ -76,15 +76,20 @@ impl Api {
         let response = request.send().await?;
         self.clock.set_by(&response);
         let unreadable = Failure::Transport(BadResponse(response.status().as_u16()));
-        match serde_json::from_slice(&tenax_net::read_answer(response).await?) {
-            Ok(Answer { status: 200..300, data, .. }) => serde_json::from_value(data).map_err(|_| unreadable),
-            Ok(Answer { status: 401, .. }) => Err(Failure::WrongPassword),
-            Ok(Answer { status, message, data, error }) => Err(Failure::Refused {
+        let Ok(Answer { status, message, data, error }) =
+            json::parse(&tenax_net::read_answer(response).await?)
+        else {
+            return Err(unreadable);
+        };
+        let data = data.as_deref().unwrap_or(RawValue::NULL).get();
+        match status {
+            200..300 => serde_json::from_str(data).map_err(|_| unreadable),
+            401 => Err(Failure::WrongPassword),
+            _ => Err(Failure::Refused {
                 status,
                 reason: self.scrubbed(error["message"].as_str().unwrap_or(&message)),
-                message_error: data["error"].as_i64(),
+                message_error: json::get(data, &["error"]),
             }),
-            Err(_) => Err(unreadable),
         }
     }
 

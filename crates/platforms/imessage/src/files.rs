@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use reqwest::{Method, StatusCode};
-use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, read_file};
+use tenax_adapter::{FetchError, Files, SendError, Sent, read_file, start_download};
 use tenax_core::file::{Attachment, Document, LARGEST_FILE};
 use tenax_core::outbound::Piece;
 
@@ -51,7 +51,7 @@ impl Files for IMessage {
             return Err(FetchError::Permanent("only Messages can show it; send a text or a file".into()));
         }
         let request = self.api.request(Method::GET, &["attachment", guid, "download"]).await?;
-        let response = request.timeout(FILE_TIMEOUT).send().await?;
+        let response = start_download(request).await?;
         match response.status() {
             StatusCode::UNAUTHORIZED => Err(FetchError::Permanent(Failure::WrongPassword.to_string())),
             // A message enters the history before its files are there.

@@ -1,8 +1,9 @@
 //! From a row of history to the gateway's event: who wrote what, and to whom.
 
 use serde::Deserialize;
-use serde_json::Value;
+
 use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::json;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 use tracing::{info, warn};
@@ -31,11 +32,8 @@ impl Identity {
 }
 
 /// `None` for what no person said by iMessage.
-pub(crate) async fn read(api: &Api, me: &Identity, row: &Value) -> Result<Option<Inbound>, Failure> {
-    let Ok(message) = Message::deserialize(row) else {
-        warn!(guid = %row["guid"], "skipped an unreadable message from BlueBubbles");
-        return Ok(None);
-    };
+pub(crate) async fn read(api: &Api, me: &Identity, row: &str) -> Result<Option<Inbound>, Failure> {
+    let Some(message) = json::read_event::<Message>(PLATFORM, row, &["guid"]) else { return Ok(None) };
     if message.is_from_me || !message.is_speech() {
         return Ok(None);
     }

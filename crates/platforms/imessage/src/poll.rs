@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::RawValue;
 use tenax_adapter::{ConnectionError, Inbox};
 use tokio::time::{sleep, timeout};
 
@@ -49,8 +50,8 @@ async fn poll(
     });
     for offset in (0..).step_by(PAGE) {
         query["offset"] = json!(offset);
-        let rows: Vec<Value> = imessage.api.post(&["message", "query"], &query).await?;
-        let new: Vec<&Value> = rows.iter().filter(|row| position.note(row)).collect();
+        let rows: Vec<Box<RawValue>> = imessage.api.post(&["message", "query"], &query).await?;
+        let new: Vec<&str> = rows.iter().map(|row| row.get()).filter(|row| position.note(row)).collect();
         if !new.is_empty() {
             let mut events = Vec::new();
             for row in new {

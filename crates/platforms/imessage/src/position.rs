@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use tenax_adapter::{Cursor, Inbox, InboxError};
+use serde_json::json;
+use tenax_adapter::{Cursor, Inbox, InboxError, json};
 
 const CURSOR: &str = "position";
 const OVERLAP_MILLISECONDS: i64 = 15 * 60 * 1000;
@@ -53,10 +53,10 @@ impl Position {
     }
 
     /// Whether the row is new. It takes any JSON, so that an unreadable row is reported only once.
-    pub fn note(&mut self, row: &Value) -> bool {
-        let date = row["dateCreated"].as_i64().unwrap_or(self.from);
-        let guid = row["guid"].as_str().unwrap_or_default();
-        date >= self.from && self.seen.insert(guid.to_owned(), date).is_none() && date >= self.was_from
+    pub fn note(&mut self, row: &str) -> bool {
+        let date = json::get(row, &["dateCreated"]).unwrap_or(self.from);
+        let guid = json::get(row, &["guid"]).unwrap_or_default();
+        date >= self.from && self.seen.insert(guid, date).is_none() && date >= self.was_from
     }
 
     /// Moves up to the overlap behind the newest message. A date in the future can't carry it off.
@@ -80,7 +80,7 @@ mod tests {
     fn what_falls_out_of_the_overlap_is_forgotten_and_still_not_new() {
         let mut position = Position::at(0);
         let dates = [1, 2, 2 + OVERLAP_MILLISECONDS];
-        let rows = dates.map(|date| json!({ "guid": date.to_string(), "dateCreated": date }));
+        let rows = dates.map(|date| json!({ "guid": date.to_string(), "dateCreated": date }).to_string());
         assert!(rows.iter().all(|row| position.note(row)));
         position.advance(Timestamp::MAX);
         assert_eq!((position.from, position.seen.len()), (2, 2));

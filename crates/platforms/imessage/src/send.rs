@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use jiff::{SignedDuration, Timestamp};
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
+use serde_json::value::RawValue;
 use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{SendError, Sent};
 use tenax_core::file::Document;
@@ -118,13 +118,13 @@ impl IMessage {
         let after = (since - CLOCK_SKEW).as_millisecond();
         let query =
             json!({ "chatGuid": chat, "after": after, "sort": "ASC", "limit": 1000, "with": ["attachment"] });
-        let rows: Vec<Value> = match self.api.post(&["message", "query"], &query).await {
+        let rows: Vec<Box<RawValue>> = match self.api.post(&["message", "query"], &query).await {
             // The chat has no messages yet.
             Err(Failure::Refused { status: 404, .. } | Failure::Transport(BadResponse(404))) => Vec::new(),
             outcome => outcome?,
         };
         let ledger = self.ledger.lock();
-        Ok(rows.iter().filter_map(|row| Message::deserialize(row).ok()).find(|message| {
+        Ok(rows.iter().filter_map(|row| serde_json::from_str::<Message>(row.get()).ok()).find(|message| {
             message.is_from_me
                 && !message.has_failed()
                 && shows(message, piece)

@@ -16,7 +16,7 @@ use matrix_sdk_crypto::{AttachmentDecryptor, AttachmentEncryptor, MediaEncryptio
 use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode};
 use serde_json::{Value, json};
-use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, download, read_file};
+use tenax_adapter::{FetchError, Files, SendError, Sent, download, read_file, start_download};
 use tenax_core::file::{Attachment, Document, LARGEST_FILE, megabytes};
 use tenax_core::outbound::Piece;
 use tokio::task::spawn_blocking;
@@ -106,13 +106,13 @@ async fn request_media(
     client: &Client,
     endpoint: &str,
     (server, id): (&str, &str),
-) -> reqwest::Result<Response> {
+) -> Result<Response, FetchError> {
     let mut url = client.homeserver();
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop_if_empty().extend(endpoint.split('/')).extend([server, id]);
     }
-    let request = tenax_net::client(&url).await?.get(url).timeout(FILE_TIMEOUT);
-    request.bearer_auth(client.access_token().unwrap_or_default()).send().await
+    let request = tenax_net::client(&url).await?.get(url);
+    start_download(request.bearer_auth(client.access_token().unwrap_or_default())).await
 }
 
 /// `None` unless the key is well-formed and the hash is right.

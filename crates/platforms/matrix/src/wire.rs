@@ -6,7 +6,9 @@ use matrix_sdk::deserialized_responses::TimelineEvent;
 use matrix_sdk::ruma::{EventId, OwnedEventId, OwnedUserId, UserId};
 use serde::Deserialize;
 use serde_json::Value;
+use tenax_adapter::json;
 
+use crate::PLATFORM;
 use crate::failure::{Failure, skip_if_lasting};
 
 #[derive(Deserialize)]
@@ -106,11 +108,7 @@ struct Unsigned {
 impl RoomEvent {
     /// `None`, with a line in the log, if it is malformed.
     pub fn read(event: &TimelineEvent) -> Option<Self> {
-        let read = event.raw().deserialize_as_unchecked().ok();
-        if read.is_none() {
-            tracing::warn!(event = ?event.event_id(), "skipped a Matrix event that can't be read");
-        }
-        read
+        json::read_event(PLATFORM, &json::repair(event.raw().json().get().as_bytes()), &["event_id"])
     }
 
     /// `None` if the server does not have it or show it.

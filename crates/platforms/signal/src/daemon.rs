@@ -3,14 +3,17 @@
 use std::fmt;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tenax_adapter::{FetchError, json, read_body, start_download};
 use tenax_core::file::LARGEST_FILE;
+use tokio::task::spawn_blocking;
 use url::Url;
 
-use crate::failure::{Failure, Refusal};
+use crate::failure::{Failure, Refusal, no_copy};
 
 /// The largest file in base64, and room for what stands around it.
 const LARGEST_ANSWER: usize = LARGEST_FILE / 3 * 4 + 1024;
@@ -25,6 +28,11 @@ pub(crate) struct Daemon {
 struct Answer<T> {
     result: Option<T>,
     error: Option<Refusal>,
+}
+
+#[derive(Deserialize)]
+struct Content {
+    data: String,
 }
 
 /// The address is left out, as it may hold a proxy's password.
@@ -43,23 +51,27 @@ impl Daemon {
     pub async fn call<T: DeserializeOwned>(
         &self,
         method: &str,
-        mut parameters: Value,
+        parameters: Value,
         patience: Duration,
     ) -> Result<T, Failure> {
-        parameters["account"] = json!(self.account);
-        let mut call = json!({ "jsonrpc": "2.0", "id": 1, "method": method });
-        call["params"] = parameters;
-        let response = self.request(Method::POST, "rpc").await?.timeout(patience).json(&call).send().await?;
+        let response = self.rpc(method, parameters).await?.timeout(patience).send().await?;
         let status = response.status().as_u16();
-        let (body, is_whole) = tenax_net::read_at_most(response, LARGEST_ANSWER).await?;
-        if !is_whole {
-            return Err(Failure::TooLong);
-        }
-        match serde_json::from_slice(&body) {
-            Ok(Answer { error: Some(refusal), .. }) => Err(Failure::Refused(refusal)),
-            Ok(Answer { result: Some(result), .. }) => Ok(result),
-            _ => Err(Failure::of_status(status)),
-        }
+        read_answer(status, &tenax_net::read_answer(response).await?)
+    }
+
+    /// Makes one call whose result is a file in base64, and returns the file.
+    pub async fn download(&self, method: &str, parameters: Value) -> Result<Vec<u8>, FetchError> {
+        let response = start_download(self.rpc(method, parameters).await?).await?;
+        let status = response.status().as_u16();
+        let body = read_body(response, LARGEST_ANSWER).await?;
+        // Parsing and decoding 50 MB would stall every chat that shares the thread.
+        let decoding = spawn_blocking(move || {
+            let Content { data } = read_answer(status, &body)?;
+            drop(body);
+            let file = BASE64_STANDARD.decode(data).map_err(|_| no_copy())?;
+            (file.len() <= LARGEST_FILE).then_some(file).ok_or(FetchError::TooLarge(LARGEST_FILE))
+        });
+        decoding.await.map_err(|_| no_copy())?
     }
 
     /// From now on the daemon takes the account's messages from Signal.
@@ -74,9 +86,24 @@ impl Daemon {
         }
     }
 
+    async fn rpc(&self, method: &str, mut parameters: Value) -> Result<RequestBuilder, Failure> {
+        parameters["account"] = json!(self.account);
+        let mut call = json!({ "jsonrpc": "2.0", "id": 1, "method": method });
+        call["params"] = parameters;
+        Ok(self.request(Method::POST, "rpc").await?.json(&call))
+    }
+
     async fn request(&self, method: Method, endpoint: &str) -> Result<RequestBuilder, Failure> {
         let mut url = self.url.clone();
         url.set_path(&format!("{}/api/v1/{endpoint}", self.url.path().trim_end_matches('/')));
         Ok(tenax_net::client(&url).await?.request(method, url))
+    }
+}
+
+fn read_answer<T: DeserializeOwned>(status: u16, body: &[u8]) -> Result<T, Failure> {
+    match json::parse(body) {
+        Ok(Answer { error: Some(refusal), .. }) => Err(Failure::Refused(refusal)),
+        Ok(Answer { result: Some(result), .. }) => Ok(result),
+        _ => Err(Failure::of_status(status)),
     }
 }

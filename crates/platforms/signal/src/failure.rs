@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
-use tenax_core::file::LARGEST_FILE;
+
 use tenax_core::text::headline;
 use tracing::warn;
 
@@ -40,8 +40,7 @@ pub(crate) enum Failure {
          its --http option has"
     )]
     UnexpectedHost,
-    #[error("signal-cli's answer is too long to read")]
-    TooLong,
+
     #[error("signal-cli answered: {}", headline(&.0.message, 300))]
     Refused(Refusal),
 }
@@ -142,7 +141,7 @@ impl From<Failure> for SendError {
         let Refusal { code, message, data } = match failure {
             Failure::Refused(refusal) => refusal,
             Failure::Transport(error) => return error.to_send_error(PEER),
-            Failure::TooLong => return Self::Uncertain(text),
+
             _ => return Self::Transient(text),
         };
         let deliveries = Vec::<Delivery>::deserialize(&data["response"]["results"]).unwrap_or_default();
@@ -160,10 +159,14 @@ impl From<Failure> for SendError {
     }
 }
 
+/// Returns the error for a file that the daemon does not have, or has in a damaged form.
+pub(crate) fn no_copy() -> FetchError {
+    FetchError::Permanent("signal-cli has no readable copy of it; send it again".to_owned())
+}
+
 impl From<Failure> for FetchError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::TooLong => Self::TooLarge(LARGEST_FILE),
             Failure::Refused(_) => Self::Permanent(format!(
                 "{failure}; send it again, and see that the daemon runs without --ignore-attachments"
             )),

@@ -1,19 +1,19 @@
 //! Files, which travel to and from the daemon in base64, within its calls.
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent};
-use tenax_core::file::{Attachment, Document, LARGEST_FILE};
+use tenax_core::file::{Attachment, Document};
 use tenax_core::outbound::Piece;
+use tokio::task::spawn_blocking;
 
 use crate::Signal;
 use crate::address::Address;
 use crate::daemon::Daemon;
 use crate::envelope::{self, Message, Sticker};
+use crate::failure::no_copy;
 
 /// The daemon's JSON parser takes no string of over 20 million characters.
 const LARGEST_SENT: usize = 14 << 20;
@@ -24,11 +24,6 @@ enum Handle {
     Attachment { id: Option<String>, chat: String },
     Sticker(Sticker),
     Contact,
-}
-
-#[derive(Deserialize)]
-struct Content {
-    data: String,
 }
 
 impl Handle {
@@ -64,38 +59,20 @@ pub(crate) async fn fetch_attachment(
     daemon: &Daemon,
     id: Option<&str>,
     chat: &Address,
-    patience: Duration,
 ) -> Result<Vec<u8>, FetchError> {
     let mut parameters = chat.parameters();
-    parameters["id"] = json!(id.ok_or_else(lost)?);
-    decode(daemon.call("getAttachment", parameters, patience).await?)
-}
-
-fn decode(Content { data }: Content) -> Result<Vec<u8>, FetchError> {
-    let content = BASE64_STANDARD.decode(data).map_err(|_| lost())?;
-    (content.len() <= LARGEST_FILE).then_some(content).ok_or(FetchError::TooLarge(LARGEST_FILE))
-}
-
-fn lost() -> FetchError {
-    FetchError::Permanent("signal-cli has no readable copy of it; send it again".to_owned())
+    parameters["id"] = json!(id.ok_or_else(no_copy)?);
+    daemon.download("getAttachment", parameters).await
 }
 
 #[async_trait]
 impl Files for Signal {
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError> {
-        match serde_json::from_str(handle).map_err(|_| lost())? {
+        match serde_json::from_str(handle).map_err(|_| no_copy())? {
             Handle::Attachment { id, chat } => {
-                fetch_attachment(
-                    &self.daemon,
-                    id.as_deref(),
-                    &chat.parse().map_err(|_| lost())?,
-                    FILE_TIMEOUT,
-                )
-                .await
+                fetch_attachment(&self.daemon, id.as_deref(), &chat.parse().map_err(|_| no_copy())?).await
             }
-            Handle::Sticker(sticker) => {
-                decode(self.daemon.call("getSticker", json!(sticker), FILE_TIMEOUT).await?)
-            }
+            Handle::Sticker(sticker) => self.daemon.download("getSticker", json!(sticker)).await,
             Handle::Contact => {
                 Err(FetchError::Permanent("Tenax can't read Signal's contact cards; type the details".into()))
             }
@@ -111,9 +88,13 @@ impl Files for Signal {
         if file.content.is_empty() {
             return Err(SendError::Permanent("Signal takes no empty file".to_owned()));
         }
-        let mut address = format!("data:{};filename={};base64,", file.media_type(), file.name);
-        BASE64_STANDARD.encode_string(file.content, &mut address);
-        let content = [("message", json!("")), ("attachments", json!([address]))];
+        let encoding = spawn_blocking(move || {
+            let mut address = format!("data:{};filename={};base64,", file.media_type(), file.name);
+            BASE64_STANDARD.encode_string(file.content, &mut address);
+            address
+        });
+        let address = encoding.await.map_err(|error| SendError::Transient(error.to_string()))?;
+        let content = [("message", json!("")), ("attachments", vec![address].into())];
         self.send_content(&chat.parse()?, piece, content, FILE_TIMEOUT).await
     }
 }

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tenax_adapter::FetchError;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Post, Sender};
+use tokio::time::timeout;
 use tracing::{info, warn};
 
 use crate::address::Address;
@@ -113,6 +115,10 @@ async fn long_text(signal: &Signal, attachments: &[Attachment], chat: &Address) 
     let attachment = attachments.iter().find(|it| it.is_long_text())?;
     attachment.size.filter(|size| *size <= MAX_MESSAGE_BYTES)?;
     let fetched =
-        files::fetch_attachment(&signal.daemon, attachment.id.as_deref(), chat, FETCH_PATIENCE).await;
-    String::from_utf8(fetched.inspect_err(|error| warn!("a long text was cut short: {error}")).ok()?).ok()
+        timeout(FETCH_PATIENCE, files::fetch_attachment(&signal.daemon, attachment.id.as_deref(), chat))
+            .await;
+    let fetched =
+        fetched.unwrap_or_else(|_| Err(FetchError::Transient("signal-cli was too slow".to_owned())));
+    let text = fetched.inspect_err(|error| warn!("a long text was cut short: {error}")).ok()?;
+    Some(String::from_utf8_lossy(&text).into_owned())
 }

@@ -10,7 +10,7 @@ use eventsource_stream::{EventStreamError, Eventsource};
 use futures::{Stream, StreamExt, stream};
 use reqwest::Response;
 use tenax_adapter::TransportError::{BadResponse, NoAnswer};
-use tenax_adapter::{ConnectionError, Inbox, InboxError};
+use tenax_adapter::{ConnectionError, Inbox, InboxError, json};
 use tenax_core::inbound::Inbound;
 use tenax_core::text::headline;
 use tokio::time::{sleep, timeout};
@@ -19,7 +19,7 @@ use tracing::{error, warn};
 
 use crate::envelope::Notification;
 use crate::failure::Failure;
-use crate::{Signal, intake};
+use crate::{PLATFORM, Signal, intake};
 
 /// The daemon writes a comment every 15 seconds.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(45);
@@ -59,14 +59,22 @@ fn chunks(
     signal: &Signal,
     response: Response,
     inbox: &dyn Inbox,
-) -> impl Stream<Item = Result<Vec<u8>, Failure>> {
-    let chunks = stream::try_unfold(response, move |mut response| async move {
-        let chunk = before_silence(signal, response.chunk()).await?;
-        inbox.heard();
-        Ok(chunk.map(|chunk| (chunk.into(), response)))
-    });
+) -> impl Stream<Item = Result<String, Failure>> {
+    let chunks =
+        stream::try_unfold((response, Vec::new()), move |(mut response, mut unfinished)| async move {
+            let Some(chunk) = before_silence(signal, response.chunk()).await? else { return Ok(None) };
+            inbox.heard();
+            // Invalid UTF-8 would stall the parser, and only in a whole line can it be told from a cut character.
+            let (end_of_lines, rest) =
+                chunk.split_at(chunk.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1));
+            let mut lines =
+                if end_of_lines.is_empty() { Vec::new() } else { std::mem::take(&mut unfinished) };
+            lines.extend(end_of_lines);
+            unfinished.extend(rest);
+            Ok(Some((String::from_utf8_lossy(&lines).into_owned(), (response, unfinished))))
+        });
     // The parser panics on a stream that opens with a byte order mark.
-    stream::iter([Ok(b":\n".to_vec())]).chain(chunks)
+    stream::iter([Ok(":\n".to_owned())]).chain(chunks)
 }
 
 async fn before_silence<T, E: Into<Failure>>(
@@ -78,21 +86,20 @@ async fn before_silence<T, E: Into<Failure>>(
 }
 
 async fn open(signal: &Signal, data: &str) -> Result<Option<Inbound>, ConnectionError> {
-    match serde_json::from_str::<Notification>(data) {
-        // The error's text could quote a private message.
-        Err(cause) => warn!(column = cause.column(), "skipped an unreadable event from signal-cli"),
+    match json::read_event(PLATFORM, &json::repair(data.as_bytes()), &["envelope", "timestamp"]) {
+        None => {}
         // A daemon with one account ignores which was asked for. Reading on would lose that one's messages.
-        Ok(Notification { account: Some(other), .. }) if !signal.is_me(Some(&other)) => {
+        Some(Notification { account: Some(other), .. }) if !signal.is_me(Some(&other)) => {
             return Err(ConnectionError::Fatal(format!(
                 "signal-cli serves the account {}; make platforms.signal.account or SIGNAL_ACCOUNT agree \
                      with it, and restart Tenax",
                 headline(&other, 40)
             )));
         }
-        Ok(Notification { exception: Some(exception), .. }) => {
+        Some(Notification { exception: Some(exception), .. }) => {
             warn!("skipped a message that signal-cli could not open ({})", headline(&exception.kind, 60));
         }
-        Ok(Notification { envelope, .. }) => return Ok(intake::read(signal, &envelope).await),
+        Some(Notification { envelope, .. }) => return Ok(intake::read(signal, &envelope).await),
     }
     Ok(None)
 }

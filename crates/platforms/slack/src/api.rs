@@ -7,7 +7,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{ServiceClock, retry_after};
+use tenax_adapter::{ServiceClock, json, retry_after};
 use tenax_core::text::headline;
 use url::Url;
 
@@ -98,9 +98,10 @@ impl Api {
         }
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
         let unreadable = |_| Failure::Transport(BadResponse(status.as_u16()));
-        let Verdict { ok, error, needed } = serde_json::from_slice(&body).map_err(unreadable)?;
+        let body = json::repair(&body);
+        let Verdict { ok, error, needed } = serde_json::from_str(&body).map_err(unreadable)?;
         match error.as_str() {
-            _ if ok => serde_json::from_slice(&body).map_err(unreadable),
+            _ if ok => serde_json::from_str(&body).map_err(unreadable),
             "ratelimited" | "rate_limited" => Err(limited),
             _ => Err(Failure::Refused {
                 method,

@@ -7,12 +7,14 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use slack_morphism::api::{SlackApiConversationsHistoryRequest, SlackApiConversationsRepliesRequest};
 use slack_morphism::{SlackChannelId, SlackCursorId, SlackResponseMetadata};
-use tenax_adapter::InboxError;
 use tenax_adapter::TransportError::BadResponse;
+use tenax_adapter::{InboxError, json};
 use tracing::warn;
 
+use crate::PLATFORM;
 use crate::address::{Address, Ts};
 use crate::delivery::Identified;
 use crate::failure::Failure;
@@ -27,9 +29,9 @@ const SWEPT_THREADS: usize = 50;
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize)]
-struct Page<T> {
+struct Page {
     #[serde(alias = "messages", alias = "channels")]
-    items: Vec<T>,
+    items: Vec<Box<RawValue>>,
     response_metadata: Option<SlackResponseMetadata>,
 }
 
@@ -94,13 +96,13 @@ impl Intake<'_> {
                     .with_channel(chat.channel.clone())
                     .with_oldest(since.into())
                     .with_limit(PAGE_SIZE);
-                self.pages("conversations.history", |cursor| request.clone().opt_cursor(cursor)).await?
+                self.pages("conversations.history", "ts", |cursor| request.clone().opt_cursor(cursor)).await?
             }
             Some(first) => {
                 let request = SlackApiConversationsRepliesRequest::new(chat.channel.clone(), first.into())
                     .with_oldest(since.into())
                     .with_limit(PAGE_SIZE);
-                self.pages("conversations.replies", |cursor| request.clone().opt_cursor(cursor)).await?
+                self.pages("conversations.replies", "ts", |cursor| request.clone().opt_cursor(cursor)).await?
             }
         };
         // A thread's first message comes whatever its age.
@@ -112,18 +114,22 @@ impl Intake<'_> {
     async fn channels(&self) -> Result<Vec<Identified<SlackChannelId>>, Failure> {
         let types = "public_channel,private_channel,mpim,im";
         let request = |cursor| ChannelsRequest { types, exclude_archived: true, limit: PAGE_SIZE, cursor };
-        self.pages("users.conversations", request).await
+        self.pages("users.conversations", "id", request).await
     }
 
+    /// Reads the items of a list, page by page. `id` is the member by which the log names an unreadable one.
     async fn pages<T: DeserializeOwned, R: Serialize>(
         &self,
         method: &'static str,
+        id: &str,
         request: impl Fn(Option<SlackCursorId>) -> R,
     ) -> Result<Vec<T>, Failure> {
         let (mut items, mut cursor) = (Vec::new(), None);
         for _ in 0..MOST_PAGES {
-            let page: Page<T> = self.slack.api.read(method, &request(cursor)).await?;
-            items.extend(page.items);
+            let page: Page = self.slack.api.read(method, &request(cursor)).await?;
+            items.extend(
+                page.items.iter().filter_map(|item| json::read_event::<T>(PLATFORM, item.get(), &[id])),
+            );
             cursor = page.response_metadata.and_then(|metadata| metadata.next_cursor);
             if cursor.is_none() {
                 return Ok(items);

@@ -11,13 +11,15 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use secrecy::{ExposeSecret, SecretString};
-use serde_json::{Value, json};
+use serde::de::IgnoredAny;
+use serde_json::json;
 use slack_morphism::signature_verifier::SlackEventSignatureVerifier as Verifier;
-use tenax_adapter::{ConnectionError, Inbox};
+use tenax_adapter::{ConnectionError, Inbox, json};
 use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
 use tracing::warn;
 
-use crate::delivery::{Delivery, Reading};
+use crate::delivery::Delivery;
 use crate::intake::Intake;
 use crate::{Slack, lookup};
 
@@ -34,8 +36,8 @@ type Parts = (Arc<Endpoint>, Arc<Slack>, Arc<dyn Inbox>);
 
 enum Request {
     /// Slack tries the address when it is entered on the app's page.
-    Challenge(Value),
-    Delivery(Box<Reading>),
+    Challenge(String),
+    Delivery(Box<Option<Delivery>>),
 }
 
 pub(crate) fn routes(endpoint: Arc<Endpoint>, slack: Arc<Slack>, inbox: Arc<dyn Inbox>) -> Router {
@@ -81,15 +83,15 @@ async fn receive(
         return (StatusCode::UNAUTHORIZED, cure).into_response();
     }
     inbox.heard();
-    let reading = match read(&body) {
+    let delivery = match spawn_blocking(move || read(&body)).await.ok().flatten() {
         Some(Request::Challenge(challenge)) => {
             return Json(json!({ "challenge": challenge })).into_response();
         }
-        Some(Request::Delivery(reading)) => *reading,
+        Some(Request::Delivery(delivery)) => *delivery,
         None => return (StatusCode::BAD_REQUEST, "the body is neither an event nor a form").into_response(),
     };
     let stored =
-        async { Ok::<_, ConnectionError>(Intake::open(&slack, &*inbox).await?.take(reading).await?) };
+        async { Ok::<_, ConnectionError>(Intake::open(&slack, &*inbox).await?.take(delivery).await?) };
     match stored.await {
         Ok(Some(answer)) => Json(answer).into_response(),
         Ok(None) => StatusCode::OK.into_response(),
@@ -106,20 +108,24 @@ async fn receive(
 
 /// An event is JSON, a command is a form, and a press is JSON in a form.
 fn read(body: &str) -> Option<Request> {
-    let reading = if let Ok(event) = serde_json::from_str::<Value>(body) {
-        if event["type"] == "url_verification" {
-            return Some(Request::Challenge(event["challenge"].clone()));
+    let delivery = if serde_json::from_str::<IgnoredAny>(body).is_ok() {
+        let body = json::repair(body.as_bytes());
+        if json::get::<String>(&body, &["type"]).is_some_and(|kind| kind == "url_verification") {
+            return json::get(&body, &["challenge"]).map(Request::Challenge);
         }
-        Delivery::from_event(&event)
+        Delivery::from_event(&body)
     } else {
         let form: HashMap<String, String> = serde_urlencoded::from_str(body).ok()?;
         match form.get("payload") {
-            Some(payload) => Delivery::from_interaction(&serde_json::from_str(payload).ok()?),
-            None if form.contains_key("command") => Delivery::from_command(&json!(form)),
+            Some(payload) => {
+                serde_json::from_str::<IgnoredAny>(payload).ok()?;
+                Delivery::from_interaction(&json::repair(payload.as_bytes()))
+            }
+            None if form.contains_key("command") => Delivery::from_command(&json!(form).to_string()),
             // Slack tests a command's certificate this way.
-            None if form.contains_key("ssl_check") => Ok(None),
+            None if form.contains_key("ssl_check") => None,
             None => return None,
         }
     };
-    Some(Request::Delivery(Box::new(reading)))
+    Some(Request::Delivery(Box::new(delivery)))
 }

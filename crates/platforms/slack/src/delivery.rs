@@ -1,10 +1,13 @@
 //! What Slack delivers, by socket or by HTTP, as far as Tenax reads it.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use slack_morphism::SlackChannelId;
 use slack_morphism::events::SlackCommandEvent;
+use tenax_adapter::json;
 
+use crate::PLATFORM;
 use crate::message::Message;
 
 pub(crate) enum Delivery {
@@ -44,33 +47,63 @@ pub(crate) struct Action {
     pub value: Option<String>,
 }
 
-/// `Ok(None)` is something that Tenax has no use for.
-pub(crate) type Reading = serde_json::Result<Option<Delivery>>;
+/// The payload that carries an event.
+#[derive(Deserialize)]
+struct Callback {
+    event: Box<RawValue>,
+    #[serde(default)]
+    event_id: String,
+}
 
+/// The members of an event that say what it is.
+#[derive(Deserialize)]
+struct EventKind {
+    #[serde(rename = "type")]
+    kind: String,
+    subtype: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct InChannel {
+    channel: SlackChannelId,
+}
+
+#[derive(Deserialize)]
+struct Changed {
+    channel: SlackChannelId,
+    message: Message,
+}
+
+/// The readers of Slack's payloads. Each returns `None` for what Tenax has no use for. It also does
+/// for what it can't read, which it logs, since a retry would be no more readable.
 impl Delivery {
-    pub fn from_event(payload: &Value) -> Reading {
-        let event = &payload["event"];
-        let channel = || SlackChannelId::deserialize(&event["channel"]);
-        Ok(Some(match (event["type"].as_str(), event["subtype"].as_str()) {
-            (Some("message"), Some("message_changed")) => {
-                Self::Edit { channel: channel()?, message: Message::deserialize(&event["message"])? }
+    pub fn from_event(payload: &str) -> Option<Self> {
+        let Callback { event, event_id } = json::read_event(PLATFORM, payload, &["event_id"])?;
+        let EventKind { kind, subtype } = read(&event)?;
+        let channel = || read(&event).map(|InChannel { channel }| channel);
+        match (kind.as_str(), subtype.as_deref()) {
+            ("message", Some("message_changed")) => {
+                read(&event).map(|Changed { channel, message }| Self::Edit { channel, message })
             }
             // A mention comes as both. They make the same key, so the inbox takes the first.
-            (Some("message" | "app_mention"), _) => {
-                Self::Message { channel: channel()?, message: Message::deserialize(event)? }
+            ("message" | "app_mention", _) => {
+                Some(Self::Message { channel: channel()?, message: read(&event)? })
             }
-            (Some("channel_left" | "group_left"), _) => {
-                Self::Removal { channel: channel()?, event_id: String::deserialize(&payload["event_id"])? }
-            }
-            _ => return Ok(None),
-        }))
+            ("channel_left" | "group_left", _) => Some(Self::Removal { channel: channel()?, event_id }),
+            _ => None,
+        }
     }
 
-    pub fn from_command(payload: &Value) -> Reading {
-        SlackCommandEvent::deserialize(payload).map(|command| Some(Self::Command(command)))
+    pub fn from_command(payload: &str) -> Option<Self> {
+        json::read_event(PLATFORM, payload, &["trigger_id"]).map(Self::Command)
     }
 
-    pub fn from_interaction(payload: &Value) -> Reading {
-        (payload["type"] == "block_actions").then(|| Press::deserialize(payload).map(Self::Press)).transpose()
+    pub fn from_interaction(payload: &str) -> Option<Self> {
+        json::get::<String>(payload, &["type"]).filter(|kind| kind == "block_actions")?;
+        json::read_event(PLATFORM, payload, &["trigger_id"]).map(Self::Press)
     }
+}
+
+fn read<T: DeserializeOwned>(event: &RawValue) -> Option<T> {
+    json::read_event(PLATFORM, event.get(), &["ts"])
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, read_file};
+use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, read_file, start_download};
 use tenax_core::file::{Attachment, Document, LARGEST_FILE};
 use tenax_core::outbound::Piece;
 
@@ -52,7 +52,7 @@ impl Files for Slack {
         let Some(request) = self.api.private(&file.url_private.unwrap_or_default()).await? else {
             return Err(FetchError::Permanent("it is not stored on Slack; upload the file itself".into()));
         };
-        let response = request.timeout(FILE_TIMEOUT).send().await?;
+        let response = start_download(request).await?;
         let is_page =
             response.headers().get(CONTENT_TYPE).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
         let content = read_file(response).await?;

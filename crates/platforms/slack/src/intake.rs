@@ -6,10 +6,9 @@ use slack_morphism::{SlackChannelId, SlackMessageContent};
 use tenax_adapter::{ConnectionError, Inbox, InboxError};
 use tenax_core::command::{COMMANDS, Command};
 use tenax_core::inbound::{Audience, Choice, Event, Inbound, Post, Sender};
-use tracing::warn;
 
 use crate::address::Address;
-use crate::delivery::{Delivery, Press, Reading};
+use crate::delivery::{Delivery, Press};
 use crate::files::File;
 use crate::message::Message;
 use crate::positions::{Change, Positions};
@@ -43,16 +42,17 @@ impl<'a> Intake<'a> {
     }
 
     /// On `Ok` the delivery may be acknowledged, with what only its sender is to be told.
-    pub async fn take(&self, reading: Reading) -> Result<Option<SlackCommandEventResponse>, InboxError> {
-        match reading {
-            Ok(Some(Delivery::Command(command))) => return self.command(command).await,
-            Ok(Some(Delivery::Message { channel, message })) => self.message(&channel, &message).await?,
-            Ok(Some(Delivery::Edit { channel, message })) => self.edit(&channel, &message).await?,
-            Ok(Some(Delivery::Removal { channel, event_id })) => self.removal(channel, &event_id).await?,
-            Ok(Some(Delivery::Press(press))) => self.press(press).await?,
-            Ok(None) => {}
-            // A retry would be no more readable.
-            Err(error) => warn!("skipping a delivery from Slack that can't be read: {error}"),
+    pub async fn take(
+        &self,
+        delivery: Option<Delivery>,
+    ) -> Result<Option<SlackCommandEventResponse>, InboxError> {
+        match delivery {
+            Some(Delivery::Command(command)) => return self.command(command).await,
+            Some(Delivery::Message { channel, message }) => self.message(&channel, &message).await?,
+            Some(Delivery::Edit { channel, message }) => self.edit(&channel, &message).await?,
+            Some(Delivery::Removal { channel, event_id }) => self.removal(channel, &event_id).await?,
+            Some(Delivery::Press(press)) => self.press(press).await?,
+            None => {}
         }
         Ok(None)
     }

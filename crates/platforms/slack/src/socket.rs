@@ -7,13 +7,15 @@ use std::time::Duration;
 use futures::{SinkExt, StreamExt};
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde_json::{Value, json};
-use tenax_adapter::ConnectionError;
+use serde_json::json;
+use serde_json::value::RawValue;
+use tenax_adapter::{ConnectionError, json};
 use tenax_net::websocket::{self, Message, Socket};
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tracing::warn;
 use url::Url;
 
+use crate::PLATFORM;
 use crate::api::Api;
 use crate::delivery::Delivery;
 use crate::failure::{Failure, OPEN_SOCKET};
@@ -29,8 +31,7 @@ struct Frame {
     #[serde(rename = "type")]
     kind: String,
     envelope_id: Option<String>,
-    #[serde(default)]
-    payload: Value,
+    payload: Option<Box<RawValue>>,
     reason: Option<String>,
     num_connections: Option<u32>,
 }
@@ -100,14 +101,15 @@ impl Connection {
     async fn listen(&mut self, intake: &Intake<'_>) -> Result<(), ConnectionError> {
         loop {
             let frame = self.next_frame(|| intake.inbox.heard()).await?;
-            let reading = match frame.kind.as_str() {
+            let payload = frame.payload.as_deref().unwrap_or(RawValue::NULL).get();
+            let delivery = match frame.kind.as_str() {
                 "disconnect" => return dismissal(&frame).map_or(Ok(()), Err),
-                "events_api" => Delivery::from_event(&frame.payload),
-                "slash_commands" => Delivery::from_command(&frame.payload),
-                "interactive" => Delivery::from_interaction(&frame.payload),
-                _ => Ok(None),
+                "events_api" => Delivery::from_event(payload),
+                "slash_commands" => Delivery::from_command(payload),
+                "interactive" => Delivery::from_interaction(payload),
+                _ => None,
             };
-            let acknowledgement = match (intake.take(reading).await?, frame.envelope_id) {
+            let acknowledgement = match (intake.take(delivery).await?, frame.envelope_id) {
                 (Some(answer), Some(id)) => json!({ "envelope_id": id, "payload": answer }),
                 (None, Some(id)) => json!({ "envelope_id": id }),
                 (_, None) => continue,
@@ -121,9 +123,9 @@ impl Connection {
             let message = self.next_message().await?;
             heard();
             if let Message::Text(text) = message {
-                match serde_json::from_str(&text) {
+                match json::parse(text.as_bytes()) {
                     Ok(frame) => return Ok(frame),
-                    Err(error) => warn!("skipping a frame from Slack that can't be read: {error}"),
+                    Err(error) => json::log_skipped(PLATFORM, &text, &["envelope_id"], &error),
                 }
             }
         }

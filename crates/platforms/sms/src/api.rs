@@ -8,9 +8,9 @@ use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::value::RawValue;
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{PhoneNumber, ServiceClock, retry_after};
+use tenax_adapter::{PhoneNumber, ServiceClock, json, retry_after};
 use url::Url;
 
 use crate::failure::{Code, Failure};
@@ -45,7 +45,7 @@ pub(crate) struct Message {
 #[derive(Deserialize)]
 pub(crate) struct Page {
     /// Newest first. Each is read by itself, so that an odd one spoils no other.
-    pub messages: Vec<Value>,
+    pub messages: Vec<Box<RawValue>>,
     next_page_uri: Option<String>,
 }
 
@@ -129,9 +129,9 @@ impl Api {
         let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
         let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
-            return serde_json::from_slice(&body).map_err(|_| unreadable);
+            return json::parse(&body).map_err(|_| unreadable);
         }
-        Err(match serde_json::from_slice(&body) {
+        Err(match json::parse(&body) {
             Ok(Refusal { code: 20003 | 20005 | 20008 }) => Failure::Credentials,
             Ok(Refusal { code }) if status.is_client_error() => Failure::Refused(Code(code)),
             _ => unreadable,

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use reqwest::header;
-use tenax_adapter::{FILE_TIMEOUT, FetchError, Files, SendError, Sent, read_file};
+use tenax_adapter::{FetchError, Files, SendError, Sent, read_file, start_download};
 use tenax_core::file::{Attachment, Document};
 use tenax_core::outbound::Piece;
 
@@ -32,7 +32,7 @@ impl Files for Sms {
             .split_once('/')
             .filter(|(message, media)| is_sid(message) && is_sid(media))
             .ok_or_else(lost)?;
-        let mut response = self.api.media_request(message, media).await?.timeout(FILE_TIMEOUT).send().await?;
+        let mut response = start_download(self.api.media_request(message, media).await?).await?;
         for _ in 0..MOST_REDIRECTS {
             if !response.status().is_redirection() {
                 break;
@@ -41,7 +41,7 @@ impl Files for Sms {
             let (from, location) = (response.url(), response.headers().get(header::LOCATION));
             let url = location.and_then(|it| from.join(it.to_str().ok()?).ok());
             let url = url.filter(|url| ["https", from.scheme()].contains(&url.scheme())).ok_or_else(lost)?;
-            response = tenax_net::client(&url).await?.get(url).timeout(FILE_TIMEOUT).send().await?;
+            response = start_download(tenax_net::client(&url).await?.get(url)).await?;
         }
         read_file(response).await
     }

@@ -1,21 +1,21 @@
 //! Reading Twilio's list of messages for the texts whose webhook never arrived.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde_json::Value;
+
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{ConnectionError, Cursor, Inbox};
+use tenax_adapter::{ConnectionError, Cursor, Inbox, json};
 use tenax_core::file::Attachment;
 use tenax_core::inbound::{Event, Inbound};
 
-use crate::Sms;
 use crate::api::Message;
 use crate::failure::Failure;
 use crate::files::{MOST_FILES, attachment, is_sid};
 use crate::incoming::Incoming;
+use crate::{PLATFORM, Sms};
 
 pub(crate) const TIME_BETWEEN_SWEEPS: Duration = Duration::from_secs(60);
 /// A text can enter the list some time after its date.
@@ -30,12 +30,13 @@ pub(crate) async fn forever(sms: &Sms, inbox: &dyn Inbox) -> Result<Infallible, 
     let mut stored_until: Option<i64> =
         inbox.cursors().await?.get(&name).and_then(|second| second.parse().ok());
     sms.api.greet(&sms.number).await?;
+    let mut unreadable = HashSet::new();
     loop {
         let now = sms.api.clock.now();
         // One that lies in the future was noted by a wrong clock.
         stored_until = stored_until.filter(|second| *second <= now.as_second());
         let since = stored_until.unwrap_or(now.as_second()).max((now - OLDEST).as_second());
-        let texts = texts_since(sms, Timestamp::from_second(since).unwrap_or(now)).await?;
+        let texts = texts_since(sms, Timestamp::from_second(since).unwrap_or(now), &mut unreadable).await?;
         // An idle number costs no writes.
         if stored_until.is_none() || !texts.is_empty() {
             let next = since.max((now - OVERLAP).as_second());
@@ -47,12 +48,22 @@ pub(crate) async fn forever(sms: &Sms, inbox: &dyn Inbox) -> Result<Infallible, 
     }
 }
 
-/// Oldest first.
-async fn texts_since(sms: &Sms, since: Timestamp) -> Result<Vec<Inbound>, ConnectionError> {
+/// Returns the texts since a time, oldest first. `unreadable` holds the entries that the last sweep
+/// could not read, so that each is logged only once.
+async fn texts_since(
+    sms: &Sms,
+    since: Timestamp,
+    unreadable: &mut HashSet<String>,
+) -> Result<Vec<Inbound>, ConnectionError> {
     let mut page = sms.api.first_page(&sms.number, since).await?;
-    let mut texts = Vec::new();
+    let (mut texts, logged) = (Vec::new(), std::mem::take(unreadable));
     for number in 1.. {
-        texts.extend(page.messages.iter().filter_map(|listed| read(sms, listed, since)));
+        for entry in page.messages.iter().map(|entry| entry.get()) {
+            match (!logged.contains(entry)).then(|| json::read_event(PLATFORM, entry, &["sid"])).flatten() {
+                Some(message) => texts.extend(read(sms, message, since)),
+                None => drop(unreadable.insert(entry.to_owned())),
+            }
+        }
         match sms.api.page_after(&page).await? {
             Some(next) if number < MAX_PAGES => page = next,
             Some(_) => {
@@ -87,11 +98,7 @@ async fn files_of(sms: &Sms, sid: &str) -> Result<Option<Vec<Attachment>>, Failu
     Ok((!listed.is_empty()).then(|| files.collect()))
 }
 
-fn read(sms: &Sms, listed: &Value, since: Timestamp) -> Option<Inbound> {
-    let Ok(message) = Message::deserialize(listed) else {
-        tracing::debug!("skipping an entry of Twilio's list that can't be read");
-        return None;
-    };
+fn read(sms: &Sms, message: Message, since: Timestamp) -> Option<Inbound> {
     let is_whole = message.direction? == "inbound" && message.status.as_deref() != Some("receiving");
     let has_files = message.num_media.is_some_and(|count| count.parse().is_ok_and(|count: u32| count > 0));
     let text = Incoming {

@@ -15,7 +15,7 @@ use teloxide::net::TELEGRAM_API_URL;
 use teloxide::requests::Payload;
 use teloxide::types::ChatId;
 use tenax_adapter::TransportError::BadResponse;
-use tenax_adapter::{FILE_TIMEOUT, FetchError, retry_after};
+use tenax_adapter::{FILE_TIMEOUT, FetchError, json, retry_after};
 use tenax_core::text::headline;
 use tracing::warn;
 use url::Url;
@@ -101,7 +101,7 @@ impl Api {
     }
 
     fn read<T: DeserializeOwned>(&self, status: u16, wait: Duration, body: &[u8]) -> Result<T, Failure> {
-        match serde_json::from_slice(body) {
+        match json::parse(body) {
             Ok(Answer { result: Some(result), .. }) => Ok(result),
             Ok(Answer { error_code: Some(429), parameters, .. }) => {
                 let stated = parameters.retry_after.map(|seconds| Duration::from_secs(seconds.max(1).into()));

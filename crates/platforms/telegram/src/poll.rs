@@ -7,10 +7,10 @@
 use std::convert::Infallible;
 
 use serde::de::IgnoredAny;
-use serde_json::Value;
+use serde_json::value::RawValue;
 use teloxide::payloads::{AnswerCallbackQuery, GetUpdates};
 use teloxide::types::CallbackQueryId;
-use tenax_adapter::{ConnectionError, Inbox};
+use tenax_adapter::{ConnectionError, Inbox, json};
 use tokio::task::JoinSet;
 use tracing::debug;
 
@@ -28,9 +28,9 @@ pub(crate) async fn forever(telegram: &Telegram, inbox: &dyn Inbox) -> Result<In
     poll.allowed_updates = Some(update::KINDS.to_vec());
     let mut connected = false;
     loop {
-        let batch: Vec<Value> = api.call_patiently(&poll).await?;
+        let batch: Vec<Box<RawValue>> = api.call_patiently(&poll).await?;
         let offset = offset_after(&batch)?;
-        let updates: Vec<Update> = batch.into_iter().filter_map(Update::read).collect();
+        let updates: Vec<Update> = batch.iter().filter_map(|update| Update::read(update.get())).collect();
         let events: Vec<_> = updates.iter().filter_map(|update| update.inbound(me)).collect();
         if !events.is_empty() {
             inbox.accept(events, None).await?;
@@ -52,9 +52,9 @@ pub(crate) async fn forever(telegram: &Telegram, inbox: &dyn Inbox) -> Result<In
 
 /// The offset that confirms `batch`. An empty one needs none, and must not keep the last: after a
 /// quiet week Telegram starts again from a random id, which may be lower.
-fn offset_after(batch: &[Value]) -> Result<Option<i32>, ConnectionError> {
-    let after = |update: &Value| i32::try_from(update["update_id"].as_i64()?).ok()?.checked_add(1);
-    match batch.iter().filter_map(after).max() {
+fn offset_after(batch: &[Box<RawValue>]) -> Result<Option<i32>, ConnectionError> {
+    let ids = batch.iter().filter_map(|update| json::get::<i32>(update.get(), update::ID));
+    match ids.filter_map(|id| id.checked_add(1)).max() {
         None if !batch.is_empty() => Err(ConnectionError::Transient(
             "updates came without ids; check that platforms.telegram.api_url is a Bot API server".to_owned(),
         )),

@@ -6,11 +6,15 @@ use teloxide::types::{
     AllowedUpdate, CallbackQuery, CallbackQueryId, ChatMemberUpdated, ChatMigration,
     MaybeInaccessibleMessage, Message, MessageKind, User,
 };
+use tenax_adapter::json;
 use tenax_core::inbound::{Choice, Event, Inbound};
 use tracing::warn;
 
 use crate::address::Address;
-use crate::post;
+use crate::{PLATFORM, post};
+
+/// The path of an update's id.
+pub(crate) const ID: &[&str] = &["update_id"];
 
 /// What to ask for, every time. Telegram would otherwise keep what an earlier program chose.
 pub(crate) const KINDS: [AllowedUpdate; 4] = [
@@ -32,11 +36,12 @@ pub(crate) struct Update {
 
 impl Update {
     /// `None`, and a line in the log, if it can't be read.
-    pub fn read(mut json: Value) -> Option<Self> {
-        make_readable(&mut json);
-        Self::deserialize(&json)
-            .inspect_err(|cause| warn!(update = %json["update_id"], "skipped an unreadable update: {cause}"))
-            .ok()
+    pub fn read(update: &str) -> Option<Self> {
+        let parsed = serde_json::from_str(update).and_then(|mut value| {
+            make_readable(&mut value);
+            serde_json::from_value(value)
+        });
+        parsed.inspect_err(|error| json::log_skipped(PLATFORM, update, ID, error)).ok()
     }
 
     pub fn inbound(&self, me: &User) -> Option<Inbound> {

@@ -7,6 +7,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::{FromRequest, Request, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -15,12 +16,13 @@ use axum::{Json, Router};
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use teloxide::payloads::{DeleteWebhook, GetWebhookInfo, SetWebhook};
-use tenax_adapter::{ConnectionError, Cursor, Inbox};
+use tenax_adapter::{ConnectionError, Cursor, Inbox, json};
 use tenax_core::text::headline;
+use tokio::task::spawn_blocking;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::{info, warn};
 use url::Url;
@@ -129,10 +131,11 @@ async fn receive(State(receiver): State<Arc<Receiver>>, request: Request) -> Res
         return (StatusCode::UNAUTHORIZED, "X-Telegram-Bot-Api-Secret-Token is missing or wrong")
             .into_response();
     }
-    let update = match Json::<Value>::from_request(request, &()).await {
-        Ok(Json(json)) => Update::read(json),
+    let body = match Bytes::from_request(request, &()).await {
+        Ok(body) => body,
         Err(rejection) => return rejection.into_response(),
     };
+    let update = spawn_blocking(move || Update::read(&json::repair(&body))).await.ok().flatten();
     // One that can't be read is confirmed too, or it would block those behind it.
     let Some(update) = update else { return StatusCode::OK.into_response() };
     if let Err(cause) = receiver.store(&update).await {

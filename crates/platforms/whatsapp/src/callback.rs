@@ -14,8 +14,10 @@ use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
 use subtle::ConstantTimeEq;
 use tenax_adapter::Inbox;
+use tokio::task::spawn_blocking;
 
 use crate::WhatsApp;
+use crate::intake::Incoming;
 
 /// Meta's batches reach 3 MB.
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -24,6 +26,8 @@ const BAD_VERIFY_TOKEN: &str =
 const BAD_SIGNATURE: &str =
     "the signature is wrong; check that WHATSAPP_CLOUD_APP_SECRET is the App secret of the app that calls";
 const LOCKED_OUT: &str = "the access token was refused; mend WHATSAPP_CLOUD_ACCESS_TOKEN and restart Tenax";
+
+const NOT_STORED: Refusal = (StatusCode::SERVICE_UNAVAILABLE, "it could not be stored; try again");
 
 type Shared = State<(Arc<WhatsApp>, Arc<dyn Inbox>)>;
 type Refusal = (StatusCode, &'static str);
@@ -68,22 +72,25 @@ async fn shake_hands(
 }
 
 async fn receive(State((whatsapp, inbox)): Shared, headers: HeaderMap, body: Bytes) -> Result<(), Refusal> {
-    let Endpoint { app_secret, signature_complaint, .. } = &whatsapp.endpoint;
-    let signature = headers.get("x-hub-signature-256").and_then(|it| it.to_str().ok()).unwrap_or_default();
-    if !is_signed(&body, signature, app_secret.expose_secret()) {
-        return Err(refuse(signature_complaint, StatusCode::UNAUTHORIZED, BAD_SIGNATURE));
-    }
+    let reader = whatsapp.clone();
+    // Hashing and parsing 4 MB would stall every chat that shares the thread.
+    let reading = spawn_blocking(move || {
+        let Endpoint { app_secret, signature_complaint, .. } = &reader.endpoint;
+        let signature =
+            headers.get("x-hub-signature-256").and_then(|it| it.to_str().ok()).unwrap_or_default();
+        if !is_signed(&body, signature, app_secret.expose_secret()) {
+            return Err(refuse(signature_complaint, StatusCode::UNAUTHORIZED, BAD_SIGNATURE));
+        }
+        Ok(Incoming::read(&body, &reader.number_id))
+    });
+    let incoming = reading.await.unwrap_or(Err(NOT_STORED))?;
     // Meta keeps the batch for a week, and no model is paid for a reply that could not be sent.
     if whatsapp.is_locked_out.load(Ordering::Relaxed) {
         return Err((StatusCode::SERVICE_UNAVAILABLE, LOCKED_OUT));
     }
-    let Ok(batch) = serde_json::from_slice(&body) else {
-        tracing::warn!("skipping a request from Meta that is no batch");
-        return Ok(());
-    };
-    whatsapp.take_in(batch, &*inbox).await.map_err(|error| {
+    whatsapp.store_batch(incoming, &*inbox).await.map_err(|error| {
         tracing::warn!("turning a WhatsApp batch away: {error}");
-        (StatusCode::SERVICE_UNAVAILABLE, "it could not be stored; try again")
+        NOT_STORED
     })
 }
 

@@ -1,6 +1,8 @@
 //! What a message says, by its kind.
 
+use serde::Deserialize;
 use serde_json::Value;
+use tenax_adapter::json;
 use tenax_core::file::Attachment;
 use tenax_core::ids::ApprovalId;
 use tenax_core::inbound::Choice;
@@ -27,35 +29,44 @@ pub(crate) struct Words {
     pub is_forwarded: bool,
 }
 
+#[derive(Deserialize)]
+struct TextBody {
+    body: String,
+}
+
 impl Content {
-    /// `None` for a kind that the bot does not take.
-    pub fn of(message: &Message) -> Option<Self> {
+    /// Reads the content of `message` from its JSON. It returns `None` for a kind that the bot does not take.
+    pub fn of(message: &Message, json: &str) -> serde_json::Result<Option<Self>> {
         let kind = message.kind.as_str();
-        let body = message.rest.get(kind).unwrap_or(&Value::Null);
-        let field = |name: &str| body[name].as_str();
+        let body = json::member(json, &[kind]).unwrap_or("null");
+        let field = |name: &str| json::get::<String>(body, &[name]);
         let (text, file) = match kind {
-            "text" => (field("body")?.to_owned(), None),
+            "text" => (serde_json::from_str::<TextBody>(body)?.body, None),
             "interactive" => {
-                let (choice, approval) = Choice::from_button_value(body["button_reply"]["id"].as_str()?)?;
-                return Some(Self::Press(choice, approval));
+                let value = json::get::<String>(body, &["button_reply", "id"]).unwrap_or_default();
+                return Ok(
+                    Choice::from_button_value(&value).map(|(choice, approval)| Self::Press(choice, approval))
+                );
             }
             // A template's button opens the window, and has nothing to say to the agent.
-            "button" => return Some(Self::Words(Words::default())),
+            "button" => return Ok(Some(Self::Words(Words::default()))),
             "image" | "video" | "audio" | "document" | "sticker" => {
-                let id = field("id").unwrap_or(WITHHELD);
-                let file = Attachment::on_platform(id, field("filename"), field("mime_type"));
-                let file = Attachment { is_voice: body["voice"] == true, ..file };
-                (field("caption").unwrap_or_default().to_owned(), Some(file))
+                let id = field("id").unwrap_or(WITHHELD.to_owned());
+                let file =
+                    Attachment::on_platform(id, field("filename").as_deref(), field("mime_type").as_deref());
+                let file = Attachment { is_voice: json::get(body, &["voice"]) == Some(true), ..file };
+                (field("caption").unwrap_or_default(), Some(file))
             }
-            "location" => (format!("[A location: {body}]"), None),
-            "contacts" => (format!("[Contact cards: {body}]"), None),
-            "unsupported" if !field("type").is_some_and(|it| ASIDES.contains(&it)) => {
+            // Parsing turns Meta's escapes into the letters that they stand for.
+            "location" => (format!("[A location: {}]", body.parse::<Value>()?), None),
+            "contacts" => (format!("[Contact cards: {}]", body.parse::<Value>()?), None),
+            "unsupported" if !field("type").is_some_and(|it| ASIDES.contains(&it.as_str())) => {
                 (String::new(), Some(Attachment::on_platform(WITHHELD, Some("message"), None)))
             }
-            _ => return None,
+            _ => return Ok(None),
         };
         let (may_be_in_album, quoted_id) = (IN_ALBUMS.contains(&kind), message.context.id.clone());
         let is_forwarded = message.context.forwarded || message.context.frequently_forwarded;
-        Some(Self::Words(Words { text, file, may_be_in_album, quoted_id, is_forwarded }))
+        Ok(Some(Self::Words(Words { text, file, may_be_in_album, quoted_id, is_forwarded })))
     }
 }

@@ -4,7 +4,7 @@
 //! to the next. So a cursor keeps the number that an admitted person's id stands for.
 
 use jiff::Timestamp;
-use tenax_adapter::{Cursor, Inbox, InboxError};
+use tenax_adapter::{Cursor, Inbox, InboxError, json};
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 
@@ -24,22 +24,43 @@ struct Arrival {
     content: Content,
 }
 
-impl WhatsApp {
-    /// If this fails part of the way, Meta posts all of it again, and what was stored is known by its id.
-    pub(crate) async fn take_in(&self, batch: Batch, inbox: &dyn Inbox) -> Result<(), InboxError> {
-        let (mut arrivals, mut bounces) = (Vec::new(), Vec::new());
-        for Change { field, value: news } in batch.entry.into_iter().flat_map(|entry| entry.changes) {
+/// What a batch holds for the bot's number.
+#[derive(Default)]
+pub(crate) struct Incoming {
+    /// The messages, oldest first.
+    arrivals: Vec<Arrival>,
+    bounces: Vec<Inbound>,
+}
+
+impl Incoming {
+    /// Parses a batch, and logs the parts of it that can't be read. It takes long on a large one.
+    pub fn read(body: &[u8], own_number_id: &str) -> Self {
+        let mut incoming = Self::default();
+        let batch = json::read_event::<Batch>(PLATFORM, &json::repair(body), &["object"]);
+        for Change { field, value: news } in
+            batch.into_iter().flat_map(|it| it.entry).flat_map(|it| it.changes)
+        {
             let number_id = news.metadata.map(|metadata| metadata.phone_number_id);
-            if field != "messages" || number_id.as_ref() != Some(&self.number_id) {
+            if field != "messages" || number_id.as_deref() != Some(own_number_id) {
                 tracing::info!(field, number_id, "skipping WhatsApp news that is no message to this number");
                 continue;
             }
             news.errors.iter().for_each(|code| tracing::warn!("WhatsApp reports trouble: {code}"));
-            arrivals.extend(news.messages.into_iter().filter_map(|message| arrival(message, &news.contacts)));
-            bounces.extend(news.statuses.into_iter().filter_map(bounce));
+            let messages = news.messages.iter().flatten();
+            incoming.arrivals.extend(messages.filter_map(|message| arrival(message.get(), &news.contacts)));
+            incoming.bounces.extend(news.statuses.into_iter().filter_map(bounce));
         }
+        incoming.arrivals.sort_by_key(|arrival| arrival.written_at);
+        incoming
+    }
+}
+
+impl WhatsApp {
+    /// Stores a batch. If that fails part of the way, Meta posts all of it again, and what was stored is
+    /// known by its id.
+    pub(crate) async fn store_batch(&self, incoming: Incoming, inbox: &dyn Inbox) -> Result<(), InboxError> {
+        let Incoming { arrivals, bounces } = incoming;
         inbox.accept(bounces, None).await?;
-        arrivals.sort_by_key(|arrival| arrival.written_at);
         for arrival in arrivals {
             self.hand_over(arrival, inbox).await?;
         }
@@ -108,8 +129,12 @@ async fn first_admitted<'a>(
     Ok(None)
 }
 
-fn arrival(message: Message, contacts: &[Contact]) -> Option<Arrival> {
-    let Some(content) = Content::of(&message).filter(|_| message.group_id.is_none()) else {
+fn arrival(json: &str, contacts: &[Contact]) -> Option<Arrival> {
+    let message: Message = json::read_event(PLATFORM, json, &["id"])?;
+    let content = Content::of(&message, json)
+        .inspect_err(|error| json::log_skipped(PLATFORM, json, &["id"], error))
+        .ok()?;
+    let Some(content) = content.filter(|_| message.group_id.is_none()) else {
         let (kind, in_group) = (message.kind, message.group_id.is_some());
         tracing::info!(kind, in_group, "skipping a WhatsApp message of a kind that Tenax does not take");
         return None;

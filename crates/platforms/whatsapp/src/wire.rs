@@ -2,9 +2,10 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
-use tenax_adapter::Numeral;
+use serde_json::value::RawValue;
+use tenax_adapter::{Numeral, json};
 
+use crate::PLATFORM;
 use crate::failure::Code;
 
 #[derive(Deserialize)]
@@ -29,8 +30,8 @@ pub(crate) struct Change {
 #[serde(default)]
 pub(crate) struct News {
     pub metadata: Option<Metadata>,
-    #[serde(deserialize_with = "readable")]
-    pub messages: Vec<Message>,
+    /// Each is a [`Message`], with its content under the name of its kind.
+    pub messages: Option<Vec<Box<RawValue>>>,
     #[serde(deserialize_with = "readable")]
     pub contacts: Vec<Contact>,
     #[serde(deserialize_with = "readable")]
@@ -68,9 +69,6 @@ pub(crate) struct Message {
     pub context: Context,
     #[serde(rename = "type")]
     pub kind: String,
-    /// Its content is under the name of its kind.
-    #[serde(flatten)]
-    pub rest: Map<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -94,8 +92,6 @@ pub(crate) struct Status {
 }
 
 fn readable<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
-    let items = Option::<Vec<Value>>::deserialize(deserializer)?.unwrap_or_default();
-    // The error is left out, since it can quote what a person wrote.
-    let skip = |_: &serde_json::Error| tracing::warn!("skipping part of a WhatsApp batch that can't be read");
-    Ok(items.into_iter().filter_map(|item| serde_json::from_value(item).inspect_err(skip).ok()).collect())
+    let items = Option::<Vec<Box<RawValue>>>::deserialize(deserializer)?.unwrap_or_default();
+    Ok(items.iter().filter_map(|item| json::read_event(PLATFORM, item.get(), &["id"])).collect())
 }

@@ -2,6 +2,7 @@
 //! server and call [`conformance_suite!`](crate::conformance_suite).
 
 pub mod files;
+mod log;
 pub mod markup;
 pub mod receiving;
 mod recorder;
@@ -11,6 +12,7 @@ mod service;
 pub mod storing;
 pub mod walkthrough;
 
+pub use log::Log;
 pub use recorder::{Record, Recorder};
 pub use service::{Cut, Refusal, Seen, Service, Who};
 
@@ -20,6 +22,8 @@ macro_rules! conformance_suite {
     ($service:ty) => {
         $crate::conformance_suite!($service:
             storing::what_could_not_be_stored_comes_again,
+            storing::half_an_emoji_loses_no_message,
+            storing::an_unreadable_event_is_named_in_the_log_and_holds_up_no_other,
             receiving::a_redelivery_is_answered_once,
             receiving::bots_are_ignored,
             receiving::a_stranger_gets_nowhere_by_text,

@@ -43,6 +43,10 @@ pub trait Service: Send + Sync + Sized + 'static {
     /// far as the real service would keep it.
     async fn say(&self, who: Who, text: &str);
 
+    /// Has the owner write [`UNREADABLE_TEXT`](tenax_adapter::fake::UNREADABLE_TEXT), and returns the id
+    /// by which the log should name that event.
+    async fn say_unreadable(&self) -> String;
+
     /// The owner sends them together, in the way that the service delivers such files.
     async fn share(&self, caption: &str, files: Vec<Document>);
 

@@ -6,6 +6,7 @@ use futures::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use serenity::all::GatewayIntents;
 use serenity::constants::close_codes::*;
+use tenax_adapter::fake::encode;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_tungstenite::tungstenite::handshake::server::Request;
@@ -165,5 +166,5 @@ fn invalid_session() -> Interruption {
 }
 
 fn text(frame: &Value) -> Message {
-    Message::text(frame.to_string())
+    Message::text(encode(frame))
 }

@@ -12,6 +12,7 @@ use axum::routing::{any, get};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use serenity::all::ApplicationFlags;
+use tenax_adapter::fake::respond;
 use tenax_core::file::Document;
 
 use super::state::{State, id_of, items, without_private_content};
@@ -77,7 +78,7 @@ async fn serve(
     match change(&shared, |state| carry_out(state, Request { endpoint, ids, query, body, file })) {
         _ if matches!(fault, Some(Fault::LostAnswer)) => page(504),
         Ok(Value::Null) => StatusCode::NO_CONTENT.into_response(),
-        Ok(answer) => Json(answer).into_response(),
+        Ok(answer) => respond(answer),
         Err(refusal) => refusal.into_response(),
     }
 }

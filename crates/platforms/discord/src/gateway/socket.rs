@@ -11,9 +11,11 @@ use serenity::constants::{Opcode, close_codes};
 use tenax_net::websocket::{self, Message};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
-use tracing::warn;
+
+use tenax_adapter::json;
 use url::Url;
 
+use crate::PLATFORM;
 use crate::bot::ALLOW_CONTENT;
 use crate::failure::BAD_TOKEN;
 use crate::wire::Dispatch;
@@ -136,9 +138,9 @@ impl Socket {
 async fn receive(stream: &mut websocket::Socket) -> Result<Frame, End> {
     loop {
         match stream.next().await.transpose().map_err(broken)? {
-            Some(Message::Text(text)) => match serde_json::from_str(&text) {
+            Some(Message::Text(text)) => match json::parse(text.as_bytes()) {
                 Ok(frame) => return Ok(frame),
-                Err(cause) => warn!("skipped an unreadable frame from Discord: {cause}"),
+                Err(cause) => json::log_skipped(PLATFORM, &text, &["s"], &cause),
             },
             Some(Message::Close(Some(close))) => return Err(closed(close.code.into())),
             Some(Message::Close(None)) | None => return Err(broken("it was closed")),

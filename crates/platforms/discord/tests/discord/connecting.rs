@@ -1,44 +1,24 @@
 //! Signing in, the heartbeat, and the refusals that only a person can mend.
 
-use std::cell::RefCell;
-use std::io::{self, Write};
-
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 use tenax_adapter::ConnectionError::{Fatal, Transient};
 use tenax_discord::DiscordConfig;
 use tenax_discord::fake::{BOT_ID, Endpoint, Fault, Interruption, TOKEN};
+use tenax_testkit::conformance::Log;
 
 use crate::rig::{HEARTBEAT, IDENTIFY, RESUME, Rig};
 
 const CONTENT_INTENT: u64 = 1 << 15;
 
-thread_local! {
-    /// A test's runtime has only the one thread.
-    static LOG: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
-}
-
-struct ThreadLog;
-
-impl Write for ThreadLog {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        LOG.with_borrow_mut(|log| log.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 #[tokio::test]
 async fn the_start_logs_an_invite_link_and_names_a_missing_intent() {
-    // A subscriber for one thread would miss the lines that another thread reaches first.
-    tracing_subscriber::fmt().with_writer(|| ThreadLog).init();
+    let log = Log::capture();
     let mut rig = Rig::idle().await;
     rig.fake.configure(|settings| settings.message_content = false);
     rig.connect().await;
 
-    let log = String::from_utf8(LOG.take()).unwrap();
+    let log = log.text();
     let link = format!("client_id={BOT_ID}&scope=bot+applications.commands&permissions=274878008320");
     assert!(log.contains(&link) && log.contains("turn on Message Content Intent"), "{log}");
     assert!(!log.contains(TOKEN));

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::json;
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_discord::DiscordConfig;
@@ -55,6 +56,10 @@ impl Service for Fake {
 
     async fn say(&self, who: Who, text: &str) {
         self.in_own_chat(who).say(text);
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.0.person(OWNER).say(UNREADABLE_TEXT)["id"].as_str().expect("an id").to_owned()
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

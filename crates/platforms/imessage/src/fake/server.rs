@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 use tenax_core::file::Document;
 use tenax_net::multipart;
 
@@ -33,7 +34,7 @@ pub(super) fn routes(shared: Shared) -> Router {
 }
 
 fn success(data: Value) -> Response {
-    Json(json!({ "status": 200, "message": "Success", "data": data })).into_response()
+    respond(json!({ "status": 200, "message": "Success", "data": data }))
 }
 
 fn refusal(status: u16, reason: &str, data: Value) -> Response {

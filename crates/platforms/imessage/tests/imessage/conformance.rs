@@ -4,6 +4,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::json;
 use tenax_adapter::Adapter;
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_core::file::Document;
 use tenax_imessage::fake::{Break, FakeBlueBubbles, Fault, Log, chat_with};
 use tenax_testkit::conformance::{Cut, Refusal, Seen, Service, Who};
@@ -50,6 +51,10 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
         let person = if who == Who::Stranger { STRANGER } else { OWNER };
         let row = self.0.record(person, json!({ "text": text, "isFromMe": who == Who::TheBotItself }));
         self.0.announce(&row).await;
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.0.record(OWNER, json!({ "text": UNREADABLE_TEXT }))["guid"].as_str().expect("a GUID").to_owned()
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

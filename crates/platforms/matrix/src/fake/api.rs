@@ -12,6 +12,7 @@ use axum::routing::{any, get};
 use axum::{Json, Router};
 use futures::stream;
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 use tokio::sync::watch;
 
 use super::state::{Answer, Refusal, Session, State, refusal};
@@ -59,7 +60,7 @@ async fn serve(
     if matches!(fault, Some(Fault::LostAnswer)) {
         broken_connection()
     } else {
-        answer.map(Json).into_response()
+        answer.map(respond).into_response()
     }
 }
 

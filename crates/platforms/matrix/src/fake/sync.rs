@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use axum::Json;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
@@ -36,7 +36,7 @@ pub(super) async fn poll(
     Ok(match change(state, |state| state.cut.take()) {
         Some(Cut::Closed) => broken_connection(),
         Some(Cut::Silent) => std::future::pending().await,
-        None => Json(state.borrow().news(session, since.unwrap_or(0), limit)).into_response(),
+        None => respond(state.borrow().news(session, since.unwrap_or(0), limit)),
     })
 }
 

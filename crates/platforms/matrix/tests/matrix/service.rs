@@ -6,6 +6,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::json;
 use tempfile::TempDir;
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_matrix::MatrixConfig;
@@ -65,6 +66,10 @@ impl Service for Homeserver {
                 self.visit_owner(OTHER_BOT, |room| room.write(OTHER_BOT, notice));
             }
         }
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.owners.say(OWNER, UNREADABLE_TEXT)
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

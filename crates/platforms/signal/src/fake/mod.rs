@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenax_adapter::Numeral;
+use tenax_adapter::fake::encode;
 use tenax_core::file::Document;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -142,7 +143,7 @@ impl FakeSignal {
             envelope[name] = value.clone();
         }
         let event = json!({ "envelope": envelope, "account": BOT.number() });
-        self.push(event.to_string());
+        self.push(encode(&event));
         event
     }
 

@@ -3,6 +3,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_signal::SignalConfig;
@@ -44,6 +45,10 @@ impl Service for Fake {
             Who::Stranger => self.daemon.say(STRANGER, text),
             Who::TheBotItself | Who::AnotherBot => self.daemon.say_from_phone(OWNER, text),
         };
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.daemon.say(OWNER, UNREADABLE_TEXT)["envelope"]["timestamp"].to_string()
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

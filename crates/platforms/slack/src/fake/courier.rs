@@ -4,6 +4,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use jiff::Timestamp;
 use serde_json::Value;
 use sha2::Sha256;
+use tenax_adapter::fake::encode;
 use url::Url;
 
 use super::state::{Delivery, Kind};
@@ -36,7 +37,7 @@ pub(super) async fn deliver(shared: Shared) {
 /// With its content type.
 fn body(delivery: &Delivery) -> (&'static str, String) {
     let form = match delivery.kind {
-        Kind::Event => return ("application/json", delivery.payload.to_string()),
+        Kind::Event => return ("application/json", encode(&delivery.payload)),
         Kind::Command => serde_urlencoded::to_string(&delivery.payload),
         Kind::Press => serde_urlencoded::to_string([("payload", delivery.payload.to_string())]),
     };

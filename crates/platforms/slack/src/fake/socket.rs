@@ -2,6 +2,7 @@
 
 use futures::{SinkExt, StreamExt};
 use serde_json::{Value, json};
+use tenax_adapter::fake::encode;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_tungstenite::tungstenite::{Error, Message};
@@ -94,5 +95,5 @@ fn acknowledge(state: &mut State, text: &str) -> Option<()> {
 }
 
 fn frame(json: Value) -> Message {
-    Message::text(json.to_string())
+    Message::text(encode(&json))
 }

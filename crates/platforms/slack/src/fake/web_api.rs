@@ -9,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 
 use super::state::State;
 use super::{APP_TOKEN, BOT_TOKEN, BOT_USER, Shared, change, files};
@@ -68,7 +69,7 @@ async fn handle(
         {
             Ok(mut answer) => {
                 answer["ok"] = true.into();
-                Json(answer).into_response()
+                respond(answer)
             }
             Err(code) => Fault::Error(code).into_response(),
         }

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::json;
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_slack::SlackConfig;
@@ -67,6 +68,10 @@ impl<const BY_SOCKET: bool> Service for Workspace<BY_SOCKET> {
                 self.person(who).post(json!({ "text": text, "bot_id": "B1" }))
             }
         };
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.person(Who::Owner).say(UNREADABLE_TEXT)
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

@@ -128,6 +128,11 @@ impl FakeTwilio {
         self.state.send_modify(|state| state.loses_webhook = true);
     }
 
+    /// Returns the id of the newest text, in either direction.
+    pub fn newest_sid(&self) -> String {
+        self.state.borrow().log.last().expect("there is a text").sid.clone()
+    }
+
     /// Spoils the next attempt to send.
     pub fn fail(&self, fault: Fault) {
         self.state.send_modify(|state| state.faults.push_back(fault));

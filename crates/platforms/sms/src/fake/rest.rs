@@ -13,6 +13,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 use tokio::sync::watch;
 use url::form_urlencoded;
 
@@ -115,7 +116,7 @@ async fn list(extract::State(state): Shared, Query(mut query): Query<Parameters>
         )
     });
     let messages: Vec<_> = page.into_iter().map(resource).collect();
-    Json(json!({ "messages": messages, "next_page_uri": next_page_uri })).into_response()
+    respond(json!({ "messages": messages, "next_page_uri": next_page_uri }))
 }
 
 fn resource(text: &Text) -> Value {

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
+use tenax_adapter::fake::{HALF_AN_EMOJI, UNREADABLE_TEXT};
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_sms::SmsConfig;
@@ -56,7 +57,17 @@ impl Service for Twilio {
     }
 
     async fn say(&self, who: Who, text: &str) {
+        // A webhook is a form. Only the list of messages is JSON, and can hold a lone surrogate.
+        if text.contains(HALF_AN_EMOJI) {
+            self.0.lose_next_webhook();
+        }
         self.0.text(number(who), text).await;
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.0.lose_next_webhook();
+        self.0.text(OWNER, UNREADABLE_TEXT).await;
+        self.0.newest_sid()
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

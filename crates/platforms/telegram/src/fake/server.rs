@@ -10,6 +10,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+use tenax_adapter::fake::respond;
 
 use super::state::Refusal;
 use super::{Break, Fault, Shared, TOKEN, change, files};
@@ -45,7 +46,9 @@ async fn handle(State(shared): State<Shared>, uri: Uri, headers: HeaderMap, body
             let outcome = call.await;
             let was_held = method == "getupdates" && parameters["timeout"].as_u64() > Some(0);
             match was_held.then(|| change(&shared, |state| state.next_break.take())).flatten() {
-                None => outcome.map(|result| Json(json!({ "ok": true, "result": result }))).into_response(),
+                None => {
+                    outcome.map(|result| respond(json!({ "ok": true, "result": result }))).into_response()
+                }
                 Some(Break::Closed) => broken_off(),
                 Some(Break::Silent) => std::future::pending().await,
             }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
+use tenax_adapter::fake::encode;
 use url::Url;
 
 use super::state::{Refusal, State, bad_request};
@@ -93,7 +94,8 @@ fn record(state: &mut State, outcome: Result<Value, String>) {
 async fn post(hook: &Hook, host: &Url, update: &Value) -> Result<Value, String> {
     let mut url = host.clone();
     url.set_path(hook.url.path());
-    let mut request = tenax_net::client(&url).await.map_err(tenax_net::root_cause)?.post(url).json(update);
+    let mut request = tenax_net::client(&url).await.map_err(tenax_net::root_cause)?.post(url);
+    request = request.header("content-type", "application/json").body(encode(update));
     if let Some(secret) = &hook.secret {
         request = request.header("X-Telegram-Bot-Api-Secret-Token", secret);
     }

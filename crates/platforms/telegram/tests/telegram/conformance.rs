@@ -3,6 +3,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_adapter::{Adapter, AllowedUsers};
 use tenax_core::file::Document;
 use tenax_telegram::TelegramConfig;
@@ -65,6 +66,10 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
             Who::AnotherBot => self.person(who).post(from_bot(OTHER_BOT)),
         };
         *self.newest_update.lock().expect("no panic") = said.update;
+    }
+
+    async fn say_unreadable(&self) -> String {
+        self.person(Who::Owner).say(UNREADABLE_TEXT).update["update_id"].to_string()
     }
 
     async fn share(&self, caption: &str, files: Vec<Document>) {

@@ -76,8 +76,8 @@ async fn only_a_request_with_the_secret_is_heard() {
     for secret in [None, Some(""), Some("sesam"), Some("sesame2")] {
         assert_eq!(post(&stage, secret, update(1, "forged")).await, 401, "{secret:?}");
     }
-    for (body, status) in [("{", 400), (&"[".repeat(1000), 400), ("[]", 200), (r#"{"message": 5}"#, 200)] {
-        assert_eq!(post(&stage, Some("sesame"), body.to_owned()).await, status, "{body}");
+    for body in ["{", &"[".repeat(1000), "[]", r#"{"message": 5}"#] {
+        assert_eq!(post(&stage, Some("sesame"), body.to_owned()).await, 200, "{body}");
     }
     assert_eq!(post(&stage, Some("sesame"), update(1, "genuine")).await, 200);
     assert!(stage.agent.next().await.prompt().contains("genuine"));

@@ -6,6 +6,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use reqwest::{Method, RequestBuilder, StatusCode, header};
 use serde_json::{Value, json};
 use sha2::Sha256;
+use tenax_adapter::fake::encode;
 use tokio::sync::watch;
 use url::Url;
 
@@ -78,7 +79,7 @@ impl FakeWhatsApp {
 pub(super) async fn post_forever(state: watch::Sender<State>) {
     let mut changes = state.subscribe();
     loop {
-        let oldest = changes.borrow_and_update().unposted.front().map(Value::to_string);
+        let oldest = changes.borrow_and_update().unposted.front().map(encode);
         match oldest {
             None => changes.changed().await.expect("a sender is here"),
             Some(body) => match post(&state, &body, APP_SECRET).await {

@@ -4,6 +4,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::json;
 use tenax_adapter::Adapter;
+use tenax_adapter::fake::UNREADABLE_TEXT;
 use tenax_core::file::Document;
 use tenax_testkit::conformance::{Refusal, Seen, Service, Who};
 use tenax_whatsapp::fake::{FakeWhatsApp, Fault, Person, Shown, batch, change};
@@ -59,6 +60,13 @@ impl Service for Meta {
         let mut echoes = change(json!({ "message_echoes": [echo] }));
         echoes["field"] = "smb_message_echoes".into();
         self.0.push(batch([echoes]));
+    }
+
+    async fn say_unreadable(&self) -> String {
+        let message =
+            self.person(Who::Owner).compose(json!({ "type": "text", "text": { "body": UNREADABLE_TEXT } }));
+        self.0.push(batch([change(json!({ "messages": [message] }))]));
+        message["id"].as_str().expect("an id").to_owned()
     }
 
     /// Each is a message of its own, and the first has the caption.
