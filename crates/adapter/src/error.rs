@@ -8,7 +8,8 @@ pub enum SendError {
     /// Nothing is sent to the chat, or to any chat of the platform, until `wait` is over.
     #[error("rate-limited for {wait:?}")]
     RateLimited { wait: Duration, whole_platform: bool },
-    /// It did not arrive, and may later. A refused credential is this too: it can be mended.
+    /// The message did not arrive, and may later. This includes whatever a person can mend, such as a
+    /// refused credential, a missing permission or a locked thread.
     #[error("{0}")]
     Transient(String),
     /// It may have arrived. It is sent again, since a rare duplicate beats a loss.
@@ -20,7 +21,8 @@ pub enum SendError {
     /// This piece will never be taken. The next may be.
     #[error("{0}")]
     Permanent(String),
-    /// The bot is blocked or removed, or the chat is gone. Its goal is paused.
+    /// The chat is gone: the bot is blocked or removed, or the chat was deleted or never existed. The
+    /// gateway stops working for it, so nothing that may pass by itself belongs here.
     #[error("{0}")]
     Unreachable(String),
 }

@@ -30,8 +30,11 @@ pub(crate) enum Failure {
     Refused { status: u16, code: u32, message: String },
 }
 
-/// What is wrong, for the codes that are about the chat and not about one message.
-fn closed_chat(code: u32) -> Option<&'static str> {
+/// The codes for a channel that was deleted or that the bot is out of, and for a person who has blocked it.
+const CHAT_IS_GONE: [u32; 4] = [10003, 50001, 50007, 50278];
+
+/// Explains a code that is about the chat and not about one message.
+fn chat_problem(code: u32) -> Option<&'static str> {
     Some(match code {
         10003 => "the channel was deleted, or that is no channel's id",
         50001 => {
@@ -52,7 +55,7 @@ fn closed_chat(code: u32) -> Option<&'static str> {
 }
 
 fn cure(status: u16, code: u32) -> String {
-    let cure = if status == 401 { Some(BAD_TOKEN) } else { closed_chat(code) };
+    let cure = if status == 401 { Some(BAD_TOKEN) } else { chat_problem(code) };
     cure.map(|cure| format!(": {cure}")).unwrap_or_default()
 }
 
@@ -61,8 +64,8 @@ impl Failure {
         matches!(self, Self::Refused { code, .. } if *code == wanted)
     }
 
-    pub fn is_closed_chat(&self) -> bool {
-        matches!(self, Self::Refused { code, .. } if closed_chat(*code).is_some())
+    pub fn is_about_the_chat(&self) -> bool {
+        matches!(self, Self::Refused { code, .. } if chat_problem(*code).is_some())
     }
 
     /// Whether the same call could work in a moment.
@@ -85,7 +88,8 @@ impl From<Failure> for SendError {
             Failure::RateLimited { wait, global } => Self::RateLimited { wait, whole_platform: global },
             Failure::Transport(error) => error.to_send_error(PEER),
             Failure::Refused { status: 502 | 504, .. } => Self::Uncertain(text),
-            _ if failure.is_closed_chat() => Self::Unreachable(text),
+            Failure::Refused { code, .. } if CHAT_IS_GONE.contains(&code) => Self::Unreachable(text),
+            _ if failure.is_about_the_chat() => Self::Transient(text),
             Failure::Refused { status: 413, .. } => Self::Permanent(text),
             // Without a code it is about the token or the address, either of which can be mended.
             Failure::Refused { status: 401, .. } | Failure::Refused { code: 0 | BLOCKED_REQUEST, .. } => {

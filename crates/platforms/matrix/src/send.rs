@@ -40,16 +40,23 @@ impl Matrix {
     pub(crate) async fn room(&self, address: &Address) -> Result<Room, SendError> {
         let synced = tokio::time::timeout(self.patience, self.synced.wait()).await;
         let client = synced.map_err(|_| SendError::Transient("Matrix is not connected yet".to_owned()))?;
-        client.get_room(&address.room).filter(|room| room.state() == RoomState::Joined).ok_or_else(|| {
-            SendError::Unreachable(format!("the bot is not in the room {}; invite it", address.room))
-        })
+        match client.get_room(&address.room) {
+            Some(room) if room.state() == RoomState::Joined => Ok(room),
+            Some(room) if room.state() == RoomState::Invited => {
+                Err(SendError::Transient(format!("the bot has not joined the room {} yet", address.room)))
+            }
+            _ => {
+                Err(SendError::Unreachable(format!("the bot is not in the room {}; invite it", address.room)))
+            }
+        }
     }
 }
 
 /// The server takes a transaction id once, so a repeat makes no second message.
 pub(crate) async fn put_piece(room: &Room, content: Value, piece: &Piece) -> Result<OwnedEventId, SendError> {
     match put(room, MESSAGE, content, &piece.id.to_string()).await {
-        Err(failure @ Failure::Refused { status: 403, .. }) => Err(SendError::Unreachable(format!(
+        // If the bot was removed, the next sync says so, and the next attempt finds the room gone.
+        Err(failure @ Failure::Refused { status: 403, .. }) => Err(SendError::Transient(format!(
             "{failure}; invite the bot again, or give it a role that may send messages"
         ))),
         sent => Ok(sent?),

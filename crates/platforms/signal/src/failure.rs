@@ -22,9 +22,12 @@ const RATE_LIMIT: i32 = -5;
 const INVALID_PARAMETERS: i32 = -32602;
 /// For a rate limit that names no time.
 const DEFAULT_WAIT_SECONDS: u64 = 60;
-/// The user errors that are about the chat and not about one message. There are no finer codes.
-const CHAT_IS_CLOSED: [&str; 4] =
-    ["group not found", "not a member", "not allowed to send", "not registered"];
+/// The phrases of user errors that mean that the chat is gone. There are no finer codes.
+const CHAT_IS_GONE: [&str; 3] = ["group not found", "not a member", "not registered"];
+/// The phrase for a group in which only admins may write.
+const MAY_NOT_WRITE: &str = "not allowed to send";
+/// The start of the error about the bot's own account. The one about a recipient names the recipient.
+const OWN_ACCOUNT_IS_UNREGISTERED: &str = "user is not registered";
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -122,7 +125,7 @@ fn rate_limit(seconds: Option<i64>) -> SendError {
 }
 
 fn untrusted() -> SendError {
-    SendError::Unreachable(
+    SendError::Transient(
         "the person's safety number has changed; compare it, and accept it with `signal-cli trust`"
             .to_owned(),
     )
@@ -147,9 +150,12 @@ impl From<Failure> for SendError {
         let deliveries = Vec::<Delivery>::deserialize(&data["response"]["results"]).unwrap_or_default();
         let message = message.to_lowercase();
         Delivery::error_of(&deliveries).unwrap_or_else(|| match code {
-            USER_ERROR if CHAT_IS_CLOSED.iter().any(|words| message.contains(words)) => {
-                Self::Unreachable(text)
+            USER_ERROR
+                if message.contains(MAY_NOT_WRITE) || message.starts_with(OWN_ACCOUNT_IS_UNREGISTERED) =>
+            {
+                Self::Transient(text)
             }
+            USER_ERROR if CHAT_IS_GONE.iter().any(|words| message.contains(words)) => Self::Unreachable(text),
             USER_ERROR => Self::Permanent(text),
             UNTRUSTED_KEY => untrusted(),
             RATE_LIMIT => rate_limit(None),

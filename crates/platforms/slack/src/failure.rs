@@ -29,21 +29,18 @@ const BAD_TOKEN: &[&str] = &[
     "token_revoked",
 ];
 
-/// Refusals that are about the chat and not about one message.
-const CHAT_IS_CLOSED: &[&str] = &[
-    "cannot_reply_to_message",
-    "channel_not_found",
+/// The codes for a chat that is gone, or that the bot is out of.
+const CHAT_IS_GONE: &[&str] =
+    &["channel_not_found", "is_archived", "is_inactive", "not_in_channel", "thread_not_found"];
+/// The codes for a setting that keeps the bot from writing, until an admin changes it.
+const MAY_NOT_WRITE: &[&str] = &[
     "ekm_access_denied",
-    "is_archived",
-    "is_inactive",
     "messages_tab_disabled",
-    "not_in_channel",
     "restricted_action",
     "restricted_action_non_threadable_channel",
     "restricted_action_read_only_channel",
     "restricted_action_thread_locked",
     "restricted_action_thread_only_channel",
-    "thread_not_found",
 ];
 
 const MAY_HAVE_WORKED: &[&str] = &["fatal_error", "internal_error"];
@@ -67,6 +64,7 @@ fn cure(method: &str, code: &str, needed: Option<&str>) -> String {
         ),
         "not_in_channel" | "channel_not_found" => "the bot is not in that channel; add it there with /invite",
         "messages_tab_disabled" => "on the app's page App Home, turn on the Messages Tab",
+        _ if MAY_NOT_WRITE.contains(&code) => "ask an admin of the workspace to let the app post there",
         _ => return String::new(),
     };
     format!(": {cure}")
@@ -103,7 +101,8 @@ impl From<Failure> for SendError {
             Failure::Transport(error) => error.to_send_error(PEER),
 
             _ if failure.is_one_of(MAY_HAVE_WORKED) => Self::Uncertain(text),
-            _ if failure.is_one_of(CHAT_IS_CLOSED) => Self::Unreachable(text),
+            _ if failure.is_one_of(CHAT_IS_GONE) => Self::Unreachable(text),
+            _ if failure.is_one_of(MAY_NOT_WRITE) => Self::Transient(text),
             _ if failure.lasts() && !failure.is_about_credentials() => Self::Permanent(text),
             _ => Self::Transient(text),
         }

@@ -33,7 +33,8 @@ pub(crate) struct Code(pub u32);
 impl Code {
     fn obstacle(self) -> Obstacle {
         match self.0 {
-            21211 | 21610 | 21614 | 30004..=30006 => Obstacle::Chat,
+            // Not 30005, which carriers also report for a phone that is off.
+            21211 | 21610 | 21614 | 30004 | 30006 => Obstacle::Chat,
             _ => Obstacle::Piece,
         }
     }
@@ -47,7 +48,7 @@ impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let meaning = match self.0 {
             0 => return f.write_str("no reason was given; see the message log in Twilio's console"),
-            21211 | 21614 | 30005 | 30006 => "that number can't receive texts",
+            21211 | 21614 | 30006 => "that number can't receive texts",
             21408 => "texts to that country are off; turn them on under Geo permissions in Twilio's console",
             21606 | 21659 | 21660 => {
                 "TWILIO_PHONE_NUMBER is not a number of this account that can send texts"
@@ -56,6 +57,7 @@ impl fmt::Display for Code {
             21609 => "Twilio can't call SMS_WEBHOOK_URL; set it to a public address",
             21610 => "the person has opted out; they can text START to opt in again",
             30003 => "the phone is off or out of reach",
+            30005 => "the carrier does not know the number, or the phone is off",
             30004 => "the person or their carrier has blocked the number",
             30007 => "the carrier filtered it as spam",
             30032 | 30034 => {

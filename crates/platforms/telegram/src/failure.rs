@@ -23,18 +23,26 @@ pub(crate) enum Failure {
     Refused { code: u16, description: String },
 }
 
-/// The 400s that are about the chat and not about one message.
-const CHAT_IS_CLOSED: &[&str] = &[
+/// The phrases of refusals that mean that the chat is gone, or that the bot is blocked or removed.
+const CHAT_IS_GONE: &[&str] = &[
+    "bot was blocked",
+    "bot was kicked",
+    "bot is not a member",
+    "can't initiate conversation",
     "chat not found",
-    "thread not found",
-    "topic_closed",
-    "topic_deleted",
+    "chat was deleted",
     "is deactivated",
     "peer_id_invalid",
-    "chat_write_forbidden",
+    "thread not found",
+    "topic_deleted",
+];
+/// The phrases of refusals that last only until a group's admin lets the bot write again.
+const MAY_NOT_WRITE: &[&str] = &[
     "chat_restricted",
-    "rights to send",
+    "chat_write_forbidden",
     "need administrator rights",
+    "rights to send",
+    "topic_closed",
 ];
 
 fn cure(code: u16, description: &str) -> &'static str {
@@ -53,17 +61,23 @@ fn cure(code: u16, description: &str) -> &'static str {
              open https://api.telegram.org/bot<token>/deleteWebhook, which keeps the waiting messages"
         }
         409 => ": another program is polling with this bot's token; stop it, or give Tenax a bot of its own",
+        400 | 403 if mentions(description, MAY_NOT_WRITE) => {
+            ": in the group's settings, let the bot write, or reopen the topic"
+        }
         _ => "",
     }
 }
 
 impl Failure {
-    /// Whether this is a 400 that holds one of the lower-case `phrases`. Telegram has no finer codes.
+    /// Returns whether this is a 400 or a 403 with one of the lower-case `phrases`. Telegram has no finer codes.
     pub fn says(&self, phrases: &[&str]) -> bool {
-        let Self::Refused { code: 400, description } = self else { return false };
-        let description = description.to_lowercase();
-        phrases.iter().any(|phrase| description.contains(phrase))
+        matches!(self, Self::Refused { code: 400 | 403, description } if mentions(description, phrases))
     }
+}
+
+fn mentions(description: &str, phrases: &[&str]) -> bool {
+    let description = description.to_lowercase();
+    phrases.iter().any(|phrase| description.contains(phrase))
 }
 
 /// Lets `?` take the errors of reqwest and of a URL too.
@@ -81,8 +95,8 @@ impl From<Failure> for SendError {
             Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: false },
             Failure::Transport(error) => error.to_send_error(PEER),
             Failure::Refused { code: 504, .. } => Self::Uncertain(text),
-            Failure::Refused { code: 403, .. } => Self::Unreachable(text),
-            _ if failure.says(CHAT_IS_CLOSED) => Self::Unreachable(text),
+            _ if failure.says(CHAT_IS_GONE) => Self::Unreachable(text),
+            _ if failure.says(MAY_NOT_WRITE) => Self::Transient(text),
             Failure::Refused { code: 400 | 413, .. } | Failure::Migrated(_) => Self::Permanent(text),
             Failure::Refused { .. } => Self::Transient(text),
         }

@@ -98,7 +98,10 @@ impl Files for Telegram {
         send::deliver(chat.parse()?, upload).await.map_err(|failure| {
             // The chat may still take text.
             if failure.says(&["rights to send"]) {
-                SendError::Permanent(format!("{failure}; in the group's permissions, allow sending files"))
+                SendError::Permanent(
+                    "the bot may not send files there; in the group's permissions, allow sending files"
+                        .into(),
+                )
             } else {
                 failure.into()
             }

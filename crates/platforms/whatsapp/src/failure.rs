@@ -36,6 +36,7 @@ enum Class {
         seconds: u64,
         whole_platform: bool,
     },
+    /// It passes by itself, or once the owner has mended the account.
     Passing,
     Lasting(Obstacle),
 }
@@ -66,9 +67,13 @@ impl Code {
             (1 | 2 | 131000 | 131016 | 131057 | 133004, _) => (Class::Passing, "the service is out of order"),
             (131047, _) => (window, "the person has not written for 24 hours"),
             (131026, _) => (chat, "that person can't be reached on WhatsApp"),
-            (131030, _) => (chat, "a test number writes only to listed people; add this one under API Setup"),
-            (368 | 131031, _) => (chat, "Meta has restricted the account; see WhatsApp Manager"),
-            (133010, _) => (chat, "the business number is not registered; register it under API Setup"),
+            (131030, _) => {
+                (Class::Passing, "a test number writes only to listed people; add this one under API Setup")
+            }
+            (368 | 131031, _) => (Class::Passing, "Meta has restricted the account; see WhatsApp Manager"),
+            (133010, _) => {
+                (Class::Passing, "the business number is not registered; register it under API Setup")
+            }
             (131042, _) => (piece, "the account has no working payment method; add one in WhatsApp Manager"),
             (131048 | 131049, _) => (piece, "Meta held it back as possible spam; see WhatsApp Manager"),
             (131053, _) => (piece, "Meta could not process the file; try another format"),

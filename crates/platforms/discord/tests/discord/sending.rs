@@ -89,10 +89,10 @@ async fn each_refusal_is_sorted_and_names_its_cure() {
     let (fake, discord, _) = in_a_thread().await;
     let refusal = |status, code| Fault::Refusal { status, code };
     for (fault, kind, words) in [
-        (refusal(403, 50013), "Unreachable", "Send Messages"),
+        (refusal(403, 50013), "Transient", "Send Messages"),
         (refusal(403, 50001), "Unreachable", "View Channel"),
         (refusal(403, 50007), "Unreachable", "blocked the bot"),
-        (refusal(403, 160_005), "Unreachable", "locked"),
+        (refusal(403, 160_005), "Transient", "locked"),
         (refusal(400, 50035), "Permanent", "400"),
         (refusal(401, 0), "Transient", "Reset Token"),
         (refusal(500, 0), "Transient", "500"),

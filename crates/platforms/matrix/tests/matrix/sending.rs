@@ -31,7 +31,7 @@ async fn each_failure_tells_the_outbox_what_to_do() {
         (Fault::Error(500, "M_UNKNOWN"), "Transient"),
         (Fault::Error(401, "M_UNKNOWN_TOKEN"), "Transient"),
         (Fault::Error(400, "M_BAD_JSON"), "Permanent"),
-        (Fault::Error(403, "M_FORBIDDEN"), "Unreachable"),
+        (Fault::Error(403, "M_FORBIDDEN"), "Transient"),
     ] {
         rig.fake.fail("send", fault);
         let error = format!("{:?}", run.send(&rig.chat.id, &piece(1, "Hello.")).await.unwrap_err());

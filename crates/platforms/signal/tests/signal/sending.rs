@@ -58,7 +58,11 @@ async fn failures_are_sorted_by_what_helps() {
     let error = failure(results(&["UNREGISTERED_FAILURE", "NETWORK_FAILURE"])).await;
     assert!(matches!(error, SendError::Uncertain(_)), "{error:?}");
     let error = failure(results(&["IDENTITY_FAILURE"])).await;
-    assert!(matches!(&error, SendError::Unreachable(why) if why.contains("signal-cli trust")), "{error:?}");
+    assert!(matches!(&error, SendError::Transient(why) if why.contains("signal-cli trust")), "{error:?}");
+    for message in ["User is not allowed to send messages to group", "User is not registered."] {
+        let error = failure(Fault::Error { code: -1, message }).await;
+        assert!(matches!(error, SendError::Transient(_)), "{error:?}");
+    }
     let error = failure(Fault::Error { code: -3, message: "Broken pipe" }).await;
     assert!(matches!(error, SendError::Uncertain(_)), "{error:?}");
     assert_eq!(

@@ -25,6 +25,7 @@ async fn each_refusal_tells_the_outbox_what_to_do() {
         (Fault::Code(20003), "Transient", "TWILIO_AUTH_TOKEN"),
         (Fault::Code(21608), "Permanent", "trial account"),
         (Fault::Code(21614), "Unreachable", "can't receive texts"),
+        (Fault::Code(30005), "Permanent", "the phone is off"),
         (Fault::Code(29999), "Permanent", "docs/api/errors/29999"),
     ] {
         twilio.fail(fault);
@@ -60,7 +61,7 @@ async fn only_a_status_that_says_the_number_is_dead_pauses_the_goal() {
     let (twilio, stage) = start().await;
     twilio.text(OWNER, "/goal Work").await;
     let sent = owner_sees(&twilio, "Goal set").await.remove(0);
-    for (status, code, pauses) in [("delivered", None, false), ("failed", Some("30005"), true)] {
+    for (status, code, pauses) in [("delivered", None, false), ("failed", Some("30006"), true)] {
         twilio.report(&sent, status, code).await;
         let session = stage.gateway.session(&ChatKey::new("sms", OWNER)).await.unwrap().unwrap();
         assert_eq!(matches!(session.goal.unwrap().state(), State::Paused(_)), pauses, "{status}");

@@ -64,7 +64,7 @@ async fn refused_markup_goes_again_as_plain_text_with_its_links_and_buttons() {
 #[tokio::test]
 async fn failures_are_sorted_by_what_to_do_next() {
     type Sort = fn(String) -> SendError;
-    let cases: [(Fault, Sort); 11] = [
+    let cases: [(Fault, Sort); 15] = [
         (refuse(500, "Internal Server Error"), Transient),
         (refuse(401, "Unauthorized"), Transient),
         (Fault::ErrorPage(502), Transient),
@@ -74,7 +74,11 @@ async fn failures_are_sorted_by_what_to_do_next() {
         (refuse(403, "Forbidden: user is deactivated"), Unreachable),
         (refuse(400, "Bad Request: chat not found"), Unreachable),
         (refuse(400, "Bad Request: message thread not found"), Unreachable),
-        (refuse(400, "Bad Request: TOPIC_CLOSED"), Unreachable),
+        (refuse(403, "Forbidden: bot was kicked from the supergroup chat"), Unreachable),
+        (refuse(400, "Bad Request: TOPIC_CLOSED"), Transient),
+        (refuse(400, "Bad Request: not enough rights to send text messages to the chat"), Transient),
+        (refuse(403, "Forbidden: CHAT_WRITE_FORBIDDEN"), Transient),
+        (refuse(403, "Forbidden"), Transient),
         (refuse(400, &format!("Bad Request: /prefix/bot{TOKEN}/sendMessage")), Permanent),
     ];
     let fake = FakeTelegram::start().await;

@@ -25,7 +25,9 @@ async fn each_refusal_tells_the_outbox_what_to_do() {
         (Fault::Status(504), "Uncertain", "504"),
         (Fault::Status(200), "Uncertain", "not that of WhatsApp"),
         (Fault::Code(131047), "Held", "24 hours"),
-        (Fault::Code(131030), "Unreachable", "test number"),
+        (Fault::Code(131026), "Unreachable", "can't be reached"),
+        (Fault::Code(131030), "Transient", "test number"),
+        (Fault::Code(131031), "Transient", "restricted"),
         (Fault::Code(131048), "Permanent", "spam"),
         (Fault::Code(139999), "Permanent", "error-codes (error 139999)"),
     ] {
