@@ -1,12 +1,12 @@
 //! Which of its sender's deliveries a route acts on.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::payload;
+use crate::tree::Json;
 
 pub(crate) struct Filter {
     pub events: Option<AnyOf>,
@@ -16,7 +16,7 @@ pub(crate) struct Filter {
 
 impl Filter {
     /// Why the delivery is ignored, if it is.
-    pub fn objection(&self, event_type: Option<&str>, payload: &Value) -> Option<String> {
+    pub fn objection(&self, event_type: Option<&str>, payload: &Json) -> Option<String> {
         match &self.events {
             Some(events) if !event_type.is_some_and(|name| events.has(name)) => {
                 return Some(format!("its event type is not {}", events.0.join(" or ")));
@@ -26,7 +26,7 @@ impl Filter {
             _ => {}
         }
         let (path, wanted) = self.when.iter().find(|(path, wanted)| {
-            !payload::at(payload, path).into_iter().filter_map(payload::as_text).any(|text| wanted.has(&text))
+            !payload::any_at(payload, &path.split('.').collect::<Vec<_>>(), &|text| wanted.has(text))
         })?;
         Some(format!("its {path} is not {}", wanted.0.join(" or ")))
     }
@@ -48,8 +48,12 @@ impl TryFrom<Value> for AnyOf {
 
     fn try_from(setting: Value) -> Result<Self, Self::Error> {
         let values = setting.as_array().map_or(std::slice::from_ref(&setting), Vec::as_slice);
-        let texts: Option<Vec<_>> =
-            values.iter().map(|value| payload::as_text(value).map(Cow::into_owned)).collect();
+        let as_text = |value: &Value| match value {
+            Value::String(text) => Some(text.clone()),
+            Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+            Value::Null | Value::Array(_) | Value::Object(_) => None,
+        };
+        let texts: Option<Vec<_>> = values.iter().map(as_text).collect();
         texts.filter(|texts| !texts.is_empty()).map(Self).ok_or(
             "it takes a value or a list of them, as in [opened, reopened]; name a nested field with dots, \
              as in issue.state",

@@ -21,6 +21,7 @@ mod route;
 mod setup;
 mod signing;
 mod template;
+mod tree;
 mod verify;
 
 use std::collections::BTreeMap;

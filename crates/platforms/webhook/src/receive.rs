@@ -14,6 +14,7 @@ use tenax_adapter::{Fate, Inbox, Offered};
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Event, Inbound};
 use tenax_core::text::headline;
+use tokio::sync::Semaphore;
 use tracing::{debug, error, warn};
 
 use crate::body::{Lanes, Upload};
@@ -23,6 +24,9 @@ use crate::{PLATFORM, Webhook};
 
 /// For each route.
 const MAX_WAITING: u32 = 100;
+/// The most bodies that are parsed at once. It bounds the memory of a burst, and leaves room beside the
+/// two large bodies that may be among them.
+const MAX_PARSING: usize = 4;
 /// A reason can quote the payload.
 const REASON_CHARS: usize = 200;
 
@@ -30,6 +34,7 @@ struct Receiver {
     webhook: Arc<Webhook>,
     inbox: Arc<dyn Inbox>,
     lanes: Lanes,
+    parsing: Arc<Semaphore>,
 }
 
 #[derive(Debug, Serialize)]
@@ -47,7 +52,8 @@ enum Receipt {
 }
 
 pub(crate) fn router(webhook: Arc<Webhook>, inbox: Arc<dyn Inbox>) -> Router {
-    let receiver = Receiver { webhook, inbox, lanes: Lanes::default() };
+    let receiver =
+        Receiver { webhook, inbox, lanes: Lanes::default(), parsing: Arc::new(Semaphore::new(MAX_PARSING)) };
     Router::new().route("/webhooks/{route}", post(handle)).with_state(Arc::new(receiver))
 }
 
@@ -88,9 +94,12 @@ impl Receiver {
         upload: &mut Upload,
     ) -> Result<Receipt, Refusal> {
         let (body, judge) = (upload.read(&self.lanes).await?, route.clone());
+        let permit = self.parsing.clone().acquire_owned().await;
         // Hashing and parsing 25 MB would stall every chat that shares the thread.
-        let judging =
-            tokio::task::spawn_blocking(move || judge.judge(&headers, body.bytes(), Timestamp::now()));
+        let judging = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            judge.judge(&headers, body.bytes(), Timestamp::now())
+        });
         let outcome = match judging.await.unwrap_or(Err(Refusal::NotStored)) {
             // Only a verified sender gets further, so a stranger can't fill the log.
             Err(refusal) if refusal.status() == StatusCode::UNAUTHORIZED => return Err(refusal),

@@ -2,7 +2,7 @@
 
 use axum::http::HeaderMap;
 use jiff::Timestamp;
-use serde_json::Value;
+
 use tenax_core::command::Command;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Event, Inbound, MAX_MESSAGE_BYTES, Order, Signal};
@@ -13,6 +13,7 @@ use crate::filter::Filter;
 use crate::prompt::Prompt;
 use crate::refusal::Refusal;
 use crate::template::{Context, Rendered, Template};
+use crate::tree::Json;
 use crate::verify::{Verifier, digest};
 use crate::{PLATFORM, payload};
 
@@ -93,8 +94,8 @@ fn session_key(template: &Template, context: &Context) -> Result<String, Refusal
     }
 }
 
-fn typed(payload: &Value) -> Result<Order, Refusal> {
-    match payload["text"].as_str().map(str::trim) {
+fn typed(payload: &Json) -> Result<Order, Refusal> {
+    match payload.string("text").map(str::trim) {
         None | Some("") => Err(Refusal::BadBody(
             r#"this route takes a message or a command as `text`, as in {"text": "/goal status"}"#.into(),
         )),

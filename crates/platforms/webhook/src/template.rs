@@ -2,10 +2,11 @@
 
 use std::io::Cursor;
 
-use minijinja::value::{Serde, Value, merge_maps};
+use minijinja::value::{Value, merge_maps};
 use minijinja::{Environment, Error, ErrorKind, UndefinedBehavior, context, escape_formatter};
 
 use crate::refusal::Refusal;
+use crate::tree::Json;
 
 pub(crate) struct Template {
     /// The route's key that holds it.
@@ -30,8 +31,8 @@ pub(crate) struct Rendered {
 }
 
 impl Context {
-    pub fn new(event_type: Option<&str>, payload: &serde_json::Value) -> Self {
-        let payload = Value::from(Serde(payload));
+    pub fn new(event_type: Option<&str>, payload: &Json) -> Self {
+        let payload = payload.to_template_value();
         let ours = context! { webhook => context! { event => event_type, payload => payload.clone() } };
         Self(merge_maps([payload, ours]))
     }

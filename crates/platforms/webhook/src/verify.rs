@@ -3,12 +3,13 @@
 use axum::http::HeaderMap;
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::refusal::Refusal;
 use crate::signing::{Key, SECRET_PREFIX};
+use crate::tree::Json;
 
 /// How far a signed time may be from ours, either way.
 const TOLERANCE_SECONDS: u64 = 300;
@@ -93,22 +94,22 @@ impl Verifier {
 
     /// The same for a redelivery. Where there is a signature, it rests only on what is signed, so a
     /// replay can't pass for something new.
-    pub fn delivery_id(&self, headers: &HeaderMap, body: &[u8], payload: &Value) -> String {
+    pub fn delivery_id(&self, headers: &HeaderMap, body: &[u8], payload: &Json) -> String {
         let named = match self {
             // `X-GitHub-Delivery` is not signed, and neither is a time.
             Self::GitHub(_) => return digest(body),
-            Self::Stripe(_) => return payload["id"].as_str().map_or_else(|| digest(body), str::to_owned),
+            Self::Stripe(_) => return payload.string("id").map_or_else(|| digest(body), str::to_owned),
             Self::Standard(_) | Self::GitLabSigned(_) => header(headers, "webhook-id"),
             Self::GitLabToken(_) | Self::Bearer(_) => header(headers, "Idempotency-Key"),
         };
         named.map_or_else(|| hex::encode(rand::random::<[u8; 16]>()), str::to_owned)
     }
 
-    pub fn event_type<'a>(&self, headers: &'a HeaderMap, payload: &'a Value) -> Option<&'a str> {
+    pub fn event_type<'a>(&self, headers: &'a HeaderMap, payload: &'a Json) -> Option<&'a str> {
         match self {
             Self::GitHub(_) => header(headers, "X-GitHub-Event"),
             Self::GitLabToken(_) | Self::GitLabSigned(_) => header(headers, "X-Gitlab-Event"),
-            Self::Stripe(_) | Self::Standard(_) | Self::Bearer(_) => payload["type"].as_str(),
+            Self::Stripe(_) | Self::Standard(_) | Self::Bearer(_) => payload.string("type"),
         }
     }
 }

@@ -29,6 +29,14 @@ async fn a_body_may_be_an_array() {
 }
 
 #[tokio::test]
+async fn half_an_emoji_loses_no_delivery() {
+    let stage = start(json!({ "prompt": "{{ title }}" })).await;
+    let request = request(&stage, "hook", &[]).await.bearer_auth(SECRET);
+    assert_eq!(answer(request.body(r#"{"title": "cut \ud83d"}"#)).await.0, 202);
+    assert_eq!(stage.agent.next().await.prompt(), "cut \u{fffd}");
+}
+
+#[tokio::test]
 async fn forms_are_read_too() {
     let stage = start(json!({ "prompt": "{{ title }}" })).await;
     let form = [("Content-Type", "application/x-www-form-urlencoded; charset=utf-8")];
