@@ -8,10 +8,10 @@ use tenax_core::outbound::Piece;
 
 use crate::{FetchError, SendError, Sent};
 
-/// Changing sent messages, which streaming previews and tool progress need.
+/// The ability to change sent messages, which streaming previews and tool progress need.
 #[async_trait]
 pub trait Editor: Send + Sync {
-    /// The least time between two previews in this chat.
+    /// Returns the least time between two previews in this chat.
     fn pace(&self, chat: &str) -> Duration;
 
     /// Leaves the message with `text` and no buttons. It is no error if it already is so.
@@ -20,38 +20,43 @@ pub trait Editor: Send + Sync {
     async fn delete(&self, chat: &str, message: &str) -> Result<(), SendError>;
 }
 
-/// Files in both directions. Each call makes one attempt, within a time-out of its own.
+/// The ability to receive and send files. Each call makes one attempt, within a time-out of its own.
 #[async_trait]
 pub trait Files: Send + Sync {
-    /// By the handle in one of its own attachments. It reads no more than [`LARGEST_FILE`](tenax_core::file::LARGEST_FILE), and sends
-    /// its credentials to no address but the service's.
+    /// Downloads a file by the handle in one of the adapter's own attachments. It reads no more than
+    /// [`LARGEST_FILE`](tenax_core::file::LARGEST_FILE), and sends its credentials to no address but the
+    /// service's.
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError>;
 
-    /// In bytes. `None` if the platform can only receive them.
+    /// Returns the size in bytes of the largest file that can be sent, or `None` if the platform can only
+    /// receive files.
     fn largest_sent(&self) -> Option<usize>;
 
-    /// As [`Adapter::send`](crate::Adapter::send) does a text. The file's name is safe in a header.
+    /// Sends a file, as [`Adapter::send`](crate::Adapter::send) sends a text. The file's name is safe in a
+    /// header.
     async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError>;
 }
 
-/// Showing that the agent is at work.
+/// The ability to show that the agent is at work.
 #[async_trait]
 pub trait Typing: Send + Sync {
-    /// How often the sign must be renewed to stay visible.
+    /// Returns how often the sign must be renewed to stay visible.
     fn renew_every(&self) -> Duration;
 
-    /// Called with `false` once after a run of `true`s, when the work is over.
+    /// Shows or hides the typing indicator. It is called with `false` once after a run of `true`s, when the
+    /// work is over.
     async fn set(&self, chat: &str, working: bool) -> Result<(), SendError>;
 }
 
 /// The bill of a platform that charges for each message. Strangers get no answer there.
 #[derive(Clone, Copy, Debug)]
 pub struct Meter {
-    /// What is counted, such as `segment`.
+    /// The unit that is billed, such as `segment`.
     pub unit: &'static str,
-    /// How many units a piece with this text is billed.
+    /// Returns how many units a piece with this text is billed.
     pub cost: fn(&str) -> u64,
-    /// For all chats together, from one midnight UTC to the next. The rest waits for the next day.
+    /// The most units for all chats together, from one midnight UTC to the next. The rest waits for the
+    /// next day.
     pub daily_cap: u64,
     /// The name of the setting that raises the cap.
     pub setting: &'static str,
@@ -63,6 +68,6 @@ pub struct Meter {
 pub trait ReplyWindow: Send + Sync {
     fn length(&self) -> Duration;
 
-    /// Asks the person to write, if there is a way to. Called once each time that pieces are held.
+    /// Asks the person to write, if there is a way to. It is called once each time that pieces are held.
     async fn knock(&self, chat: &str) -> Result<(), SendError>;
 }

@@ -7,12 +7,13 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 
 use crate::{ConfigError, PhoneNumber};
 
-/// User ids. In a config they are a list, one id or a comma-separated text, quoted or bare.
+/// The ids of the people who are admitted without pairing. In a config they are a list, one id or a
+/// comma-separated text, quoted or bare.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AllowedUsers(HashSet<String>);
 
 impl AllowedUsers {
-    /// From ids separated by commas or spaces, as in `<PLATFORM>_ALLOWED_USERS`. The spaces in
+    /// Parses ids that are separated by commas or spaces, as in `<PLATFORM>_ALLOWED_USERS`. The spaces in
     /// `+1 555 010 0001` separate nothing.
     pub fn parse(list: &str) -> Self {
         fn bare(id: &str) -> &str {
@@ -25,7 +26,7 @@ impl AllowedUsers {
         ids.filter(|id| !id.is_empty()).collect()
     }
 
-    /// These, which are from the config, and those that `variables` list. Each list goes through
+    /// Adds the ids that `variables` list to these, which are from the config. Each list goes through
     /// `check`, with the name of its setting.
     pub fn with_variables(
         self,
@@ -41,8 +42,8 @@ impl AllowedUsers {
         Ok(all)
     }
 
-    /// With each id as `spell` writes it. The error is an id that it refused, fit to be shown.
-    pub fn respelled(&self, spell: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
+    /// Returns the ids as `spell` writes them. The error is an id that it refused, fit to be shown.
+    pub fn normalized(&self, spell: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
         match self.ids().filter(|id| spell(id).is_none()).min() {
             None => Ok(self.ids().filter_map(spell).collect()),
             // It may be a token on the wrong line.

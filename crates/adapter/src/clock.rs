@@ -10,16 +10,17 @@ use parking_lot::Mutex;
 use reqwest::Response;
 use reqwest::header::DATE;
 
-/// A `Date` has whole seconds and takes time to arrive. A local clock that is this close is the finer one.
-const AGREEMENT: SignedDuration = SignedDuration::from_secs(5);
+/// The largest difference at which the local clock is preferred. A `Date` has only whole seconds, and takes
+/// time to arrive.
+const CLOCK_TOLERANCE: SignedDuration = SignedDuration::from_secs(5);
 
-/// By its `Date` header.
+/// Returns the time in a response's `Date` header.
 pub fn answered_at(response: &Response) -> Option<Timestamp> {
     DateTimeParser::new().parse_timestamp(response.headers().get(DATE)?).ok()
 }
 
-/// Runs on from the date of the service's last answer. Until there is one it shows the local time.
-/// Clones share it.
+/// A service's clock, which runs on from the date of its last answer. Until there is one it shows the local
+/// time. Clones share it.
 #[derive(Clone, Debug, Default)]
 pub struct ServiceClock(Arc<Mutex<Option<(Timestamp, Instant)>>>);
 
@@ -34,6 +35,6 @@ impl ServiceClock {
     pub fn now(&self) -> Timestamp {
         let local = Timestamp::now();
         let theirs = self.0.lock().and_then(|(date, set_at)| date.checked_add(set_at.elapsed()).ok());
-        theirs.filter(|theirs| theirs.duration_since(local).abs() > AGREEMENT).unwrap_or(local)
+        theirs.filter(|theirs| theirs.duration_since(local).abs() > CLOCK_TOLERANCE).unwrap_or(local)
     }
 }

@@ -19,13 +19,14 @@ use crate::{
 /// lies within another, as a thread does in its channel, has the address `<outer>/<inner>`.
 #[async_trait]
 pub trait Adapter: Send + Sync {
-    /// The platform's name in chat keys and in the config.
+    /// Returns the platform's name in chat keys and in the config.
     fn platform(&self) -> &'static str;
 
-    /// The gateway renders and splits every text to fit this before it calls `send` or `edit`.
+    /// Returns the platform's markup and length limit. The gateway renders and splits every text to fit
+    /// this before it calls `send` or `edit`.
     fn format(&self) -> TextFormat;
 
-    /// Who is admitted without pairing.
+    /// Returns who is admitted without pairing.
     fn allowed_users(&self) -> &AllowedUsers;
 
     /// Receives events until `cancel` fires, which is the only way to return `Ok`. An event may be
@@ -49,38 +50,41 @@ pub trait Adapter: Send + Sync {
         })
     }
 
-    /// Asked at every step, so it must be quick.
+    /// Returns the terms under which a chat's sessions run. It is called at every step, so it must be
+    /// quick.
     fn terms(&self, _chat: &str) -> Terms {
         Terms::default()
     }
 
-    /// The terms that its config spells out, each with the name of its setting, to be checked at start.
+    /// Returns the terms that its config spells out, each with the name of its setting, to be checked at
+    /// start.
     fn configured_terms(&self) -> Vec<(String, Terms)> {
         Vec::new()
     }
 
-    /// The address of a chat that a person may have spelled another way, as with a phone number.
+    /// Returns the address of a chat that a person may have spelled another way, as with a phone number.
     fn respell(&self, _chat: &str) -> Option<String> {
         None
     }
 
-    /// A web address that opens the chat, for when it is named in another.
+    /// Returns a web address that opens the chat, for when it is named in another.
     fn link(&self, _chat: &str) -> Option<String> {
         None
     }
 
-    /// The sources of the [signals](tenax_core::inbound::Signal) that it sends, for goals to wait on.
+    /// Returns the sources of the [signals](tenax_core::inbound::Signal) that it sends, for goals to wait
+    /// on.
     fn signal_sources(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Routes that the service calls, under `/webhooks/`. They are served without the token, so
-    /// each must verify its sender. Asked once, before `run`.
+    /// Returns the routes that the service calls, under `/webhooks/`. They are served without the token, so
+    /// each must verify its sender. It is called once, before `run`.
     fn callbacks(self: Arc<Self>, _inbox: Arc<dyn Inbox>) -> Option<Router> {
         None
     }
 
-    /// The last few requests to its callbacks, newest first, for the owner to look over.
+    /// Returns the last few requests to its callbacks, newest first, for the owner to look over.
     fn deliveries(&self) -> Vec<Delivery> {
         Vec::new()
     }
@@ -116,9 +120,9 @@ pub struct Delivery {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fate {
-    /// It gave the agent work in this chat.
+    /// The request gave the agent work in this chat.
     Accepted(ChatKey),
-    /// It was passed to the goals that wait for it, if any do.
+    /// The request was passed to the goals that wait for it, if any do.
     Signalled,
     Duplicate,
     Ignored(String),
@@ -128,8 +132,9 @@ pub enum Fate {
 /// A message that the platform has taken.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sent {
-    /// What [`Editor`] needs to find it again.
+    /// The id by which an [`Editor`] finds the message again.
     pub id: String,
-    /// By the platform's clock, so that it compares with the times of people's messages.
+    /// The time of sending. It is by the platform's clock, so that it compares with the times of people's
+    /// messages.
     pub at: Timestamp,
 }

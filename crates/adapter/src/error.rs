@@ -5,17 +5,19 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum SendError {
-    /// Nothing is sent to the chat, or to any chat of the platform, until `wait` is over.
+    /// The service asks for a pause. Nothing is sent to the chat, or to any chat of the platform, until
+    /// `wait` is over.
     #[error("rate-limited for {wait:?}")]
     RateLimited { wait: Duration, whole_platform: bool },
     /// The message did not arrive, and may later. This includes whatever a person can mend, such as a
     /// refused credential, a missing permission or a locked thread.
     #[error("{0}")]
     Transient(String),
-    /// It may have arrived. It is sent again, since a rare duplicate beats a loss.
+    /// The message may have arrived. It is sent again, since a rare duplicate beats a loss.
     #[error("{0}")]
     Uncertain(String),
-    /// The chat's [`ReplyWindow`](crate::ReplyWindow) has closed. It waits until the person writes.
+    /// The chat's [`ReplyWindow`](crate::ReplyWindow) has closed. The message waits until the person
+    /// writes.
     #[error("{0}")]
     Held(String),
     /// This piece will never be taken. The next may be.
@@ -29,7 +31,7 @@ pub enum SendError {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ConnectionError {
-    /// The adapter is run again after a back-off.
+    /// The failure may pass. The adapter is run again after a back-off.
     #[error("{0}")]
     Transient(String),
     /// Only a person can mend it, as with a wrong token. The platform stays down until a restart.
@@ -37,13 +39,13 @@ pub enum ConnectionError {
     Fatal(String),
 }
 
-/// Why a file could not be had. The sender is told, in a sentence that this completes.
+/// The reason why a file could not be downloaded. The sender is told, in a sentence that this completes.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum FetchError {
-    /// With the limit, in bytes.
+    /// The file is over this limit, in bytes.
     #[error("it is over the limit of {}", tenax_core::file::megabytes(*.0))]
     TooLarge(usize),
-    /// It is tried a few more times.
+    /// The failure may pass, so the download is tried a few more times.
     #[error("{0}")]
     Transient(String),
     #[error("{0}")]
@@ -55,7 +57,7 @@ pub enum FetchError {
 #[error("{0}")]
 pub struct ConfigError(pub String);
 
-/// The events were not all stored, so none may be confirmed to the platform.
+/// A failure to store events. None of them may be confirmed to the platform.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("could not store what arrived: {0}")]
 pub struct InboxError(pub String);

@@ -27,12 +27,12 @@ pub fn respond(json: Value) -> Response {
     ([(CONTENT_TYPE, "application/json")], encode(&json)).into_response()
 }
 
-/// A fake's clock. To the adapter, one that is behind is as if its own were ahead. Clones share it.
+/// A fake service's clock. Clones share it.
 #[derive(Clone, Debug, Default)]
 pub struct FakeClock(Arc<Mutex<SignedDuration>>);
 
 impl FakeClock {
-    /// Puts it this far ahead of the machine's clock, or behind it.
+    /// Sets the clock this many hours ahead of the machine's, or behind it.
     pub fn set_ahead(&self, hours: i64) {
         *self.0.lock() = SignedDuration::from_hours(hours);
     }
@@ -41,7 +41,7 @@ impl FakeClock {
         Timestamp::now() + *self.0.lock()
     }
 
-    /// Has every answer of `routes` carry this clock's `Date`.
+    /// Adds this clock's `Date` header to every answer of `routes`.
     pub fn dating(&self, routes: Router) -> Router {
         let clock = self.clone();
         routes.layer(map_response(move |response: Response| {

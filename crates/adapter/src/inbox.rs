@@ -20,14 +20,15 @@ pub trait Inbox: Send + Sync {
     /// chats within it. For a sender that can be told to come back later.
     async fn offer(&self, event: Inbound, group: ChatKey, limit: u32) -> Result<Offered, InboxError>;
 
-    /// Whether the person is listed or paired. For what is no event, such as an invitation.
+    /// Returns whether the person is listed or paired. It serves for what is no event, such as an
+    /// invitation.
     async fn admits(&self, user_id: &str) -> Result<bool, InboxError>;
 
-    /// The newest value of each cursor that this platform has committed.
+    /// Returns the newest value of each cursor that this platform has committed.
     async fn cursors(&self) -> Result<HashMap<String, String>, InboxError>;
 
-    /// Call whenever the service shows that it is there: an empty poll and a heartbeat count. It
-    /// marks the platform as connected.
+    /// Marks the platform as connected. Call it whenever the service shows that it is there: an empty poll
+    /// and a heartbeat count.
     fn heard(&self);
 }
 
@@ -35,7 +36,7 @@ pub trait Inbox: Send + Sync {
 pub enum Offered {
     Taken,
     SeenBefore,
-    /// Nothing was stored, so it may be offered again.
+    /// Too many events are waiting. Nothing was stored, so the event may be offered again.
     NoRoom,
 }
 
@@ -43,6 +44,6 @@ pub enum Offered {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cursor {
     pub name: String,
-    /// An empty value forgets the cursor.
+    /// The position, in any form. An empty value forgets the cursor.
     pub value: String,
 }

@@ -29,6 +29,6 @@ pub use error::{ConfigError, ConnectionError, FetchError, InboxError, SendError}
 pub use inbox::{Cursor, Inbox, Offered};
 pub use markup::{LengthUnit, Markup, TextFormat};
 pub use phone::PhoneNumber;
-pub use setting::{Numeral, Setting, check_api_url};
+pub use setting::{NumberOrText, Setting, check_api_url};
 pub use setup::{Guide, OwnerQuestion, Question, Verified};
 pub use transport::{DEFAULT_WAIT, LONGEST_WAIT, Peer, TransportError, retry_after};

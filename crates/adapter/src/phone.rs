@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-/// In the international form, `+15550100001`.
+/// A phone number in the international form, `+15550100001`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PhoneNumber(String);
 
 impl PhoneNumber {
-    /// Without a `+`, as in `5550100001`, the country is anyone's guess.
+    /// Parses a number as people type it. It must begin with `+`, since the country of `5550100001` is
+    /// anyone's guess.
     pub fn parse(typed: &str) -> Option<Self> {
         let is_punctuation = |c: char| c.is_whitespace() || "-.()".contains(c);
         let digits = typed.trim().strip_prefix('+')?.replace("(0)", "").replace(is_punctuation, "");

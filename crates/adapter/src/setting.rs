@@ -47,7 +47,8 @@ impl Setting {
         self.configured.is_some() || self.inherited.is_some()
     }
 
-    /// `what` describes the value and where it is found. No error repeats the value itself.
+    /// Parses the value, which must be given. `what` describes the value and where it is found. No error
+    /// repeats the value itself.
     pub fn parse<T>(self, what: &str, parse: impl Fn(&str) -> Option<T>) -> Result<T, ConfigError> {
         let Self { key, variable, configured, inherited } = self;
         let (name, value) = match (configured, inherited) {
@@ -60,7 +61,7 @@ impl Setting {
         parse(value.trim()).ok_or_else(|| ConfigError(format!("{name} holds something other than {what}")))
     }
 
-    /// As [`parse`](Self::parse), for a setting that may be left out.
+    /// Parses the value as [`parse`](Self::parse) does, if it is given.
     pub fn parse_if_given<T>(
         self,
         what: &str,
@@ -73,12 +74,12 @@ impl Setting {
 /// A setting made of digits, which YAML reads as a number unless it is quoted.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(untagged, expecting = "a number, with or without quotes")]
-pub enum Numeral {
+pub enum NumberOrText {
     Bare(u64),
     Text(String),
 }
 
-impl fmt::Display for Numeral {
+impl fmt::Display for NumberOrText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bare(number) => number.fmt(f),

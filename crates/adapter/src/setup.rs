@@ -1,25 +1,25 @@
 //! What `tenax setup` and `tenax doctor` learn from a platform.
 
-/// How a person connects a platform.
+/// The instructions and questions with which `tenax setup` connects a platform.
 #[derive(Clone, Copy, Debug)]
 pub struct Guide {
     /// What to do at the service before the questions can be answered.
     pub steps: &'static [&'static str],
     pub questions: &'static [Question],
-    /// For a platform where the owner can't count on getting a pairing code.
+    /// The question for the owner's id, on a platform where they can't count on getting a pairing code.
     pub owner: Option<OwnerQuestion>,
 }
 
-/// Asks for one [`Setting`](crate::Setting).
+/// A question for one [`Setting`](crate::Setting).
 #[derive(Clone, Copy, Debug)]
 pub struct Question {
     pub label: &'static str,
-    /// In the platform's section of the config.
+    /// The setting's key in the platform's section of the config.
     pub key: &'static str,
-    /// Where the answer is kept.
+    /// The environment variable in which the answer is kept.
     pub variable: &'static str,
     pub is_secret: bool,
-    /// The platform works without an answer.
+    /// Whether the platform works without an answer.
     pub is_optional: bool,
 }
 
@@ -37,7 +37,7 @@ impl Question {
     }
 }
 
-/// Asks for the owner's id, to add it to the platform's [`AllowedUsers`](crate::AllowedUsers).
+/// The question for the owner's id, which is added to the platform's [`AllowedUsers`](crate::AllowedUsers).
 #[derive(Clone, Copy, Debug)]
 pub struct OwnerQuestion {
     pub label: &'static str,
@@ -47,10 +47,10 @@ pub struct OwnerQuestion {
 /// What a service said to credentials that it accepts. No text in here holds a secret.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verified {
-    /// Whose they are, as in `@tenax_bot`.
+    /// The account that the credentials belong to, as in `@tenax_bot`.
     pub account: String,
     /// What the owner does to reach the bot once it runs, as whole sentences.
     pub directions: Vec<String>,
-    /// What may stand in the way all the same, each with its cure.
+    /// The problems that may stand in the way all the same, each with its cure.
     pub warnings: Vec<String>,
 }

@@ -7,9 +7,9 @@ const LONGEST_ADDRESS: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct Document {
-    /// As the reader sees it, with bullets and indentation.
+    /// The text as the reader sees it, with bullets and indentation.
     text: String,
-    /// They cover `text`, in order, and neighbours differ in style.
+    /// The styled ranges. They cover `text`, in order, and neighbours differ in style.
     runs: Vec<Run>,
 }
 
@@ -24,7 +24,7 @@ pub struct Style {
     pub quoted: bool,
     pub bold: bool,
     pub italic: bool,
-    pub struck: bool,
+    pub strikethrough: bool,
     /// The target of a link. It is always an `http` or `https` address.
     pub link: Option<Rc<str>>,
     pub code: Option<Code>,
@@ -34,13 +34,13 @@ pub struct Style {
 #[derive(Clone, PartialEq)]
 pub enum Code {
     Inline,
-    /// Whole lines. The language may be empty, and needs no escaping in any dialect.
+    /// A block of whole lines. The language may be empty, and needs no escaping in any dialect.
     Block {
         language: Rc<str>,
     },
 }
 
-/// A stretch of a document.
+/// A range of a document, which is written as one message.
 #[derive(Clone, Copy)]
 pub struct Excerpt<'a> {
     document: &'a Document,
@@ -81,7 +81,8 @@ impl Document {
         &self.runs[self.runs.partition_point(|run| run.bytes.end <= byte)..]
     }
 
-    /// The same text with each `@name` as code, where it notifies nobody. Nor does a link's label.
+    /// Returns the same text with each `@name` styled as code, where it notifies nobody. A link's label
+    /// notifies nobody either, and is left alone.
     pub fn with_names_as_code(self) -> Self {
         let names = names(&self.text);
         if names.is_empty() {
@@ -121,7 +122,7 @@ impl<'a> Excerpt<'a> {
     }
 }
 
-/// Where `text` has an `@name`, other than in `me@example.com` or `https://example.com/@me`.
+/// Returns where `text` has an `@name`, other than in `me@example.com` or `https://example.com/@me`.
 fn names(text: &str) -> Vec<Range<usize>> {
     let in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let ends_word = |c: char| c.is_whitespace() || "<>\"()".contains(c);
@@ -143,7 +144,7 @@ fn names(text: &str) -> Vec<Range<usize>> {
     names
 }
 
-/// Whether `address` may hide behind a label. Other schemes can act on the reader's device, and
+/// Returns whether `address` may hide behind a label. Other schemes can act on the reader's device, and
 /// platforms drop a link to a host such as `localhost` without a word.
 pub(super) fn is_web_address(address: &str) -> bool {
     let after = |scheme: &str| {
@@ -158,12 +159,13 @@ pub(super) fn is_web_address(address: &str) -> bool {
         && !address.contains(|c: char| c.is_whitespace() || c.is_control())
 }
 
-/// Whether a platform takes `word` for an address before it looks for marks. A backtick is no part of one.
+/// Returns whether a platform takes `word` for an address before it looks for marks. A backtick is no part
+/// of one.
 pub fn is_bare_address(word: &str) -> bool {
     is_web_address(word) && !word.contains('`')
 }
 
-/// Whether a platform would call `text` empty: white space, joiners, direction marks and fillers.
+/// Returns whether a platform would call `text` empty: white space, joiners, direction marks and fillers.
 pub(super) fn is_blank(text: &str) -> bool {
     text.chars().all(|c| {
         c.is_whitespace()

@@ -50,7 +50,8 @@ pub fn for_each_element<'a>(piece: Excerpt<'a>, mut visit: impl FnMut(Element<'a
     });
 }
 
-/// An element stays open for as long as neighbouring spans share it and all those around it.
+/// Emits the excerpt as opening tags, text and closing tags. An element stays open for as long as
+/// neighbouring spans share it and all those around it.
 fn tokens<'a>(piece: Excerpt<'a>, mut emit: impl FnMut(Token<'a>)) {
     let mut open: Vec<Element<'a>> = Vec::new();
     for (text, style) in piece.spans() {
@@ -65,7 +66,8 @@ fn tokens<'a>(piece: Excerpt<'a>, mut emit: impl FnMut(Token<'a>)) {
     open.into_iter().rev().for_each(|element| emit(Token::Close(element)));
 }
 
-/// Outermost first. Code may stand only in a quote and holds nothing, so in a link it gives way.
+/// Returns the elements of a style, outermost first. Code may stand only in a quote and holds nothing, so
+/// in a link it gives way.
 fn elements(style: &Style) -> impl Iterator<Item = Element<'_>> {
     let code = style.code.as_ref().filter(|_| style.link.is_none()).map(|code| match code {
         Code::Inline => Element::Code,
@@ -76,7 +78,7 @@ fn elements(style: &Style) -> impl Iterator<Item = Element<'_>> {
         style.quoted.then_some(Element::Quote),
         emphasis(style.bold, Element::Bold),
         emphasis(style.italic, Element::Italic),
-        emphasis(style.struck, Element::Struck),
+        emphasis(style.strikethrough, Element::Struck),
         style.link.as_deref().map(Element::Link),
         code,
     ];

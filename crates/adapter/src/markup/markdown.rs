@@ -10,9 +10,10 @@ use tenax_core::markdown::nests_too_deep;
 use super::document::{Code, Document, Style, is_blank, is_web_address};
 use super::table::Table;
 
-/// No-break spaces, since platforms trim ordinary ones from the start of a message.
+/// One level of indentation. It is made of no-break spaces, since platforms trim ordinary ones from the
+/// start of a message.
 const INDENT: &str = "\u{a0}\u{a0}\u{a0}";
-/// Lists that nest deeper are indented no further.
+/// The most levels of indentation. Lists that nest deeper are indented no further.
 const DEEPEST_INDENT: usize = 8;
 const LINE: usize = 1;
 const PARAGRAPH: usize = 2;
@@ -49,11 +50,11 @@ struct Reader {
     markers: Option<(usize, String)>,
     /// Whether the last text was in a quote.
     was_quoted: bool,
-    /// How many of each are open.
+    /// The number of open quotes. The next three count their styles likewise.
     quotes: usize,
     bold: usize,
     italic: usize,
-    struck: usize,
+    strikethrough: usize,
     /// The open lists, each with its next number if it has numbers.
     lists: Vec<Option<u64>>,
     links: Vec<Link>,
@@ -70,7 +71,7 @@ struct Reader {
 struct Link {
     address: Rc<str>,
     clickable: bool,
-    /// The reader can get at the address from what was written so far.
+    /// Whether the reader can get at the address from what was written so far.
     conveyed: bool,
 }
 
@@ -116,7 +117,7 @@ impl Reader {
         match tag {
             Tag::Heading { .. } | Tag::Strong => self.bold += 1,
             Tag::Emphasis => self.italic += 1,
-            Tag::Strikethrough => self.struck += 1,
+            Tag::Strikethrough => self.strikethrough += 1,
             Tag::BlockQuote(_) => self.quotes += 1,
             Tag::List(first) => self.lists.push(first),
             Tag::Item => self.begin_item(),
@@ -141,7 +142,7 @@ impl Reader {
         match tag {
             TagEnd::Heading(_) | TagEnd::Strong => self.bold -= 1,
             TagEnd::Emphasis => self.italic -= 1,
-            TagEnd::Strikethrough => self.struck -= 1,
+            TagEnd::Strikethrough => self.strikethrough -= 1,
             TagEnd::BlockQuote(_) => self.quotes -= 1,
             TagEnd::List(_) => drop(self.lists.pop()),
             TagEnd::Item => self.end_markers(),
@@ -224,8 +225,8 @@ impl Reader {
             return table.push(text);
         }
         self.begin_line(true);
-        let (bold, italic, struck) = (self.bold > 0, self.italic > 0, self.struck > 0);
-        self.document.push(text, &Style { bold, italic, struck, link, code, ..self.layout_style() });
+        let (bold, italic, strikethrough) = (self.bold > 0, self.italic > 0, self.strikethrough > 0);
+        self.document.push(text, &Style { bold, italic, strikethrough, link, code, ..self.layout_style() });
     }
 
     /// Writes the newlines, the indentation and the markers that are due before more text.
@@ -253,13 +254,14 @@ fn is_block(tag: TagEnd) -> bool {
     matches!(tag, Paragraph | Heading(_) | BlockQuote(_) | List(_) | CodeBlock | HtmlBlock | Table)
 }
 
-/// `__init__` is far more often a name than a bold word.
+/// Returns whether a bold span is a name such as `__init__`, which is far more common than a bold word in
+/// underscores.
 fn is_dunder(strong: &str) -> bool {
     let name = strong.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
     name.is_some_and(|name| name.len() <= 40 && name.chars().all(|c| c.is_ascii_lowercase() || c == '_'))
 }
 
-/// The `rust` of a fence's `rust,ignore`.
+/// Returns the language in a fence's info string, such as `rust` in `rust,ignore`.
 fn language(info: &str) -> &str {
     let name = info.split(|c: char| !c.is_ascii_alphanumeric() && !"+#-_".contains(c)).next();
     name.filter(|name| name.len() <= 32).unwrap_or_default()

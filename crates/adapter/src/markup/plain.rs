@@ -2,7 +2,7 @@
 
 use super::document::{Excerpt, Style};
 
-/// A longer one would leave a message no room for anything else.
+/// The longest address that is spelled out. A longer one would leave a message no room for anything else.
 const LONGEST_ADDRESS: usize = 1000;
 
 /// Writes an excerpt without its styles.
@@ -10,7 +10,8 @@ pub fn write(piece: Excerpt<'_>) -> String {
     lay_out(piece, |_, _| {})
 }
 
-/// `note` is told of each stretch in turn, with no style for what was added to the text.
+/// Writes an excerpt without its styles, and calls `note` with each stretch in turn. What was added to the
+/// text has no style.
 pub fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) -> String {
     let unstyled = Style::default();
     let mut out = String::with_capacity(piece.text().len());
@@ -30,7 +31,8 @@ pub fn lay_out(piece: Excerpt<'_>, mut note: impl FnMut(&str, &Style)) -> String
     out
 }
 
-/// For a dialect without links: each span, and what to write after it if it ends a link's label.
+/// Returns each span, with the address to write after it if it ends a link's label. It serves dialects that
+/// have no links.
 pub fn with_addresses(piece: Excerpt<'_>) -> impl Iterator<Item = (&str, &Style, String)> {
     let mut spans = piece.spans().peekable();
     std::iter::from_fn(move || {

@@ -23,7 +23,8 @@ const WORD_ENDS: [char; 4] = [' ', '\t', '\u{3000}', '。'];
 /// A line break within a paragraph, as a place to cut, from worse to better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum LineBreak {
-    /// This ranks below the lines around the block, so a block is cut only if it fills a piece alone.
+    /// A break in a code block. It ranks below the lines around the block, so a block is cut only if it
+    /// fills a piece alone.
     InCode,
     Line,
 }

@@ -3,12 +3,13 @@
 use pulldown_cmark::Alignment;
 use unicode_width::UnicodeWidthStr;
 
-/// A wider cell sticks out of its column, so that it does not pad every other row.
+/// The most characters that a column is padded to. A wider cell sticks out of its column, so that it does
+/// not pad every other row.
 const WIDEST_COLUMN: usize = 40;
 
 pub(super) struct Table {
     alignments: Vec<Alignment>,
-    /// The first holds the headings.
+    /// The rows of cells. The first holds the headings.
     rows: Vec<Vec<String>>,
 }
 

@@ -8,7 +8,7 @@ use tenax_adapter::markup::{Dialect, html};
 use tenax_adapter::{LengthUnit, Markup, TextFormat};
 use tenax_core::outbound::Text;
 
-/// HTML shows every style, and here its tags take no room.
+/// The dialect of these tests. HTML shows every style, and here its tags take no room.
 const HTML: Dialect =
     Dialect { write: html::write, fullness: |format, piece, _| format.share(piece.text(), 0) };
 

@@ -1,6 +1,6 @@
 use crate::{markdown, plain, seen};
 
-/// Indentation is shown as `_`.
+/// Asserts that Markdown is rendered as this HTML. Indentation is shown as `_`.
 #[track_caller]
 fn shows(source: &str, html: &str) {
     assert_eq!(markdown(source, 4096).join("✂").replace('\u{a0}', "_"), html);

@@ -9,7 +9,8 @@ use tenax_core::ids::ChatKey;
 
 use crate::PLATFORM;
 
-/// Written `<channel id>`, or `<channel id>/<thread id>`. To Discord a DM and a thread are channels too.
+/// A chat's address, written `<channel id>` or `<channel id>/<thread id>`. To Discord a DM and a thread are
+/// channels too.
 #[derive(Clone, Copy)]
 pub(crate) struct Address {
     pub channel: ChannelId,

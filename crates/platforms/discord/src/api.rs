@@ -19,8 +19,9 @@ use crate::failure::Failure;
 pub(crate) const DISCORD_API: &str = "https://discord.com/api/v10";
 
 const TIMEOUT: Duration = Duration::from_secs(20);
-/// A page of a hundred messages, each with the one that it replies to, is well below this.
-const MAX_ANSWER_BYTES: usize = 16 << 20;
+/// The most bytes of an answer that are read. A page of a hundred messages, each with the one that it
+/// replies to, is well below this.
+const MAX_RESPONSE_BYTES: usize = 16 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Api {
@@ -32,7 +33,7 @@ pub(crate) struct Api {
 /// The body of an answer that is no success.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Complaint {
+struct ErrorBody {
     code: u32,
     message: Option<String>,
     retry_after: Option<f64>,
@@ -52,23 +53,23 @@ impl Api {
         self.base.scheme() == "https"
     }
 
-    /// Whether the address is on Discord's file servers, or on the configured one.
+    /// Returns whether the address is on Discord's file servers, or on the configured one.
     pub fn serves_files_at(&self, url: &Url) -> bool {
         let is_cdn = matches!(url.host_str(), Some("cdn.discordapp.com" | "media.discordapp.net"));
         (is_cdn && url.scheme() == "https") || url.origin() == self.base.origin()
     }
 
-    /// One attempt.
+    /// Posts a form, in one attempt.
     pub async fn upload<T: DeserializeOwned>(&self, route: Route<'_>, form: Form) -> Result<T, Failure> {
         self.answer(self.request(Method::POST, route).await?.timeout(FILE_TIMEOUT).multipart(form)).await
     }
 
-    /// One attempt.
+    /// Gets a resource, in one attempt.
     pub async fn get_once<T: DeserializeOwned>(&self, route: Route<'_>) -> Result<T, Failure> {
         self.answer(self.request(Method::GET, route).await?).await
     }
 
-    /// One attempt, with a JSON body.
+    /// Sends a JSON body, in one attempt.
     pub async fn submit<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -78,12 +79,12 @@ impl Api {
         self.answer(self.request(method, route).await?.json(body)).await
     }
 
-    /// One attempt.
+    /// Deletes a resource, in one attempt.
     pub async fn delete(&self, route: Route<'_>) -> Result<(), Failure> {
         self.answer(self.request(Method::DELETE, route).await?).await
     }
 
-    /// Up to four attempts, as a failure here costs the connection. It waits out a 429.
+    /// Gets a resource in up to four attempts, as a failure here costs the connection. It waits out a 429.
     pub async fn get<T: DeserializeOwned>(
         &self,
         route: Route<'_>,
@@ -92,7 +93,7 @@ impl Api {
         let attempt = || async { self.answer(self.request(Method::GET, route).await?.query(query)).await };
         attempt
             .retry(ExponentialBuilder::new().with_min_delay(Duration::from_millis(250)))
-            .when(Failure::may_pass)
+            .when(Failure::is_transient)
             .adjust(|failure, planned| match failure {
                 Failure::RateLimited { wait, .. } => planned.and(Some(*wait)),
                 _ => planned,
@@ -121,19 +122,19 @@ impl Api {
         self.clock.set_by(&response);
         let status = response.status();
         let wait = retry_after(&response);
-        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
+        let (body, _) = tenax_net::read_at_most(response, MAX_RESPONSE_BYTES).await?;
         let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
             return json::parse(if body.is_empty() { b"null" } else { &body }).map_err(|_| unreadable);
         }
-        let complaint: Complaint = json::parse(&body).unwrap_or_default();
-        Err(match complaint.message {
+        let error: ErrorBody = json::parse(&body).unwrap_or_default();
+        Err(match error.message {
             _ if status == StatusCode::TOO_MANY_REQUESTS => Failure::RateLimited {
-                wait: complaint.retry_after.and_then(from_seconds).unwrap_or(wait),
+                wait: error.retry_after.and_then(from_seconds).unwrap_or(wait),
                 // One that does not say comes from Discord's firewall, and is about our address.
-                global: complaint.global.unwrap_or(true),
+                global: error.global.unwrap_or(true),
             },
-            Some(message) => Failure::Refused { status: status.as_u16(), code: complaint.code, message },
+            Some(message) => Failure::Refused { status: status.as_u16(), code: error.code, message },
             None => unreadable,
         })
     }

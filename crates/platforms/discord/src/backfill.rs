@@ -15,11 +15,11 @@ use crate::wire::{self, Message};
 use crate::{post, snowflake};
 
 const PAGE: usize = 100;
-/// Keeps well within Discord's fifty calls a second.
+/// The most chats that are read at once, which keeps well within Discord's fifty calls a second.
 const CHATS_AT_ONCE: usize = 4;
 const FURTHEST_BACK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-/// Enough of a message to move past it, even if the rest can't be read.
+/// A message's id, which is enough to move past it even if the rest can't be read.
 #[derive(Deserialize)]
 struct Position {
     id: MessageId,

@@ -36,10 +36,10 @@ pub(crate) struct Bot {
     pub user: UserId,
     pub name: String,
     pub application: ApplicationId,
-    /// What it may ask for. Asking for more would have Discord close the connection.
+    /// The intents that the bot may ask for. Asking for more would have Discord close the connection.
     pub intents: GatewayIntents,
-    /// What in the application's settings stands in the way, each with its cure.
-    pub hindrances: Vec<String>,
+    /// The application's settings that stand in the way, each with its cure.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -52,17 +52,17 @@ struct Application {
 
 impl Bot {
     /// Logs the invite link, and whatever in the application's settings stands in the way.
-    pub async fn introduce(api: &Api) -> Result<Self, Failure> {
+    pub async fn look_up_and_log(api: &Api) -> Result<Self, Failure> {
         let bot = Self::look_up(api).await?;
         info!("to add the Discord bot {} to a server, open {}", bot.name, bot.invite_link());
-        bot.hindrances.iter().for_each(|hindrance| warn!("{hindrance}"));
+        bot.warnings.iter().for_each(|warning| warn!("{warning}"));
         Ok(bot)
     }
 
     pub async fn look_up(api: &Api) -> Result<Self, Failure> {
         let user: User = api.get(Route::UserMe, &[]).await?;
         let application: Application = api.get(Route::Oauth2ApplicationCurrent, &[]).await?;
-        let mut hindrances = Vec::new();
+        let mut warnings = Vec::new();
         let mut intents =
             GatewayIntents::GUILDS | GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
         let content =
@@ -70,13 +70,13 @@ impl Bot {
         if application.flags.intersects(content) {
             intents |= GatewayIntents::MESSAGE_CONTENT;
         } else {
-            hindrances.push(format!(
+            warnings.push(format!(
                 "the Discord bot lacks the Message Content intent, so in servers it hears only slash \
                  commands and messages that ping it; for `!` commands and other replies, {ALLOW_CONTENT}"
             ));
         }
         if application.interactions_endpoint_url.is_some_and(|url| !url.is_empty()) {
-            hindrances.push(
+            warnings.push(
                 "Discord sends this bot's slash commands and button presses to another program; at \
                  https://discord.com/developers/applications choose the application and General \
                  Information, and empty Interactions Endpoint URL"
@@ -88,7 +88,7 @@ impl Bot {
             name: user.name().to_owned(),
             application: application.id,
             intents,
-            hindrances,
+            warnings,
         })
     }
 
@@ -101,7 +101,7 @@ impl Bot {
     }
 
     /// Replaces all of the application's commands. Only new names count toward Discord's daily limit.
-    pub async fn publish_menu(&self, api: &Api) -> Result<(), Failure> {
+    pub async fn register_commands(&self, api: &Api) -> Result<(), Failure> {
         let menu: Vec<_> = COMMANDS.iter().map(slash_command).collect();
         let route = Route::Commands { application_id: self.application };
         api.submit::<IgnoredAny>(Method::PUT, route, &menu).await.map(drop)

@@ -14,8 +14,9 @@ use tenax_core::inbound::{Event, Inbound};
 
 use crate::address::Address;
 
-/// Each costs a call after a gap. The quietest gives way, until the bot is addressed there again.
-const MOST_CHATS: usize = 500;
+/// The most chats that are remembered, since each costs a call after a gap. The quietest is forgotten,
+/// until the bot is addressed there again.
+const MAX_CHATS: usize = 500;
 const CURSOR_PREFIX: &str = "chat:";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -23,7 +24,7 @@ pub(crate) struct Chat {
     pub channel: ChannelId,
     /// The channel that a thread lies in.
     pub parent: Option<ChannelId>,
-    /// `None` for a DM.
+    /// The server, or `None` for a DM.
     pub guild: Option<GuildId>,
     pub read_to: MessageId,
 }
@@ -33,7 +34,8 @@ impl Chat {
         Address { channel: self.channel, parent: self.parent }
     }
 
-    /// `key` must tell the event from all others on Discord, as any of its ids does.
+    /// Makes an inbound event in this chat. `key` must tell the event from all others on Discord, as any of
+    /// its ids does.
     pub fn inbound(&self, key: impl ToString, event: Event) -> Inbound {
         Inbound { chat: self.address().key(), key: key.to_string(), event }
     }
@@ -84,6 +86,6 @@ impl<'a> Chats<'a> {
 
     fn quietest_if_full(&self) -> Option<Chat> {
         let known = self.known.lock();
-        known.values().filter(|_| known.len() >= MOST_CHATS).min_by_key(|chat| chat.read_to).copied()
+        known.values().filter(|_| known.len() >= MAX_CHATS).min_by_key(|chat| chat.read_to).copied()
     }
 }

@@ -12,11 +12,11 @@ use crate::{Discord, PLATFORM};
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DiscordConfig {
-    /// From the Developer Portal. `DISCORD_BOT_TOKEN` is read if this is missing or empty.
+    /// The bot token, from the Developer Portal. `DISCORD_BOT_TOKEN` is read if this is missing or empty.
     pub token: Option<SecretString>,
-    /// In place of `https://discord.com/api/v10`.
+    /// The API's address, in place of `https://discord.com/api/v10`.
     pub api_url: Option<Url>,
-    /// `DISCORD_ALLOWED_USERS` adds to these.
+    /// The people who are admitted without pairing. `DISCORD_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
 }
 
@@ -27,15 +27,20 @@ const TOKEN: &str = "a Discord bot token, which has three parts with dots betwee
 const LONGEST_NAME: usize = 32;
 
 impl Discord {
-    /// `None` if there is no token. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there is no token. `variable` reads the environment. Nothing
+    /// is dialled yet.
     pub fn from_config(
         config: DiscordConfig,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
         let token = Setting::secret(PLATFORM, "token", config.token, "DISCORD_BOT_TOKEN", variable);
         let Some(token) = token.parse_if_given(TOKEN, read_token)? else { return Ok(None) };
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["DISCORD_ALLOWED_USERS"], variable, people)?;
+        let allowed_users = config.allowed_users.with_variables(
+            PLATFORM,
+            &["DISCORD_ALLOWED_USERS"],
+            variable,
+            check_users,
+        )?;
         check_api_url(PLATFORM, config.api_url.as_ref(), DISCORD_API)?;
         let api =
             Api::new(config.api_url.unwrap_or_else(|| DISCORD_API.parse().expect("it is a URL")), token);
@@ -50,12 +55,13 @@ fn read_token(typed: &str) -> Option<SecretString> {
     (token.split('.').count() == 3 && token.split('.').all(is_part)).then(|| token.into())
 }
 
-/// Ids are compared as text, so only Discord's own spelling of one could ever match.
+/// Returns whether `id` is a user id. Ids are compared as text, so only Discord's own spelling of one could
+/// ever match.
 fn is_user_id(id: &str) -> bool {
     id.parse::<u64>().is_ok_and(|number| number.to_string() == id)
 }
 
-fn people(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn check_users(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(users) };
     let found = match entry.len() {
         ..=LONGEST_NAME => format!("`{entry}`"),

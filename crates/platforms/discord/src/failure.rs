@@ -16,10 +16,10 @@ pub(crate) const BAD_TOKEN: &str = "the bot token is wrong or was reset; at \
 
 pub(crate) const UNKNOWN_MESSAGE: u32 = 10008;
 pub(crate) const MISSING_PERMISSIONS: u32 = 50013;
-/// Discord's firewall, which may relent.
+/// The code with which Discord's firewall refuses a request. It may relent.
 const BLOCKED_REQUEST: u32 = 40333;
 
-/// No text in here holds a token.
+/// The reason why a call failed. No text in here holds a token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]
@@ -68,8 +68,8 @@ impl Failure {
         matches!(self, Self::Refused { code, .. } if chat_problem(*code).is_some())
     }
 
-    /// Whether the same call could work in a moment.
-    pub fn may_pass(&self) -> bool {
+    /// Returns whether the same call could work in a moment.
+    pub fn is_transient(&self) -> bool {
         !matches!(self, Self::Refused { status: ..500, .. } | Self::Transport(BadResponse(..500)))
     }
 }
@@ -112,7 +112,7 @@ impl From<Failure> for ConnectionError {
 
 impl From<Failure> for FetchError {
     fn from(failure: Failure) -> Self {
-        if failure.may_pass() {
+        if failure.is_transient() {
             Self::Transient(failure.to_string())
         } else {
             Self::Permanent(failure.to_string())

@@ -12,10 +12,10 @@ use tenax_core::outbound::Piece;
 use crate::Discord;
 use crate::address::Address;
 use crate::failure::MISSING_PERMISSIONS;
-use crate::send::{Receipt, envelope};
+use crate::send::{Receipt, message_options};
 use crate::wire::{File, Message};
 
-/// In a DM, and in a server without boosts.
+/// The size of the largest upload in a DM, and in a server without boosts.
 const LARGEST_UPLOAD: usize = 10 << 20;
 
 pub(crate) fn attachments(message: &Message) -> Vec<Attachment> {
@@ -30,7 +30,7 @@ pub(crate) fn attachments(message: &Message) -> Vec<Attachment> {
     message.files().map(attachment).chain(unreadable).collect()
 }
 
-/// The way to its message, and the file's id.
+/// Parses a handle into the route to its message and the file's id.
 fn read_handle(handle: &str) -> Option<(Route<'static>, &str)> {
     let mut ids = handle.splitn(3, '/');
     let (channel_id, message_id) = (ids.next()?.parse().ok()?, ids.next()?.parse().ok()?);
@@ -57,7 +57,7 @@ impl Files for Discord {
 
     async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError> {
         let route = Route::ChannelMessages { channel_id: chat.parse::<Address>()?.channel };
-        let mut message = json!(envelope(piece));
+        let mut message = json!(message_options(piece));
         message["attachments"] = json!([{ "id": 0, "filename": file.name }]);
         let form = Form::new()
             .text("payload_json", message.to_string())

@@ -86,7 +86,7 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    /// `None` if the bot could not answer there.
+    /// Looks up the chat of a first message. It returns `None` if the bot could not answer there.
     async fn new_chat(&self, first: &Message) -> Result<Option<Chat>, ConnectionError> {
         let chat = Chat { channel: first.channel_id, parent: None, guild: first.guild_id, read_to: first.id };
         if chat.guild.is_none() {

@@ -17,7 +17,8 @@ use crate::bot::TEXT_OPTION;
 use crate::wire::{Argument, Interaction};
 use crate::{send, snowflake};
 
-/// The adapter does not know who has paired, so everyone outside `allowed_users` gets this.
+/// The line that tells a stranger how to pair. The adapter does not know who has paired, so everyone
+/// outside `allowed_users` gets this.
 const PAIRING_HINT: &str = "\n-# No answer? Send me a direct message to get a pairing code.";
 
 pub(crate) fn event(interaction: &Interaction) -> Option<Event> {
@@ -69,11 +70,12 @@ pub(crate) fn receipt(interaction: &Interaction, allowed: &AllowedUsers) -> Crea
         None if is_listed || interaction.guild_id.is_none() => "Received.".to_owned(),
         None => format!("Received.{PAIRING_HINT}"),
     };
-    let message = CreateInteractionResponseMessage::new().content(text).allowed_mentions(send::nobody());
+    let message = CreateInteractionResponseMessage::new().content(text).allowed_mentions(send::no_mentions());
     CreateInteractionResponse::Message(message.ephemeral(true))
 }
 
-/// Failing is no fault: the event is stored, and one that is replayed after a gap is past answering.
+/// Sends an interaction's receipt. Failing is no fault: the event is stored, and one that is replayed after
+/// a gap is past answering.
 pub(crate) async fn answer(api: Api, interaction: Interaction, receipt: CreateInteractionResponse) {
     let route = Route::InteractionResponse { interaction_id: interaction.id, token: &interaction.token };
     if let Err(failure) = api.submit::<IgnoredAny>(Method::POST, route, &receipt).await {
@@ -81,7 +83,8 @@ pub(crate) async fn answer(api: Api, interaction: Interaction, receipt: CreateIn
     }
 }
 
-/// By their names in Discord's settings. Slash commands arrive even from where the bot can't write.
+/// Returns the permissions that the bot lacks for an answer, by their names in Discord's settings. Slash
+/// commands arrive even from where the bot can't write.
 fn missing_permissions(interaction: &Interaction) -> Option<String> {
     let granted = interaction.guild_id.and(interaction.app_permissions)?;
     let to_write = match interaction.channel.thread_parent() {

@@ -47,13 +47,13 @@ pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "discord";
 
-/// One bot. [`Discord::from_config`] makes it.
+/// The adapter for one bot. [`Discord::from_config`] makes it.
 pub struct Discord {
     api: api::Api,
     allowed_users: AllowedUsers,
-    /// Looked up once, however often the connection is made.
+    /// The bot's identity. It is looked up once, however often the connection is made.
     bot: OnceCell<bot::Bot>,
-    /// Set once Discord has taken the slash commands.
+    /// A marker that is set once Discord has taken the slash commands.
     menu: OnceCell<()>,
 }
 

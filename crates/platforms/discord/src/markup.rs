@@ -13,12 +13,12 @@ pub const FORMAT: TextFormat = TextFormat {
     unit: LengthUnit::Utf16,
 };
 
-/// Keeps two markers from being read as one.
+/// The character that keeps two markers from being read as one.
 const ZERO_WIDTH_SPACE: char = '\u{200b}';
 
-/// An address can't be split, and must leave room in its message.
+/// The longest address that is linked. An address can't be split, and must leave room in its message.
 const LONGEST_ADDRESS: usize = 1800;
-/// What would end an address, or the emphasis around it.
+/// The characters that would end an address, or the emphasis around it.
 const NOT_IN_ADDRESS: &str = "<>[]\"\\*`|";
 
 fn write(piece: Excerpt<'_>) -> String {
@@ -56,7 +56,8 @@ fn append(message: &mut String, markup: &str, quoted: bool) {
     }
 }
 
-/// Markers count only if they touch the words, so white space stays outside them.
+/// Writes a line with the markers of its style. Markers count only if they touch the words, so white space
+/// stays outside them.
 fn emphasised(line: &str, style: &Style, write: impl Fn(&str) -> String) -> String {
     let words = line.trim();
     if words.is_empty() {
@@ -64,7 +65,7 @@ fn emphasised(line: &str, style: &Style, write: impl Fn(&str) -> String) -> Stri
     }
     let (before, after) = (&line[..line.len() - line.trim_start().len()], &line[line.trim_end().len()..]);
     let stars = &"***"[..2 * usize::from(style.bold) + usize::from(style.italic)];
-    let tildes = if style.struck { "~~" } else { "" };
+    let tildes = if style.strikethrough { "~~" } else { "" };
     [before, tildes, stars, &write(words), stars, tildes, after].concat()
 }
 
@@ -98,7 +99,7 @@ fn inline_code(code: &str) -> String {
     format!("``{before}{}{after}``", without_backtick_runs(code, 1))
 }
 
-/// Code has no escapes, so a run of backticks that would close it is broken up.
+/// Breaks up each run of backticks that would close the code, which has no escapes.
 fn without_backtick_runs(code: &str, longest: usize) -> String {
     let mut broken = String::with_capacity(code.len());
     let mut run = 0;
@@ -113,7 +114,7 @@ fn without_backtick_runs(code: &str, longest: usize) -> String {
     broken
 }
 
-/// `words` are part of one line, and may be its start.
+/// Escapes whatever Discord would take for markup. `words` are part of one line, and may be its start.
 fn escaped(words: &str) -> String {
     let mut markup = String::with_capacity(words.len());
     let after_number = words.len() - words.trim_start_matches(|c: char| c.is_ascii_digit()).len();

@@ -9,8 +9,8 @@ use crate::{files, snowflake};
 
 const HELP: &str = "/help";
 
-/// `None` for what no person said to this bot: a system message, a bot's or a webhook's post, or a
-/// server's own talk.
+/// Converts a message for the gateway. It returns `None` for what no person said to this bot: a system
+/// message, a bot's or a webhook's post, or a server's own talk.
 pub(crate) fn read(message: &Message, is_direct: bool, me: UserId) -> Option<Post> {
     let is_written = matches!(message.kind, MessageType::Regular | MessageType::InlineReply);
     let sender = message.author.sender().filter(|_| is_written && message.webhook_id.is_none())?;
@@ -47,7 +47,8 @@ pub(crate) fn read(message: &Message, is_direct: bool, me: UserId) -> Option<Pos
     })
 }
 
-/// Mentions come as `<@id>`. The bot's own are dropped, and the others get their names back.
+/// Returns a message's text with plain mentions. Mentions come as `<@id>`. The bot's own are dropped, and
+/// the others get their names back.
 fn with_plain_mentions(message: &Message, me: UserId) -> String {
     let mut text = message.content.clone();
     for user in &message.mentions {

@@ -1,4 +1,4 @@
-//! Sending, editing and deleting messages, and the typing sign.
+//! Sending, editing and deleting messages, and the typing indicator.
 
 use std::time::Duration;
 
@@ -35,17 +35,17 @@ impl From<Receipt> for Sent {
 
 pub(crate) async fn piece(api: &Api, to: Address, piece: &Piece) -> Result<Sent, Failure> {
     let route = Route::ChannelMessages { channel_id: to.channel };
-    Ok(api.submit::<Receipt>(Method::POST, route, &envelope(piece).content(&piece.text)).await?.into())
+    Ok(api.submit::<Receipt>(Method::POST, route, &message_options(piece).content(&piece.text)).await?.into())
 }
 
-/// A message without its text or file.
-pub(crate) fn envelope(piece: &Piece) -> CreateMessage {
+/// Returns a message without its text or file.
+pub(crate) fn message_options(piece: &Piece) -> CreateMessage {
     // A preview would have Discord fetch whatever address a model wrote.
     let mut flags = MessageFlags::SUPPRESS_EMBEDS;
     flags.set(MessageFlags::SUPPRESS_NOTIFICATIONS, piece.silent);
     CreateMessage::new()
         .flags(flags)
-        .allowed_mentions(nobody())
+        .allowed_mentions(no_mentions())
         // For a few minutes Discord answers a repeat with the message that it already has.
         .nonce(Nonce::String(piece.id.to_string()))
         .enforce_nonce(true)
@@ -55,8 +55,9 @@ pub(crate) fn envelope(piece: &Piece) -> CreateMessage {
         })
 }
 
-/// Without this, every send and every edit notifies whomever its text names.
-pub(crate) fn nobody() -> CreateAllowedMentions {
+/// Returns the setting that allows no mentions. Without it, every send and every edit notifies whomever its
+/// text names.
+pub(crate) fn no_mentions() -> CreateAllowedMentions {
     CreateAllowedMentions::new()
 }
 
@@ -79,13 +80,13 @@ fn route_to(chat: &str, message: &str) -> Result<Route<'static>, SendError> {
 
 #[async_trait]
 impl Editor for Discord {
-    /// A channel takes about five writes in 5 s, and previews must leave room for the reply.
+    /// Returns 1.5 s. A channel takes about five writes in 5 s, and previews must leave room for the reply.
     fn pace(&self, _chat: &str) -> Duration {
         Duration::from_millis(1500)
     }
 
     async fn edit(&self, chat: &str, message: &str, text: &str) -> Result<(), SendError> {
-        let edit = EditMessage::new().content(text).allowed_mentions(nobody()).components(Vec::new());
+        let edit = EditMessage::new().content(text).allowed_mentions(no_mentions()).components(Vec::new());
         self.api.submit::<IgnoredAny>(Method::PATCH, route_to(chat, message)?, &edit).await?;
         Ok(())
     }
@@ -100,7 +101,7 @@ impl Editor for Discord {
 
 #[async_trait]
 impl Typing for Discord {
-    /// The sign lasts for 10 s.
+    /// Returns a little less than the 10 s for which the indicator lasts.
     fn renew_every(&self) -> Duration {
         Duration::from_secs(8)
     }

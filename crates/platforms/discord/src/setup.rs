@@ -16,12 +16,12 @@ pub const GUIDE: Guide = Guide {
     owner: None,
 };
 
-/// It opens no session, since Discord allows only so many in a day.
+/// Tries the token. It opens no session, since Discord allows only so many in a day.
 pub(crate) async fn verify(discord: &Discord) -> Result<Verified, Failure> {
     let bot = Bot::look_up(&discord.api).await?;
     let directions = vec![
         format!("Add the bot to a server of yours: {}", bot.invite_link()),
         format!("In that server's member list, click {} and send it a direct message.", bot.name),
     ];
-    Ok(Verified { account: bot.name, directions, warnings: bot.hindrances })
+    Ok(Verified { account: bot.name, directions, warnings: bot.warnings })
 }

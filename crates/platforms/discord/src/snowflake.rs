@@ -11,7 +11,7 @@ pub(crate) fn time_of(id: u64) -> Timestamp {
     Timestamp::from_millisecond(milliseconds).unwrap_or(Timestamp::MAX)
 }
 
-/// No message written at `time` or later has a lower id.
+/// Returns the lowest id that a message written at `time` or later can have.
 pub(crate) fn first_at(time: Timestamp) -> MessageId {
     let milliseconds = u64::try_from(time.as_millisecond() - EPOCH_MILLISECONDS).unwrap_or(0);
     MessageId::new((milliseconds << BITS_BELOW_TIME).max(1))

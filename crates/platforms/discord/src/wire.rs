@@ -42,7 +42,7 @@ impl Dispatch {
     }
 }
 
-/// `None`, and a line in the log, if it can't be read.
+/// Parses an event, or logs it as skipped.
 pub(crate) fn read<T: DeserializeOwned>(event: &RawValue) -> Option<T> {
     tenax_adapter::json::read_event(crate::PLATFORM, event.get(), &["id"])
 }
@@ -69,7 +69,7 @@ impl User {
         self.global_name.as_deref().unwrap_or(&self.username)
     }
 
-    /// `None` for a bot, this one included.
+    /// Returns the user as a sender, or `None` for a bot, this one included.
     pub fn sender(&self) -> Option<Sender> {
         (!self.bot && !self.system).then(|| Sender { id: self.id.to_string(), name: self.name().to_owned() })
     }
@@ -79,7 +79,7 @@ impl User {
 pub(crate) struct Message {
     pub id: MessageId,
     pub channel_id: ChannelId,
-    /// Missing in a DM, and wherever the message comes from history.
+    /// The server. It is missing in a DM, and wherever the message comes from history.
     pub guild_id: Option<GuildId>,
     #[serde(rename = "type")]
     pub kind: MessageType,
@@ -94,15 +94,15 @@ pub(crate) struct Message {
     #[serde(default)]
     pub sticker_items: Vec<IgnoredAny>,
     pub poll: Option<IgnoredAny>,
-    /// What it replies to.
+    /// The message that this one replies to.
     pub referenced_message: Option<Quoted>,
-    /// What it forwards.
+    /// The messages that this one forwards.
     #[serde(default)]
     pub message_snapshots: Vec<Snapshot>,
 }
 
 impl Message {
-    /// Its own, and those that it forwards.
+    /// Returns the message's own files, and those that it forwards.
     pub fn files(&self) -> impl Iterator<Item = &File> {
         self.attachments.iter().chain(self.message_snapshots.iter().flat_map(|it| &it.message.attachments))
     }
@@ -115,9 +115,9 @@ pub(crate) struct File {
     pub filename: Option<String>,
     pub content_type: Option<String>,
     pub size: Option<u64>,
-    /// Signed, and good for about a day.
+    /// The file's address, which is signed and good for about a day.
     pub url: String,
-    /// Only a voice message has one.
+    /// The waveform, which only a voice message has.
     pub waveform: Option<IgnoredAny>,
 }
 
@@ -144,7 +144,8 @@ pub(crate) struct Channel {
 }
 
 impl Channel {
-    /// `None` unless it is a thread. Any other channel's parent is only a heading in the sidebar.
+    /// Returns the channel that a thread lies in, or `None` if this is no thread. Any other channel's
+    /// parent is only a heading in the sidebar.
     pub fn thread_parent(&self) -> Option<ChannelId> {
         use ChannelType::{NewsThread, PrivateThread, PublicThread};
         self.parent_id.filter(|_| matches!(self.kind, NewsThread | PublicThread | PrivateThread))
@@ -154,7 +155,7 @@ impl Channel {
 #[derive(Deserialize)]
 struct Guild {
     id: GuildId,
-    /// It has an outage, and the bot is still a member.
+    /// Whether the server only has an outage, and the bot is still a member.
     #[serde(default)]
     unavailable: bool,
 }

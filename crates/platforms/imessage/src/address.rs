@@ -3,7 +3,7 @@
 
 use tenax_adapter::PhoneNumber;
 
-/// The one spelling of a phone number or an email address.
+/// Returns the one spelling of a phone number or an email address.
 pub(crate) fn person(typed: &str) -> Option<String> {
     match typed.split_once('@') {
         Some((name, host)) => (!name.is_empty() && host.contains('.')).then(|| typed.to_lowercase()),
@@ -11,7 +11,7 @@ pub(crate) fn person(typed: &str) -> Option<String> {
     }
 }
 
-/// A chat's GUID, from itself or from the person at the other end.
+/// Returns a chat's GUID, from itself or from the person at the other end.
 pub(crate) fn chat(typed: &str) -> Option<String> {
     if is_private(typed) || typed.contains(";+;") {
         return Some(typed.to_owned());

@@ -15,13 +15,13 @@ use url::{Url, form_urlencoded};
 
 use crate::failure::Failure;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) struct Api {
     url: Url,
     password: SecretString,
     /// How long any answer but a send's may take.
-    pub patience: Duration,
+    pub timeout: Duration,
     pub clock: ServiceClock,
 }
 
@@ -37,15 +37,15 @@ struct Answer {
 
 impl Api {
     pub fn new(url: Url, password: SecretString) -> Self {
-        Self { url, password, patience: PATIENCE, clock: ServiceClock::default() }
+        Self { url, password, timeout: TIMEOUT, clock: ServiceClock::default() }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T, Failure> {
-        self.call(Method::GET, path, None, self.patience).await
+        self.call(Method::GET, path, None, self.timeout).await
     }
 
     pub async fn post<T: DeserializeOwned>(&self, path: &[&str], body: &Value) -> Result<T, Failure> {
-        self.call(Method::POST, path, Some(body), self.patience).await
+        self.call(Method::POST, path, Some(body), self.timeout).await
     }
 
     /// Makes one attempt. `path` is the segments after `/api/v1`, and `T` is the answer's `data`.
@@ -54,9 +54,9 @@ impl Api {
         method: Method,
         path: &[&str],
         body: Option<&Value>,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<T, Failure> {
-        let mut request = self.request(method, path).await?.timeout(patience);
+        let mut request = self.request(method, path).await?.timeout(timeout);
         if let Some(body) = body {
             request = request.json(body);
         }

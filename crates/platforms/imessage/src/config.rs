@@ -11,23 +11,26 @@ use crate::api::Api;
 use crate::hints::{self, Hints};
 use crate::{IMessage, PLATFORM, Timing, address};
 
-/// Where a variable is named, it is read if the key is missing or empty.
+/// The platform's section of the config. Where a variable is named, it is read if the key is missing or
+/// empty.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct IMessageConfig {
-    /// The BlueBubbles server's address. `BLUEBUBBLES_SERVER_URL`
+    /// The BlueBubbles server's address, or else `BLUEBUBBLES_SERVER_URL`.
     pub api_url: Option<String>,
-    /// `BLUEBUBBLES_PASSWORD`
+    /// The server's password, or else `BLUEBUBBLES_PASSWORD`.
     pub password: Option<SecretString>,
-    /// Tenax's HTTP port as the Mac reaches it. Without it, Tenax only polls. `IMESSAGE_WEBHOOK_URL`
+    /// Tenax's HTTP port as the Mac reaches it, or else `IMESSAGE_WEBHOOK_URL`. Without either, Tenax only
+    /// polls.
     pub webhook_url: Option<String>,
-    /// Phone numbers and email addresses. `IMESSAGE_ALLOWED_USERS` and `BLUEBUBBLES_ALLOWED_USERS` add
-    /// to these.
+    /// The phone numbers and email addresses that are admitted without pairing. `IMESSAGE_ALLOWED_USERS`
+    /// and `BLUEBUBBLES_ALLOWED_USERS` add to these.
     pub allowed_users: AllowedUsers,
 }
 
 impl IMessage {
-    /// `None` if there is no password. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there is no password. `variable` reads the environment.
+    /// Nothing is dialled yet.
     pub fn from_config(
         config: IMessageConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -46,12 +49,12 @@ impl IMessage {
         let webhook = webhook.parse_if_given(&what, web_address)?;
 
         let lists = ["IMESSAGE_ALLOWED_USERS", "BLUEBUBBLES_ALLOWED_USERS"];
-        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, people)?;
+        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, check_users)?;
         Ok(Some(Self {
             api: Api::new(url, password),
             allowed_users,
             hints: webhook.map(Hints::new).map(Arc::new),
-            ledger: Default::default(),
+            send_log: Default::default(),
             timing: Timing::default(),
         }))
     }
@@ -61,8 +64,8 @@ fn web_address(typed: &str) -> Option<Url> {
     Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none())
 }
 
-fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    listed.respelled(address::person).map_err(|found| {
+fn check_users(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    listed.normalized(address::person).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only email addresses and phone numbers with their country \
              code, as in +15550100001"

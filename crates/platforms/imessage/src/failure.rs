@@ -12,7 +12,7 @@ const PEER: Peer<'_> = Peer {
 /// The code that Messages puts on a message to someone who has no iMessage.
 const NOT_REGISTERED: i64 = 22;
 
-/// No text in here holds the password.
+/// The reason why a call failed. No text in here holds the password.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]

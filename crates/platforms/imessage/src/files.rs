@@ -10,12 +10,12 @@ use crate::IMessage;
 use crate::failure::Failure;
 use crate::message::Message;
 
-/// By extension.
+/// The formats that the server converts, as old and new extensions.
 const CONVERSIONS: [(&str, &str); 4] = [("caf", "mp3"), ("heic", "jpeg"), ("heif", "jpeg"), ("tiff", "jpeg")];
 /// The handle of something that only Messages can show.
 const UNREADABLE: &str = "";
 
-/// The handle of each is its GUID.
+/// Returns a message's files. The handle of each is its GUID.
 pub(crate) fn attachments(message: &Message) -> Vec<Attachment> {
     if message.is_only_for_an_app() {
         return vec![Attachment::on_platform(UNREADABLE, Some("message"), None)];
@@ -35,7 +35,8 @@ pub(crate) fn attachments(message: &Message) -> Vec<Attachment> {
     files.collect()
 }
 
-/// A row has the old name or the new, depending on whether the file has reached the Mac yet.
+/// Returns a file's name after the server's conversion. A row has the old name or the new, depending on
+/// whether the file has reached the Mac yet.
 pub(crate) fn converted_name(name: &str) -> String {
     let converted = name.rsplit_once('.').and_then(|(stem, extension)| {
         let (_, new) = CONVERSIONS.iter().find(|(old, _)| extension.eq_ignore_ascii_case(old))?;
@@ -62,7 +63,7 @@ impl Files for IMessage {
         }
     }
 
-    /// iMessage itself takes more.
+    /// Returns Tenax's own limit, since iMessage takes more.
     fn largest_sent(&self) -> Option<usize> {
         Some(LARGEST_FILE)
     }

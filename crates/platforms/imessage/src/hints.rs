@@ -23,9 +23,9 @@ use crate::failure::Failure;
 pub(crate) const PATH: &str = "/webhooks/imessage";
 
 pub(crate) struct Hints {
-    /// What leads to [`PATH`] from the Mac.
+    /// The address that leads to [`PATH`] from the Mac.
     url: Url,
-    /// The server signs nothing, so this goes into the address. It is new at each start.
+    /// The secret in the webhook's address, since the server signs nothing. It is new at each start.
     token: SecretString,
     arrived: Notify,
 }
@@ -45,7 +45,7 @@ impl Hints {
         Self { url, token: format!("{:032x}", rand::random::<u128>()).into(), arrived: Notify::new() }
     }
 
-    /// Whether the server took the webhook. Polling works without it.
+    /// Registers the webhook, and returns whether the server took it. Polling works without it.
     pub async fn register(&self, api: &Api) -> Result<bool, Failure> {
         match self.replace_earlier(api).await {
             Err(failure @ (Failure::Refused { .. } | Failure::Transport(BadResponse(_)))) => {
@@ -62,7 +62,7 @@ impl Hints {
         let registered: Vec<Webhook> = api.get(&["webhook"]).await?;
         for earlier in registered.into_iter().filter(|webhook| webhook.url.starts_with(&stem)) {
             let id = earlier.id.to_string();
-            api.call::<IgnoredAny>(Method::DELETE, &["webhook", &id], None, api.patience).await?;
+            api.call::<IgnoredAny>(Method::DELETE, &["webhook", &id], None, api.timeout).await?;
         }
         let webhook = json!({ "url": stem + self.token.expose_secret(), "events": ["new-message"] });
         api.post::<IgnoredAny>(&["webhook"], &webhook).await.map(drop)

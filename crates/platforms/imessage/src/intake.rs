@@ -31,10 +31,10 @@ impl Identity {
     }
 }
 
-/// `None` for what no person said by iMessage.
+/// Converts a message for the gateway. It returns `None` for what no person said by iMessage.
 pub(crate) async fn read(api: &Api, me: &Identity, row: &str) -> Result<Option<Inbound>, Failure> {
     let Some(message) = json::read_event::<Message>(PLATFORM, row, &["guid"]) else { return Ok(None) };
-    if message.is_from_me || !message.is_speech() {
+    if message.is_from_me || !message.is_written() {
         return Ok(None);
     }
     let (Some(handle), Some(chat)) = (&message.handle, message.chats.first()) else {
@@ -87,7 +87,8 @@ async fn replied_to(api: &Api, message: &Message) -> Result<Option<Message>, Fai
     }
 }
 
-/// A mention is a plain name, so it is dropped only at the start, where it would hide a command.
+/// Returns the text after a leading mention of the bot. A mention is a plain name, so it is dropped only at
+/// the start, where it would hide a command.
 fn after_name<'a>(text: &'a str, name: &str) -> Option<&'a str> {
     let rest = text.strip_prefix(name).filter(|rest| !rest.starts_with(char::is_alphanumeric))?;
     Some(rest.trim_start_matches([',', ':']).trim_start())

@@ -41,20 +41,20 @@ pub use setup::GUIDE;
 
 const PLATFORM: &str = "imessage";
 
-/// [`IMessage::from_config`] makes it.
+/// The adapter for one BlueBubbles server. [`IMessage::from_config`] makes it.
 pub struct IMessage {
     api: api::Api,
     allowed_users: AllowedUsers,
     hints: Option<Arc<hints::Hints>>,
-    ledger: Mutex<send::Ledger>,
+    send_log: Mutex<send::SendLog>,
     timing: Timing,
 }
 
 struct Timing {
     between_polls: Duration,
     between_polls_with_hints: Duration,
-    send_patience: Duration,
-    file_patience: Duration,
+    send_timeout: Duration,
+    file_timeout: Duration,
 }
 
 impl Default for Timing {
@@ -63,8 +63,8 @@ impl Default for Timing {
             between_polls: Duration::from_secs(2),
             between_polls_with_hints: Duration::from_secs(15),
             // The server itself gives up after two minutes.
-            send_patience: Duration::from_secs(130),
-            file_patience: FILE_TIMEOUT,
+            send_timeout: Duration::from_secs(130),
+            file_timeout: FILE_TIMEOUT,
         }
     }
 }

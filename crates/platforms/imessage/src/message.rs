@@ -11,7 +11,7 @@ const LINK_PREVIEW: &str = "com.apple.messages.URLBalloonProvider";
 pub(crate) struct Message {
     pub guid: String,
     pub text: Option<String>,
-    /// In milliseconds.
+    /// The time of writing, in milliseconds.
     date_created: Option<i64>,
     pub is_from_me: bool,
     pub handle: Option<Handle>,
@@ -20,11 +20,11 @@ pub(crate) struct Message {
     #[serde(default)]
     attachments: Vec<File>,
     pub is_audio_message: Option<bool>,
-    /// Above 0 if it could not be sent.
+    /// The error code, which is above 0 if the message could not be sent.
     error: Option<i64>,
-    /// Above 0 for a change to a group and the like.
+    /// The kind of row, which is above 0 for a change to a group and the like.
     item_type: Option<i64>,
-    /// What a tapback or a sticker is put on.
+    /// The message that a tapback or a sticker is put on.
     associated_message_guid: Option<String>,
     /// The message that this one replies to.
     pub thread_originator_guid: Option<String>,
@@ -66,28 +66,29 @@ impl Message {
         self.error.is_some_and(|code| code != 0)
     }
 
-    /// As opposed to a tapback or a notice. A sticker that is put on a message counts.
-    pub fn is_speech(&self) -> bool {
+    /// Returns whether a person wrote this, as opposed to a tapback or a notice. A sticker that is put on a
+    /// message counts.
+    pub fn is_written(&self) -> bool {
         self.item_type.unwrap_or(0) == 0
             && (self.associated_message_guid.is_none() || !self.files().is_empty())
     }
 
-    /// A link's preview has attachments too.
+    /// Returns the files, leaving out the attachments of a link's preview.
     pub fn files(&self) -> &[File] {
         if self.balloon_bundle_id.as_deref() == Some(LINK_PREVIEW) { &[] } else { &self.attachments }
     }
 
-    /// As a poll or a payment is.
+    /// Returns whether only an app can show the message, as with a poll or a payment.
     pub fn is_only_for_an_app(&self) -> bool {
         self.balloon_bundle_id.is_some() && self.words().is_empty() && self.files().is_empty()
     }
 
-    /// Its text, without the placeholders that stand for files.
+    /// Returns its text, without the placeholders that stand for files.
     pub fn words(&self) -> String {
         self.text.as_deref().unwrap_or_default().replace('\u{fffc}', "")
     }
 
-    /// Each mention's address, and the name that stands for it in the text.
+    /// Returns each mention's address, and the name that stands for it in the text.
     pub fn mentions(&self) -> impl Iterator<Item = (&str, String)> {
         let body = &self.attributed_body[0];
         body["runs"].as_array().into_iter().flatten().filter_map(|run| {

@@ -32,14 +32,15 @@ pub(crate) async fn forever(imessage: &IMessage, inbox: &dyn Inbox) -> Result<In
     }
 }
 
-/// After an error `position` is ahead of what is stored, and must be loaded again.
+/// Reads and stores the new messages. After an error `position` is ahead of what is stored, and must be
+/// loaded again.
 async fn poll(
     imessage: &IMessage,
     inbox: &dyn Inbox,
     me: &Identity,
     position: &mut Position,
 ) -> Result<(), ConnectionError> {
-    position.confine(imessage.api.clock.now());
+    position.clamp(imessage.api.clock.now());
     let mut query = json!({
         "after": position.from,
         "sort": "ASC",

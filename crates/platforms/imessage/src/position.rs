@@ -17,12 +17,12 @@ use tenax_adapter::{Cursor, Inbox, InboxError, json};
 
 const CURSOR: &str = "position";
 const OVERLAP_MILLISECONDS: i64 = 15 * 60 * 1000;
-/// To act on an order that is older than this would be a surprise.
+/// The age of the oldest missed message that is read. To act on an older order would be a surprise.
 const LONGEST_ABSENCE_MILLISECONDS: i64 = 24 * 3600 * 1000;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Position {
-    /// In milliseconds. Nothing older is read.
+    /// The time from which history is read, in milliseconds. Nothing older is read.
     pub from: i64,
     /// The dates of the messages since then, by GUID.
     seen: BTreeMap<String, i64>,
@@ -41,8 +41,8 @@ impl Position {
         Self { from, seen: BTreeMap::new(), was_from: from }
     }
 
-    /// Brings it between the longest absence and `now`, as each poll begins.
-    pub fn confine(&mut self, now: Timestamp) {
+    /// Moves the position to between the longest absence and `now`, as each poll begins.
+    pub fn clamp(&mut self, now: Timestamp) {
         let now = now.as_millisecond();
         self.was_from = self.from;
         self.from = self.from.clamp(now - LONGEST_ABSENCE_MILLISECONDS, now);
@@ -52,7 +52,8 @@ impl Position {
         self.from < self.was_from
     }
 
-    /// Whether the row is new. It takes any JSON, so that an unreadable row is reported only once.
+    /// Notes a row, and returns whether it is new. It takes any JSON, so that an unreadable row is reported
+    /// only once.
     pub fn note(&mut self, row: &str) -> bool {
         let date = json::get(row, &["dateCreated"]).unwrap_or(self.from);
         let guid = json::get(row, &["guid"]).unwrap_or_default();

@@ -24,35 +24,35 @@ use crate::{IMessage, address};
 
 /// How far a message's date may be behind the Mac's clock, as Tenax knows it.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
-/// By then the gateway has given the piece up.
-const LONGEST_DOUBT: Duration = Duration::from_hours(48);
+/// How long an uncertain send is remembered. By then the gateway has given the piece up.
+const UNCERTAIN_RETENTION: Duration = Duration::from_hours(48);
 const REMEMBERED_SENDS: usize = 1000;
 
 #[derive(Default)]
-pub(crate) struct Ledger {
-    doubts: HashMap<PieceId, Doubt>,
+pub(crate) struct SendLog {
+    uncertain: HashMap<PieceId, UncertainSend>,
     /// The GUIDs of the latest messages, so that one can't pass for another with the same text.
     sent: VecDeque<String>,
 }
 
 /// The first attempt that may have arrived.
-struct Doubt {
-    /// By the Mac's clock.
+struct UncertainSend {
+    /// The start of the attempt, by the Mac's clock.
     began: Timestamp,
     noted: Instant,
 }
 
-impl Ledger {
+impl SendLog {
     fn record(&mut self, piece: PieceId, began: Timestamp, outcome: &Result<Sent, SendError>) {
-        self.doubts.retain(|_, doubt| doubt.noted.elapsed() < LONGEST_DOUBT);
+        self.uncertain.retain(|_, attempt| attempt.noted.elapsed() < UNCERTAIN_RETENTION);
         match outcome {
             Ok(sent) => {
-                self.doubts.remove(&piece);
+                self.uncertain.remove(&piece);
                 self.sent.push_front(sent.id.clone());
                 self.sent.truncate(REMEMBERED_SENDS);
             }
             Err(SendError::Uncertain(_)) => {
-                self.doubts.entry(piece).or_insert(Doubt { began, noted: Instant::now() });
+                self.uncertain.entry(piece).or_insert(UncertainSend { began, noted: Instant::now() });
             }
             Err(_) => {}
         }
@@ -74,7 +74,7 @@ impl IMessage {
         let began = self.api.clock.now();
         let attempt = self.find_or_send(&chat, piece, file).await;
         let outcome = attempt.map(|message| Sent { at: message.written_at(), id: message.guid });
-        self.ledger.lock().record(piece.id, began, &outcome);
+        self.send_log.lock().record(piece.id, began, &outcome);
         outcome
     }
 
@@ -84,8 +84,8 @@ impl IMessage {
         piece: &Piece,
         file: Option<Document>,
     ) -> Result<Message, SendError> {
-        let doubt = self.ledger.lock().doubts.get(&piece.id).map(|doubt| doubt.began);
-        if let Some(since) = doubt {
+        let attempt = self.send_log.lock().uncertain.get(&piece.id).map(|attempt| attempt.began);
+        if let Some(since) = attempt {
             let found = self.find(chat, piece, since).await;
             if let Some(message) = found.map_err(|failure| SendError::Transient(failure.to_string()))? {
                 return Ok(message);
@@ -97,7 +97,7 @@ impl IMessage {
             None => {
                 let body = json!({ "chatGuid": chat, "tempGuid": key, "message": piece.text });
                 self.api
-                    .call(Method::POST, &["message", "text"], Some(&body), self.timing.send_patience)
+                    .call(Method::POST, &["message", "text"], Some(&body), self.timing.send_timeout)
                     .await?
             }
         })
@@ -110,7 +110,7 @@ impl IMessage {
             Form::new().text("chatGuid", chat.to_owned()).text("tempGuid", key).text("name", file.name);
         let request = self.api.request(Method::POST, &["message", "attachment"]).await?;
         self.api
-            .answer_to(request.multipart(form.part("attachment", part)).timeout(self.timing.file_patience))
+            .answer_to(request.multipart(form.part("attachment", part)).timeout(self.timing.file_timeout))
             .await
     }
 
@@ -123,12 +123,12 @@ impl IMessage {
             Err(Failure::Refused { status: 404, .. } | Failure::Transport(BadResponse(404))) => Vec::new(),
             outcome => outcome?,
         };
-        let ledger = self.ledger.lock();
+        let send_log = self.send_log.lock();
         Ok(rows.iter().filter_map(|row| serde_json::from_str::<Message>(row.get()).ok()).find(|message| {
             message.is_from_me
                 && !message.has_failed()
                 && shows(message, piece)
-                && !ledger.sent.contains(&message.guid)
+                && !send_log.sent.contains(&message.guid)
         }))
     }
 }

@@ -17,18 +17,19 @@ const ACCESS_TOKEN: &str = "an access token, which has no spaces";
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct MatrixConfig {
-    /// Where the client API is, as in `https://matrix.example.org`. Else `MATRIX_HOMESERVER`.
+    /// The address of the client API, as in `https://matrix.example.org`, or else `MATRIX_HOMESERVER`.
     #[serde(alias = "api_url")]
     pub homeserver: Option<String>,
-    /// The bot's account, as in `@tenax:example.org`. Else `MATRIX_USER_ID`.
+    /// The bot's account, as in `@tenax:example.org`, or else `MATRIX_USER_ID`.
     pub user_id: Option<String>,
-    /// Else `MATRIX_PASSWORD`.
+    /// The account's password, or else `MATRIX_PASSWORD`.
     pub password: Option<SecretString>,
-    /// Of a device that no other program has used. Else `MATRIX_ACCESS_TOKEN`.
+    /// The token of a device that no other program has used, or else `MATRIX_ACCESS_TOKEN`.
     pub access_token: Option<SecretString>,
-    /// Unlocks the account's cross-signing keys, if another client made them. Else `MATRIX_RECOVERY_KEY`.
+    /// The key that unlocks the account's cross-signing keys if another client made them, or else
+    /// `MATRIX_RECOVERY_KEY`.
     pub recovery_key: Option<SecretString>,
-    /// `MATRIX_ALLOWED_USERS` adds to these.
+    /// The people who are admitted without pairing. `MATRIX_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
 }
 
@@ -43,7 +44,7 @@ pub(crate) enum Credential {
         user: OwnedUserId,
         password: SecretString,
     },
-    /// The user, if one is named, is checked against the token's owner.
+    /// An access token. The user, if one is named, is checked against the token's owner.
     Token {
         user: Option<OwnedUserId>,
         token: SecretString,
@@ -51,8 +52,8 @@ pub(crate) enum Credential {
 }
 
 impl Matrix {
-    /// `None` if there is neither a password nor a token. The device and its keys will be kept in
-    /// `folder`. Nothing is dialled or written yet.
+    /// Makes the adapter, or returns `None` if there is neither a password nor a token. The device and its
+    /// keys will be kept in `folder`. Nothing is dialled or written yet.
     pub fn from_config(
         config: MatrixConfig,
         environment: &dyn Fn(&str) -> Option<String>,
@@ -84,8 +85,12 @@ impl Matrix {
         let key = hidden("recovery_key", config.recovery_key, "MATRIX_RECOVERY_KEY");
         let recovery_key = key.parse_if_given("a recovery key", secret)?;
 
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["MATRIX_ALLOWED_USERS"], environment, people)?;
+        let allowed_users = config.allowed_users.with_variables(
+            PLATFORM,
+            &["MATRIX_ALLOWED_USERS"],
+            environment,
+            check_users,
+        )?;
         Ok(Some(Self::new(
             Account { homeserver, credential, recovery_key },
             folder.to_owned(),
@@ -109,9 +114,10 @@ fn homeserver(address: &str) -> Option<Url> {
     (matches!(url.scheme(), "http" | "https") && !has_more).then_some(url)
 }
 
-/// Ids are in lower case, except those of some very old accounts, so both spellings are admitted.
-fn people(setting: &str, mut typed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    let lowered = typed.respelled(|id| user_id(id).map(|_| id.to_ascii_lowercase())).map_err(|entry| {
+/// Checks a list of user ids. Ids are in lower case, except those of some very old accounts, so both
+/// spellings are admitted.
+fn check_users(setting: &str, mut typed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    let lowered = typed.normalized(|id| user_id(id).map(|_| id.to_ascii_lowercase())).map_err(|entry| {
         ConfigError(format!(
             "{setting} holds {entry}, but takes only whole Matrix ids, like \"@you:example.org\""
         ))

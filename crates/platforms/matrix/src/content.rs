@@ -6,7 +6,7 @@ use tenax_core::file::Document;
 use tenax_core::inbound::Choice;
 use tenax_core::outbound::{Kind, Piece};
 
-/// Asks for a symbol's coloured form. Clients differ on whether they add it.
+/// The character that asks for a symbol's coloured form. Clients differ on whether they add it.
 const EMOJI_STYLE: char = '\u{fe0f}';
 
 pub(crate) fn message(piece: &Piece, thread: Option<&EventId>) -> Value {
@@ -26,7 +26,7 @@ pub(crate) fn message(piece: &Piece, thread: Option<&EventId>) -> Value {
     in_thread(content, thread)
 }
 
-/// All but where the file is.
+/// Returns the content of a file's message, except for where the file is.
 pub(crate) fn file(file: &Document, thread: Option<&EventId>) -> Value {
     let msgtype = match file.media_type().split_once('/') {
         Some(("image", "png" | "jpeg" | "gif" | "webp")) => "m.image",
@@ -90,7 +90,8 @@ fn text(msgtype: &str, html: &str) -> Value {
     })
 }
 
-/// For notifications and clients that show no HTML. It need only undo what Tenax's own markup does.
+/// Converts HTML to plain text, for notifications and for clients that show no HTML. It need only undo what
+/// Tenax's own markup does.
 fn plain(html: &str) -> String {
     let mut parts = html.split('<');
     let mut plain = parts.next().unwrap_or_default().to_owned();

@@ -10,7 +10,8 @@ use secrecy::ExposeSecret;
 use crate::config::{Account, Credential};
 use crate::failure::Failure;
 
-/// The bot works without it, so a failure is only a warning, and the next connection tries again.
+/// Cross-signs the bot's device. The bot works without it, so a failure is only a warning, and the next
+/// connection tries again.
 pub(crate) async fn set_up(client: &Client, account: &Account) {
     let Some(me) = client.user_id() else { return };
     if let Err(failure) = sign(client, me, account).await {

@@ -18,7 +18,7 @@ use crate::Matrix;
 use crate::failure::Failure;
 use crate::login::Login;
 
-/// It holds the login and the SDK's store, since neither is of use without the other.
+/// The folder for the login and the SDK's store, neither of which is of use without the other.
 const DEVICE_FOLDER: &str = "device";
 const LOGIN_FILE: &str = "login.json";
 
@@ -31,12 +31,12 @@ pub(crate) struct Device {
 
 /// Signs in if need be, and opens the device's store.
 pub(crate) async fn open(matrix: &Matrix) -> Result<Client, Failure> {
-    let Matrix { account, folder, patience, .. } = matrix;
+    let Matrix { account, folder, timeout, .. } = matrix;
     let folder = &folder.join(DEVICE_FOLDER);
     let unusable = |cause: &dyn Error| unusable(folder, cause);
     let http = tenax_net::client(&account.homeserver).await?;
     let saved = saved(matrix)?;
-    let login = Login { http, homeserver: &account.homeserver, patience: *patience };
+    let login = Login { http, homeserver: &account.homeserver, timeout: *timeout };
     let device = login.device(&account.credential, saved.as_ref()).await?;
     if saved.as_ref() != Some(&device) {
         device.save(folder, saved.as_ref()).map_err(|cause| unusable(&cause))?;
@@ -47,7 +47,7 @@ pub(crate) async fn open(matrix: &Matrix) -> Result<Client, Failure> {
         .homeserver_url(&account.homeserver)
         .http_client(http.clone())
         // The gateway decides when to try again.
-        .request_config(RequestConfig::new().disable_retry().timeout(*patience))
+        .request_config(RequestConfig::new().disable_retry().timeout(*timeout))
         .cross_process_store_config(CrossProcessLockConfig::SingleProcess)
         .with_enable_share_history_on_invite(false)
         .sqlite_store_with_config_and_cache_path(store, None::<&Path>);
@@ -60,7 +60,7 @@ pub(crate) async fn open(matrix: &Matrix) -> Result<Client, Failure> {
     Ok(client)
 }
 
-/// The device of the last start. Its store stays closed.
+/// Returns the device of the last start. Its store stays closed.
 pub(crate) fn saved(matrix: &Matrix) -> Result<Option<Device>, Failure> {
     let folder = matrix.folder.join(DEVICE_FOLDER);
     Device::load(&folder).map_err(|cause| unusable(&folder, &cause))
@@ -75,7 +75,7 @@ fn unusable(folder: &Path, cause: &dyn Error) -> Failure {
 }
 
 impl Device {
-    /// Whatever its token.
+    /// Returns whether both are the same device, whatever their tokens.
     pub fn is(&self, other: &Self) -> bool {
         (&self.user_id, &self.device_id) == (&other.user_id, &other.device_id)
     }

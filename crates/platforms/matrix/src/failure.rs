@@ -13,10 +13,10 @@ const PEER: Peer<'_> = Peer {
     cure: "check the network, any proxy, and MATRIX_HOMESERVER, which is often not the domain in the bot's id",
 };
 
-/// For one that names a date, which may be far off only by this machine's clock.
+/// The longest wait for a rate limit that names a date, which may be far off only by this machine's clock.
 const LONGEST_DATED_WAIT: Duration = Duration::from_secs(60);
 
-/// No text in here holds a secret.
+/// The reason why a call failed. No text in here holds a secret.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]
@@ -30,10 +30,10 @@ pub(crate) enum Failure {
     SignedOut,
     #[error("the homeserver answered {status} ({message:.200})")]
     Refused { status: u16, message: String },
-    /// Only a person can mend it. The text names the cure.
+    /// A fault in the set-up, which only a person can mend. The text names the cure.
     #[error("{0}")]
     Setup(String),
-    /// In the SDK or its files.
+    /// A failure in the SDK or its files.
     #[error("the Matrix client failed: {0}")]
     Local(String),
     #[error(transparent)]
@@ -41,24 +41,26 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
-    /// Whether it is about the thing that was asked for, so that asking again would hold up all else.
-    fn is_lasting(&self) -> bool {
+    /// Returns whether the failure is about the thing that was asked for, so that asking again would hold
+    /// up all else.
+    fn is_permanent(&self) -> bool {
         matches!(self, Self::Refused { status: ..=500, .. } | Self::Transport(BadResponse(200..300)))
     }
 }
 
-/// A server's own error may pass. If it lasts, one room must not hold up all others.
-pub(crate) async fn patiently<T, F: Future<Output = Result<T, Failure>>>(
+/// Repeats a call a few times while the server answers 500. It then gives up, since one room must not hold
+/// up all others.
+pub(crate) async fn with_retries<T, F: Future<Output = Result<T, Failure>>>(
     attempt: impl FnMut() -> F,
 ) -> Result<T, Failure> {
-    let may_pass = |failure: &Failure| matches!(failure, Failure::Refused { status: 500, .. });
-    attempt.retry(ExponentialBuilder::default()).when(may_pass).await
+    let is_transient = |failure: &Failure| matches!(failure, Failure::Refused { status: 500, .. });
+    attempt.retry(ExponentialBuilder::default()).when(is_transient).await
 }
 
-/// Turns a lasting failure into a warning and `None`.
-pub(crate) fn skip_if_lasting<T>(what: &str, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
+/// Turns a permanent failure into a warning and `None`.
+pub(crate) fn skip_if_permanent<T>(what: &str, result: Result<T, Failure>) -> Result<Option<T>, Failure> {
     match result {
-        Err(failure) if failure.is_lasting() => {
+        Err(failure) if failure.is_permanent() => {
             tracing::warn!("skipped {what} on Matrix: {failure}");
             Ok(None)
         }
@@ -149,7 +151,7 @@ impl From<Failure> for ConnectionError {
 
 impl From<Failure> for FetchError {
     fn from(failure: Failure) -> Self {
-        if failure.is_lasting() {
+        if failure.is_permanent() {
             Self::Permanent(failure.to_string())
         } else {
             Self::Transient(failure.to_string())

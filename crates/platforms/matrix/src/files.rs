@@ -28,7 +28,7 @@ use crate::wire::{Content, RoomEvent};
 use crate::{Matrix, content, send};
 
 const DOWNLOAD: &str = "_matrix/client/v1/media/download";
-/// Before Matrix 1.11.
+/// The download endpoint from before Matrix 1.11.
 const OLD_DOWNLOAD: &str = "_matrix/media/v3/download";
 
 pub(crate) fn attachment(room: &Room, event: &RoomEvent, name: Option<&str>) -> Attachment {
@@ -43,29 +43,29 @@ fn read_handle(handle: &str) -> Option<(Address, OwnedEventId)> {
     Some((room.parse().ok()?, EventId::parse(event).ok()?))
 }
 
-fn lasting(why: &str) -> FetchError {
+fn permanent(why: &str) -> FetchError {
     FetchError::Permanent(why.to_owned())
 }
 
 #[async_trait]
 impl Files for Matrix {
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError> {
-        let gone = || lasting("its message can no longer be read; send it again");
+        let gone = || permanent("its message can no longer be read; send it again");
         let (address, event) = read_handle(handle).ok_or_else(gone)?;
         let room = self.room(&address).await.map_err(|error| FetchError::Transient(error.to_string()))?;
         let Content { url, file, .. } = RoomEvent::fetch(&room, &event).await?.ok_or_else(gone)?.content;
         let uri = file.get("url").unwrap_or(&url).as_str();
         let uri =
-            uri.ok_or_else(|| lasting("its message holds no file, and only text and files can be read"))?;
+            uri.ok_or_else(|| permanent("its message holds no file, and only text and files can be read"))?;
         let content = download_media(&room.client(), uri).await?;
         if file.is_null() {
             return Ok(content);
         }
         let decrypted = spawn_blocking(move || decrypt(&content, file)).await.ok().flatten();
-        decrypted.ok_or_else(|| lasting("it does not match its key; send it again"))
+        decrypted.ok_or_else(|| permanent("it does not match its key; send it again"))
     }
 
-    /// The homeserver's own limit is asked for with the first upload.
+    /// Returns Tenax's own limit. The homeserver's is asked for with the first upload.
     fn largest_sent(&self) -> Option<usize> {
         Some(LARGEST_FILE)
     }
@@ -80,10 +80,10 @@ impl Files for Matrix {
     }
 }
 
-/// Always through the bot's own homeserver, whichever server the URI names.
+/// Downloads a file through the bot's own homeserver, whichever server the URI names.
 async fn download_media(client: &Client, uri: &str) -> Result<Vec<u8>, FetchError> {
     let media = uri.strip_prefix("mxc://").and_then(|rest| rest.split_once('/'));
-    let media = media.ok_or_else(|| lasting("it is not stored on Matrix; upload the file itself"))?;
+    let media = media.ok_or_else(|| permanent("it is not stored on Matrix; upload the file itself"))?;
     let mut response = request_media(client, DOWNLOAD, media).await?;
     if response.status() == StatusCode::NOT_FOUND {
         response = request_media(client, OLD_DOWNLOAD, media).await?;
@@ -115,7 +115,7 @@ async fn request_media(
     start_download(request.bearer_auth(client.access_token().unwrap_or_default())).await
 }
 
-/// `None` unless the key is well-formed and the hash is right.
+/// Decrypts a file. It returns `None` unless the key is well-formed and the hash is right.
 fn decrypt(mut ciphertext: &[u8], description: Value) -> Option<Vec<u8>> {
     let description: EncryptedFile = serde_json::from_value(description).ok()?;
     let mut content = Vec::with_capacity(ciphertext.len());
@@ -130,7 +130,7 @@ fn encrypt(mut content: &[u8]) -> io::Result<(Vec<u8>, MediaEncryptionInfo)> {
     Ok((ciphertext, encryptor.finish()))
 }
 
-/// The field by which a message refers to the file, and its value.
+/// Uploads a file, and returns the field by which a message refers to it, with its value.
 async fn upload(room: &Room, file: Document) -> matrix_sdk::Result<(&'static str, Value)> {
     let upload = async |media_type: &str, content| -> matrix_sdk::Result<_> {
         let media_type = media_type.parse().map_err(io::Error::other)?;

@@ -5,15 +5,16 @@ use matrix_sdk::Room;
 use matrix_sdk::room::{Messages, MessagesOptions};
 use matrix_sdk::sync::Timeline;
 
-use crate::failure::{Failure, patiently, skip_if_lasting};
+use crate::failure::{Failure, skip_if_permanent, with_retries};
 use crate::wire::RoomEvent;
 
 const PAGE: u32 = 100;
-const MOST_PAGES: usize = 100;
-/// People write as soon as they have invited the bot. What waited longer for it to join is history.
+const MAX_PAGES: usize = 100;
+/// How long before its join the bot still reads messages. People write as soon as they have invited the
+/// bot. What waited longer for it to join is history.
 const WAIT_FOR_JOIN: SignedDuration = SignedDuration::from_hours(1);
 
-/// What happened in a room between two sync tokens.
+/// The stretch of a room's history between two sync tokens.
 #[derive(Clone, Copy)]
 pub(crate) struct Span<'a> {
     pub since: &'a str,
@@ -21,7 +22,8 @@ pub(crate) struct Span<'a> {
 }
 
 impl Span<'_> {
-    /// Oldest first. `timeline` is the room's part of the sync, if one sync covers the whole span.
+    /// Returns a room's events in this span, oldest first. `timeline` is the room's part of the sync, if
+    /// one sync covers the whole span.
     pub async fn events(self, room: &Room, timeline: Option<&Timeline>) -> Result<Vec<RoomEvent>, Failure> {
         let mut events = match timeline {
             Some(timeline) if !timeline.limited => {
@@ -44,7 +46,8 @@ impl Span<'_> {
     }
 }
 
-/// From the token `from` back to the token `to` or to an event that `is_history`. Oldest first.
+/// Reads from the token `from` back to the token `to`, or to an event that `is_history`. It returns the
+/// events oldest first.
 async fn read_back(
     room: &Room,
     from: &str,
@@ -53,9 +56,9 @@ async fn read_back(
 ) -> Result<Vec<RoomEvent>, Failure> {
     let mut events = Vec::new();
     let mut from = from.to_owned();
-    'pages: for number in 1..=MOST_PAGES {
-        let page = patiently(|| read_page(room, &from, to)).await;
-        let Some(page) = skip_if_lasting("a gap in a room", page)? else { break };
+    'pages: for number in 1..=MAX_PAGES {
+        let page = with_retries(|| read_page(room, &from, to)).await;
+        let Some(page) = skip_if_permanent("a gap in a room", page)? else { break };
         for event in page.chunk.iter().filter_map(RoomEvent::read) {
             if is_history(&event) {
                 break 'pages;
@@ -66,7 +69,7 @@ async fn read_back(
             Some(end) if end != from => from = end,
             _ => break,
         }
-        if number == MOST_PAGES {
+        if number == MAX_PAGES {
             tracing::warn!(room = %room.room_id(), "skipped all but the newest {} Matrix events", events.len());
         }
     }

@@ -7,7 +7,7 @@ use tenax_adapter::Inbox;
 use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 
 use crate::address::Address;
-use crate::failure::{Failure, patiently, skip_if_lasting};
+use crate::failure::{Failure, skip_if_permanent, with_retries};
 use crate::mention::Bot;
 use crate::undecrypted::Undecrypted;
 use crate::wire::{Content, Kind, RoomEvent};
@@ -15,7 +15,7 @@ use crate::{content, files};
 
 const HELP: &str = "/help";
 
-/// What one sync adds up to.
+/// The events that one sync yields.
 pub(crate) struct Intake<'a> {
     inbox: &'a dyn Inbox,
     pub events: Vec<Inbound>,
@@ -32,11 +32,13 @@ impl<'a> Intake<'a> {
             return Ok(());
         }
         let (inbox, event) = (self.inbox, &event);
-        let sorted = patiently(|| async move {
+        let converted = with_retries(|| async move {
             let mut attempt = Intake::new(inbox);
-            Box::pin(attempt.sort(room, event)).await.map(|is_undecrypted| (attempt.events, is_undecrypted))
+            Box::pin(attempt.convert(room, event))
+                .await
+                .map(|is_undecrypted| (attempt.events, is_undecrypted))
         });
-        if let Some((events, is_undecrypted)) = skip_if_lasting("an event", sorted.await)? {
+        if let Some((events, is_undecrypted)) = skip_if_permanent("an event", converted.await)? {
             self.events.extend(events);
             if is_undecrypted {
                 self.undecrypted.add(room, event);
@@ -45,22 +47,22 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    /// Nobody is left to read what the bot writes there.
-    pub fn lose(&mut self, room: &RoomId, key: String) {
+    /// Adds an event that says that a room is gone, as nobody is left to read what the bot writes there.
+    pub fn room_gone(&mut self, room: &RoomId, key: String) {
         let chat = Address { room: room.to_owned(), thread: None }.chat();
         self.events.push(Inbound { chat, key, event: Event::Removed });
     }
 
-    /// Whether the event has to wait for its key.
-    async fn sort(&mut self, room: &Room, event: &RoomEvent) -> Result<bool, Failure> {
+    /// Converts an event by its kind, and returns whether it has to wait for its key.
+    async fn convert(&mut self, room: &Room, event: &RoomEvent) -> Result<bool, Failure> {
         match event.kind {
-            Kind::Member if event.content.membership == "leave" && headcount(room).await? == 1 => {
-                self.lose(room.room_id(), event.event_id.to_string());
+            Kind::Member if event.content.membership == "leave" && member_count(room).await? == 1 => {
+                self.room_gone(room.room_id(), event.event_id.to_string());
             }
             Kind::Member => {}
             Kind::Other => tracing::debug!(event = %event.event_id, "skipped a Matrix event of another kind"),
             // A stranger can get only a pairing code, in private, and is worth no look-up elsewhere.
-            _ if !self.inbox.admits(event.sender.as_str()).await? && headcount(room).await? > 2 => {}
+            _ if !self.inbox.admits(event.sender.as_str()).await? && member_count(room).await? > 2 => {}
             Kind::Message | Kind::Sticker | Kind::Poll => self.message(room, event).await?,
             Kind::Reaction => self.reaction(room, event).await?,
             Kind::Undecrypted => return Ok(event.content.algorithm.is_some()),
@@ -99,7 +101,8 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    /// Edits and reactions name no thread, and belong to that of their `subject`.
+    /// Adds an event for the gateway. Edits and reactions name no thread, and belong to that of their
+    /// `subject`.
     fn push(&mut self, room: &Room, source: &RoomEvent, subject: &RoomEvent, event: Event) {
         let thread = subject.content.thread().map(ToOwned::to_owned);
         let chat = Address { room: room.room_id().to_owned(), thread }.chat();
@@ -107,7 +110,7 @@ impl<'a> Intake<'a> {
     }
 }
 
-/// The message `event` with the words of `content`, which differs from its own after an edit.
+/// Converts the message `event` with the words of `content`, which differs from its own after an edit.
 async fn post(room: &Room, event: &RoomEvent, content: &Content) -> Result<Option<Post>, Failure> {
     let file = |name| Some(files::attachment(room, event, name));
     let (words, file) = match content.msgtype.as_str() {
@@ -134,7 +137,7 @@ async fn post(room: &Room, event: &RoomEvent, content: &Content) -> Result<Optio
     let me = sender(room, room.own_user_id()).await?;
     let bot = Bot { id: &me.id, name: &me.name };
     let is_named = bot.is_named_in(content, words);
-    let audience = if headcount(room).await? <= 2 {
+    let audience = if member_count(room).await? <= 2 {
         Audience::Direct
     } else if is_named || earlier.as_ref().is_some_and(|earlier| earlier.sender == room.own_user_id()) {
         Audience::Mention
@@ -163,8 +166,9 @@ async fn sender(room: &Room, id: &UserId) -> Result<Sender, Failure> {
     Ok(Sender { id: id.to_string(), name: name.to_owned() })
 }
 
-/// With the bot and those who are invited. A room's mark as a direct chat outlives its being one.
-async fn headcount(room: &Room) -> Result<usize, Failure> {
+/// Counts a room's members, with the bot and those who are invited. A room's mark as a direct chat outlives
+/// its being one.
+async fn member_count(room: &Room) -> Result<usize, Failure> {
     room.sync_members().await?;
     Ok(room.client().state_store().get_user_ids(room.room_id(), RoomMemberships::ACTIVE).await?.len())
 }

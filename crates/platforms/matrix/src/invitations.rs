@@ -10,10 +10,11 @@ use tenax_adapter::Inbox;
 
 use crate::failure::Failure;
 
-/// A room on a server that is down must not slow every sync.
+/// The wait before an invitation is tried again. A room on a server that is down must not slow every sync.
 const RETRY_AFTER: Duration = Duration::from_secs(120);
 
-/// The SDK's store lists an invitation until it is answered, so a crash loses none.
+/// The invitations that could not be answered lately. The SDK's store lists an invitation until it is
+/// answered, so a crash loses none.
 #[derive(Default)]
 pub(crate) struct Invitations {
     failed: HashMap<OwnedRoomId, Instant>,

@@ -52,15 +52,16 @@ pub use markup::FORMAT;
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "matrix";
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// One device of one account. [`Matrix::from_config`] makes it.
+/// The adapter for one device of one account. [`Matrix::from_config`] makes it.
 pub struct Matrix {
     account: Account,
     folder: PathBuf,
     allowed_users: AllowedUsers,
-    patience: Duration,
-    /// Made once, however often the connection is: two clients on one store would spoil its keys.
+    timeout: Duration,
+    /// The SDK's client. It is made once, however often the connection is, since two clients on one store
+    /// would spoil its keys.
     client: OnceCell<Client>,
     /// The same client, once it knows the rooms and their members, for whom it must encrypt.
     synced: SetOnce<Client>,
@@ -69,12 +70,12 @@ pub struct Matrix {
 impl Matrix {
     fn new(account: Account, folder: PathBuf, allowed_users: AllowedUsers) -> Self {
         let (client, synced) = (OnceCell::new(), SetOnce::new());
-        Self { account, folder, allowed_users, patience: PATIENCE, client, synced }
+        Self { account, folder, allowed_users, timeout: TIMEOUT, client, synced }
     }
 
-    /// How long a poll lasts and how late an answer may be, in place of 30 seconds each.
-    pub fn with_patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    /// Sets how long a poll lasts and how late an answer may be, in place of 30 seconds each.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 }
 

@@ -24,7 +24,7 @@ const DEVICE_NAME: &str = "Tenax";
 pub(crate) struct Login<'a> {
     pub http: &'a reqwest::Client,
     pub homeserver: &'a Url,
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 #[derive(Deserialize)]
@@ -34,7 +34,7 @@ struct Owner {
 }
 
 impl Login<'_> {
-    /// The saved device while that is valid and belongs to `credential`, and otherwise a new one.
+    /// Returns the saved device while that is valid and belongs to `credential`, and otherwise a new one.
     pub async fn device(&self, credential: &Credential, saved: Option<&Device>) -> Result<Device, Failure> {
         match credential {
             Credential::Password { user, password } => {
@@ -56,7 +56,7 @@ impl Login<'_> {
         }
     }
 
-    /// The server forgets the device.
+    /// Signs a device out, so that the server forgets it.
     pub async fn sign_out(&self, device: &Device) -> Result<(), Failure> {
         let request = self.request(Method::POST, "logout").bearer_auth(&device.access_token);
         answer::<Value>(request.json(&json!({}))).await.map(drop)
@@ -89,7 +89,8 @@ impl Login<'_> {
         Ok(Device { user_id, device_id, access_token: token.to_owned() })
     }
 
-    /// New keys for a device that has some would leave both programs unable to decrypt.
+    /// Refuses a device that already has keys. New keys for a device that has some would leave both
+    /// programs unable to decrypt.
     async fn ensure_unused(&self, device: &Device) -> Result<(), Failure> {
         let Device { user_id, device_id, access_token } = device;
         let query = json!({"device_keys": {user_id.as_str(): [device_id]}});
@@ -106,7 +107,7 @@ impl Login<'_> {
 
     fn request(&self, method: Method, endpoint: &str) -> RequestBuilder {
         let base = self.homeserver.as_str().trim_end_matches('/');
-        self.http.request(method, format!("{base}/_matrix/client/v3/{endpoint}")).timeout(self.patience)
+        self.http.request(method, format!("{base}/_matrix/client/v3/{endpoint}")).timeout(self.timeout)
     }
 }
 
@@ -122,7 +123,7 @@ async fn answer<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Failu
     Err((&ApiError::from_http_response(refusal)).into())
 }
 
-/// Servers sign a person in whatever the letter case.
+/// Returns whether two ids name the same account. Servers sign a person in whatever the letter case.
 fn is_same(one: &UserId, other: &UserId) -> bool {
     one.as_str().eq_ignore_ascii_case(other.as_str())
 }

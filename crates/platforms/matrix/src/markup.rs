@@ -45,7 +45,8 @@ fn write(piece: Excerpt<'_>) -> String {
     html + &tagged[copied..]
 }
 
-/// A block takes lines of its own, so a break next to it would add an empty one.
+/// Returns whether a line break stands next to a block. A block takes lines of its own, so a break next to
+/// it would add an empty one.
 fn borders_a_block(before: &str, after: &str) -> bool {
     ["</pre>", "</blockquote>"].iter().any(|end| before.ends_with(end))
         || ["<pre>", "<blockquote>"].iter().any(|start| after.starts_with(start))

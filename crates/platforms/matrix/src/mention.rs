@@ -2,12 +2,12 @@
 
 use crate::wire::Content;
 
-/// What a mention, which clients show as a pill, links to.
+/// The start of the address that a mention links to. Clients show such a link as a pill.
 const PILL: &str = "https://matrix.to/#/";
 
 pub(crate) struct Bot<'a> {
     pub id: &'a str,
-    /// Its display name in the room.
+    /// The bot's display name in the room.
     pub name: &'a str,
 }
 
@@ -17,7 +17,8 @@ impl Bot<'_> {
         is_listed || self.has_pill_in(content) || after(self.id, words.trim()).is_some()
     }
 
-    /// Only from the start or the end, where a mention addresses the bot and is no part of the sentence.
+    /// Removes a mention of the bot from the start or the end of `words`, where it is no part of the
+    /// sentence.
     pub fn removed_from<'a>(&self, content: &Content, words: &'a str) -> &'a str {
         let (id, name) = (self.id, self.name);
         let mut spellings =

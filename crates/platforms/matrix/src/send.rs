@@ -1,4 +1,4 @@
-//! Messages, edits and the typing sign. The SDK encrypts them where the room asks for it.
+//! Messages, edits and the typing indicator. The SDK encrypts them where the room asks for it.
 
 use std::time::Duration;
 
@@ -18,7 +18,8 @@ use crate::wire::RoomEvent;
 use crate::{Matrix, content};
 
 const MESSAGE: &str = "m.room.message";
-/// An edit is an event, of which Synapse by default allows one in five seconds.
+/// The least time between two previews. An edit is an event, of which Synapse by default allows one in five
+/// seconds.
 const EDIT_PACE: Duration = Duration::from_secs(6);
 const TYPING_LASTS: Duration = Duration::from_secs(30);
 const TYPING_RENEWAL: Duration = Duration::from_secs(20);
@@ -38,7 +39,7 @@ impl Matrix {
     }
 
     pub(crate) async fn room(&self, address: &Address) -> Result<Room, SendError> {
-        let synced = tokio::time::timeout(self.patience, self.synced.wait()).await;
+        let synced = tokio::time::timeout(self.timeout, self.synced.wait()).await;
         let client = synced.map_err(|_| SendError::Transient("Matrix is not connected yet".to_owned()))?;
         match client.get_room(&address.room) {
             Some(room) if room.state() == RoomState::Joined => Ok(room),
@@ -52,7 +53,7 @@ impl Matrix {
     }
 }
 
-/// The server takes a transaction id once, so a repeat makes no second message.
+/// Sends a piece's event. The server takes a transaction id once, so a repeat makes no second message.
 pub(crate) async fn put_piece(room: &Room, content: Value, piece: &Piece) -> Result<OwnedEventId, SendError> {
     match put(room, MESSAGE, content, &piece.id.to_string()).await {
         // If the bot was removed, the next sync says so, and the next attempt finds the room gone.
@@ -67,7 +68,7 @@ async fn put(room: &Room, kind: &str, content: Value, transaction: &str) -> Resu
     Ok(room.send_raw(kind, content).with_transaction_id(transaction.into()).await?.response.event_id)
 }
 
-/// Reactions that a person need only click. The request can be answered without them.
+/// Adds reactions to a request, which a person need only click. The request can be answered without them.
 async fn offer_choices(room: &Room, request: &EventId, piece: &Piece) {
     for choice in Choice::ALL {
         let transaction = format!("{}-{}", piece.id, choice.label());
@@ -88,7 +89,8 @@ impl Editor for Matrix {
         EDIT_PACE
     }
 
-    /// A request loses its legend. Its reactions stay: taking them back would use up the rate limit.
+    /// Replaces a message's text. A request loses its legend. Its reactions stay: taking them back would
+    /// use up the rate limit.
     async fn edit(&self, chat: &str, message: &str, text: &str) -> Result<(), SendError> {
         let room = self.room(&chat.parse()?).await?;
         put(&room, MESSAGE, content::edit(&event_id(message)?, text), TransactionId::new().as_str()).await?;
@@ -108,7 +110,7 @@ impl Typing for Matrix {
         TYPING_RENEWAL
     }
 
-    /// The SDK's own sign lasts only four seconds.
+    /// Sets the typing indicator by a call of its own, since the SDK's lasts only four seconds.
     async fn set(&self, chat: &str, working: bool) -> Result<(), SendError> {
         let room = self.room(&chat.parse()?).await?;
         let state = if working {

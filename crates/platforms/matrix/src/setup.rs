@@ -25,9 +25,9 @@ pub const GUIDE: Guide = Guide {
 
 /// Signs in as a start would, but keeps no new device and never opens the store of keys.
 pub(crate) async fn verify(matrix: &Matrix) -> Result<Verified, Failure> {
-    let Matrix { account, patience, .. } = matrix;
+    let Matrix { account, timeout, .. } = matrix;
     let http = tenax_net::client(&account.homeserver).await?;
-    let login = Login { http, homeserver: &account.homeserver, patience: *patience };
+    let login = Login { http, homeserver: &account.homeserver, timeout: *timeout };
     let saved = device::saved(matrix)?;
     let device = login.device(&account.credential, saved.as_ref()).await?;
     let user = &device.user_id;

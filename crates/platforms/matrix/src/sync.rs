@@ -20,7 +20,7 @@ use crate::invitations::Invitations;
 use crate::undecrypted::Undecrypted;
 use crate::{Matrix, cross_signing, device};
 
-/// Everything up to `token` is either stored or listed as undecrypted.
+/// How far the account has been read. Everything up to `token` is either stored or listed as undecrypted.
 #[derive(PartialEq, Serialize, Deserialize)]
 struct Position {
     token: String,
@@ -30,9 +30,9 @@ struct Position {
 struct Listener<'a> {
     client: &'a Client,
     inbox: &'a dyn Inbox,
-    /// It names the account, so that another account starts afresh.
+    /// The cursor's name. It holds the account's id, so that another account starts afresh.
     cursor_name: String,
-    /// `None` until the first sync ever, which holds only old history.
+    /// The stored position. It is `None` until the first sync ever, which holds only old history.
     committed: Option<Position>,
     synced_at: Instant,
 }
@@ -51,12 +51,12 @@ pub(crate) async fn forever(matrix: &Matrix, inbox: &dyn Inbox) -> Result<Infall
     loop {
         inbox.heard();
         invitations.answer_all(client, inbox).await;
-        listener.poll(matrix.patience).await?;
+        listener.poll(matrix.timeout).await?;
     }
 }
 
 impl Listener<'_> {
-    /// A `wait` of zero marks the first poll of a connection.
+    /// Syncs once, and stores what came. A `wait` of zero marks the first poll of a connection.
     async fn poll(&mut self, wait: Duration) -> Result<(), Failure> {
         let sdk_token = self.client.state_store().get_kv_data(StateStoreDataKey::SyncToken).await?;
         let sdk_token = sdk_token.and_then(|value| value.into_sync_token());
@@ -89,7 +89,8 @@ impl Listener<'_> {
         Ok(())
     }
 
-    /// Unless the SDK was `in_step`, there was a sync before this one whose events were not stored.
+    /// Takes in the events of all rooms. Unless the SDK was `in_step`, there was a sync before this one
+    /// whose events were not stored.
     async fn read_rooms(
         &self,
         intake: &mut Intake<'_>,
@@ -109,13 +110,14 @@ impl Listener<'_> {
             }
         }
         for room in sync.rooms.left.keys() {
-            intake.lose(room, format!("left {room} {}", sync.next_batch));
+            intake.room_gone(room, format!("left {room} {}", sync.next_batch));
         }
         Ok(())
     }
 }
 
-/// Presence, receipts and typing would end a poll for nothing.
+/// Returns the filter for syncs. It leaves out presence, receipts and typing, which would end a poll for
+/// nothing.
 fn filter() -> Filter {
     let mut definition = FilterDefinition::with_lazy_loading();
     definition.presence = filter::Filter::ignore_all();

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::failure::Failure;
 use crate::wire::{Kind, RoomEvent};
 
-/// A command that ran later than this would come as a surprise.
+/// How long an event waits for its key. A command that ran later than this would come as a surprise.
 const LONGEST_WAIT: Duration = Duration::from_hours(1);
-const MOST_WAITING: usize = 100;
+const MAX_WAITING: usize = 100;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Undecrypted(Vec<Waiting>);
@@ -21,7 +21,8 @@ pub(crate) struct Undecrypted(Vec<Waiting>);
 struct Waiting {
     room: OwnedRoomId,
     event: OwnedEventId,
-    /// While Tenax was connected. A date would depend on the clock's being right.
+    /// The time that it has waited while Tenax was connected. A date would depend on the clock's being
+    /// right.
     #[serde(default)]
     waited: Duration,
 }
@@ -29,14 +30,14 @@ struct Waiting {
 impl Undecrypted {
     pub fn add(&mut self, room: &Room, event: &RoomEvent) {
         let (room, id, sender) = (room.room_id(), &event.event_id, &event.sender);
-        if self.0.len() == MOST_WAITING {
+        if self.0.len() == MAX_WAITING {
             self.0.remove(0).give_up();
         }
         tracing::warn!(%room, "can't decrypt a Matrix message from {sender} yet; waiting for its key");
         self.0.push(Waiting { room: room.to_owned(), event: id.clone(), waited: Duration::ZERO });
     }
 
-    /// Takes out those that can be read by now.
+    /// Removes and returns the events that can be decrypted by now.
     pub async fn try_again(&mut self, client: &Client) -> Result<Vec<(Room, RoomEvent)>, Failure> {
         let mut readable = Vec::new();
         for waiting in std::mem::take(&mut self.0) {
@@ -49,7 +50,7 @@ impl Undecrypted {
         Ok(readable)
     }
 
-    /// Drops those that are overdue once `elapsed` has passed.
+    /// Adds `elapsed` to each wait, and drops the events that are overdue.
     pub fn age(&mut self, elapsed: Duration) {
         self.0.iter_mut().for_each(|waiting| waiting.waited = waiting.waited.saturating_add(elapsed));
         self.0.extract_if(.., |waiting| waiting.waited > LONGEST_WAIT).for_each(Waiting::give_up);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use tenax_adapter::json;
 
 use crate::PLATFORM;
-use crate::failure::{Failure, skip_if_lasting};
+use crate::failure::{Failure, skip_if_permanent};
 
 #[derive(Deserialize)]
 pub(crate) struct RoomEvent {
@@ -37,14 +37,14 @@ pub(crate) enum Kind {
     Reaction,
     #[serde(rename = "m.room.member")]
     Member,
-    /// The SDK has no key for it. Otherwise it would have its own kind.
+    /// An event that the SDK has no key for. Once decrypted, it has its own kind.
     #[serde(rename = "m.room.encrypted")]
     Undecrypted,
     #[serde(other)]
     Other,
 }
 
-/// Empty once the event is redacted.
+/// An event's content. It is empty once the event is redacted.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Content {
@@ -52,9 +52,9 @@ pub(crate) struct Content {
     pub body: String,
     pub formatted_body: Option<String>,
     pub filename: Option<String>,
-    /// Where a file in the clear is.
+    /// The address of an unencrypted file.
     pub url: Value,
-    /// Where an encrypted file is, and its key.
+    /// The address and the key of an encrypted file.
     pub file: Value,
     /// A file's size and type, as its sender claims them.
     pub info: Value,
@@ -70,7 +70,7 @@ pub(crate) struct Content {
     #[serde(rename = "tenax.approval")]
     pub approval: Option<String>,
     pub membership: String,
-    /// Only encrypted content has one.
+    /// The cipher, which only encrypted content has.
     pub algorithm: Option<String>,
 }
 
@@ -88,7 +88,7 @@ struct Relation {
     key: String,
     #[serde(rename = "m.in_reply_to")]
     in_reply_to: Option<Reference>,
-    /// The reply only stands in for the thread, for clients that show none.
+    /// Whether the reply only stands in for the thread, for clients that show none.
     is_falling_back: bool,
 }
 
@@ -106,25 +106,25 @@ struct Unsigned {
 }
 
 impl RoomEvent {
-    /// `None`, with a line in the log, if it is malformed.
+    /// Parses an event, or logs it as skipped.
     pub fn read(event: &TimelineEvent) -> Option<Self> {
         json::read_event(PLATFORM, &json::repair(event.raw().json().get().as_bytes()), &["event_id"])
     }
 
-    /// `None` if the server does not have it or show it.
+    /// Fetches an event. It returns `None` if the server does not have it or show it.
     pub async fn fetch(room: &Room, id: &EventId) -> Result<Option<Self>, Failure> {
         let fetched = Box::pin(room.event(id, None)).await.map_err(Failure::from);
-        Ok(skip_if_lasting("an earlier event", fetched)?.as_ref().and_then(Self::read))
+        Ok(skip_if_permanent("an earlier event", fetched)?.as_ref().and_then(Self::read))
     }
 
-    /// The membership that it gives `user`, and the one before, unless they are the same.
+    /// Returns the membership that it gives `user`, and the one before, unless they are the same.
     pub fn membership_change(&self, user: &UserId) -> Option<(&str, &str)> {
         let before = self.unsigned.prev_content.as_ref().map_or("", |content| &content.membership);
         let is_about = self.kind == Kind::Member && self.state_key.as_deref() == Some(user.as_str());
         (is_about && before != self.content.membership).then_some((before, &self.content.membership))
     }
 
-    /// As its last edit left it.
+    /// Returns the message's text as its last edit left it.
     pub fn latest_body(&self) -> &str {
         let edit = &self.unsigned.relations["m.replace"];
         let edited = edit["content"]["m.new_content"]["body"].as_str();
@@ -141,12 +141,13 @@ impl Content {
         self.related_by("m.replace")
     }
 
-    /// The message that it reacts to, and with what.
+    /// Returns the message that it reacts to, and with what.
     pub fn reaction(&self) -> Option<(&EventId, &str)> {
         Some((self.related_by("m.annotation")?, &self.relation.as_ref()?.key))
     }
 
-    /// The message that opens a thread replies to its root, which its new session has not seen.
+    /// Returns the event that this one replies to. The message that opens a thread replies to its root,
+    /// which its new session has not seen.
     pub fn replies_to(&self) -> Option<&EventId> {
         let relation = self.relation.as_ref()?;
         let earlier = &*relation.in_reply_to.as_ref()?.event_id;

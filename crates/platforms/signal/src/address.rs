@@ -11,13 +11,13 @@ const GROUP: &str = "group:";
 
 #[derive(Debug)]
 pub(crate) enum Address {
-    /// As [`person`] spells it.
+    /// A person, as [`person`] spells them.
     Person(String),
-    /// The id in base64, as signal-cli writes it.
+    /// A group, by its id in base64, as signal-cli writes it.
     Group(String),
 }
 
-/// The one spelling of a phone number or of an account's UUID.
+/// Returns the one spelling of a phone number or of an account's UUID.
 pub(crate) fn person(typed: &str) -> Option<String> {
     let is_uuid = typed.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && typed.chars().all(|c| c == '-' || c.is_ascii_hexdigit());
@@ -25,7 +25,7 @@ pub(crate) fn person(typed: &str) -> Option<String> {
 }
 
 impl Address {
-    /// The parameters that aim a call at this chat.
+    /// Returns the parameters that aim a call at this chat.
     pub fn parameters(&self) -> Value {
         match self {
             Self::Person(id) => json!({ "recipient": id }),

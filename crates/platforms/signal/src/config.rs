@@ -1,7 +1,7 @@
 //! The `platforms.signal` section, and the variables that stand in for it.
 
 use serde::Deserialize;
-use tenax_adapter::{AllowedUsers, ConfigError, Numeral, PhoneNumber, Setting};
+use tenax_adapter::{AllowedUsers, ConfigError, NumberOrText, PhoneNumber, Setting};
 use url::Url;
 
 use crate::daemon::Daemon;
@@ -14,15 +14,16 @@ const DEFAULT_URL: &str = "http://localhost:8080";
 #[serde(default, deny_unknown_fields)]
 pub struct SignalConfig {
     /// The number that signal-cli is registered or linked with. `SIGNAL_ACCOUNT` stands in for it.
-    pub account: Option<Numeral>,
+    pub account: Option<NumberOrText>,
     /// The daemon's address. `SIGNAL_HTTP_URL` stands in for it.
     pub api_url: Option<String>,
-    /// Phone numbers and UUIDs. `SIGNAL_ALLOWED_USERS` adds to these.
+    /// The phone numbers and UUIDs that are admitted without pairing. `SIGNAL_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
 }
 
 impl Signal {
-    /// `None` if there is no account. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there is no account. `variable` reads the environment.
+    /// Nothing is dialled yet.
     pub fn from_config(
         config: SignalConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -44,15 +45,19 @@ impl Signal {
                 Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
             })?;
 
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["SIGNAL_ALLOWED_USERS"], variable, people)?;
+        let allowed_users = config.allowed_users.with_variables(
+            PLATFORM,
+            &["SIGNAL_ALLOWED_USERS"],
+            variable,
+            check_users,
+        )?;
         let daemon = Daemon::new(url, account.to_string());
         Ok(Some(Self { daemon, allowed_users, longest_silence: listen::LONGEST_SILENCE }))
     }
 }
 
-fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    listed.respelled(address::person).map_err(|found| {
+fn check_users(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    listed.normalized(address::person).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers, as in +15550100001, and the UUIDs that \
              come with pairing codes; a username can pass to someone else"

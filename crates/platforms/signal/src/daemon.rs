@@ -15,8 +15,8 @@ use url::Url;
 
 use crate::failure::{Failure, Refusal, no_copy};
 
-/// The largest file in base64, and room for what stands around it.
-const LARGEST_ANSWER: usize = LARGEST_FILE / 3 * 4 + 1024;
+/// The size of the largest file in base64, with room for what stands around it.
+const MAX_RESPONSE_BYTES: usize = LARGEST_FILE / 3 * 4 + 1024;
 
 pub(crate) struct Daemon {
     url: Url,
@@ -35,7 +35,7 @@ struct Content {
     data: String,
 }
 
-/// The address is left out, as it may hold a proxy's password.
+/// Leaves the address out, as it may hold a proxy's password.
 impl fmt::Debug for Daemon {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Daemon").field("account", &self.account).finish_non_exhaustive()
@@ -52,9 +52,9 @@ impl Daemon {
         &self,
         method: &str,
         parameters: Value,
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<T, Failure> {
-        let response = self.rpc(method, parameters).await?.timeout(patience).send().await?;
+        let response = self.rpc(method, parameters).await?.timeout(timeout).send().await?;
         let status = response.status().as_u16();
         read_answer(status, &tenax_net::read_answer(response).await?)
     }
@@ -63,7 +63,7 @@ impl Daemon {
     pub async fn download(&self, method: &str, parameters: Value) -> Result<Vec<u8>, FetchError> {
         let response = start_download(self.rpc(method, parameters).await?).await?;
         let status = response.status().as_u16();
-        let body = read_body(response, LARGEST_ANSWER).await?;
+        let body = read_body(response, MAX_RESPONSE_BYTES).await?;
         // Parsing and decoding 50 MB would stall every chat that shares the thread.
         let decoding = spawn_blocking(move || {
             let Content { data } = read_answer(status, &body)?;
@@ -74,7 +74,7 @@ impl Daemon {
         decoding.await.map_err(|_| no_copy())?
     }
 
-    /// From now on the daemon takes the account's messages from Signal.
+    /// Opens the event stream. From now on the daemon takes the account's messages from Signal.
     pub async fn events(&self) -> Result<Response, Failure> {
         let request = self.request(Method::GET, "events").await?.query(&[("account", &self.account)]);
         let response = request.send().await?;

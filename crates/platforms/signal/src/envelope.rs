@@ -21,7 +21,7 @@ pub(crate) struct Exception {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Envelope {
     pub source_uuid: Option<String>,
-    /// Missing for a person who keeps it to themselves.
+    /// The sender's number. It is missing for a person who keeps it to themselves.
     pub source_number: Option<String>,
     pub source_name: Option<String>,
     pub timestamp: i64,
@@ -35,7 +35,7 @@ pub(crate) struct Envelope {
 }
 
 impl Envelope {
-    /// Whether it is of a known kind that asks nothing of the bot.
+    /// Returns whether it is of a known kind that asks nothing of the bot.
     pub fn is_routine(&self) -> bool {
         let kinds = [self.receipt_message, self.typing_message, self.story_message, self.call_message];
         kinds.iter().any(Option::is_some)
@@ -68,7 +68,7 @@ pub(crate) struct Edit {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Message {
-    /// Missing in a reaction, a deletion or a change to a group.
+    /// The text. It is missing in a reaction, a deletion or a change to a group.
     pub message: Option<String>,
     pub mentions: Vec<Mention>,
     pub quote: Option<Quote>,
@@ -78,7 +78,7 @@ pub(crate) struct Message {
     pub group_info: Option<Group>,
 }
 
-/// It stands for the placeholder at `start` in the text, counted in UTF-16 units.
+/// A mention of a person. It stands for the placeholder at `start` in the text, counted in UTF-16 units.
 #[derive(Deserialize)]
 pub(crate) struct Mention {
     pub number: Option<String>,
@@ -106,13 +106,13 @@ pub(crate) struct Attachment {
 }
 
 impl Attachment {
-    /// Whether it holds all of a text that was too long for its message.
+    /// Returns whether it holds all of a text that was too long for its message.
     pub fn is_long_text(&self) -> bool {
         self.content_type.as_deref() == Some("text/x-signal-plain")
     }
 }
 
-/// These are also the parameters of `getSticker`.
+/// A sticker. Its fields are also the parameters of `getSticker`.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Sticker {

@@ -20,7 +20,7 @@ const USER_ERROR: i32 = -1;
 const UNTRUSTED_KEY: i32 = -4;
 const RATE_LIMIT: i32 = -5;
 const INVALID_PARAMETERS: i32 = -32602;
-/// For a rate limit that names no time.
+/// The wait after a rate limit that names no time.
 const DEFAULT_WAIT_SECONDS: u64 = 60;
 /// The phrases of user errors that mean that the chat is gone. There are no finer codes.
 const CHAT_IS_GONE: [&str; 3] = ["group not found", "not a member", "not registered"];
@@ -53,7 +53,7 @@ pub(crate) enum Failure {
 pub(crate) struct Refusal {
     code: i32,
     message: String,
-    /// If a send failed for everyone, `response.results` says why.
+    /// The error's details. If a send failed for everyone, `response.results` says why.
     #[serde(default)]
     data: Value,
 }
@@ -65,7 +65,7 @@ pub(crate) struct Delivery {
     #[serde(rename = "type")]
     kind: String,
     retry_after_seconds: Option<i64>,
-    /// Of a challenge that lifts the rate limit.
+    /// The token of a challenge that lifts the rate limit.
     token: Option<String>,
 }
 
@@ -76,7 +76,8 @@ impl Failure {
 }
 
 impl Refusal {
-    /// For a call that has no other parameter to be wrong.
+    /// Returns whether the account is unknown. That holds only for a call with no other parameter to be
+    /// wrong.
     pub fn is_about_the_account(&self) -> bool {
         self.code == INVALID_PARAMETERS
     }
@@ -87,7 +88,8 @@ impl Delivery {
         self.kind == "SUCCESS"
     }
 
-    /// One error for a message that reached nobody. It is worth repeating if it may yet reach anyone.
+    /// Returns one error for a message that reached nobody. It is worth repeating if it may yet reach
+    /// anyone.
     pub fn error_of(failed: &[Self]) -> Option<SendError> {
         failed.iter().map(Self::error).min_by_key(|error| match error {
             SendError::RateLimited { .. } => 0,
@@ -118,7 +120,7 @@ impl Delivery {
     }
 }
 
-/// Signal's limits are on the account.
+/// Returns the error for a rate limit. Signal's limits are on the whole account.
 fn rate_limit(seconds: Option<i64>) -> SendError {
     let seconds = seconds.and_then(|seconds| seconds.try_into().ok()).unwrap_or(DEFAULT_WAIT_SECONDS);
     SendError::RateLimited { wait: Duration::from_secs(seconds), whole_platform: true }
@@ -181,7 +183,7 @@ impl From<Failure> for FetchError {
     }
 }
 
-/// Each of these can be mended at the daemon, while Tenax keeps trying.
+/// Makes every failure transient, since each can be mended at the daemon while Tenax keeps trying.
 impl From<Failure> for ConnectionError {
     fn from(failure: Failure) -> Self {
         Self::Transient(failure.to_string())

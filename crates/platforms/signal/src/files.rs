@@ -15,7 +15,8 @@ use crate::daemon::Daemon;
 use crate::envelope::{self, Message, Sticker};
 use crate::failure::no_copy;
 
-/// The daemon's JSON parser takes no string of over 20 million characters.
+/// The size of the largest file that is sent. The daemon's JSON parser takes no string of over 20 million
+/// characters.
 const LARGEST_SENT: usize = 14 << 20;
 
 #[derive(Serialize, Deserialize)]
@@ -32,7 +33,8 @@ impl Handle {
     }
 }
 
-/// All that came with the text. If that was read whole, the attachment that held it is left out.
+/// Returns all the files that came with a text. If that was read whole, the attachment that held it is left
+/// out.
 pub(crate) fn attachments(message: &Message, chat: &Address, has_whole_text: bool) -> Vec<Attachment> {
     let files = message.attachments.iter().filter(|file| !(has_whole_text && file.is_long_text()));
     let files = files.map(|file| {
@@ -49,7 +51,8 @@ pub(crate) fn attachments(message: &Message, chat: &Address, has_whole_text: boo
     files.chain(sticker).chain(contact).collect()
 }
 
-/// Older daemons have no flag. There a recording is known by having no name.
+/// Returns whether a file is a voice note. Older daemons have no flag, and there a recording is known by
+/// having no name.
 fn is_voice(file: &envelope::Attachment) -> bool {
     let is_audio = file.content_type.as_deref().is_some_and(|kind| kind.starts_with("audio/"));
     file.is_voice_note.unwrap_or(is_audio && file.filename.is_none())
@@ -83,7 +86,8 @@ impl Files for Signal {
         Some(LARGEST_SENT)
     }
 
-    /// Anything but a `data:` address would be read as a path on the daemon's machine.
+    /// Sends a file within the call. Anything but a `data:` address would be read as a path on the daemon's
+    /// machine.
     async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError> {
         if file.content.is_empty() {
             return Err(SendError::Permanent("Signal takes no empty file".to_owned()));

@@ -13,11 +13,11 @@ use crate::address::Address;
 use crate::envelope::{Attachment, Edit, Envelope, Mention, Message};
 use crate::{PLATFORM, Signal, files};
 
-/// What a text has in the place of a mention.
+/// The character that a text has in the place of a mention.
 const PLACEHOLDER: char = '\u{fffc}';
-const FETCH_PATIENCE: Duration = Duration::from_secs(10);
+const FETCH_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// `None` for what no person said to the bot.
+/// Converts a message for the gateway. It returns `None` for what no person said to the bot.
 pub(crate) async fn read(signal: &Signal, envelope: &Envelope) -> Option<Inbound> {
     let (message, edited) = content(signal, envelope)?;
     let number = envelope.source_number.as_deref();
@@ -64,7 +64,7 @@ pub(crate) async fn read(signal: &Signal, envelope: &Envelope) -> Option<Inbound
     })
 }
 
-/// The message, and the timestamp of the one that it replaces.
+/// Returns the message, and the timestamp of the one that it replaces.
 fn content<'a>(signal: &Signal, envelope: &'a Envelope) -> Option<(&'a Message, Option<i64>)> {
     let of_edit = |edit: &'a Edit| (&edit.data_message, Some(edit.target_sent_timestamp));
     if let Some(synced) = &envelope.sync_message {
@@ -87,7 +87,7 @@ fn content<'a>(signal: &Signal, envelope: &'a Envelope) -> Option<(&'a Message, 
     content.filter(|_| !signal.is_me(envelope.source_number.as_deref()))
 }
 
-/// With `@` and an id for each mention, but nothing for one of the bot.
+/// Returns the text with `@` and an id for each mention, but nothing for one of the bot.
 fn with_names(signal: &Signal, text: &str, mentions: &[Mention]) -> String {
     let (mut named, mut position, mut follows_me) = (String::new(), 0, false);
     for c in text.chars() {
@@ -110,13 +110,12 @@ fn with_names(signal: &Signal, text: &str, mentions: &[Mention]) -> String {
     named.trim_end().to_owned()
 }
 
-/// `None` also if it can't be had. It then counts as a file, so the person is told.
+/// Fetches the whole of a long text. One that can't be had counts as a file, so the person is told.
 async fn long_text(signal: &Signal, attachments: &[Attachment], chat: &Address) -> Option<String> {
     let attachment = attachments.iter().find(|it| it.is_long_text())?;
     attachment.size.filter(|size| *size <= MAX_MESSAGE_BYTES)?;
     let fetched =
-        timeout(FETCH_PATIENCE, files::fetch_attachment(&signal.daemon, attachment.id.as_deref(), chat))
-            .await;
+        timeout(FETCH_TIMEOUT, files::fetch_attachment(&signal.daemon, attachment.id.as_deref(), chat)).await;
     let fetched =
         fetched.unwrap_or_else(|_| Err(FetchError::Transient("signal-cli was too slow".to_owned())));
     let text = fetched.inspect_err(|error| warn!("a long text was cut short: {error}")).ok()?;

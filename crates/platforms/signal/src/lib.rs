@@ -37,7 +37,7 @@ pub use setup::GUIDE;
 
 const PLATFORM: &str = "signal";
 
-/// [`Signal::from_config`] makes it.
+/// The adapter for one account. [`Signal::from_config`] makes it.
 #[derive(Debug)]
 pub struct Signal {
     daemon: daemon::Daemon,
@@ -46,7 +46,7 @@ pub struct Signal {
 }
 
 impl Signal {
-    /// Whether the account is its owner's own, and not one made for the bot.
+    /// Returns whether the account is its owner's own, and not one made for the bot.
     fn is_personal(&self) -> bool {
         self.allowed_users.contains(&self.daemon.account)
     }

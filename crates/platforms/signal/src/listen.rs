@@ -21,7 +21,7 @@ use crate::envelope::Notification;
 use crate::failure::Failure;
 use crate::{PLATFORM, Signal, intake};
 
-/// The daemon writes a comment every 15 seconds.
+/// The silence after which the stream is given up. The daemon writes a comment every 15 seconds.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(45);
 const FIRST_STORE_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_STORE_PAUSE: Duration = Duration::from_secs(30);
@@ -31,7 +31,7 @@ pub(crate) async fn listen(
     inbox: &dyn Inbox,
     cancel: &CancellationToken,
 ) -> Result<(), ConnectionError> {
-    let opening = before_silence(signal, signal.daemon.events());
+    let opening = unless_silent(signal, signal.daemon.events());
     let Some(response) = cancel.run_until_cancelled(opening).await.transpose()? else { return Ok(()) };
     inbox.heard();
     let mut events = pin!(chunks(signal, response, inbox).eventsource());
@@ -54,7 +54,8 @@ pub(crate) async fn listen(
     }
 }
 
-/// The parser drops comments, so signs of life are looked for before it.
+/// Returns the stream's text, in whole lines. The parser drops comments, so signs of life are looked for
+/// before it.
 fn chunks(
     signal: &Signal,
     response: Response,
@@ -62,7 +63,7 @@ fn chunks(
 ) -> impl Stream<Item = Result<String, Failure>> {
     let chunks =
         stream::try_unfold((response, Vec::new()), move |(mut response, mut unfinished)| async move {
-            let Some(chunk) = before_silence(signal, response.chunk()).await? else { return Ok(None) };
+            let Some(chunk) = unless_silent(signal, response.chunk()).await? else { return Ok(None) };
             inbox.heard();
             // Invalid UTF-8 would stall the parser, and only in a whole line can it be told from a cut character.
             let (end_of_lines, rest) =
@@ -77,7 +78,7 @@ fn chunks(
     stream::iter([Ok(":\n".to_owned())]).chain(chunks)
 }
 
-async fn before_silence<T, E: Into<Failure>>(
+async fn unless_silent<T, E: Into<Failure>>(
     signal: &Signal,
     step: impl Future<Output = Result<T, E>>,
 ) -> Result<T, Failure> {
@@ -106,7 +107,7 @@ async fn open(signal: &Signal, data: &str) -> Result<Option<Inbound>, Connection
 
 async fn store(signal: &Signal, inbox: &dyn Inbox, inbound: Inbound, cancel: &CancellationToken) {
     let mut pause = FIRST_STORE_PAUSE;
-    while let Err(cause) = hand_over(signal, inbox, &inbound).await {
+    while let Err(cause) = accept_if_admitted(signal, inbox, &inbound).await {
         warn!("a Signal message is held in memory, to be tried again: {cause}");
         if cancel.run_until_cancelled(sleep(pause)).await.is_none() {
             return error!(chat = %inbound.chat, "a Signal message is lost, as Tenax is stopping");
@@ -115,7 +116,7 @@ async fn store(signal: &Signal, inbox: &dyn Inbox, inbound: Inbound, cancel: &Ca
     }
 }
 
-async fn hand_over(signal: &Signal, inbox: &dyn Inbox, inbound: &Inbound) -> Result<(), InboxError> {
+async fn accept_if_admitted(signal: &Signal, inbox: &dyn Inbox, inbound: &Inbound) -> Result<(), InboxError> {
     // Whoever writes to the owner must not get a pairing code in the owner's name.
     if let Some(sender) = inbound.event.sender()
         && signal.is_personal()

@@ -28,7 +28,7 @@ fn write(piece: Excerpt<'_>) -> String {
     let mut start = 0;
     let message = plain::lay_out(piece, |text, style| {
         let end = start + LengthUnit::Utf16.count(text);
-        let wanted = [style.bold, style.italic, style.struck, style.code.is_some()];
+        let wanted = [style.bold, style.italic, style.strikethrough, style.code.is_some()];
         for (ranges, _) in ranges.iter_mut().zip(wanted).filter(|(_, wanted)| *wanted) {
             match ranges.last_mut() {
                 Some(last) if last.end == start => last.end = end,

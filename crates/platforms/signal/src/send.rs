@@ -1,4 +1,4 @@
-//! Messages and the typing sign.
+//! Messages and the typing indicator.
 
 use std::time::Duration;
 
@@ -15,16 +15,16 @@ use crate::Signal;
 use crate::address::Address;
 use crate::failure::Delivery;
 
-/// The first message to a large group sets up a session with each member.
-const SEND_PATIENCE: Duration = Duration::from_secs(60);
-/// The chat's next message waits behind the sign.
-const TYPING_PATIENCE: Duration = Duration::from_secs(5);
-/// The sign shows for 15 seconds.
+/// The time limit of a send. The first message to a large group sets up a session with each member.
+const SEND_TIMEOUT: Duration = Duration::from_secs(60);
+/// The time limit for setting the typing indicator, behind which the chat's next message waits.
+const TYPING_TIMEOUT: Duration = Duration::from_secs(5);
+/// How often the typing indicator is renewed. It shows for 15 seconds.
 const TYPING_RENEWAL: Duration = Duration::from_secs(10);
 
 #[derive(Deserialize)]
 struct Receipt {
-    /// In milliseconds. It is also the message's id.
+    /// The time of sending, in milliseconds. It is also the message's id.
     timestamp: i64,
     #[serde(default)]
     results: Vec<Delivery>,
@@ -34,7 +34,7 @@ impl Signal {
     pub(crate) async fn send_piece(&self, to: &Address, piece: &Piece) -> Result<Sent, SendError> {
         let (styles, message) = crate::markup::styles_and_message(&piece.text);
         let content = [("message", json!(message)), ("textStyle", styles.split_whitespace().collect())];
-        self.send_content(to, piece, content, SEND_PATIENCE).await
+        self.send_content(to, piece, content, SEND_TIMEOUT).await
     }
 
     pub(crate) async fn send_content(
@@ -42,7 +42,7 @@ impl Signal {
         to: &Address,
         piece: &Piece,
         content: [(&str, Value); 2],
-        patience: Duration,
+        timeout: Duration,
     ) -> Result<Sent, SendError> {
         let mut parameters = to.parameters();
         for (name, value) in content {
@@ -50,7 +50,7 @@ impl Signal {
         }
         // Otherwise a note to self never rings.
         parameters["notifySelf"] = json!(self.is_note_to_self(to) && !piece.silent);
-        let Receipt { timestamp, results } = self.daemon.call("send", parameters, patience).await?;
+        let Receipt { timestamp, results } = self.daemon.call("send", parameters, timeout).await?;
 
         let (reached, missed): (Vec<_>, Vec<_>) = results.into_iter().partition(Delivery::succeeded);
         match Delivery::error_of(&missed) {
@@ -79,7 +79,7 @@ impl Typing for Signal {
         if !self.is_note_to_self(&to) {
             let mut parameters = to.parameters();
             parameters["stop"] = json!(!working);
-            self.daemon.call::<IgnoredAny>("sendTyping", parameters, TYPING_PATIENCE).await?;
+            self.daemon.call::<IgnoredAny>("sendTyping", parameters, TYPING_TIMEOUT).await?;
         }
         Ok(())
     }

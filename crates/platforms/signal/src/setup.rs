@@ -9,7 +9,7 @@ use tenax_adapter::{Guide, OwnerQuestion, Question, Verified};
 use crate::Signal;
 use crate::failure::Failure;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub const GUIDE: Guide = Guide {
     steps: &[
@@ -29,10 +29,10 @@ pub const GUIDE: Guide = Guide {
     }),
 };
 
-/// It leaves the event stream shut, since what comes on that comes only once. The list of devices is
-/// fetched from Signal, so it shows that the account is still registered.
+/// Tries the account. It leaves the event stream shut, since what comes on that comes only once. The list
+/// of devices is fetched from Signal, so it shows that the account is still registered.
 pub(crate) async fn verify(signal: &Signal) -> Result<Verified, Failure> {
-    match signal.daemon.call::<IgnoredAny>("listDevices", json!({}), PATIENCE).await {
+    match signal.daemon.call::<IgnoredAny>("listDevices", json!({}), TIMEOUT).await {
         Err(Failure::Refused(refusal)) if refusal.is_about_the_account() => Err(Failure::UnknownAccount),
         outcome => outcome,
     }?;

@@ -16,7 +16,7 @@ use crate::PLATFORM;
 #[serde(try_from = "SlackTs")]
 pub(crate) struct Ts {
     time: Timestamp,
-    /// Slack finds a message only by its own spelling.
+    /// The id as Slack wrote it. Slack finds a message only by its own spelling.
     spelling: String,
 }
 

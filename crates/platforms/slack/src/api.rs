@@ -15,20 +15,20 @@ use crate::failure::Failure;
 
 const SLACK: &str = "https://slack.com/api";
 const DOMAINS: [&str; 2] = [".slack.com", ".slack-gov.com"];
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
-const MAX_ANSWER_BYTES: usize = 16 << 20;
+const MAX_RESPONSE_BYTES: usize = 16 << 20;
 
 pub(crate) struct Api {
-    /// Without a closing slash.
+    /// The API's address, without a closing slash.
     server: String,
     token: SecretString,
     pub clock: ServiceClock,
 }
 
-/// Slack reports a failure with status 200, and this.
+/// The members that say whether a call worked. Slack reports a failure with status 200.
 #[derive(Deserialize)]
-struct Verdict {
+struct CallStatus {
     ok: bool,
     #[serde(default)]
     error: String,
@@ -45,7 +45,7 @@ impl Api {
         Self { server: self.server.clone(), token, clock: self.clock.clone() }
     }
 
-    /// The address, if it is one of Slack's or on the configured server.
+    /// Returns the address, if it is one of Slack's or on the configured server.
     pub fn own_address(&self, address: &str) -> Option<Url> {
         let url = Url::parse(address).ok()?;
         let is_slack = url.domain().is_some_and(|host| DOMAINS.iter().any(|domain| host.ends_with(domain)));
@@ -53,13 +53,14 @@ impl Api {
         (is_configured || (is_slack && url.scheme() == "https")).then_some(url)
     }
 
-    /// A request with the token. `None` unless the address is [Slack's own](Self::own_address).
-    pub async fn private(&self, address: &str) -> Result<Option<RequestBuilder>, Failure> {
+    /// Makes a request with the token. It returns `None` unless the address is [Slack's
+    /// own](Self::own_address).
+    pub async fn authorized_get(&self, address: &str) -> Result<Option<RequestBuilder>, Failure> {
         let Some(url) = self.own_address(address) else { return Ok(None) };
         Ok(Some(tenax_net::client(&url).await?.get(url).bearer_auth(self.token.expose_secret())))
     }
 
-    /// With a form, as most of the methods that read and those for files take no JSON.
+    /// Calls a method with a form, as most of the methods that read, and those for files, take no JSON.
     pub async fn read<T: DeserializeOwned>(
         &self,
         method: &'static str,
@@ -81,7 +82,7 @@ impl Api {
     async fn request(&self, method: &str) -> Result<RequestBuilder, Failure> {
         let url = Url::parse(&format!("{}/{method}", self.server))?;
         let client = tenax_net::client(&url).await?;
-        Ok(client.post(url).bearer_auth(self.token.expose_secret()).timeout(PATIENCE))
+        Ok(client.post(url).bearer_auth(self.token.expose_secret()).timeout(TIMEOUT))
     }
 
     async fn exchange<T: DeserializeOwned>(
@@ -96,10 +97,10 @@ impl Api {
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(limited);
         }
-        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await?;
+        let (body, _) = tenax_net::read_at_most(response, MAX_RESPONSE_BYTES).await?;
         let unreadable = |_| Failure::Transport(BadResponse(status.as_u16()));
         let body = json::repair(&body);
-        let Verdict { ok, error, needed } = serde_json::from_str(&body).map_err(unreadable)?;
+        let CallStatus { ok, error, needed } = serde_json::from_str(&body).map_err(unreadable)?;
         match error.as_str() {
             _ if ok => serde_json::from_str(&body).map_err(unreadable),
             "ratelimited" | "rate_limited" => Err(limited),
@@ -111,7 +112,7 @@ impl Api {
         }
     }
 
-    /// A proxy may repeat the request's headers.
+    /// Removes the token from a text. A proxy may repeat the request's headers.
     fn scrubbed(&self, text: &str) -> String {
         headline(&text.replace(self.token.expose_secret(), "<token>"), 200)
     }

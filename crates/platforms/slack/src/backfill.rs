@@ -19,12 +19,13 @@ use crate::address::{Address, Ts};
 use crate::delivery::Identified;
 use crate::failure::Failure;
 use crate::intake::Intake;
-use crate::lookup::briefly;
+use crate::lookup::with_short_timeout;
 use crate::message::Message;
 
 const PAGE_SIZE: u16 = 200;
-const MOST_PAGES: usize = 5;
-/// Each costs a call, of about 50 a minute. The others are read when someone writes in them.
+const MAX_PAGES: usize = 5;
+/// The most threads that a sweep reads. Each costs a call, of about 50 a minute. The others are read when
+/// someone writes in them.
 const SWEPT_THREADS: usize = 50;
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
@@ -35,7 +36,7 @@ struct Page {
     response_metadata: Option<SlackResponseMetadata>,
 }
 
-/// slack-morphism's holds its `types` as a list, which a form can't.
+/// The request for the bot's channels. slack-morphism's holds its `types` as a list, which a form can't.
 #[derive(Serialize)]
 struct ChannelsRequest {
     types: &'static str,
@@ -46,7 +47,7 @@ struct ChannelsRequest {
 
 impl Intake<'_> {
     pub async fn sweep(&self) -> Result<(), InboxError> {
-        let channels = patiently(|| self.channels()).await.unwrap_or_default();
+        let channels = with_retries(|| self.channels()).await.unwrap_or_default();
         let mut channels: Vec<Address> = channels.into_iter().map(|channel| channel.id.into()).collect();
         self.positions.lock().sort_by_activity(&mut channels);
         for channel in &channels {
@@ -62,14 +63,14 @@ impl Intake<'_> {
 
     async fn catch_up(&self, chat: &Address) -> Result<(), InboxError> {
         let Some(since) = self.positions.lock().gap(chat, self.slack.api.clock.now()) else { return Ok(()) };
-        let Some(missed) = patiently(|| self.history(chat, &since)).await else { return Ok(()) };
+        let Some(missed) = with_retries(|| self.history(chat, &since)).await else { return Ok(()) };
         self.close_gap(chat, missed).await
     }
 
-    /// For a chat in which the message `arrived` waits to be acknowledged.
+    /// Reads a chat's gap within a short time limit, since the message `arrived` waits to be acknowledged.
     pub async fn catch_up_briefly(&self, chat: &Address, arrived: &Ts) -> Result<(), InboxError> {
         let Some(since) = self.positions.lock().gap(chat, self.slack.api.clock.now()) else { return Ok(()) };
-        let Some(mut missed) = briefly(self.history(chat, &since)).await else { return Ok(()) };
+        let Some(mut missed) = with_short_timeout(self.history(chat, &since)).await else { return Ok(()) };
         if missed.last().is_some_and(|newest| newest.ts == *arrived) {
             missed.pop();
         }
@@ -88,7 +89,7 @@ impl Intake<'_> {
         Ok(())
     }
 
-    /// Oldest first.
+    /// Returns a chat's messages since a time, oldest first.
     async fn history(&self, chat: &Address, since: &Ts) -> Result<Vec<Message>, Failure> {
         let mut messages: Vec<Message> = match &chat.thread {
             None => {
@@ -125,7 +126,7 @@ impl Intake<'_> {
         request: impl Fn(Option<SlackCursorId>) -> R,
     ) -> Result<Vec<T>, Failure> {
         let (mut items, mut cursor) = (Vec::new(), None);
-        for _ in 0..MOST_PAGES {
+        for _ in 0..MAX_PAGES {
             let page: Page = self.slack.api.read(method, &request(cursor)).await?;
             items.extend(
                 page.items.iter().filter_map(|item| json::read_event::<T>(PLATFORM, item.get(), &[id])),
@@ -135,20 +136,20 @@ impl Intake<'_> {
                 return Ok(items);
             }
         }
-        warn!("{method} has more than {MOST_PAGES} pages; missed messages beyond those stay unanswered");
+        warn!("{method} has more than {MAX_PAGES} pages; missed messages beyond those stay unanswered");
         Ok(items)
     }
 }
 
 /// Tries until the call works, or is refused for good.
-async fn patiently<T, F: Future<Output = Result<T, Failure>>>(call: impl Fn() -> F) -> Option<T> {
+async fn with_retries<T, F: Future<Output = Result<T, Failure>>>(call: impl Fn() -> F) -> Option<T> {
     loop {
         let wait = match call().await {
             Ok(answer) => return Some(answer),
             Err(Failure::RateLimited(wait)) => wait,
             Err(failure) => {
                 warn!("could not look for missed messages: {failure}");
-                if failure.lasts() || matches!(failure, Failure::Transport(BadResponse(..500))) {
+                if failure.is_permanent() || matches!(failure, Failure::Transport(BadResponse(..500))) {
                     return None;
                 }
                 RETRY_AFTER

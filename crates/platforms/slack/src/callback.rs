@@ -24,18 +24,19 @@ use crate::intake::Intake;
 use crate::{Slack, lookup};
 
 const MAX_BODY_BYTES: usize = 2 << 20;
-/// Nothing tells when the way here was blocked, as by a proxy that is down.
+/// How often history is read, since nothing tells when the way here was blocked, as by a proxy that is
+/// down.
 const TIME_BETWEEN_SWEEPS: Duration = Duration::from_secs(15 * 60);
 
 pub(crate) struct Endpoint {
     verifier: Verifier,
-    turned_away: Notify,
+    store_failed: Notify,
 }
 
 type Parts = (Arc<Endpoint>, Arc<Slack>, Arc<dyn Inbox>);
 
 enum Request {
-    /// Slack tries the address when it is entered on the app's page.
+    /// The test that Slack makes when the address is entered on the app's page.
     Challenge(String),
     Delivery(Box<Option<Delivery>>),
 }
@@ -47,7 +48,7 @@ pub(crate) fn routes(endpoint: Arc<Endpoint>, slack: Arc<Slack>, inbox: Arc<dyn 
 
 impl Endpoint {
     pub fn new(signing_secret: &SecretString) -> Self {
-        Self { verifier: Verifier::new(&signing_secret.expose_secret().into()), turned_away: Notify::new() }
+        Self { verifier: Verifier::new(&signing_secret.expose_secret().into()), store_failed: Notify::new() }
     }
 
     /// Looks for missed messages from time to time. It fails when a delivery could not be stored, so
@@ -58,7 +59,7 @@ impl Endpoint {
             intake.inbox.heard();
             intake.positions.lock().fall_behind();
             intake.sweep().await?;
-            if tokio::time::timeout(TIME_BETWEEN_SWEEPS, self.turned_away.notified()).await.is_ok() {
+            if tokio::time::timeout(TIME_BETWEEN_SWEEPS, self.store_failed.notified()).await.is_ok() {
                 return Err(ConnectionError::Transient("could not store a delivery from Slack".to_owned()));
             }
         }
@@ -100,13 +101,13 @@ async fn receive(
             if let Some(positions) = slack.positions.get() {
                 positions.lock().fall_behind();
             }
-            endpoint.turned_away.notify_one();
+            endpoint.store_failed.notify_one();
             StatusCode::SERVICE_UNAVAILABLE.into_response()
         }
     }
 }
 
-/// An event is JSON, a command is a form, and a press is JSON in a form.
+/// Parses a request's body. An event is JSON, a command is a form, and a press is JSON in a form.
 fn read(body: &str) -> Option<Request> {
     let delivery = if serde_json::from_str::<IgnoredAny>(body).is_ok() {
         let body = json::repair(body.as_bytes());

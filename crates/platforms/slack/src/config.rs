@@ -14,16 +14,16 @@ use crate::{PLATFORM, Slack, Transport, socket};
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SlackConfig {
-    /// `SLACK_BOT_TOKEN` is read if this is missing or empty.
+    /// The bot token. `SLACK_BOT_TOKEN` is read if this is missing or empty.
     pub bot_token: Option<SecretString>,
-    /// Chooses Socket Mode. `SLACK_APP_TOKEN` is read if this is missing or empty.
+    /// The app token, which chooses Socket Mode. `SLACK_APP_TOKEN` is read if this is missing or empty.
     pub app_token: Option<SecretString>,
-    /// Without an app token, chooses the Events API. `SLACK_SIGNING_SECRET` is read if this is
-    /// missing or empty.
+    /// The signing secret, which chooses the Events API if there is no app token. `SLACK_SIGNING_SECRET` is
+    /// read if this is missing or empty.
     pub signing_secret: Option<SecretString>,
-    /// What stands before a method's name, in place of `https://slack.com/api`.
+    /// The API's address, in place of `https://slack.com/api`.
     pub api_url: Option<Url>,
-    /// `SLACK_ALLOWED_USERS` adds to these.
+    /// The people who are admitted without pairing. `SLACK_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
 }
 
@@ -58,7 +58,8 @@ const SIGNING_SECRET: Credential = Credential {
 };
 
 impl Slack {
-    /// `None` if there are no credentials. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there are no credentials. `variable` reads the environment.
+    /// Nothing is dialled yet.
     pub fn from_config(
         config: SlackConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -85,7 +86,7 @@ impl Slack {
         };
 
         let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["SLACK_ALLOWED_USERS"], variable, people)?;
+            config.allowed_users.with_variables(PLATFORM, &["SLACK_ALLOWED_USERS"], variable, check_users)?;
         check_api_url(PLATFORM, config.api_url.as_ref(), "https://slack-gov.com/api")?;
         Ok(Some(Self {
             api: Api::new(config.api_url, bot_token),
@@ -94,7 +95,7 @@ impl Slack {
             identity: Default::default(),
             positions: Default::default(),
             names: Default::default(),
-            signs: Default::default(),
+            reactions: Default::default(),
         }))
     }
 }
@@ -121,8 +122,8 @@ fn is_member_id(id: &str) -> bool {
     id.starts_with(['U', 'W']) && id.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit())
 }
 
-fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    listed.respelled(|id| is_member_id(id).then(|| id.to_owned())).map_err(|found| {
+fn check_users(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    listed.normalized(|id| is_member_id(id).then(|| id.to_owned())).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only member IDs, such as U012AB3CD; open the person's \
              profile in Slack and choose ⋮ and Copy member ID, or remove the entry, write to the bot and run \

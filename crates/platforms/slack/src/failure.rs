@@ -7,7 +7,7 @@ use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError
 const PEER: Peer<'_> =
     Peer { name: "Slack", cure: "check the network, any proxy, and platforms.slack.api_url if you set it" };
 
-/// No text in here holds a token.
+/// The reason why a call failed. No text in here holds a token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]
@@ -44,7 +44,7 @@ const MAY_NOT_WRITE: &[&str] = &[
 ];
 
 const MAY_HAVE_WORKED: &[&str] = &["fatal_error", "internal_error"];
-const PASSES: &[&str] =
+const TRANSIENT: &[&str] =
     &["org_login_required", "request_timeout", "service_unavailable", "team_added_to_org"];
 
 fn cure(method: &str, code: &str, needed: Option<&str>) -> String {
@@ -75,9 +75,9 @@ impl Failure {
         matches!(self, Self::Refused { code, .. } if codes.contains(&code.as_str()))
     }
 
-    /// Whether the same call will be refused again, unless a person does something about it.
-    pub fn lasts(&self) -> bool {
-        matches!(self, Self::Refused { .. }) && !self.is_one_of(MAY_HAVE_WORKED) && !self.is_one_of(PASSES)
+    /// Returns whether the same call will be refused again, unless a person does something about it.
+    pub fn is_permanent(&self) -> bool {
+        matches!(self, Self::Refused { .. }) && !self.is_one_of(MAY_HAVE_WORKED) && !self.is_one_of(TRANSIENT)
     }
 
     fn is_about_credentials(&self) -> bool {
@@ -103,7 +103,7 @@ impl From<Failure> for SendError {
             _ if failure.is_one_of(MAY_HAVE_WORKED) => Self::Uncertain(text),
             _ if failure.is_one_of(CHAT_IS_GONE) => Self::Unreachable(text),
             _ if failure.is_one_of(MAY_NOT_WRITE) => Self::Transient(text),
-            _ if failure.lasts() && !failure.is_about_credentials() => Self::Permanent(text),
+            _ if failure.is_permanent() && !failure.is_about_credentials() => Self::Permanent(text),
             _ => Self::Transient(text),
         }
     }
@@ -121,7 +121,7 @@ impl From<Failure> for ConnectionError {
 
 impl From<Failure> for FetchError {
     fn from(failure: Failure) -> Self {
-        if failure.lasts() {
+        if failure.is_permanent() {
             Self::Permanent(failure.to_string())
         } else {
             Self::Transient(failure.to_string())

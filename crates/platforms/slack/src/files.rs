@@ -14,7 +14,7 @@ use crate::Slack;
 use crate::address::Address;
 use crate::failure::Failure;
 
-/// In a channel that is shared with another workspace, an event gives only the id.
+/// A file in a message. In a channel that is shared with another workspace, an event gives only the id.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct File {
@@ -23,7 +23,7 @@ pub(crate) struct File {
     mimetype: Option<String>,
     size: Option<u64>,
     subtype: Option<String>,
-    /// Whoever adds a link to another service as a file chooses this.
+    /// The file's address. Whoever adds a link to another service as a file chooses it.
     url_private: Option<String>,
 }
 
@@ -33,7 +33,7 @@ struct Info {
 }
 
 #[derive(Deserialize)]
-struct Slot {
+struct UploadTarget {
     upload_url: String,
     file_id: String,
 }
@@ -49,7 +49,7 @@ impl File {
 impl Files for Slack {
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError> {
         let Info { file } = self.api.read("files.info", &[("file", handle)]).await?;
-        let Some(request) = self.api.private(&file.url_private.unwrap_or_default()).await? else {
+        let Some(request) = self.api.authorized_get(&file.url_private.unwrap_or_default()).await? else {
             return Err(FetchError::Permanent("it is not stored on Slack; upload the file itself".into()));
         };
         let response = start_download(request).await?;
@@ -90,10 +90,11 @@ impl Files for Slack {
 }
 
 impl Slack {
-    /// Gives the file's id.
+    /// Uploads a file, and returns its id.
     async fn upload(&self, file: Document) -> Result<String, Failure> {
         let arguments = [("filename", file.name), ("length", file.content.len().to_string())];
-        let Slot { upload_url, file_id } = self.api.read("files.getUploadURLExternal", &arguments).await?;
+        let UploadTarget { upload_url, file_id } =
+            self.api.read("files.getUploadURLExternal", &arguments).await?;
         let url = self.api.own_address(&upload_url).ok_or(Failure::Transport(BadResponse(200)))?;
         let request =
             tenax_net::client(&url).await?.post(url).header(CONTENT_TYPE, "application/octet-stream");

@@ -25,10 +25,10 @@ pub(crate) struct Intake<'a> {
 }
 
 /// A person's message to the bot.
-struct Heard<'a> {
+struct Addressed<'a> {
     author: &'a str,
     audience: Audience,
-    /// Where the answer goes.
+    /// The chat that the answer goes to.
     chat: Address,
 }
 
@@ -41,7 +41,7 @@ impl<'a> Intake<'a> {
         Ok(Self { slack, inbox, positions, me: &identity.user_id })
     }
 
-    /// On `Ok` the delivery may be acknowledged, with what only its sender is to be told.
+    /// Stores a delivery, which may then be acknowledged. It returns what only the sender is to be told.
     pub async fn take(
         &self,
         delivery: Option<Delivery>,
@@ -65,22 +65,23 @@ impl<'a> Intake<'a> {
         self.store(&place, message).await
     }
 
-    /// Does nothing with a message that does not concern the bot.
+    /// Stores a message, if it concerns the bot.
     pub async fn store(&self, place: &Address, message: &Message) -> Result<(), InboxError> {
         let ts = &message.ts;
-        if self.is_first_word_in(place, message) {
-            let changes = self.positions.lock().after_first_word(place, ts);
+        if self.is_first_reply_in(place, message) {
+            let changes = self.positions.lock().after_first_reply(place, ts);
             return self.commit(Vec::new(), changes).await;
         }
         let Some(heard) = self.hear(place, message) else { return Ok(()) };
         let event = Event::Message(self.post(place, message, &heard).await);
         let inbound = Inbound { chat: heard.chat.key(), key: format!("{}/{ts}", place.channel), event };
         let changes = self.positions.lock().after_message(place, &heard.chat, ts, heard.author);
-        self.slack.signs.note_heard(heard.chat, Some(ts));
+        self.slack.reactions.note_heard(heard.chat, Some(ts));
         self.commit(vec![inbound], changes).await
     }
 
-    /// The events go in with the first change, so no position ever passes a message that is not stored.
+    /// Stores events and changes of position. The events go in with the first change, so no position ever
+    /// passes a message that is not stored.
     pub async fn commit(&self, mut events: Vec<Inbound>, changes: Vec<Change>) -> Result<(), InboxError> {
         for change in changes {
             self.inbox.accept(std::mem::take(&mut events), Some(change.cursor())).await?;
@@ -89,12 +90,13 @@ impl<'a> Intake<'a> {
         if events.is_empty() { Ok(()) } else { self.inbox.accept(events, None).await }
     }
 
-    /// The bot's own messages come back to it, which is how it learns the threads that it is part of.
-    fn is_first_word_in(&self, place: &Address, message: &Message) -> bool {
+    /// Returns whether this is the bot's first message in a thread. The bot's own messages come back to it,
+    /// which is how it learns the threads that it is part of.
+    fn is_first_reply_in(&self, place: &Address, message: &Message) -> bool {
         message.is_from(self.me) && place.thread.is_some() && !self.positions.lock().has_spoken_in(place)
     }
 
-    fn hear<'m>(&self, place: &Address, message: &'m Message) -> Option<Heard<'m>> {
+    fn hear<'m>(&self, place: &Address, message: &'m Message) -> Option<Addressed<'m>> {
         let author = message.author().filter(|&author| author != self.me)?;
         let replies_to_me = || {
             place.thread.is_some()
@@ -111,19 +113,19 @@ impl<'a> Intake<'a> {
         } else {
             return None;
         };
-        Some(Heard {
+        Some(Addressed {
             author,
             audience,
             chat: Address { channel: place.channel.clone(), thread: thread.cloned() },
         })
     }
 
-    async fn post(&self, place: &Address, message: &Message, heard: &Heard<'_>) -> Post {
+    async fn post(&self, place: &Address, message: &Message, heard: &Addressed<'_>) -> Post {
         // Called into a thread that began without it, the agent needs to know what it is about.
         let is_new = !self.positions.lock().knows(place);
         let quote = match message.forwarded() {
             Some(forwarded) => Some(forwarded.to_owned()),
-            None if is_new => lookup::opening(&self.slack.api, place).await,
+            None if is_new => lookup::thread_root_text(&self.slack.api, place).await,
             None => None,
         };
         let quote = quote.map(|quote| mrkdwn::as_typed(&quote, self.me)).filter(|quote| !quote.is_empty());
@@ -198,7 +200,7 @@ impl<'a> Intake<'a> {
             written_at: self.slack.api.clock.now(),
         };
         let inbound = Inbound { chat: chat.key(), key: command.trigger_id.0, event: Event::Message(post) };
-        self.slack.signs.note_heard(chat, None);
+        self.slack.reactions.note_heard(chat, None);
         self.inbox.accept(vec![inbound], None).await.map(|()| None)
     }
 
@@ -207,8 +209,9 @@ impl<'a> Intake<'a> {
     }
 }
 
-/// Slack keeps names such as `/status` for itself, so a command that is not in the registry, by
-/// default `/tenax`, carries any other: `/tenax status` is `/status`.
+/// Returns a slash command as Tenax's own commands are typed. Slack keeps names such as `/status` for
+/// itself, so a command that is not in the registry, by default `/tenax`, carries any other: `/tenax
+/// status` is `/status`.
 fn command_line(name: &str, argument: String) -> String {
     if COMMANDS.iter().any(|spec| name.strip_prefix('/') == Some(spec.name)) {
         return format!("{name} {argument}").trim_end().to_owned();

@@ -26,7 +26,7 @@ mod positions;
 mod send;
 mod setup;
 mod socket;
-mod working;
+mod typing;
 
 use std::fmt;
 use std::sync::Arc;
@@ -52,7 +52,7 @@ pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "slack";
 
-/// One app in one workspace. [`Slack::from_config`] makes it.
+/// The adapter for one app in one workspace. [`Slack::from_config`] makes it.
 pub struct Slack {
     api: api::Api,
     transport: Transport,
@@ -60,7 +60,7 @@ pub struct Slack {
     identity: OnceCell<lookup::Identity>,
     positions: OnceCell<Mutex<positions::Positions>>,
     names: lookup::Names,
-    signs: working::Signs,
+    reactions: typing::Reactions,
 }
 
 enum Transport {
@@ -109,7 +109,7 @@ impl Adapter for Slack {
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {
         let chat = chat.parse()?;
         let ts = send::piece(&self.api, &chat, piece).await?;
-        self.signs.note_sent(chat, &ts);
+        self.reactions.note_sent(chat, &ts);
         Ok(Sent { id: ts.to_string(), at: ts.time() })
     }
 

@@ -18,15 +18,16 @@ use crate::api::Api;
 use crate::failure::Failure;
 use crate::message::Message;
 
-/// Slack wants its acknowledgement within 3 s, and one delivery makes at most two look-ups.
-const PATIENCE: Duration = Duration::from_secs(1);
-const MOST_NAMES: usize = 1000;
+/// The time limit of a look-up. Slack wants its acknowledgement within 3 s, and one delivery makes at most
+/// two look-ups.
+const TIMEOUT: Duration = Duration::from_secs(1);
+const MAX_NAMES: usize = 1000;
 
 #[derive(Deserialize)]
 pub(crate) struct Identity {
-    /// The bot's.
+    /// The bot's user id.
     pub user_id: String,
-    /// The workspace's.
+    /// The workspace's address.
     pub url: Url,
 }
 
@@ -34,9 +35,9 @@ pub(crate) struct Identity {
 #[derive(Default)]
 pub(crate) struct Names(Mutex<HashMap<String, String>>);
 
-/// For a call that a delivery waits for, and can do without.
-pub(crate) async fn briefly<T>(call: impl Future<Output = Result<T, Failure>>) -> Option<T> {
-    let outcome = tokio::time::timeout(PATIENCE, call).await.ok()?;
+/// Runs a call within the short time limit of a look-up. A delivery waits for it, and can do without it.
+pub(crate) async fn with_short_timeout<T>(call: impl Future<Output = Result<T, Failure>>) -> Option<T> {
+    let outcome = tokio::time::timeout(TIMEOUT, call).await.ok()?;
     outcome.inspect_err(|failure| debug!("going on without a look-up: {failure}")).ok()
 }
 
@@ -44,8 +45,8 @@ pub(crate) async fn identity(api: &Api) -> Result<Identity, Failure> {
     api.read("auth.test", &()).await
 }
 
-/// The text of the first message of `thread`, if it is a thread.
-pub(crate) async fn opening(api: &Api, thread: &Address) -> Option<String> {
+/// Returns the text of the first message of `thread`, if it is a thread.
+pub(crate) async fn thread_root_text(api: &Api, thread: &Address) -> Option<String> {
     #[derive(Deserialize)]
     struct Answer {
         messages: Vec<Message>,
@@ -53,11 +54,11 @@ pub(crate) async fn opening(api: &Api, thread: &Address) -> Option<String> {
     let first = thread.thread.as_ref()?;
     let request =
         SlackApiConversationsRepliesRequest::new(thread.channel.clone(), first.into()).with_limit(1);
-    let Answer { messages } = briefly(api.read("conversations.replies", &request)).await?;
+    let Answer { messages } = with_short_timeout(api.read("conversations.replies", &request)).await?;
     messages.into_iter().find(|message| message.ts == *first).map(|message| message.text)
 }
 
-/// Whether Slack says that the bot is not in `channel`.
+/// Returns whether Slack says that the bot is not in `channel`.
 pub(crate) async fn is_outside(api: &Api, channel: &SlackChannelId) -> bool {
     #[derive(Deserialize)]
     struct Answer {
@@ -74,11 +75,11 @@ pub(crate) async fn is_outside(api: &Api, channel: &SlackChannelId) -> bool {
             outcome => outcome.map(|Answer { channel }| channel.is_member == Some(false)),
         }
     };
-    briefly(is_outside).await.unwrap_or(false)
+    with_short_timeout(is_outside).await.unwrap_or(false)
 }
 
 impl Names {
-    /// The id stands in for a name that can't be had.
+    /// Returns the sender with this id. The id stands in for a name that can't be had.
     pub async fn sender(&self, api: &Api, id: &str) -> Sender {
         let known = self.0.lock().get(id).cloned();
         let name = match known {
@@ -99,10 +100,10 @@ impl Names {
             name: String,
         }
         let Answer { user } =
-            briefly(api.read("users.info", &SlackApiUsersInfoRequest::new(id.into()))).await?;
+            with_short_timeout(api.read("users.info", &SlackApiUsersInfoRequest::new(id.into()))).await?;
         let name = user.real_name.filter(|name| !name.is_empty()).unwrap_or(user.name);
         let mut names = self.0.lock();
-        if names.len() >= MOST_NAMES {
+        if names.len() >= MAX_NAMES {
             names.clear();
         }
         names.insert(id.to_owned(), name.clone());

@@ -12,20 +12,21 @@ use tenax_adapter::{LengthUnit, Markup, TextFormat};
 pub const FORMAT: TextFormat =
     TextFormat { markup: Markup::Dialect(Dialect { write, fullness }), limit: 2900, unit: LengthUnit::Utf16 };
 
-/// A zero-width space.
+/// A zero-width space, which Slack takes for the edge of a word.
 const EDGE: char = '\u{200b}';
-/// A soft hyphen.
+/// A soft hyphen, which Slack does not take for the edge of a word.
 const NO_EDGE: char = '\u{ad}';
 const MARKS: [char; 4] = ['~', '_', '*', '`'];
-/// Slack refuses an edit at 4,000, and is reported to count bytes there.
-const MOST_BYTES: usize = 3900;
-/// As it is written. An address can't be split, and must leave room in its message.
+/// The most bytes in a message. Slack refuses an edit at 4,000, and is reported to count bytes there.
+const MAX_BYTES: usize = 3900;
+/// The longest address that is linked, as it is written. An address can't be split, and must leave room in
+/// its message.
 const LONGEST_ADDRESS: usize = 2500;
 
 type Span<'a> = (&'a str, &'a Style);
 
 fn fullness(format: &TextFormat, _piece: Excerpt<'_>, written: &str) -> f64 {
-    format.share(written, 0).max(written.len() as f64 / MOST_BYTES as f64)
+    format.share(written, 0).max(written.len() as f64 / MAX_BYTES as f64)
 }
 
 fn write(piece: Excerpt<'_>) -> String {
@@ -103,10 +104,11 @@ fn write_words(words: &str, style: &Style, paired: &[char], out: &mut String) {
     }
 }
 
-/// Outermost first. Code can hold neither a link nor a backtick, so it gives way to those.
+/// Returns the marks of a style, outermost first. Code can hold neither a link nor a backtick, so it gives
+/// way to those.
 fn marks(words: &str, style: &Style) -> Vec<char> {
     let is_code = style.code.is_some() && style.link.is_none() && !words.contains('`');
-    let wanted = [style.struck, style.italic, style.bold, is_code];
+    let wanted = [style.strikethrough, style.italic, style.bold, is_code];
     MARKS.into_iter().zip(wanted).filter_map(|(mark, wanted)| wanted.then_some(mark)).collect()
 }
 
@@ -120,7 +122,8 @@ fn marks_that_could_pair(line: &[Span<'_>]) -> Vec<char> {
     MARKS.into_iter().filter(|mark| found.iter().filter(|it| *it == mark).count() > 1).collect()
 }
 
-/// The marks that could begin or end a style: not those in `snake_case`, in `2 * 3` or in an address.
+/// Returns the marks that could begin or end a style: not those in `snake_case`, in `2 * 3` or in an
+/// address.
 fn loose_marks(text: &str) -> impl Iterator<Item = (usize, char)> {
     // The end of the word that holds the latest mark, and whether that word is an address.
     let (mut word_end, mut is_address) = (0, false);

@@ -8,7 +8,7 @@ use slack_morphism::SlackChannelId;
 use crate::address::{Address, Ts};
 use crate::files::File;
 
-/// It writes under a user's id and with no `bot_id`.
+/// Slackbot's id. It writes as a user, with no `bot_id`.
 const SLACKBOT: &str = "USLACKBOT";
 
 #[derive(Deserialize)]
@@ -40,12 +40,13 @@ struct Attachment {
 }
 
 impl Message {
-    /// Where it was written. A thread's first message is in the channel.
+    /// Returns where it was written. A thread's first message is in the channel.
     pub fn place(&self, channel: &SlackChannelId) -> Address {
         Address { channel: channel.clone(), thread: self.thread_ts.clone().filter(|first| *first != self.ts) }
     }
 
-    /// The person who wrote it. `None` for a bot's message, and for a notice such as that someone joined.
+    /// Returns the person who wrote it. `None` for a bot's message, and for a notice such as that someone
+    /// joined.
     pub fn author(&self) -> Option<&str> {
         let is_written =
             matches!(self.subtype.as_deref(), None | Some("file_share" | "me_message" | "thread_broadcast"));
@@ -64,13 +65,13 @@ impl Message {
         self.is_from(user) && matches!(self.subtype.as_deref(), Some("channel_join" | "group_join"))
     }
 
-    /// Its own, and those that it forwards.
+    /// Returns the message's own files, and those that it forwards.
     pub fn files(&self) -> impl Iterator<Item = &File> {
         let forwards = self.attachments.iter().flatten().filter(|attachment| attachment.is_share);
         self.files.iter().chain(forwards.flat_map(|forward| &forward.files)).flatten()
     }
 
-    /// The text of the message that it forwards.
+    /// Returns the text of the message that it forwards.
     pub fn forwarded(&self) -> Option<&str> {
         self.attachments.iter().flatten().find(|attachment| attachment.is_share)?.text.as_deref()
     }

@@ -1,6 +1,6 @@
 //! Turning what Slack delivers back into what the person typed.
 
-/// `text` without Slack's escapes and link syntax, and without its mentions of the user `me`.
+/// Returns `text` without Slack's escapes and link syntax, and without its mentions of the user `me`.
 pub(crate) fn as_typed(text: &str, me: &str) -> String {
     let mut typed = String::with_capacity(text.len());
     let mut rest = text;
@@ -36,7 +36,7 @@ fn next_token(text: &str) -> Option<(&str, &str, &str)> {
     Some((before, token, after))
 }
 
-/// `None` for what is neither a mention nor a link.
+/// Returns a mention or a link as plain text, or `None` for anything else.
 fn spell(target: &str, label: &str) -> Option<String> {
     Some(match (target.split_at_checked(1)?, label) {
         (("@" | "#", _), "") => target.to_owned(),

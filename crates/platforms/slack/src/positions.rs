@@ -15,12 +15,12 @@ use tenax_adapter::{Cursor, Inbox, InboxError};
 use crate::address::{Address, Ts};
 
 const FIRST_START: &str = "first_start";
-const MOST_THREADS: usize = 1000;
-/// To act on an order that is older than this would be a surprise.
+const MAX_THREADS: usize = 1000;
+/// The age of the oldest missed message that is read. To act on an older order would be a surprise.
 const LONGEST_ABSENCE: SignedDuration = SignedDuration::from_hours(24);
 
 pub(crate) struct Positions {
-    /// Where a channel without a position is read from. What came before was not written to Tenax.
+    /// The time from which a channel without a position is read. What came before was not written to Tenax.
     first_start: Ts,
     chats: HashMap<Address, Position>,
     current: HashSet<Address>,
@@ -29,18 +29,21 @@ pub(crate) struct Positions {
 #[derive(Clone, Serialize, Deserialize)]
 struct Position {
     newest: Ts,
-    /// Who called the bot into this thread. Until it speaks there, only they are heard without a
+    /// The person who called the bot into this thread. Until it speaks there, only they are heard without a
     /// mention, so that a stranger's call can't turn other people's talk into orders.
     caller: Option<String>,
-    /// When the bot first spoke in this thread. A time, because messages also arrive out of order.
+    /// When the bot first spoke in this thread. It is a time and no flag, because messages also arrive out
+    /// of order.
     spoke_at: Option<Ts>,
 }
 
-/// To be applied once its cursor is committed. Without a position it forgets the chat.
+/// A chat's new position, to be applied once its cursor is committed. Without a position it forgets the
+/// chat.
 pub(crate) struct Change(Address, Option<Position>);
 
 impl Positions {
-    /// A first start that lies in the future was noted by a wrong clock, and is moved to `now`.
+    /// Loads the positions from the inbox's cursors. A first start that lies in the future was noted by a
+    /// wrong clock, and is moved to `now`.
     pub async fn load(inbox: &dyn Inbox, now: Timestamp) -> Result<Self, InboxError> {
         let cursors = inbox.cursors().await?;
         let first_start = match cursors.get(FIRST_START).and_then(|ts| ts.parse::<Ts>().ok()) {
@@ -63,7 +66,7 @@ impl Positions {
         self.chats.contains_key(chat)
     }
 
-    /// Whether what `user` wrote at `ts` in `thread` is heard without a mention.
+    /// Returns whether what `user` wrote at `ts` in `thread` is heard without a mention.
     pub fn hears(&self, thread: &Address, user: &str, ts: &Ts) -> bool {
         self.chats.get(thread).is_some_and(|Position { caller, spoke_at, .. }| {
             caller.as_deref() == Some(user) || spoke_at.as_ref().is_some_and(|first| first < ts)
@@ -74,7 +77,8 @@ impl Positions {
         self.chats.get(thread).is_some_and(|position| position.spoke_at.is_some())
     }
 
-    /// After what `chat` may have missed messages. `None` if it is current, or a thread that is not followed.
+    /// Returns the time after which `chat` may have missed messages. It is `None` for a chat that is
+    /// current, and for a thread that is not followed.
     pub fn gap(&self, chat: &Address, now: Timestamp) -> Option<Ts> {
         let newest = match self.chats.get(chat) {
             _ if self.current.contains(chat) => return None,
@@ -85,7 +89,7 @@ impl Positions {
         Some(newest.clone().max(Ts::at(now - LONGEST_ABSENCE)))
     }
 
-    /// The most recently active first.
+    /// Returns the followed threads, the most recently active first.
     pub fn threads(&self) -> Vec<Address> {
         let mut threads: Vec<_> = self.chats.keys().filter(|chat| chat.thread.is_some()).cloned().collect();
         self.sort_by_activity(&mut threads);
@@ -104,12 +108,13 @@ impl Positions {
         self.current.insert(chat);
     }
 
-    /// Delivery broke off, so any chat may have missed something.
+    /// Marks every chat as not current, since delivery broke off and any may have missed something.
     pub fn fall_behind(&mut self) {
         self.current.clear();
     }
 
-    /// For a message that `author` wrote at `ts` in `place`, and that is answered in `chat`.
+    /// Returns the changes for a message that `author` wrote at `ts` in `place`, and that is answered in
+    /// `chat`.
     pub fn after_message(&self, place: &Address, chat: &Address, ts: &Ts, author: &str) -> Vec<Change> {
         let mut changes = Vec::new();
         if chat.thread.is_some() && !self.knows(chat) {
@@ -119,7 +124,7 @@ impl Positions {
         changes
     }
 
-    pub fn after_first_word(&self, thread: &Address, ts: &Ts) -> Vec<Change> {
+    pub fn after_first_reply(&self, thread: &Address, ts: &Ts) -> Vec<Change> {
         let spoke_at = Some(ts.clone());
         match self.chats.get(thread) {
             Some(position) => vec![Change(thread.clone(), Some(Position { spoke_at, ..position.clone() }))],
@@ -127,7 +132,7 @@ impl Positions {
         }
     }
 
-    /// For when all of `chat` has been read up to `ts`.
+    /// Returns the change for when all of `chat` has been read up to `ts`.
     pub fn moved(&self, chat: &Address, ts: &Ts) -> Option<Change> {
         let position = match self.chats.get(chat) {
             Some(position) if position.newest < *ts => Position { newest: ts.clone(), ..position.clone() },
@@ -147,11 +152,12 @@ impl Positions {
         }
     }
 
-    /// To make room, threads that the bot never spoke in go first, so strangers can't push out the others.
+    /// Returns the changes that follow a new thread. To make room, threads that the bot never spoke in go
+    /// first, so strangers can't push out the others.
     fn follow(&self, thread: &Address, position: Position) -> Vec<Change> {
         let mut changes = vec![Change(thread.clone(), Some(position))];
         let threads = self.chats.iter().filter(|(chat, _)| chat.thread.is_some());
-        if threads.clone().count() >= MOST_THREADS {
+        if threads.clone().count() >= MAX_THREADS {
             let least = threads.min_by_key(|(_, position)| (position.spoke_at.is_some(), &position.newest));
             changes.extend(least.map(|(thread, _)| Change(thread.clone(), None)));
         }

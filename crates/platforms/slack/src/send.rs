@@ -58,7 +58,7 @@ fn with_buttons(text: &str, approval: ApprovalId) -> Vec<SlackBlock> {
     ]
 }
 
-/// Success, also where Slack refuses with one of `codes` because there is nothing left to do.
+/// Counts a refusal with one of `codes` as success, because there is nothing left to do.
 pub(crate) fn done(outcome: Result<IgnoredAny, Failure>, codes: &[&str]) -> Result<(), Failure> {
     match outcome {
         Err(failure) if !failure.is_one_of(codes) => Err(failure),
@@ -68,7 +68,7 @@ pub(crate) fn done(outcome: Result<IgnoredAny, Failure>, codes: &[&str]) -> Resu
 
 #[async_trait]
 impl Editor for Slack {
-    /// Slack allows about 50 edits a minute, for all chats together.
+    /// Returns 2 s. Slack allows about 50 edits a minute, for all chats together.
     fn pace(&self, _chat: &str) -> Duration {
         Duration::from_secs(2)
     }

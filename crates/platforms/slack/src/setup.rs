@@ -20,7 +20,8 @@ pub const GUIDE: Guide = Guide {
     owner: None,
 };
 
-/// A socket's address is asked for and not dialled, or Slack would send some deliveries there.
+/// Tries the tokens. A socket's address is asked for and not dialled, or Slack would send some deliveries
+/// there.
 pub(crate) async fn verify(slack: &Slack) -> Result<Verified, Failure> {
     let lookup::Identity { user_id, url } = lookup::identity(&slack.api).await?;
     if let Transport::Socket { app_token, .. } = &slack.transport {

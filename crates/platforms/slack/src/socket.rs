@@ -21,9 +21,10 @@ use crate::delivery::Delivery;
 use crate::failure::{Failure, OPEN_SOCKET};
 use crate::intake::Intake;
 
-/// A socket that is silent for this long is pinged, and after as long again given up.
+/// The longest silence. A socket that is silent for this long is pinged, and after as long again given up.
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(15);
-/// Keeps a server that asks for a new socket at once from causing a busy loop.
+/// The least time between two sockets. It keeps a server that asks for a new one at once from causing a
+/// busy loop.
 const LEAST_TIME_BETWEEN_SOCKETS: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
@@ -65,14 +66,14 @@ pub(crate) async fn forever(
 
 async fn dial(api: &Api) -> Result<Socket, ConnectionError> {
     #[derive(Deserialize)]
-    struct Ticket {
+    struct SocketAddress {
         url: Url,
     }
     loop {
         match api.read(OPEN_SOCKET, &()).await {
             Err(Failure::RateLimited(wait)) => sleep(wait).await,
             outcome => {
-                let Ticket { url } = outcome?;
+                let SocketAddress { url } = outcome?;
                 return websocket::connect(&url).await.map_err(broken);
             }
         }
@@ -80,12 +81,12 @@ async fn dial(api: &Api) -> Result<Socket, ConnectionError> {
 }
 
 impl Connection {
-    /// From Slack's `hello` on, it delivers what is written.
+    /// Waits for Slack's `hello`, from which on it delivers what is written.
     async fn greeting(&mut self, intake: &Intake<'_>) -> Result<(), ConnectionError> {
         let frame = timeout(2 * self.heartbeat, self.next_frame(|| ())).await;
         let frame = frame.map_err(|_| broken("it sent no greeting"))??;
         if frame.kind != "hello" {
-            return Err(dismissal(&frame).unwrap_or_else(|| broken("it sent no greeting")));
+            return Err(disconnect_error(&frame).unwrap_or_else(|| broken("it sent no greeting")));
         }
         if let Some(count @ 2..) = frame.num_connections {
             warn!(
@@ -97,13 +98,14 @@ impl Connection {
         Ok(())
     }
 
-    /// `Ok` when Slack asks for a new socket, as it does every few hours.
+    /// Stores and acknowledges deliveries. It returns `Ok` when Slack asks for a new socket, as it does
+    /// every few hours.
     async fn listen(&mut self, intake: &Intake<'_>) -> Result<(), ConnectionError> {
         loop {
             let frame = self.next_frame(|| intake.inbox.heard()).await?;
             let payload = frame.payload.as_deref().unwrap_or(RawValue::NULL).get();
             let delivery = match frame.kind.as_str() {
-                "disconnect" => return dismissal(&frame).map_or(Ok(()), Err),
+                "disconnect" => return disconnect_error(&frame).map_or(Ok(()), Err),
                 "events_api" => Delivery::from_event(payload),
                 "slash_commands" => Delivery::from_command(payload),
                 "interactive" => Delivery::from_interaction(payload),
@@ -151,8 +153,8 @@ impl Connection {
     }
 }
 
-/// The one reason for a `disconnect` that a new socket does not mend.
-fn dismissal(frame: &Frame) -> Option<ConnectionError> {
+/// Returns the error for the one kind of `disconnect` that a new socket does not mend.
+fn disconnect_error(frame: &Frame) -> Option<ConnectionError> {
     (frame.reason.as_deref() == Some("link_disabled"))
         .then(|| broken("Socket Mode is off; turn it on, on the app's page Socket Mode"))
 }

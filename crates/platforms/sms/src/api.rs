@@ -16,13 +16,13 @@ use url::Url;
 use crate::failure::{Code, Failure};
 
 const TWILIO: &str = "https://api.twilio.com";
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
-const MAX_ANSWER_BYTES: usize = 8 << 20;
+const MAX_RESPONSE_BYTES: usize = 8 << 20;
 const PAGE_SIZE: &str = "200";
 
 pub(crate) struct Api {
-    /// Without its `.json`.
+    /// The address of the Messages resource, without its `.json`.
     messages_url: String,
     account: String,
     token: SecretString,
@@ -44,7 +44,7 @@ pub(crate) struct Message {
 
 #[derive(Deserialize)]
 pub(crate) struct Page {
-    /// Newest first. Each is read by itself, so that an odd one spoils no other.
+    /// The messages, newest first. Each is read by itself, so that an odd one spoils no other.
     pub messages: Vec<Box<RawValue>>,
     next_page_uri: Option<String>,
 }
@@ -86,7 +86,7 @@ impl Api {
     }
 
     /// Tries the credentials and sets the clock. Listing texts costs nothing and uses none up.
-    pub async fn greet(&self, number: &PhoneNumber) -> Result<(), Failure> {
+    pub async fn check_credentials(&self, number: &PhoneNumber) -> Result<(), Failure> {
         self.first_page(number, self.clock.now()).await.map(drop)
     }
 
@@ -96,7 +96,8 @@ impl Api {
         self.answer_to(self.request(Method::GET, ".json").await?.query(&query)).await
     }
 
-    /// Only the query of Twilio's link is used, so the credentials go nowhere but to our own address.
+    /// Returns the next page, if there is one. Only the query of Twilio's link is used, so the credentials
+    /// go nowhere but to our own address.
     pub async fn page_after(&self, page: &Page) -> Result<Option<Page>, Failure> {
         let Some((_, query)) = page.next_page_uri.as_ref().and_then(|link| link.split_once('?')) else {
             return Ok(None);
@@ -116,7 +117,7 @@ impl Api {
     async fn request(&self, method: Method, rest: &str) -> Result<RequestBuilder, Failure> {
         let url = Url::parse(&format!("{}{rest}", self.messages_url))?;
         let request = tenax_net::client(&url).await?.request(method, url);
-        Ok(request.basic_auth(&self.account, Some(self.token.expose_secret())).timeout(PATIENCE))
+        Ok(request.basic_auth(&self.account, Some(self.token.expose_secret())).timeout(TIMEOUT))
     }
 
     async fn answer_to<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Failure> {
@@ -126,7 +127,7 @@ impl Api {
         if status == StatusCode::TOO_MANY_REQUESTS {
             return Err(Failure::RateLimited(retry_after(&response)));
         }
-        let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
+        let (body, _) = tenax_net::read_at_most(response, MAX_RESPONSE_BYTES).await.unwrap_or_default();
         let unreadable = Failure::Transport(BadResponse(status.as_u16()));
         if status.is_success() {
             return json::parse(&body).map_err(|_| unreadable);

@@ -15,7 +15,7 @@ use tenax_core::inbound::{Event, Inbound};
 use url::{Url, form_urlencoded};
 
 use crate::failure::Code;
-use crate::files::{MOST_FILES, attachment};
+use crate::files::{MAX_FILES, attachment};
 use crate::incoming::Incoming;
 use crate::signature::{self, Fields};
 use crate::{PLATFORM, Sms};
@@ -24,23 +24,25 @@ pub(crate) const PATH: &str = "/webhooks/sms";
 const MAX_BODY_BYTES: usize = 64 << 10;
 /// The query parameter by which a status names its piece.
 const PIECE: &str = "piece";
-/// By default Twilio tries again only once, and only if it could not connect.
+/// The URL fragment that asks Twilio for more retries. By default Twilio tries again only once, and only if
+/// it could not connect.
 const MORE_RETRIES: &str = "rc=5&rp=all";
 const BAD_SIGNATURE: &str = "the signature is wrong; check that SMS_WEBHOOK_URL is exactly the address that Twilio \
                              calls, and that TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN are the account's own";
 
 pub(crate) struct Endpoint {
-    /// Behind a proxy a request does not show it, and headers that claim to are anybody's to write.
+    /// The address that Twilio calls. Behind a proxy a request does not show it, and headers that claim to
+    /// are anybody's to write.
     public_url: Url,
     account: String,
     token: SecretString,
-    /// Anybody can send a bad signature, and must not be able to fill the log.
-    complaint: Once,
+    /// A guard that lets the warning be logged only once, since anybody can send a bad request.
+    warned: Once,
 }
 
 impl Endpoint {
     pub fn new(public_url: Url, account: String, token: SecretString) -> Self {
-        Self { public_url, account, token, complaint: Once::new() }
+        Self { public_url, account, token, warned: Once::new() }
     }
 
     pub fn status_url(&self, piece: PieceId) -> Url {
@@ -62,7 +64,7 @@ async fn receive(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let Endpoint { public_url, account, token, complaint } = &sms.endpoint;
+    let Endpoint { public_url, account, token, warned } = &sms.endpoint;
     let mut called = public_url.clone();
     called.set_query(query.as_deref());
     let fields: Fields = form_urlencoded::parse(&body).into_owned().collect();
@@ -70,7 +72,7 @@ async fn receive(
     let is_ours =
         fields.iter().any(|(name, value)| name == "AccountSid" && value.eq_ignore_ascii_case(account));
     if !(is_ours && signature::is_valid(signature, token.expose_secret(), &called, &fields)) {
-        complaint.call_once(|| tracing::warn!("a request to {PATH} was refused: {BAD_SIGNATURE}"));
+        warned.call_once(|| tracing::warn!("a request to {PATH} was refused: {BAD_SIGNATURE}"));
         return (StatusCode::UNAUTHORIZED, BAD_SIGNATURE).into_response();
     }
     match inbox.accept(Vec::from_iter(read(&sms, &called, &fields)), None).await {
@@ -78,7 +80,7 @@ async fn receive(
         Ok(()) => ([(header::CONTENT_TYPE, "text/xml")], "<Response/>").into_response(),
         Err(error) => {
             tracing::warn!("turning a request from Twilio away: {error}");
-            sms.turned_away.notify_one();
+            sms.store_failed.notify_one();
             StatusCode::SERVICE_UNAVAILABLE.into_response()
         }
     }
@@ -106,7 +108,7 @@ fn read(sms: &Sms, called: &Url, fields: &Fields) -> Option<Inbound> {
             from: text("From"),
             to: text("To"),
             body,
-            files: (0..text("NumMedia").parse().unwrap_or(0).min(MOST_FILES)).map(file).collect(),
+            files: (0..text("NumMedia").parse().unwrap_or(0).min(MAX_FILES)).map(file).collect(),
             opts_out: text("OptOutType") == "STOP",
             written_at: sms.api.clock.now(),
         }

@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::{AllowedUsers, ConfigError, Numeral, PhoneNumber, Setting, check_api_url};
+use tenax_adapter::{AllowedUsers, ConfigError, NumberOrText, PhoneNumber, Setting, check_api_url};
 use tenax_core::terms::{Detail, Terms};
 use url::Url;
 
@@ -14,21 +14,22 @@ use crate::{PLATFORM, Sms, recovery};
 
 const DAILY_SEGMENTS: u64 = 200;
 
-/// Where a variable is named, it is read if the key is missing or empty.
+/// The platform's section of the config. Where a variable is named, it is read if the key is missing or
+/// empty.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct SmsConfig {
-    /// `TWILIO_ACCOUNT_SID`
+    /// The account's id, or else `TWILIO_ACCOUNT_SID`.
     pub account_sid: Option<String>,
-    /// `TWILIO_AUTH_TOKEN`
+    /// The account's token, or else `TWILIO_AUTH_TOKEN`.
     pub auth_token: Option<SecretString>,
-    /// The bot's own. `TWILIO_PHONE_NUMBER`
-    pub phone_number: Option<Numeral>,
-    /// The public address that leads to `/webhooks/sms`, as Twilio was given it. `SMS_WEBHOOK_URL`
+    /// The bot's own number, or else `TWILIO_PHONE_NUMBER`.
+    pub phone_number: Option<NumberOrText>,
+    /// The public address that leads to `/webhooks/sms`, as Twilio was given it, or else `SMS_WEBHOOK_URL`.
     pub webhook_url: Option<String>,
-    /// In place of `https://api.twilio.com`.
+    /// The API's address, in place of `https://api.twilio.com`.
     pub api_url: Option<Url>,
-    /// `SMS_ALLOWED_USERS` adds to these.
+    /// The people who are admitted without pairing. `SMS_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
     /// The only tools that the agent has in these chats.
     pub tools: Vec<String>,
@@ -36,8 +37,8 @@ pub struct SmsConfig {
 }
 
 impl Sms {
-    /// `None` without a number or an address of its own, since other programs use Twilio's
-    /// credentials too. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter. It returns `None` without a number or an address of its own, since other programs
+    /// use Twilio's credentials too. `variable` reads the environment. Nothing is dialled yet.
     pub fn from_config(
         config: SmsConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -82,7 +83,7 @@ impl Sms {
             terms: Terms { tools: Some(config.tools), detail: Detail::Essentials, ..Terms::default() },
             daily_segments: config.daily_segments.map_or(DAILY_SEGMENTS, NonZeroU64::get),
             time_between_sweeps: recovery::TIME_BETWEEN_SWEEPS,
-            turned_away: Default::default(),
+            store_failed: Default::default(),
         }))
     }
 }
@@ -92,7 +93,7 @@ fn is_web_address(url: &Url) -> bool {
 }
 
 fn numbers(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    listed.respelled(|id| Some(PhoneNumber::parse(id)?.to_string())).map_err(|found| {
+    listed.normalized(|id| Some(PhoneNumber::parse(id)?.to_string())).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers; write each with + and its country code, \
              as in +15550100001, and put commas between them"

@@ -10,7 +10,7 @@ use tenax_core::inbound::{Bounce, Obstacle};
 const PEER: Peer<'_> =
     Peer { name: "Twilio", cure: "check the network, any proxy, and platforms.sms.api_url if you set it" };
 
-/// No text in here holds the token.
+/// The reason why a call failed. No text in here holds the token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]

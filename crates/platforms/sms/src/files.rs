@@ -8,11 +8,11 @@ use tenax_core::outbound::Piece;
 
 use crate::Sms;
 
-/// Twilio's limit for one message.
-pub(crate) const MOST_FILES: usize = 10;
-const MOST_REDIRECTS: usize = 3;
+/// The most files that Twilio allows in one message.
+pub(crate) const MAX_FILES: usize = 10;
+const MAX_REDIRECTS: usize = 3;
 
-/// Its handle holds ids and no address, so a payload can't say where the credentials go.
+/// Describes a file. Its handle holds ids and no address, so a payload can't say where the credentials go.
 pub(crate) fn attachment(message_sid: &str, media_sid: &str, media_type: Option<&str>) -> Attachment {
     Attachment {
         is_voice: media_type.is_some_and(|kind| kind.starts_with("audio/")),
@@ -33,7 +33,7 @@ impl Files for Sms {
             .filter(|(message, media)| is_sid(message) && is_sid(media))
             .ok_or_else(lost)?;
         let mut response = start_download(self.api.media_request(message, media).await?).await?;
-        for _ in 0..MOST_REDIRECTS {
+        for _ in 0..MAX_REDIRECTS {
             if !response.status().is_redirection() {
                 break;
             }

@@ -8,9 +8,10 @@ use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 
 use crate::PLATFORM;
 
-/// After one of these, alone in a text, Twilio refuses to send to the number.
+/// The words that opt a person out. After one of them, alone in a text, Twilio refuses to send to the
+/// number.
 const OPT_OUT: [&str; 8] = ["stop", "stopall", "unsubscribe", "cancel", "end", "quit", "revoke", "optout"];
-/// Twilio answers these itself. `yes` opts in too, but is far more often meant for the agent.
+/// The words that Twilio answers itself. `yes` opts in too, but is far more often meant for the agent.
 const FOR_TWILIO: [&str; 4] = ["start", "unstop", "help", "info"];
 
 pub(crate) struct Incoming<'a> {
@@ -19,13 +20,13 @@ pub(crate) struct Incoming<'a> {
     pub to: &'a str,
     pub body: &'a str,
     pub files: Vec<Attachment>,
-    /// Twilio says so, for a word that the account has added to [`OPT_OUT`].
+    /// Whether Twilio calls the text an opt-out, as for a word that the account has added to [`OPT_OUT`].
     pub opts_out: bool,
     pub written_at: Timestamp,
 }
 
 impl Incoming<'_> {
-    /// `None` if it is not for the bot at `own_number`.
+    /// Converts the text for the gateway. It returns `None` if the text is not for the bot at `own_number`.
     pub fn read(self, own_number: &PhoneNumber) -> Option<Inbound> {
         // Short codes and names can send too, and `to` may be of another channel, as `whatsapp:+1…` is.
         let from = PhoneNumber::parse(self.from).filter(|from| from != own_number);

@@ -41,7 +41,7 @@ pub use setup::GUIDE;
 
 const PLATFORM: &str = "sms";
 
-/// [`Sms::from_config`] makes it.
+/// The adapter for one Twilio number. [`Sms::from_config`] makes it.
 pub struct Sms {
     api: api::Api,
     endpoint: callback::Endpoint,
@@ -50,8 +50,8 @@ pub struct Sms {
     terms: Terms,
     daily_segments: u64,
     time_between_sweeps: Duration,
-    /// A text came and could not be stored.
-    turned_away: Notify,
+    /// The signal that a text came and could not be stored.
+    store_failed: Notify,
 }
 
 impl fmt::Debug for Sms {

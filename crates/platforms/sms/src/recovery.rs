@@ -13,14 +13,14 @@ use tenax_core::inbound::{Event, Inbound};
 
 use crate::api::Message;
 use crate::failure::Failure;
-use crate::files::{MOST_FILES, attachment, is_sid};
+use crate::files::{MAX_FILES, attachment, is_sid};
 use crate::incoming::Incoming;
 use crate::{PLATFORM, Sms};
 
 pub(crate) const TIME_BETWEEN_SWEEPS: Duration = Duration::from_secs(60);
-/// A text can enter the list some time after its date.
+/// How far back each sweep begins, since a text can enter the list some time after its date.
 const OVERLAP: Duration = Duration::from_secs(10 * 60);
-/// An older text has stopped waiting for its answer.
+/// The age of the oldest text that is read. An older text has stopped waiting for its answer.
 const OLDEST: Duration = Duration::from_secs(24 * 3600);
 const MAX_PAGES: usize = 25;
 
@@ -29,7 +29,7 @@ pub(crate) async fn forever(sms: &Sms, inbox: &dyn Inbox) -> Result<Infallible, 
     let name = sms.number.to_string();
     let mut stored_until: Option<i64> =
         inbox.cursors().await?.get(&name).and_then(|second| second.parse().ok());
-    sms.api.greet(&sms.number).await?;
+    sms.api.check_credentials(&sms.number).await?;
     let mut unreadable = HashSet::new();
     loop {
         let now = sms.api.clock.now();
@@ -44,7 +44,7 @@ pub(crate) async fn forever(sms: &Sms, inbox: &dyn Inbox) -> Result<Infallible, 
             stored_until = Some(next);
         }
         inbox.heard();
-        tokio::time::timeout(sms.time_between_sweeps, sms.turned_away.notified()).await.ok();
+        tokio::time::timeout(sms.time_between_sweeps, sms.store_failed.notified()).await.ok();
     }
 }
 
@@ -85,7 +85,7 @@ async fn texts_since(
     Ok(texts)
 }
 
-/// `None` if Twilio no longer has them.
+/// Returns a message's files, or `None` if Twilio no longer has them.
 async fn files_of(sms: &Sms, sid: &str) -> Result<Option<Vec<Attachment>>, Failure> {
     if !is_sid(sid) {
         return Ok(None);
@@ -94,7 +94,7 @@ async fn files_of(sms: &Sms, sid: &str) -> Result<Option<Vec<Attachment>>, Failu
         Err(Failure::Refused(_) | Failure::Transport(BadResponse(200..500))) => Vec::new(),
         outcome => outcome?,
     };
-    let files = listed.iter().take(MOST_FILES).map(|it| attachment(sid, &it.sid, it.content_type.as_deref()));
+    let files = listed.iter().take(MAX_FILES).map(|it| attachment(sid, &it.sid, it.content_type.as_deref()));
     Ok((!listed.is_empty()).then(|| files.collect()))
 }
 

@@ -16,7 +16,8 @@ fn septets(c: char) -> Option<usize> {
     if c.is_ascii_alphanumeric() || BASIC.contains(c) { Some(1) } else { EXTENDED.contains(c).then_some(2) }
 }
 
-/// Segments that are joined lose room to a header, and no character is split between two.
+/// Counts the segments that characters of these widths need. Segments that are joined lose room to a
+/// header, and no character is split between two.
 fn pack(widths: Vec<usize>, room_alone: usize, room_joined: usize) -> u64 {
     if widths.iter().sum::<usize>() <= room_alone {
         return 1;

@@ -23,7 +23,7 @@ pub const GUIDE: Guide = Guide {
 };
 
 pub(crate) async fn verify(sms: &Sms) -> Result<Verified, Failure> {
-    sms.api.greet(&sms.number).await?;
+    sms.api.check_credentials(&sms.number).await?;
     let account = sms.number.to_string();
     let directions = vec![format!("On your phone, begin a text to {account}.")];
     Ok(Verified { account, directions, warnings: Vec::new() })

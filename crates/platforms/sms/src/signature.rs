@@ -8,10 +8,11 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha1::Sha1;
 use url::{Position, Url};
 
-/// In the order in which they are signed.
+/// A form's fields, in the order in which they are signed.
 pub(crate) type Fields = BTreeSet<(String, String)>;
 
-/// Twilio signs an address with its port or without, whichever way it was given.
+/// Returns whether a signature is right. Twilio signs an address with its port or without, whichever way it
+/// was given.
 pub(crate) fn is_valid(signature: &str, token: &str, url: &Url, fields: &Fields) -> bool {
     let (Ok(signature), Ok(mac)) =
         (BASE64_STANDARD.decode(signature), Hmac::<Sha1>::new_from_slice(token.as_bytes()))

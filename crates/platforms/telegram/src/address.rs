@@ -9,7 +9,7 @@ use tenax_core::ids::ChatKey;
 
 use crate::PLATFORM;
 
-/// Written `<chat id>` or `<chat id>/<topic id>`.
+/// A chat's address, written `<chat id>` or `<chat id>/<topic id>`.
 #[derive(Clone, Copy)]
 pub(crate) struct Address {
     pub chat: ChatId,
@@ -55,8 +55,8 @@ impl FromStr for Address {
     }
 }
 
-/// Written `<chat id>:<message id>`. A group that becomes a supergroup numbers its messages afresh,
-/// so a number alone could come to mean another message.
+/// The id of a sent message, written `<chat id>:<message id>`. A group that becomes a supergroup numbers
+/// its messages afresh, so a number alone could come to mean another message.
 pub(crate) struct SentId {
     pub chat: ChatId,
     pub message: MessageId,

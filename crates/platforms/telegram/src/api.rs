@@ -23,12 +23,12 @@ use url::Url;
 use crate::failure::Failure;
 
 /// How long an answer may take.
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
 pub(crate) struct Api {
     token: SecretString,
-    /// Without a closing slash.
+    /// The API's address, without a closing slash.
     server: String,
 }
 
@@ -58,7 +58,7 @@ impl Api {
     pub async fn call<T: DeserializeOwned, P: Payload + Serialize>(&self, payload: &P) -> Result<T, Failure> {
         let hold = payload.timeout_hint().filter(|hold| !hold.is_zero());
         // A long poll that takes twice the time it asked for is on a dead connection.
-        let timeout = hold.map_or(PATIENCE, |hold| hold * 2);
+        let timeout = hold.map_or(TIMEOUT, |hold| hold * 2);
         self.exchange(self.request(Method::POST, "bot", P::NAME).await?.timeout(timeout).json(payload)).await
     }
 
@@ -67,7 +67,7 @@ impl Api {
             .await
     }
 
-    /// `path` is as `getFile` gave it.
+    /// Downloads the file at a path that `getFile` gave.
     pub async fn download(&self, path: &str) -> Result<Vec<u8>, FetchError> {
         tenax_adapter::download(self.request(Method::GET, "file/bot", path).await?).await
     }
@@ -86,7 +86,7 @@ impl Api {
     }
 
     /// Waits out a 429, as the gateway's back-off would not know for how long.
-    pub async fn call_patiently<T: DeserializeOwned, P: Payload + Serialize>(
+    pub async fn call_waiting_out_limits<T: DeserializeOwned, P: Payload + Serialize>(
         &self,
         payload: &P,
     ) -> Result<T, Failure> {
@@ -118,7 +118,7 @@ impl Api {
         }
     }
 
-    /// A proxy may repeat the URL, with or without its colon escaped.
+    /// Removes the token from a text. A proxy may repeat the URL, with or without its colon escaped.
     fn scrubbed(&self, text: &str) -> String {
         let secret = self.token.expose_secret().rsplit(':').next().unwrap_or_default();
         headline(&text.replace(secret, "<token>"), 300)

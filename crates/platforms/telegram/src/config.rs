@@ -19,21 +19,23 @@ const WEBHOOK_SECRET: &str = "up to 256 letters, digits, - and _; mend it, or le
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TelegramConfig {
-    /// From @BotFather. `TELEGRAM_BOT_TOKEN` is read if this is missing or empty.
+    /// The bot token, from @BotFather. `TELEGRAM_BOT_TOKEN` is read if this is missing or empty.
     pub token: Option<SecretString>,
     /// A Bot API server other than Telegram's own.
     pub api_url: Option<Url>,
-    /// `TELEGRAM_ALLOWED_USERS` adds to these.
+    /// The people who are admitted without pairing. `TELEGRAM_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
     /// The public address to which Telegram posts updates. Without it or `TELEGRAM_WEBHOOK_URL`,
     /// Tenax polls.
     pub webhook_url: Option<Url>,
-    /// Without it or `TELEGRAM_WEBHOOK_SECRET`, one is derived from the token.
+    /// The secret that Telegram sends with each update. Without it or `TELEGRAM_WEBHOOK_SECRET`, one is
+    /// derived from the token.
     pub webhook_secret: Option<SecretString>,
 }
 
 impl Telegram {
-    /// `None` if there is no token. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there is no token. `variable` reads the environment. Nothing
+    /// is dialled yet.
     pub fn from_config(
         config: TelegramConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -42,8 +44,12 @@ impl Telegram {
         let token = token.parse_if_given(TOKEN, |it| is_token(it).then(|| SecretString::from(it)))?;
         let Some(token) = token.as_ref().map(ExposeSecret::expose_secret) else { return Ok(None) };
         let webhook = read_webhook(&config, token, variable)?;
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["TELEGRAM_ALLOWED_USERS"], variable, people)?;
+        let allowed_users = config.allowed_users.with_variables(
+            PLATFORM,
+            &["TELEGRAM_ALLOWED_USERS"],
+            variable,
+            check_users,
+        )?;
         check_api_url(PLATFORM, config.api_url.as_ref(), "http://localhost:8081")?;
         let api = Api::new(config.api_url.as_ref(), token);
         Ok(Some(Self { api, allowed_users, webhook, heartbeat: HEARTBEAT, me: OnceCell::new() }))
@@ -82,12 +88,13 @@ fn is_secret(secret: &str) -> bool {
     (1..=256).contains(&secret.len()) && secret.chars().all(fits)
 }
 
-/// Ids are compared as text, so only Telegram's own spelling of one could ever match.
+/// Returns whether `id` is a user id. Ids are compared as text, so only Telegram's own spelling of one
+/// could ever match.
 fn is_user_id(id: &str) -> bool {
     id.parse::<u64>().is_ok_and(|number| number.to_string() == id)
 }
 
-fn people(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+fn check_users(setting: &str, users: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
     let Some(entry) = users.ids().filter(|id| !is_user_id(id)).min() else { return Ok(users) };
     let found = if entry.contains(':') {
         "what looks like a bot token".to_owned()

@@ -10,7 +10,7 @@ const PEER: Peer<'_> = Peer {
     cure: "check the network, any proxy, and platforms.telegram.api_url if you set it",
 };
 
-/// No text in here holds the token.
+/// The reason why a call failed. No text in here holds the token.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
     #[error("{}", .0.describe(PEER))]
@@ -70,7 +70,7 @@ fn cure(code: u16, description: &str) -> &'static str {
 
 impl Failure {
     /// Returns whether this is a 400 or a 403 with one of the lower-case `phrases`. Telegram has no finer codes.
-    pub fn says(&self, phrases: &[&str]) -> bool {
+    pub fn has_phrase(&self, phrases: &[&str]) -> bool {
         matches!(self, Self::Refused { code: 400 | 403, description } if mentions(description, phrases))
     }
 }
@@ -95,8 +95,8 @@ impl From<Failure> for SendError {
             Failure::RateLimited(wait) => Self::RateLimited { wait, whole_platform: false },
             Failure::Transport(error) => error.to_send_error(PEER),
             Failure::Refused { code: 504, .. } => Self::Uncertain(text),
-            _ if failure.says(CHAT_IS_GONE) => Self::Unreachable(text),
-            _ if failure.says(MAY_NOT_WRITE) => Self::Transient(text),
+            _ if failure.has_phrase(CHAT_IS_GONE) => Self::Unreachable(text),
+            _ if failure.has_phrase(MAY_NOT_WRITE) => Self::Transient(text),
             Failure::Refused { code: 400 | 413, .. } | Failure::Migrated(_) => Self::Permanent(text),
             Failure::Refused { .. } => Self::Transient(text),
         }
@@ -116,7 +116,7 @@ impl From<Failure> for ConnectionError {
 impl From<Failure> for FetchError {
     fn from(failure: Failure) -> Self {
         match failure {
-            Failure::Refused { code: ..500, .. } if !failure.says(&["temporarily unavailable"]) => {
+            Failure::Refused { code: ..500, .. } if !failure.has_phrase(&["temporarily unavailable"]) => {
                 Self::Permanent(failure.to_string())
             }
             _ => Self::Transient(failure.to_string()),

@@ -24,7 +24,7 @@ struct Location {
     file_path: String,
 }
 
-/// `None` for a text.
+/// Returns a message's file, or `None` for a text.
 pub(crate) fn attachment(media: &MediaKind) -> Option<Attachment> {
     let unreadable = |what| Attachment::on_platform(UNREADABLE, Some(what), None);
     Some(match media {
@@ -73,7 +73,9 @@ impl Files for Telegram {
         }
         match self.api.call(&GetFile::new(FileId(handle.to_owned()))).await {
             Ok(Location { file_path }) => self.api.download(&file_path).await,
-            Err(failure) if failure.says(&["file is too big"]) => Err(FetchError::TooLarge(LARGEST_DOWNLOAD)),
+            Err(failure) if failure.has_phrase(&["file is too big"]) => {
+                Err(FetchError::TooLarge(LARGEST_DOWNLOAD))
+            }
             Err(failure) => Err(failure.into()),
         }
     }
@@ -82,7 +84,7 @@ impl Files for Telegram {
         Some(LARGEST_UPLOAD)
     }
 
-    /// Always as a document, since Telegram would compress a photo.
+    /// Sends a file, always as a document, since Telegram would compress a photo.
     async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError> {
         let content = Bytes::from(file.content);
         let upload = |to: Address| {
@@ -97,7 +99,7 @@ impl Files for Telegram {
         };
         send::deliver(chat.parse()?, upload).await.map_err(|failure| {
             // The chat may still take text.
-            if failure.says(&["rights to send"]) {
+            if failure.has_phrase(&["rights to send"]) {
                 SendError::Permanent(
                     "the bot may not send files there; in the group's permissions, allow sending files"
                         .into(),

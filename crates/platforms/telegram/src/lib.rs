@@ -44,11 +44,11 @@ pub use tenax_adapter::ConfigError;
 
 const PLATFORM: &str = "telegram";
 
-/// One bot. [`Telegram::from_config`] makes it.
+/// The adapter for one bot. [`Telegram::from_config`] makes it.
 pub struct Telegram {
     api: api::Api,
     allowed_users: AllowedUsers,
-    /// Without one, it polls.
+    /// The webhook. Without one, the adapter polls.
     webhook: Option<webhook::Webhook>,
     heartbeat: Duration,
     me: OnceCell<User>,

@@ -12,7 +12,7 @@ pub const FORMAT: TextFormat = TextFormat {
 };
 
 /// The most entities in a message. Telegram shows whatever follows them without its style or its link.
-const MOST_ENTITIES: usize = 100;
+const MAX_ENTITIES: usize = 100;
 /// The bytes of an address that count as one more entity, since Telegram also caps their total size.
 const ADDRESS_BYTES_PER_ENTITY: usize = 64;
 
@@ -22,7 +22,7 @@ fn fullness(format: &TextFormat, piece: Excerpt<'_>, _html: &str) -> f64 {
         Element::Link(address) => entities += 1 + address.len() / ADDRESS_BYTES_PER_ENTITY,
         _ => entities += 1,
     });
-    format.share(piece.text(), 0).max(entities as f64 / MOST_ENTITIES as f64)
+    format.share(piece.text(), 0).max(entities as f64 / MAX_ENTITIES as f64)
 }
 
 #[cfg(test)]

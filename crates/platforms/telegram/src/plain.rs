@@ -6,12 +6,12 @@ use crate::FORMAT;
 
 pub(crate) struct Plain {
     pub text: String,
-    /// Marks each `@name` as code, since it would notify even in plain text.
+    /// The entities that mark each `@name` as code, since it would notify even in plain text.
     pub entities: Option<Vec<MessageEntity>>,
 }
 
 impl Plain {
-    /// Links' addresses follow the text, as far as there is room.
+    /// Converts a piece's HTML. Links' addresses follow the text, as far as there is room.
     pub fn from_html(html: &str) -> Self {
         let mut parts = html.split('<');
         let mut text = unescape(parts.next().unwrap_or_default());

@@ -22,13 +22,13 @@ pub(crate) async fn forever(telegram: &Telegram, inbox: &dyn Inbox) -> Result<In
     let (api, me) = (&telegram.api, receiving::me(telegram).await?);
     webhook::remove_own(api, inbox).await?;
     // Calls that polling must not wait for. They end with it.
-    let mut errands = JoinSet::new();
+    let mut background_calls = JoinSet::new();
     // The first poll returns at once, so that a quiet bot is seen to be connected.
     let mut poll = GetUpdates { timeout: Some(0), ..GetUpdates::new() };
     poll.allowed_updates = Some(update::KINDS.to_vec());
     let mut connected = false;
     loop {
-        let batch: Vec<Box<RawValue>> = api.call_patiently(&poll).await?;
+        let batch: Vec<Box<RawValue>> = api.call_waiting_out_limits(&poll).await?;
         let offset = offset_after(&batch)?;
         let updates: Vec<Update> = batch.iter().filter_map(|update| Update::read(update.get())).collect();
         let events: Vec<_> = updates.iter().filter_map(|update| update.inbound(me)).collect();
@@ -41,16 +41,16 @@ pub(crate) async fn forever(telegram: &Telegram, inbox: &dyn Inbox) -> Result<In
 
         if !connected {
             connected = true;
-            errands.spawn(receiving::announce(api, me));
+            background_calls.spawn(receiving::announce(api, me));
         }
         for press in updates.into_iter().filter_map(Update::into_press) {
-            errands.spawn(stop_spinner(api.clone(), press));
+            background_calls.spawn(acknowledge_press(api.clone(), press));
         }
-        while errands.try_join_next().is_some() {}
+        while background_calls.try_join_next().is_some() {}
     }
 }
 
-/// The offset that confirms `batch`. An empty one needs none, and must not keep the last: after a
+/// Returns the offset that confirms `batch`. An empty one needs none, and must not keep the last: after a
 /// quiet week Telegram starts again from a random id, which may be lower.
 fn offset_after(batch: &[Box<RawValue>]) -> Result<Option<i32>, ConnectionError> {
     let ids = batch.iter().filter_map(|update| json::get::<i32>(update.get(), update::ID));
@@ -62,8 +62,9 @@ fn offset_after(batch: &[Box<RawValue>]) -> Result<Option<i32>, ConnectionError>
     }
 }
 
-/// The buttons stay, as the press may be a stranger's. The gateway edits an answered request.
-async fn stop_spinner(api: Api, press: CallbackQueryId) {
+/// Acknowledges a button press. The buttons stay, as the press may be a stranger's. The gateway edits an
+/// answered request.
+async fn acknowledge_press(api: Api, press: CallbackQueryId) {
     if let Err(failure) = api.call::<IgnoredAny, _>(&AnswerCallbackQuery::new(press)).await {
         debug!("a button press was not acknowledged: {failure}");
     }

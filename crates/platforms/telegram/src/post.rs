@@ -10,8 +10,8 @@ use crate::files;
 
 const HELP: &str = "/help";
 
-/// `None` for what no person said to this bot: a service message, a bot's or a channel's post, or a
-/// command for another bot.
+/// Converts a message for the gateway. It returns `None` for what no person said to this bot: a service
+/// message, a bot's or a channel's post, or a command for another bot.
 pub(crate) fn read(message: &Message, me: &User) -> Option<Post> {
     let MessageKind::Common(content) = &message.kind else { return None };
     // With a `sender_chat`, `from` is a placeholder that many people share.
@@ -56,7 +56,7 @@ pub(crate) fn read(message: &Message, me: &User) -> Option<Post> {
     })
 }
 
-/// `None` for a bot, this one included.
+/// Returns the user as a sender, or `None` for a bot, this one included.
 pub(crate) fn sender(user: &User) -> Option<Sender> {
     (!user.is_bot).then(|| Sender { id: user.id.to_string(), name: user.full_name() })
 }
@@ -65,7 +65,8 @@ fn words(message: &Message) -> Option<&str> {
     message.text().or(message.caption())
 }
 
-/// Goes by Telegram's entities, so that the bot's name in code or in an address stays.
+/// Removes the mentions of the bot. It goes by Telegram's entities, so that the bot's name in code or in an
+/// address stays.
 fn without_mentions(text: &str, mentions: &[MessageEntity], username: &str) -> String {
     let (mut kept, mut from) = (String::new(), 0);
     for place in mentions.iter().filter_map(|mention| bytes_of(mention, text)) {
@@ -87,7 +88,8 @@ fn without_mentions(text: &str, mentions: &[MessageEntity], username: &str) -> S
     kept
 }
 
-/// Entities count UTF-16 units. teloxide's own conversion panics on one that is out of bounds.
+/// Returns the bytes that an entity covers. Entities count UTF-16 units, and teloxide's own conversion
+/// panics on one that is out of bounds.
 fn bytes_of(entity: &MessageEntity, text: &str) -> Option<Range<usize>> {
     let byte_at = |target: usize| {
         let mut units = 0;
@@ -100,7 +102,7 @@ fn bytes_of(entity: &MessageEntity, text: &str) -> Option<Range<usize>> {
     Some(byte_at(entity.offset)?..byte_at(entity.offset.checked_add(entity.length)?)?)
 }
 
-/// `/goal@some_bot text` as `/goal`, `some_bot` and ` text`.
+/// Splits `/goal@some_bot text` into `/goal`, `some_bot` and ` text`.
 fn addressed_command(text: &str) -> Option<(&str, &str, &str)> {
     let (word, arguments) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
     let (command, bot) = word.split_once('@')?;
@@ -108,7 +110,7 @@ fn addressed_command(text: &str) -> Option<(&str, &str, &str)> {
     (is_name(command.strip_prefix('/')?) && is_name(bot)).then_some((command, bot, arguments))
 }
 
-/// What the Start button sends. A `t.me` link may add one word.
+/// Returns whether the text is what the Start button sends. A `t.me` link may add one word.
 fn is_start(text: &str) -> bool {
     let mut words = text.split_whitespace();
     words.next().is_some_and(|word| word.eq_ignore_ascii_case("/start")) && words.nth(1).is_none()

@@ -12,16 +12,16 @@ use crate::Telegram;
 use crate::api::Api;
 use crate::failure::Failure;
 
-/// The longest time between two signs of life. Short enough for the proxies that close a quiet
+/// The longest time between two signs of life. It is short enough for the proxies that close a quiet
 /// connection after 30 s.
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(25);
 
-/// The bot's own account, asked for once.
+/// Returns the bot's own account, asked for once.
 pub(crate) async fn me(telegram: &Telegram) -> Result<&User, Failure> {
-    telegram.me.get_or_try_init(|| async { telegram.api.call_patiently(&GetMe::new()).await }).await
+    telegram.me.get_or_try_init(|| async { telegram.api.call_waiting_out_limits(&GetMe::new()).await }).await
 }
 
-/// Nothing has to wait for this.
+/// Logs the connection, and returns a future that sets the command menu. Nothing has to wait for that.
 pub(crate) fn announce(api: &Api, me: &User) -> impl Future<Output = ()> + use<> {
     info!("connected to Telegram as @{}", me.username.as_deref().unwrap_or_default());
     let api = api.clone();

@@ -1,4 +1,4 @@
-//! Sending, editing and deleting messages, and the typing sign.
+//! Sending, editing and deleting messages, and the typing indicator.
 
 use std::time::Duration;
 
@@ -22,10 +22,11 @@ use crate::api::Api;
 use crate::failure::Failure;
 use crate::plain::Plain;
 
-/// Refusals that the same words would not meet without their markup.
+/// The phrases of refusals that the same words would not meet without their markup.
 const BAD_MARKUP: &[&str] = &["can't parse entities", "entities_too_long", "text is too long"];
 
-/// A preview would have Telegram fetch whatever address a model wrote.
+/// The options that turn link previews off. A preview would have Telegram fetch whatever address a model
+/// wrote.
 const NO_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
     is_disabled: true,
     url: None,
@@ -45,7 +46,7 @@ pub(crate) async fn piece(api: &Api, to: Address, piece: &Piece) -> Result<Sent,
     deliver(to, |to| send_to(api, to, piece)).await
 }
 
-/// Follows a group that has become a supergroup.
+/// Sends a message, and follows a group that has become a supergroup.
 pub(crate) async fn deliver<F>(mut to: Address, send: impl Fn(Address) -> F) -> Result<Sent, Failure>
 where
     F: Future<Output = Result<Receipt, Failure>>,
@@ -75,7 +76,7 @@ async fn send_to(api: &Api, to: Address, piece: &Piece) -> Result<Receipt, Failu
         ..SendMessage::new(to.chat, &piece.text)
     };
     match api.call(&message).await {
-        Err(failure) if failure.says(BAD_MARKUP) => {
+        Err(failure) if failure.has_phrase(BAD_MARKUP) => {
             warn!("sending a message again as plain text: {failure}");
             let Plain { text, entities } = Plain::from_html(&piece.text);
             api.call(&SendMessage { text, entities, parse_mode: None, ..message }).await
@@ -90,17 +91,18 @@ fn buttons(approval: ApprovalId) -> InlineKeyboardMarkup {
     InlineKeyboardMarkup::new([Choice::ALL.map(button)])
 }
 
-/// Success, also where Telegram refuses with `phrase` because there is nothing left to do.
+/// Counts a refusal with `phrase` as success, because there is nothing left to do.
 fn done(outcome: Result<IgnoredAny, Failure>, phrase: &str) -> Result<(), SendError> {
     match outcome {
-        Err(failure) if !failure.says(&[phrase]) => Err(failure.into()),
+        Err(failure) if !failure.has_phrase(&[phrase]) => Err(failure.into()),
         _ => Ok(()),
     }
 }
 
 #[async_trait]
 impl Editor for Telegram {
-    /// Telegram allows about one message a second in a private chat and 20 a minute in a group.
+    /// Returns the least time between two previews. Telegram allows about one message a second in a private
+    /// chat and 20 a minute in a group.
     fn pace(&self, chat: &str) -> Duration {
         let is_private = chat.parse().is_ok_and(|address: Address| address.chat.0 > 0);
         Duration::from_secs(if is_private { 1 } else { 3 })
@@ -115,7 +117,7 @@ impl Editor for Telegram {
             ..EditMessageText::new(chat, message, html)
         };
         let outcome = match self.api.call(&edit).await {
-            Err(failure) if failure.says(BAD_MARKUP) => {
+            Err(failure) if failure.has_phrase(BAD_MARKUP) => {
                 let Plain { text, entities } = Plain::from_html(html);
                 self.api.call(&EditMessageText { text, entities, parse_mode: None, ..edit }).await
             }
@@ -132,7 +134,7 @@ impl Editor for Telegram {
 
 #[async_trait]
 impl Typing for Telegram {
-    /// The sign lasts for 5 s.
+    /// Returns a little less than the 5 s for which the indicator lasts.
     fn renew_every(&self) -> Duration {
         Duration::from_secs(4)
     }

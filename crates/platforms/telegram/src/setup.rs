@@ -6,7 +6,7 @@ use tenax_adapter::{Guide, Question, Verified};
 
 use crate::Telegram;
 use crate::failure::Failure;
-use crate::webhook::Report;
+use crate::webhook::WebhookInfo;
 
 pub const GUIDE: Guide = Guide {
     steps: &[
@@ -17,10 +17,10 @@ pub const GUIDE: Guide = Guide {
     owner: None,
 };
 
-/// A poll would end the daemon's own, so a second poller can't be looked for.
+/// Tries the token. A poll would end the daemon's own, so a second poller can't be looked for.
 pub(crate) async fn verify(telegram: &Telegram) -> Result<Verified, Failure> {
     let me: User = telegram.api.call(&GetMe::new()).await?;
-    let report: Report = telegram.api.call(&GetWebhookInfo::new()).await?;
+    let report: WebhookInfo = telegram.api.call(&GetWebhookInfo::new()).await?;
     let name = me.username.unwrap_or_default();
     let is_diverted = telegram.webhook.is_none() && !report.url.is_empty();
     let diverted = "this bot's messages go to a webhook; unless an earlier Tenax set that, give Tenax a bot of \

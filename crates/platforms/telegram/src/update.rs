@@ -16,7 +16,7 @@ use crate::{PLATFORM, post};
 /// The path of an update's id.
 pub(crate) const ID: &[&str] = &["update_id"];
 
-/// What to ask for, every time. Telegram would otherwise keep what an earlier program chose.
+/// The kinds of update to ask for, every time. Telegram would otherwise keep what an earlier program chose.
 pub(crate) const KINDS: [AllowedUpdate; 4] = [
     AllowedUpdate::Message,
     AllowedUpdate::EditedMessage,
@@ -24,7 +24,7 @@ pub(crate) const KINDS: [AllowedUpdate; 4] = [
     AllowedUpdate::MyChatMember,
 ];
 
-/// In place of teloxide's `Update`, which hides why one could not be read.
+/// An update. It stands in for teloxide's `Update`, which hides why one could not be read.
 #[derive(Deserialize)]
 pub(crate) struct Update {
     update_id: i64,
@@ -35,7 +35,7 @@ pub(crate) struct Update {
 }
 
 impl Update {
-    /// `None`, and a line in the log, if it can't be read.
+    /// Parses an update, or logs it as skipped.
     pub fn read(update: &str) -> Option<Self> {
         let parsed = serde_json::from_str(update).and_then(|mut value| {
             make_readable(&mut value);
@@ -74,9 +74,9 @@ impl Update {
     }
 }
 
-/// teloxide reads a message as empty if it has one entity of a kind that is newer than teloxide,
-/// or a recording or video without the optional `mime_type`.
-/// The depth of this recursion is bounded by serde_json's.
+/// Edits an update so that teloxide can read it. teloxide reads a message as empty if it has one entity of
+/// a kind that is newer than teloxide, or a recording or video without the optional `mime_type`. The depth
+/// of this recursion is bounded by serde_json's.
 fn make_readable(json: &mut Value) {
     for (name, value) in json.as_object_mut().into_iter().flatten() {
         match value {
@@ -91,7 +91,8 @@ fn make_readable(json: &mut Value) {
     }
 }
 
-/// Telegram announces a move in both chats. The key makes the two announcements one event.
+/// Returns the event for a group that has become a supergroup. Telegram announces a move in both chats. The
+/// key makes the two announcements one event.
 fn migration(message: &Message, me: &User) -> Option<Inbound> {
     let (from, to) = match *message.chat_migration()? {
         ChatMigration::To { chat_id } => (message.chat.id, chat_id),

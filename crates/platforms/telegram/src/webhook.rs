@@ -42,9 +42,9 @@ pub(crate) struct Webhook {
     pub secret: SecretString,
 }
 
-/// The part of Telegram's `WebhookInfo` that is needed.
+/// The part of Telegram's webhook info that is needed.
 #[derive(Deserialize)]
-pub(crate) struct Report {
+pub(crate) struct WebhookInfo {
     pub url: String,
     pending_update_count: u64,
     last_error_date: Option<i64>,
@@ -52,13 +52,14 @@ pub(crate) struct Report {
     last_error_message: String,
 }
 
-/// For what must be recognised, or be the same at every start, without giving its source away.
+/// Returns a SHA-256 digest, for what must be recognised or be the same at every start without giving its
+/// source away.
 pub(crate) fn digest(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }
 
 impl Webhook {
-    /// Sets it, and then watches that Telegram gets through, which nothing else would show.
+    /// Sets the webhook, and then watches that Telegram gets through, which nothing else would show.
     pub async fn keep(&self, telegram: &Telegram, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
         let (api, me) = (&telegram.api, receiving::me(telegram).await?);
         remember(inbox, digest(self.url.as_str())).await?;
@@ -69,20 +70,20 @@ impl Webhook {
             max_connections: Some(1),
             ..SetWebhook::new(self.url.clone())
         };
-        api.call_patiently::<IgnoredAny, _>(&request).await?;
+        api.call_waiting_out_limits::<IgnoredAny, _>(&request).await?;
         // An error from before now may only mean that Tenax was down.
-        let mut earlier: Report = api.call_patiently(&GetWebhookInfo::new()).await?;
+        let mut earlier: WebhookInfo = api.call_waiting_out_limits(&GetWebhookInfo::new()).await?;
         let _menu = AbortOnDropHandle::new(tokio::spawn(receiving::announce(api, me)));
         loop {
             inbox.heard();
             tokio::time::sleep(telegram.heartbeat).await;
-            let report: Report = api.call_patiently(&GetWebhookInfo::new()).await?;
+            let report: WebhookInfo = api.call_waiting_out_limits(&GetWebhookInfo::new()).await?;
             self.check(&report, &earlier).map_err(ConnectionError::Transient)?;
             earlier = report;
         }
     }
 
-    fn check(&self, report: &Report, earlier: &Report) -> Result<(), String> {
+    fn check(&self, report: &WebhookInfo, earlier: &WebhookInfo) -> Result<(), String> {
         if report.url != self.url.as_str() {
             return Err("another program has changed this bot's webhook; stop it, or give Tenax a bot of \
                         its own"
@@ -107,9 +108,9 @@ impl Webhook {
 /// Removes the webhook if Tenax set it, since it would keep polls from working. What waits is kept.
 pub(crate) async fn remove_own(api: &Api, inbox: &dyn Inbox) -> Result<(), ConnectionError> {
     let Some(own) = inbox.cursors().await?.remove(CURSOR) else { return Ok(()) };
-    let report: Report = api.call_patiently(&GetWebhookInfo::new()).await?;
+    let report: WebhookInfo = api.call_waiting_out_limits(&GetWebhookInfo::new()).await?;
     if digest(&report.url) == own {
-        api.call_patiently::<IgnoredAny, _>(&DeleteWebhook::new()).await?;
+        api.call_waiting_out_limits::<IgnoredAny, _>(&DeleteWebhook::new()).await?;
         info!("removed the Telegram webhook, as webhook_url is no longer set");
     }
     remember(inbox, String::new()).await

@@ -16,14 +16,14 @@ use url::Url;
 use crate::PLATFORM;
 use crate::signing::Key;
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 /// The longest that a rate limit may hold up a route's results.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CallbackConfig {
-    /// Many services put a secret in the path.
+    /// The receiver's address. It is secret, since many services put a token in the path.
     url: SecretString,
     secret: SecretString,
 }
@@ -59,7 +59,7 @@ impl Callback {
         let timestamp = at.as_second().to_string();
         (tenax_net::client(&self.url).await?)
             .post(self.url.clone())
-            .timeout(PATIENCE)
+            .timeout(TIMEOUT)
             .header(CONTENT_TYPE, "application/json")
             .header("webhook-id", id)
             .header("webhook-timestamp", &timestamp)

@@ -18,14 +18,14 @@ use crate::template::{Missing, Template};
 use crate::verify::{Scheme, Verifier};
 use crate::{PLATFORM, Webhook};
 
-/// Chat platforms get their own callbacks at these paths.
+/// The names that no route may have, since chat platforms get their own callbacks at these paths.
 const RESERVED_NAMES: [&str; 5] = ["telegram", "slack", "whatsapp", "sms", "imessage"];
 const LONGEST_NAME: usize = 64;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebhookConfig {
-    /// By the name that ends their path.
+    /// The routes, by the name that ends their path.
     routes: BTreeMap<String, RouteConfig>,
 }
 
@@ -33,7 +33,7 @@ pub struct WebhookConfig {
 #[serde(deny_unknown_fields)]
 struct RouteConfig {
     verify: Scheme,
-    /// `WEBHOOK_SECRET` is read if this is missing or empty.
+    /// The secret that the sender shares. `WEBHOOK_SECRET` is read if this is missing or empty.
     secret: Option<SecretString>,
     events: Option<AnyOf>,
     #[serde(default)]
@@ -59,7 +59,7 @@ pub struct ConfigError {
 }
 
 impl Webhook {
-    /// `None` if there is no route. `variable` reads the environment.
+    /// Makes the adapter, or returns `None` if there is no route. `variable` reads the environment.
     pub fn from_config(
         config: WebhookConfig,
         variable: &dyn Fn(&str) -> Option<String>,

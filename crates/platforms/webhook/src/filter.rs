@@ -10,13 +10,13 @@ use crate::tree::Json;
 
 pub(crate) struct Filter {
     pub events: Option<AnyOf>,
-    /// By path. Every one must hold.
+    /// The wanted values, by path. Every one must hold.
     pub when: BTreeMap<String, AnyOf>,
 }
 
 impl Filter {
-    /// Why the delivery is ignored, if it is.
-    pub fn objection(&self, event_type: Option<&str>, payload: &Json) -> Option<String> {
+    /// Returns why the delivery is ignored, if it is.
+    pub fn reason_to_ignore(&self, event_type: Option<&str>, payload: &Json) -> Option<String> {
         match &self.events {
             Some(events) if !event_type.is_some_and(|name| events.has(name)) => {
                 return Some(format!("its event type is not {}", events.0.join(" or ")));
@@ -32,7 +32,7 @@ impl Filter {
     }
 }
 
-/// In a config, one value or a list of them.
+/// A set of wanted values. In a config it is one value or a list of them.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "Value")]
 pub(crate) struct AnyOf(Vec<String>);

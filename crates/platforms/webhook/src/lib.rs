@@ -45,16 +45,16 @@ pub use setup::GUIDE;
 
 const PLATFORM: &str = "webhook";
 
-/// Every route. [`Webhook::from_config`] makes it.
+/// The adapter for all routes. [`Webhook::from_config`] makes it.
 pub struct Webhook {
     routes: BTreeMap<String, Arc<Route>>,
-    /// Always empty: a route's secret admits a delivery, and no person is behind one.
+    /// An empty list: a route's secret admits a delivery, and no person is behind one.
     allowed_users: AllowedUsers,
     recent: Recent,
 }
 
 impl Webhook {
-    /// `None` for a session that has outlived its route.
+    /// Returns a chat's route, or `None` for a session that has outlived its route.
     fn route_of(&self, chat: &str) -> Option<&Route> {
         self.routes.get(chat.split_once('/')?.0).map(Arc::as_ref)
     }
@@ -80,7 +80,8 @@ impl Adapter for Webhook {
         &self.allowed_users
     }
 
-    /// There is no connection to keep: the routes are ready as soon as they are served.
+    /// Waits to be cancelled. There is no connection to keep: the routes are ready as soon as they are
+    /// served.
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
         inbox.heard();
         cancel.cancelled().await;

@@ -13,11 +13,11 @@ use crate::tree::Json;
 /// The most values in a body. It bounds the memory of the parsed body, and the time that a template takes.
 const MAX_VALUES: usize = 500_000;
 const TOO_MANY_VALUES: Refusal = Refusal::TooLarge("the body has over 500,000 values; send less");
-/// Of those that a wait can ask about. They are stored with every signal.
+/// The most values that a wait can ask about. They are stored with every signal.
 const MAX_FIELDS: usize = 2000;
 const LONGEST_PATH_OR_VALUE: usize = 256;
 
-/// An object or an array.
+/// Parses a body, JSON or a form, into an object or an array.
 pub(crate) fn parse(headers: &HeaderMap, body: &[u8]) -> Result<Json, Refusal> {
     let text = str::from_utf8(body).map_err(|_| bad("it is not UTF-8"))?.trim_start_matches('\u{feff}');
     let media_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
@@ -51,7 +51,8 @@ fn json(text: &str) -> Result<Json, Refusal> {
     payload.is_container().then_some(payload).ok_or_else(|| bad("it is a lone value"))
 }
 
-/// Without building them. One follows each comma and opening bracket that is not in a string.
+/// Counts the values in JSON without building them. One follows each comma and opening bracket that is not
+/// in a string.
 fn count_values(json: &str) -> usize {
     let (mut count, mut in_string, mut bytes) = (0, false, json.bytes());
     while let Some(byte) = bytes.next() {

@@ -9,7 +9,7 @@ use crate::template::{Context, Missing, Rendered, Template};
 
 pub(crate) struct Prompt {
     text: Template,
-    /// For a route that sets a goal. Each delivery gives it its text.
+    /// The goal, for a route that sets one. Each delivery gives it its text.
     goal: Option<Brief>,
 }
 
@@ -57,7 +57,7 @@ impl Prompt {
     }
 }
 
-/// The lines that are meant as a check or a budget, even behind a `{% … %}` tag.
+/// Returns the lines that are meant as a check or a budget, even behind a `{% … %}` tag.
 fn options(source: &str) -> impl Iterator<Item = &str> {
     let is_option = |part: &str| {
         let label = part.split_once(':').map(|(label, _)| label.trim().to_lowercase());

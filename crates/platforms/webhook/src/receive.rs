@@ -17,23 +17,23 @@ use tenax_core::text::headline;
 use tokio::sync::Semaphore;
 use tracing::{debug, error, warn};
 
-use crate::body::{Lanes, Upload};
+use crate::body::{LargeBodyPermits, Upload};
 use crate::refusal::Refusal;
-use crate::route::{Route, Verdict};
+use crate::route::{Decision, Route};
 use crate::{PLATFORM, Webhook};
 
-/// For each route.
+/// The most deliveries of one route that may wait for the agent.
 const MAX_WAITING: u32 = 100;
 /// The most bodies that are parsed at once. It bounds the memory of a burst, and leaves room beside the
 /// two large bodies that may be among them.
 const MAX_PARSING: usize = 4;
-/// A reason can quote the payload.
+/// The longest reason that is kept, since a reason can quote the payload.
 const REASON_CHARS: usize = 200;
 
 struct Receiver {
     webhook: Arc<Webhook>,
     inbox: Arc<dyn Inbox>,
-    lanes: Lanes,
+    large_bodies: LargeBodyPermits,
     parsing: Arc<Semaphore>,
 }
 
@@ -41,7 +41,7 @@ struct Receiver {
 #[serde(tag = "status", rename_all = "lowercase")]
 enum Receipt {
     Accepted {
-        /// A signal has none.
+        /// The chat that got the work. A signal has none.
         #[serde(skip_serializing_if = "Option::is_none")]
         chat: Option<ChatKey>,
     },
@@ -52,8 +52,12 @@ enum Receipt {
 }
 
 pub(crate) fn router(webhook: Arc<Webhook>, inbox: Arc<dyn Inbox>) -> Router {
-    let receiver =
-        Receiver { webhook, inbox, lanes: Lanes::default(), parsing: Arc::new(Semaphore::new(MAX_PARSING)) };
+    let receiver = Receiver {
+        webhook,
+        inbox,
+        large_bodies: LargeBodyPermits::default(),
+        parsing: Arc::new(Semaphore::new(MAX_PARSING)),
+    };
     Router::new().route("/webhooks/{route}", post(handle)).with_state(Arc::new(receiver))
 }
 
@@ -93,19 +97,19 @@ impl Receiver {
         headers: HeaderMap,
         upload: &mut Upload,
     ) -> Result<Receipt, Refusal> {
-        let (body, judge) = (upload.read(&self.lanes).await?, route.clone());
+        let (body, decider) = (upload.read(&self.large_bodies).await?, route.clone());
         let permit = self.parsing.clone().acquire_owned().await;
         // Hashing and parsing 25 MB would stall every chat that shares the thread.
-        let judging = tokio::task::spawn_blocking(move || {
+        let deciding = tokio::task::spawn_blocking(move || {
             let _permit = permit;
-            judge.judge(&headers, body.bytes(), Timestamp::now())
+            decider.decide(&headers, body.bytes(), Timestamp::now())
         });
-        let outcome = match judging.await.unwrap_or(Err(Refusal::NotStored)) {
+        let outcome = match deciding.await.unwrap_or(Err(Refusal::NotStored)) {
             // Only a verified sender gets further, so a stranger can't fill the log.
             Err(refusal) if refusal.status() == StatusCode::UNAUTHORIZED => return Err(refusal),
             Err(refusal) => Err(refusal),
-            Ok(Verdict::Ignore { reason }) => Ok(Receipt::Ignored { reason }),
-            Ok(Verdict::Act(inbound)) => self.store(route, *inbound).await,
+            Ok(Decision::Ignore { reason }) => Ok(Receipt::Ignored { reason }),
+            Ok(Decision::Act(inbound)) => self.store(route, *inbound).await,
         };
         self.inbox.heard();
         outcome.inspect_err(|refusal| warn!(route = route.name, "refused a verified delivery: {refusal}"))

@@ -8,9 +8,10 @@ use jiff::Timestamp;
 use tenax_adapter::{Delivery, Fate};
 use tenax_core::text::headline;
 
-/// Of refusals, and again of the rest, so that a stranger can't push out what was taken.
+/// The number of refusals that are kept, and again of other deliveries, so that a stranger can't push out
+/// what was taken.
 const KEPT: usize = 20;
-/// The name of an unknown route is the sender's to choose.
+/// The longest route name that is kept, since the name of an unknown route is the sender's to choose.
 const ROUTE_CHARS: usize = 60;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use serde_json::json;
 
 const RETRY_SECONDS: &str = "30";
 
-/// No text in here holds a secret.
+/// The reason why a delivery was not taken. No text in here holds a secret.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Refusal {
     #[error("there is no such route; check the URL against the names in platforms.webhook.routes")]

@@ -25,10 +25,10 @@ pub(crate) struct Route {
     pub verifier: Verifier,
     pub filter: Filter,
     pub purpose: Purpose,
-    /// Deliveries for which this gives the same key share a session.
+    /// The template of the session key. Deliveries for which this gives the same key share a session.
     pub session: Option<Template>,
     pub tools: Vec<String>,
-    /// Without one, results are only stored.
+    /// Where results go. Without one, results are only stored.
     pub destination: Option<Destination>,
 }
 
@@ -44,18 +44,18 @@ pub(crate) enum Destination {
     Callback(Callback),
 }
 
-pub(crate) enum Verdict {
+pub(crate) enum Decision {
     Act(Box<Inbound>),
     Ignore { reason: String },
 }
 
 impl Route {
-    pub fn judge(&self, headers: &HeaderMap, body: &[u8], now: Timestamp) -> Result<Verdict, Refusal> {
+    pub fn decide(&self, headers: &HeaderMap, body: &[u8], now: Timestamp) -> Result<Decision, Refusal> {
         self.verifier.verify(headers, body, now)?;
         let payload = payload::parse(headers, body)?;
         let event_type = self.verifier.event_type(headers, &payload);
-        if let Some(reason) = self.filter.objection(event_type, &payload) {
-            return Ok(Verdict::Ignore { reason });
+        if let Some(reason) = self.filter.reason_to_ignore(event_type, &payload) {
+            return Ok(Decision::Ignore { reason });
         }
         let context = Context::new(event_type, &payload);
         let event = match &self.purpose {
@@ -72,10 +72,11 @@ impl Route {
             Some(template) => self.address(&session_key(template, &context)?),
             None => delivery.clone(),
         };
-        Ok(Verdict::Act(Box::new(Inbound { chat: ChatKey::new(PLATFORM, address), key: delivery, event })))
+        Ok(Decision::Act(Box::new(Inbound { chat: ChatKey::new(PLATFORM, address), key: delivery, event })))
     }
 
-    /// An address is shown in logs and lists, so a name that is long or odd gives way to its digest.
+    /// Returns the chat address for a name. An address is shown in logs and lists, so a name that is long
+    /// or odd gives way to its digest.
     fn address(&self, name: &str) -> String {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.:/#".contains(c);
         if name.len() <= LONGEST_PLAIN_NAME && name.chars().all(is_plain) {

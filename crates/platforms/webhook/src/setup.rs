@@ -16,7 +16,7 @@ pub const GUIDE: Guide = Guide {
     owner: None,
 };
 
-/// Their settings were checked when they were made.
+/// Lists the routes' paths. Their settings were checked when they were made.
 pub(crate) fn list_routes(webhook: &Webhook) -> Verified {
     let paths: Vec<_> = webhook.routes.keys().map(|name| format!("/webhooks/{name}")).collect();
     Verified { account: paths.join(", "), ..Verified::default() }

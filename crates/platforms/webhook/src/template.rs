@@ -26,7 +26,7 @@ pub(crate) struct Context(Value);
 
 pub(crate) struct Rendered {
     pub text: String,
-    /// There was more than the limit.
+    /// Whether there was more than the limit.
     pub is_cut: bool,
 }
 
@@ -53,7 +53,7 @@ impl Template {
         Ok(Self { setting, environment })
     }
 
-    /// Stops at `limit` bytes.
+    /// Renders the template, and stops at `limit` bytes.
     pub fn render(&self, context: &Context, limit: usize) -> Result<Rendered, Refusal> {
         let mut output = Cursor::new(vec![0; limit].into_boxed_slice());
         let outcome = (self.environment.get_template(self.setting))

@@ -24,7 +24,7 @@ struct Buffers {
     /// All strings, names and numbers, one after another.
     text: String,
     items: Vec<Node>,
-    /// Each object's members lie together, sorted by name.
+    /// The members of all objects. Each object's lie together, sorted by name.
     members: Vec<(Span, Node)>,
 }
 
@@ -161,8 +161,8 @@ impl Object for Json {
     }
 }
 
-/// Fills the buffers as the parser goes. A container's children wait on a stack until it closes, so
-/// that they end up side by side.
+/// The parser's visitor, which fills the buffers. A container's children wait on a stack until it closes,
+/// so that they end up side by side.
 #[derive(Default)]
 struct Builder {
     buffers: Buffers,

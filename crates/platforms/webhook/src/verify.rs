@@ -66,7 +66,7 @@ impl Verifier {
         match self {
             Self::GitHub(key) => {
                 let given = required("X-Hub-Signature-256")?.strip_prefix("sha256=");
-                proven(given.is_some_and(|given| same_in_hex(key.sign(&[], body), given)))
+                require_match(given.is_some_and(|given| same_in_hex(key.sign(&[], body), given)))
             }
             Self::Stripe(key) => {
                 let entries = required("Stripe-Signature")?.split(',').map(str::trim);
@@ -74,26 +74,26 @@ impl Verifier {
                 let expected = key.sign(&[time], body);
                 // There are several while a secret is being replaced.
                 let mut given = entries.filter_map(|entry| entry.strip_prefix("v1="));
-                proven(given.any(|given| same_in_hex(expected, given)))?;
+                require_match(given.any(|given| same_in_hex(expected, given)))?;
                 fresh(time, now)
             }
             Self::Standard(key) | Self::GitLabSigned(key) => {
                 let mut given = required("webhook-signature")?.split(' ');
                 let time = required("webhook-timestamp")?;
                 let expected = key.sign_standard(required("webhook-id")?, time, body);
-                proven(given.any(|given| same(&expected, given)))?;
+                require_match(given.any(|given| same(&expected, given)))?;
                 fresh(time, now)
             }
-            Self::GitLabToken(token) => proven(token.is(required("X-Gitlab-Token")?)),
+            Self::GitLabToken(token) => require_match(token.is(required("X-Gitlab-Token")?)),
             Self::Bearer(token) => {
                 let (scheme, given) = required("Authorization")?.split_once(' ').unwrap_or_default();
-                proven(scheme.eq_ignore_ascii_case("bearer") && token.is(given.trim()))
+                require_match(scheme.eq_ignore_ascii_case("bearer") && token.is(given.trim()))
             }
         }
     }
 
-    /// The same for a redelivery. Where there is a signature, it rests only on what is signed, so a
-    /// replay can't pass for something new.
+    /// Returns a delivery's id, which is the same for a redelivery. Where there is a signature, it rests
+    /// only on what is signed, so a replay can't pass for something new.
     pub fn delivery_id(&self, headers: &HeaderMap, body: &[u8], payload: &Json) -> String {
         let named = match self {
             // `X-GitHub-Delivery` is not signed, and neither is a time.
@@ -114,7 +114,7 @@ impl Verifier {
     }
 }
 
-/// A name for `bytes`, in 32 hex digits.
+/// Returns a name for `bytes`, in 32 hex digits.
 pub(crate) fn digest(bytes: &[u8]) -> String {
     hex::encode(&Sha256::digest(bytes)[..16])
 }
@@ -131,7 +131,7 @@ fn same_in_hex(expected: [u8; 32], given: &str) -> bool {
     hex::decode(given).is_ok_and(|given| same(expected, given))
 }
 
-fn proven(matches: bool) -> Result<(), Refusal> {
+fn require_match(matches: bool) -> Result<(), Refusal> {
     matches.then_some(()).ok_or(Refusal::WrongSecret)
 }
 

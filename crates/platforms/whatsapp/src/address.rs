@@ -7,7 +7,7 @@ use tenax_adapter::{PhoneNumber, SendError};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Address {
     Phone(PhoneNumber),
-    /// A business-scoped user id, such as `US.1349`. Of a person with a username Meta may tell no more.
+    /// A business-scoped user id, such as `US.1349`. Meta may tell no more about a person with a username.
     User(String),
 }
 
@@ -33,7 +33,8 @@ impl Address {
         })
     }
 
-    /// The field of a message that takes it. Given a user id as `to`, Meta says yes and sends nothing.
+    /// Returns the field of a message that takes it. Given a user id as `to`, Meta says yes and sends
+    /// nothing.
     pub fn field(&self) -> &'static str {
         match self {
             Self::Phone(_) => "to",

@@ -17,10 +17,10 @@ use url::Url;
 use crate::failure::{Code, Failure};
 
 const GRAPH: &str = "https://graph.facebook.com/v25.0";
-/// Where Meta keeps media, and asks for the token.
+/// The domains where Meta keeps media, and asks for the token.
 const MEDIA_DOMAINS: [&str; 3] = [".fbsbx.com", ".facebook.com", ".whatsapp.net"];
-const PATIENCE: Duration = Duration::from_secs(20);
-const MAX_ANSWER_BYTES: usize = 1 << 20;
+const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_RESPONSE_BYTES: usize = 1 << 20;
 
 pub(crate) struct Api {
     server: String,
@@ -45,7 +45,7 @@ struct Number {
 
 #[derive(Deserialize)]
 struct Media {
-    /// Good for five minutes.
+    /// The file's address, which is good for five minutes.
     url: Url,
 }
 
@@ -64,7 +64,7 @@ impl Api {
         answer_to::<Node>(self.request(Method::GET, "?fields=id").await?).await.map(drop)
     }
 
-    /// The phone number as people would write it.
+    /// Returns the phone number as people would write it.
     pub async fn own_number(&self) -> Result<String, Failure> {
         let request = self.request(Method::GET, "?fields=display_phone_number").await?;
         answer_to(request).await.map(|(Number { display_phone_number }, _)| display_phone_number)
@@ -75,7 +75,7 @@ impl Api {
         Ok(Sent { id, at })
     }
 
-    /// It marks the person's message as read, too.
+    /// Shows the typing indicator, which also marks the person's message as read.
     pub async fn show_typing(&self, message_id: &str) -> Result<(), Failure> {
         let status = json!({
             "messaging_product": "whatsapp",
@@ -86,7 +86,7 @@ impl Api {
         self.post::<IgnoredAny>(&status).await.map(drop)
     }
 
-    /// Gives the file's media id.
+    /// Uploads a file, and returns its media id.
     pub async fn upload(&self, file: Document, media_type: &'static str) -> Result<String, Failure> {
         let part = Part::bytes(file.content).file_name(file.name).mime_str(media_type)?;
         let form =
@@ -120,7 +120,7 @@ impl Api {
 
     async fn authorized(&self, method: Method, url: Url) -> Result<RequestBuilder, Failure> {
         let request = tenax_net::client(&url).await?.request(method, url);
-        Ok(request.bearer_auth(self.token.expose_secret()).timeout(PATIENCE))
+        Ok(request.bearer_auth(self.token.expose_secret()).timeout(TIMEOUT))
     }
 }
 
@@ -129,12 +129,13 @@ fn is_metas(url: &Url) -> bool {
     url.scheme() == "https" && MEDIA_DOMAINS.iter().any(|domain| host.ends_with(domain))
 }
 
-/// With the time by Meta's clock, which only the `Date` header tells.
+/// Sends a request, and returns its answer with the time by Meta's clock, which only the `Date` header
+/// tells.
 async fn answer_to<T: DeserializeOwned>(request: RequestBuilder) -> Result<(T, Timestamp), Failure> {
     let response = request.send().await?;
     let status = response.status();
     let at = answered_at(&response).unwrap_or_else(Timestamp::now);
-    let (body, _) = tenax_net::read_at_most(response, MAX_ANSWER_BYTES).await.unwrap_or_default();
+    let (body, _) = tenax_net::read_at_most(response, MAX_RESPONSE_BYTES).await.unwrap_or_default();
     match (serde_json::from_slice(&body), serde_json::from_slice(&body)) {
         (Ok(Refusal { error }), _) => Err(Failure::Refused(error)),
         (_, Ok(answer)) if status.is_success() => Ok((answer, at)),

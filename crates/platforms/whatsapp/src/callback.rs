@@ -19,7 +19,7 @@ use tokio::task::spawn_blocking;
 use crate::WhatsApp;
 use crate::intake::Incoming;
 
-/// Meta's batches reach 3 MB.
+/// The size of the largest body. Meta's batches reach 3 MB.
 const MAX_BODY_BYTES: usize = 4 << 20;
 const BAD_VERIFY_TOKEN: &str =
     "the verify token is wrong; give Meta's dashboard the same one as in WHATSAPP_CLOUD_VERIFY_TOKEN";
@@ -35,27 +35,27 @@ type Refusal = (StatusCode, &'static str);
 pub(crate) struct Endpoint {
     app_secret: SecretString,
     verify_token: SecretString,
-    /// Anybody can send a bad request, and must not be able to fill the log.
-    signature_complaint: Once,
-    token_complaint: Once,
+    /// A guard that lets the warning be logged only once, since anybody can send a bad request.
+    warned_of_signature: Once,
+    warned_of_token: Once,
 }
 
 impl Endpoint {
     pub fn new(app_secret: SecretString, verify_token: SecretString) -> Self {
-        Self { app_secret, verify_token, signature_complaint: Once::new(), token_complaint: Once::new() }
+        Self { app_secret, verify_token, warned_of_signature: Once::new(), warned_of_token: Once::new() }
     }
 }
 
 pub(crate) fn routes(whatsapp: Arc<WhatsApp>, inbox: Arc<dyn Inbox>) -> Router {
-    let route = get(shake_hands).post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
+    let route = get(verify_webhook).post(receive).layer(DefaultBodyLimit::max(MAX_BODY_BYTES));
     Router::new().route("/webhooks/whatsapp", route).with_state((whatsapp, inbox))
 }
 
-async fn shake_hands(
+async fn verify_webhook(
     State((whatsapp, _)): Shared,
     Query(query): Query<HashMap<String, String>>,
 ) -> Result<String, Refusal> {
-    let Endpoint { verify_token, token_complaint, .. } = &whatsapp.endpoint;
+    let Endpoint { verify_token, warned_of_token, .. } = &whatsapp.endpoint;
     let [mode, token, challenge] = ["hub.mode", "hub.verify_token", "hub.challenge"]
         .map(|name| query.get(name).map_or("", String::as_str));
     if mode != "subscribe" {
@@ -65,7 +65,7 @@ async fn shake_hands(
         ));
     }
     if !bool::from(token.as_bytes().ct_eq(verify_token.expose_secret().as_bytes())) {
-        return Err(refuse(token_complaint, StatusCode::FORBIDDEN, BAD_VERIFY_TOKEN));
+        return Err(refuse(warned_of_token, StatusCode::FORBIDDEN, BAD_VERIFY_TOKEN));
     }
     tracing::info!("Meta has verified /webhooks/whatsapp");
     Ok(challenge.to_owned())
@@ -75,11 +75,11 @@ async fn receive(State((whatsapp, inbox)): Shared, headers: HeaderMap, body: Byt
     let reader = whatsapp.clone();
     // Hashing and parsing 4 MB would stall every chat that shares the thread.
     let reading = spawn_blocking(move || {
-        let Endpoint { app_secret, signature_complaint, .. } = &reader.endpoint;
+        let Endpoint { app_secret, warned_of_signature, .. } = &reader.endpoint;
         let signature =
             headers.get("x-hub-signature-256").and_then(|it| it.to_str().ok()).unwrap_or_default();
         if !is_signed(&body, signature, app_secret.expose_secret()) {
-            return Err(refuse(signature_complaint, StatusCode::UNAUTHORIZED, BAD_SIGNATURE));
+            return Err(refuse(warned_of_signature, StatusCode::UNAUTHORIZED, BAD_SIGNATURE));
         }
         Ok(Incoming::read(&body, &reader.number_id))
     });
@@ -94,8 +94,8 @@ async fn receive(State((whatsapp, inbox)): Shared, headers: HeaderMap, body: Byt
     })
 }
 
-fn refuse(complaint: &Once, status: StatusCode, reason: &'static str) -> Refusal {
-    complaint.call_once(|| tracing::warn!("a request to /webhooks/whatsapp was refused: {reason}"));
+fn refuse(warned: &Once, status: StatusCode, reason: &'static str) -> Refusal {
+    warned.call_once(|| tracing::warn!("a request to /webhooks/whatsapp was refused: {reason}"));
     (status, reason)
 }
 

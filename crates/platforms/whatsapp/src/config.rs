@@ -2,7 +2,7 @@
 
 use secrecy::SecretString;
 use serde::Deserialize;
-use tenax_adapter::{AllowedUsers, ConfigError, Numeral, Setting, check_api_url};
+use tenax_adapter::{AllowedUsers, ConfigError, NumberOrText, Setting, check_api_url};
 use url::Url;
 
 use crate::address::Address;
@@ -13,21 +13,24 @@ use crate::{PLATFORM, WhatsApp};
 
 const TEMPLATE_LANGUAGE: &str = "en_US";
 
-/// Where a variable is named, it is read if the key is missing or empty.
+/// The platform's section of the config. Where a variable is named, it is read if the key is missing or
+/// empty.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WhatsAppConfig {
-    /// Meta's id for the bot's number. `WHATSAPP_CLOUD_PHONE_NUMBER_ID`
-    pub phone_number_id: Option<Numeral>,
-    /// `WHATSAPP_CLOUD_ACCESS_TOKEN`
+    /// Meta's id for the bot's number, or else `WHATSAPP_CLOUD_PHONE_NUMBER_ID`.
+    pub phone_number_id: Option<NumberOrText>,
+    /// A system user's token, or else `WHATSAPP_CLOUD_ACCESS_TOKEN`.
     pub access_token: Option<SecretString>,
-    /// Meta signs its webhooks with it. `WHATSAPP_CLOUD_APP_SECRET`
+    /// The secret with which Meta signs its webhooks, or else `WHATSAPP_CLOUD_APP_SECRET`.
     pub app_secret: Option<SecretString>,
-    /// Made up by the owner, and given to Meta with the webhook's address. `WHATSAPP_CLOUD_VERIFY_TOKEN`
+    /// A password that the owner gives to Meta with the webhook's address, or else
+    /// `WHATSAPP_CLOUD_VERIFY_TOKEN`.
     pub verify_token: Option<SecretString>,
-    /// In place of `https://graph.facebook.com/<version>`.
+    /// The API's address, in place of `https://graph.facebook.com/<version>`.
     pub api_url: Option<Url>,
-    /// `WHATSAPP_ALLOWED_USERS` and `WHATSAPP_CLOUD_ALLOWED_USERS` add to these.
+    /// The people who are admitted without pairing. `WHATSAPP_ALLOWED_USERS` and
+    /// `WHATSAPP_CLOUD_ALLOWED_USERS` add to these.
     pub allowed_users: AllowedUsers,
     /// The name of an approved template, which asks a person to write when messages are held.
     pub template: Option<String>,
@@ -35,7 +38,8 @@ pub struct WhatsAppConfig {
 }
 
 impl WhatsApp {
-    /// `None` without any credentials. `variable` reads the environment. Nothing is dialled yet.
+    /// Makes the adapter, or returns `None` if there are no credentials. `variable` reads the environment.
+    /// Nothing is dialled yet.
     pub fn from_config(
         config: WhatsAppConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -64,7 +68,7 @@ impl WhatsApp {
         check_api_url(PLATFORM, config.api_url.as_ref(), "https://graph.facebook.com/v25.0")?;
 
         let lists = ["WHATSAPP_ALLOWED_USERS", "WHATSAPP_CLOUD_ALLOWED_USERS"];
-        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, people)?;
+        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, check_users)?;
         Ok(Some(Self {
             api: Api::new(config.api_url.as_ref(), &number_id, token),
             endpoint: Endpoint::new(app_secret, verify_token),
@@ -77,8 +81,8 @@ impl WhatsApp {
     }
 }
 
-fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
-    listed.respelled(|id| Some(Address::parse(id)?.to_string())).map_err(|found| {
+fn check_users(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigError> {
+    listed.normalized(|id| Some(Address::parse(id)?.to_string())).map_err(|found| {
         ConfigError(format!(
             "{setting} holds {found}, but takes only phone numbers with their country code, as in +15550100001, \
              and user ids, as in US.1349; mend it, or remove it and pair instead"
@@ -86,7 +90,8 @@ fn people(setting: &str, listed: AllowedUsers) -> Result<AllowedUsers, ConfigErr
     })
 }
 
-/// Meta's names are in lower case, and its languages are written like `pt_BR`.
+/// Reads the template's settings. Meta's names are in lower case, and its languages are written like
+/// `pt_BR`.
 fn template(name: Option<String>, language: Option<String>) -> Result<Option<Template>, ConfigError> {
     let [name, language] =
         [name, language].map(|value| Some(value?.trim().to_lowercase()).filter(|value| !value.is_empty()));

@@ -10,18 +10,18 @@ use tenax_core::inbound::Choice;
 use crate::files::WITHHELD;
 use crate::wire::Message;
 
-/// What several of may be sent at once.
+/// The kinds of message of which several may be sent at once.
 const IN_ALBUMS: [&str; 3] = ["image", "video", "document"];
-/// Meta calls these unsupported too, but nobody waits for an answer to one.
-const ASIDES: [&str; 3] = ["edit", "reaction", "media_placeholder"];
+/// The unsupported kinds of message to which nobody expects an answer.
+const IGNORED_KINDS: [&str; 3] = ["edit", "reaction", "media_placeholder"];
 
 pub(crate) enum Content {
-    Words(Words),
+    Body(Body),
     Press(Choice, ApprovalId),
 }
 
 #[derive(Default)]
-pub(crate) struct Words {
+pub(crate) struct Body {
     pub text: String,
     pub file: Option<Attachment>,
     pub may_be_in_album: bool,
@@ -49,7 +49,7 @@ impl Content {
                 );
             }
             // A template's button opens the window, and has nothing to say to the agent.
-            "button" => return Ok(Some(Self::Words(Words::default()))),
+            "button" => return Ok(Some(Self::Body(Body::default()))),
             "image" | "video" | "audio" | "document" | "sticker" => {
                 let id = field("id").unwrap_or(WITHHELD.to_owned());
                 let file =
@@ -60,13 +60,13 @@ impl Content {
             // Parsing turns Meta's escapes into the letters that they stand for.
             "location" => (format!("[A location: {}]", body.parse::<Value>()?), None),
             "contacts" => (format!("[Contact cards: {}]", body.parse::<Value>()?), None),
-            "unsupported" if !field("type").is_some_and(|it| ASIDES.contains(&it.as_str())) => {
+            "unsupported" if !field("type").is_some_and(|it| IGNORED_KINDS.contains(&it.as_str())) => {
                 (String::new(), Some(Attachment::on_platform(WITHHELD, Some("message"), None)))
             }
             _ => return Ok(None),
         };
         let (may_be_in_album, quoted_id) = (IN_ALBUMS.contains(&kind), message.context.id.clone());
         let is_forwarded = message.context.forwarded || message.context.frequently_forwarded;
-        Ok(Some(Self::Words(Words { text, file, may_be_in_album, quoted_id, is_forwarded })))
+        Ok(Some(Self::Body(Body { text, file, may_be_in_album, quoted_id, is_forwarded })))
     }
 }

@@ -31,20 +31,20 @@ pub(crate) struct Code {
 #[derive(PartialEq)]
 enum Class {
     Credentials,
-    /// Meta names no wait, so these follow the span over which each limit is counted.
+    /// A rate limit. Meta names no wait, so each follows the span over which its limit is counted.
     Limit {
         seconds: u64,
         whole_platform: bool,
     },
-    /// It passes by itself, or once the owner has mended the account.
-    Passing,
-    Lasting(Obstacle),
+    /// A failure that passes by itself, or once the owner has mended the account.
+    Transient,
+    Permanent(Obstacle),
 }
 
 impl Code {
     fn explain(self) -> (Class, &'static str) {
         let limit = |seconds, whole_platform| Class::Limit { seconds, whole_platform };
-        let [piece, chat, window] = [Obstacle::Piece, Obstacle::Chat, Obstacle::Window].map(Class::Lasting);
+        let [piece, chat, window] = [Obstacle::Piece, Obstacle::Chat, Obstacle::Window].map(Class::Permanent);
         match (self.code, self.error_subcode) {
             (0 | 102 | 190, _) => (
                 Class::Credentials,
@@ -64,15 +64,17 @@ impl Code {
             (4 | 80007, _) => (limit(60, true), "the app has made too many calls this hour"),
             (130429, _) => (limit(1, true), "too many messages were sent at once"),
             (131056, _) => (limit(6, false), "too many messages were sent to this person at once"),
-            (1 | 2 | 131000 | 131016 | 131057 | 133004, _) => (Class::Passing, "the service is out of order"),
+            (1 | 2 | 131000 | 131016 | 131057 | 133004, _) => {
+                (Class::Transient, "the service is out of order")
+            }
             (131047, _) => (window, "the person has not written for 24 hours"),
             (131026, _) => (chat, "that person can't be reached on WhatsApp"),
             (131030, _) => {
-                (Class::Passing, "a test number writes only to listed people; add this one under API Setup")
+                (Class::Transient, "a test number writes only to listed people; add this one under API Setup")
             }
-            (368 | 131031, _) => (Class::Passing, "Meta has restricted the account; see WhatsApp Manager"),
+            (368 | 131031, _) => (Class::Transient, "Meta has restricted the account; see WhatsApp Manager"),
             (133010, _) => {
-                (Class::Passing, "the business number is not registered; register it under API Setup")
+                (Class::Transient, "the business number is not registered; register it under API Setup")
             }
             (131042, _) => (piece, "the account has no working payment method; add one in WhatsApp Manager"),
             (131048 | 131049, _) => (piece, "Meta held it back as possible spam; see WhatsApp Manager"),
@@ -89,7 +91,7 @@ impl Code {
 
 pub(crate) fn bounce(piece: PieceId, code: Option<Code>) -> Bounce {
     let obstacle = match code.map(Code::explain) {
-        Some((Class::Lasting(obstacle), _)) => obstacle,
+        Some((Class::Permanent(obstacle), _)) => obstacle,
         _ => Obstacle::Piece,
     };
     Bounce { piece, obstacle, reason: undelivered(code) }
@@ -120,13 +122,13 @@ impl From<Failure> for SendError {
             Failure::Transport(error) => error.to_send_error(PEER),
 
             Failure::Refused(code) => match code.explain().0 {
-                Class::Credentials | Class::Passing => Self::Transient(text),
+                Class::Credentials | Class::Transient => Self::Transient(text),
                 Class::Limit { seconds, whole_platform } => {
                     Self::RateLimited { wait: Duration::from_secs(seconds), whole_platform }
                 }
-                Class::Lasting(Obstacle::Piece) => Self::Permanent(text),
-                Class::Lasting(Obstacle::Chat) => Self::Unreachable(text),
-                Class::Lasting(Obstacle::Window) => Self::Held(text),
+                Class::Permanent(Obstacle::Piece) => Self::Permanent(text),
+                Class::Permanent(Obstacle::Chat) => Self::Unreachable(text),
+                Class::Permanent(Obstacle::Window) => Self::Held(text),
             },
         }
     }
@@ -139,7 +141,9 @@ impl From<Failure> for FetchError {
             Failure::Refused(Code { code: 100, .. }) => {
                 Self::Permanent("WhatsApp no longer has it; send it again".to_owned())
             }
-            Failure::Refused(code) if matches!(code.explain().0, Class::Credentials | Class::Lasting(_)) => {
+            Failure::Refused(code)
+                if matches!(code.explain().0, Class::Credentials | Class::Permanent(_)) =>
+            {
                 Self::Permanent(failure.to_string())
             }
             _ => Self::Transient(failure.to_string()),

@@ -11,17 +11,17 @@ use crate::address::Address;
 
 /// The handle of a message whose content Meta keeps to itself.
 pub(crate) const WITHHELD: &str = "";
-/// Meta refuses most types. These it takes as documents, under their usual media types.
+/// The extensions that Meta takes as documents, under their usual media types. It refuses most others.
 const DOCUMENTS: [&str; 7] = ["pdf", "doc", "docx", "xls", "xlsx", "ppt", "pptx"];
 
-/// How a file is sent.
-struct Wrapping {
+/// The kind of message, the media type and the size limit with which a file is sent.
+struct MediaKind {
     kind: &'static str,
     media_type: &'static str,
     limit: usize,
 }
 
-impl Wrapping {
+impl MediaKind {
     fn of(file: &Document) -> Option<Self> {
         let extension = file.name.rsplit_once('.').unwrap_or_default().1.to_lowercase();
         let (kind, media_type, limit) = match extension.as_str() {
@@ -49,7 +49,7 @@ impl Files for WhatsApp {
         self.api.download(media_id).await
     }
 
-    /// Meta takes larger documents.
+    /// Returns Tenax's own limit, since Meta takes larger documents.
     fn largest_sent(&self) -> Option<usize> {
         Some(LARGEST_FILE)
     }
@@ -57,7 +57,7 @@ impl Files for WhatsApp {
     async fn send_file(&self, chat: &str, piece: &Piece, file: Document) -> Result<Sent, SendError> {
         let to = Address::of_chat(chat)?;
         let refusal = |cause: &str| Err(SendError::Permanent(format!("WhatsApp takes {cause}")));
-        let Some(Wrapping { kind, media_type, limit }) = Wrapping::of(&file) else {
+        let Some(MediaKind { kind, media_type, limit }) = MediaKind::of(&file) else {
             return refusal(
                 "only text, PDF and Office files, JPEG and PNG images, and common audio and video",
             );

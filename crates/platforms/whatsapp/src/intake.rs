@@ -9,7 +9,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Inbound, Post, Sender};
 
 use crate::address::Address;
-use crate::content::{Content, Words};
+use crate::content::{Body, Content};
 use crate::recent::Author;
 use crate::wire::{Batch, Change, Contact, Message, Status};
 use crate::{PLATFORM, WhatsApp, failure, send};
@@ -37,18 +37,20 @@ impl Incoming {
     pub fn read(body: &[u8], own_number_id: &str) -> Self {
         let mut incoming = Self::default();
         let batch = json::read_event::<Batch>(PLATFORM, &json::repair(body), &["object"]);
-        for Change { field, value: news } in
-            batch.into_iter().flat_map(|it| it.entry).flat_map(|it| it.changes)
-        {
-            let number_id = news.metadata.map(|metadata| metadata.phone_number_id);
+        for Change { field, value } in batch.into_iter().flat_map(|it| it.entry).flat_map(|it| it.changes) {
+            let number_id = value.metadata.map(|metadata| metadata.phone_number_id);
             if field != "messages" || number_id.as_deref() != Some(own_number_id) {
-                tracing::info!(field, number_id, "skipping WhatsApp news that is no message to this number");
+                tracing::info!(
+                    field,
+                    number_id,
+                    "skipping a WhatsApp change that is no message to this number"
+                );
                 continue;
             }
-            news.errors.iter().for_each(|code| tracing::warn!("WhatsApp reports trouble: {code}"));
-            let messages = news.messages.iter().flatten();
-            incoming.arrivals.extend(messages.filter_map(|message| arrival(message.get(), &news.contacts)));
-            incoming.bounces.extend(news.statuses.into_iter().filter_map(bounce));
+            value.errors.iter().for_each(|code| tracing::warn!("WhatsApp reports trouble: {code}"));
+            let messages = value.messages.iter().flatten();
+            incoming.arrivals.extend(messages.filter_map(|message| arrival(message.get(), &value.contacts)));
+            incoming.bounces.extend(value.statuses.into_iter().filter_map(bounce));
         }
         incoming.arrivals.sort_by_key(|arrival| arrival.written_at);
         incoming
@@ -62,12 +64,12 @@ impl WhatsApp {
         let Incoming { arrivals, bounces } = incoming;
         inbox.accept(bounces, None).await?;
         for arrival in arrivals {
-            self.hand_over(arrival, inbox).await?;
+            self.store_message(arrival, inbox).await?;
         }
         Ok(())
     }
 
-    async fn hand_over(&self, arrival: Arrival, inbox: &dyn Inbox) -> Result<(), InboxError> {
+    async fn store_message(&self, arrival: Arrival, inbox: &dyn Inbox) -> Result<(), InboxError> {
         let Arrival { id, mut phone, user, name, written_at, content } = arrival;
         if let (None, Some(user)) = (&phone, &user) {
             phone = inbox.cursors().await?.get(&user.to_string()).and_then(|number| Address::parse(number));
@@ -87,7 +89,7 @@ impl WhatsApp {
         let sender = Sender { id: chat.to_string(), name: name.unwrap_or_else(|| chat.to_string()) };
         let event = match content {
             Content::Press(choice, approval) => Event::Press { sender, approval, choice },
-            Content::Words(Words { text, file, may_be_in_album, quoted_id, is_forwarded }) => {
+            Content::Body(Body { text, file, may_be_in_album, quoted_id, is_forwarded }) => {
                 if admitted.is_some() {
                     self.recent.note(chat.clone(), Author::Person, &id, &text);
                 }

@@ -45,7 +45,7 @@ pub use setup::GUIDE;
 const PLATFORM: &str = "whatsapp";
 const TIME_BETWEEN_TOKEN_CHECKS: Duration = Duration::from_secs(10 * 60);
 
-/// [`WhatsApp::from_config`] makes it.
+/// The adapter for one business number. [`WhatsApp::from_config`] makes it.
 pub struct WhatsApp {
     api: api::Api,
     endpoint: callback::Endpoint,
@@ -53,12 +53,12 @@ pub struct WhatsApp {
     allowed_users: AllowedUsers,
     template: Option<send::Template>,
     recent: recent::Recent,
-    /// Meta has refused the access token, so no message could be answered.
+    /// Whether Meta has refused the access token, so no message could be answered.
     is_locked_out: AtomicBool,
 }
 
 impl WhatsApp {
-    /// There is no connection to lose, but a token can expire.
+    /// Checks the token from time to time. There is no connection to lose, but a token can expire.
     async fn watch_token(&self, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
         loop {
             self.api.check_token().await.map_err(ConnectionError::from).inspect_err(|error| {

@@ -49,7 +49,8 @@ fn write(piece: Excerpt<'_>) -> String {
     out
 }
 
-/// A zero-width space gives a mark the edge that it needs, and keeps two from being read as one.
+/// Appends markup. A zero-width space gives a mark the edge that it needs, and keeps two from being read as
+/// one.
 fn append(out: &mut String, more: &str) {
     let is_solid = |c: char| c.is_alphanumeric() || MARKS.contains(&c);
     if (out.ends_with(MARKS) && more.starts_with(is_solid))
@@ -62,14 +63,15 @@ fn append(out: &mut String, more: &str) {
 
 fn styled(words: &str, style: &Style, is_joined: bool) -> String {
     let inner = if style.code.is_some() { code(words) } else { literal(words, is_joined) };
-    let wanted = [('*', style.bold), ('_', style.italic), ('~', style.struck)];
+    let wanted = [('*', style.bold), ('_', style.italic), ('~', style.strikethrough)];
     wanted
         .into_iter()
         .filter(|(_, wanted)| *wanted)
         .fold(inner, |text, (mark, _)| format!("{mark}{text}{mark}"))
 }
 
-/// If `words` are joined to others, a mark that seems to stand alone may not.
+/// Writes words so that their own marks make no style. If `words` are joined to others, a mark that seems
+/// to stand alone may not.
 fn literal(words: &str, is_joined: bool) -> String {
     let mut shown = String::with_capacity(words.len());
     let mut rest = words;
@@ -88,7 +90,7 @@ fn literal(words: &str, is_joined: bool) -> String {
     shown + rest
 }
 
-/// The marks in `snake_case` and in an address can't.
+/// Returns whether a word's marks could make a style. Those in `snake_case` and in an address can't.
 fn could_style(word: &str) -> bool {
     let is_loose = |(at, mark): (usize, &str)| {
         let is_inside =
@@ -102,7 +104,8 @@ fn code(text: &str) -> String {
     if text.contains('`') { monospace(text) } else { format!("`{text}`") }
 }
 
-/// Zero-width spaces keep its own backticks from joining each other, or the fence.
+/// Writes a text as monospace. Zero-width spaces keep its own backticks from joining each other, or the
+/// fence.
 fn monospace(text: &str) -> String {
     let pad = |touches: bool| if touches { "\u{200b}" } else { "" };
     let parted = text.replace("``", "`\u{200b}`\u{200b}");

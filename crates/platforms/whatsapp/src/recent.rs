@@ -39,7 +39,7 @@ impl Recent {
         (!entry.text.is_empty()).then(|| entry.text.clone())
     }
 
-    /// The id of the person's last message.
+    /// Returns the id of the person's last message.
     pub fn newest_from(&self, chat: &Address) -> Option<String> {
         let entries = self.0.lock();
         Some(entries.iter().find(|entry| entry.author == Author::Person && entry.chat == *chat)?.id.clone())

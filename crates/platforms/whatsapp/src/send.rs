@@ -1,4 +1,4 @@
-//! Texts, reply buttons, the template and the typing sign.
+//! Texts, reply buttons, the template and the typing indicator.
 
 use std::time::Duration;
 
@@ -13,8 +13,8 @@ use crate::WhatsApp;
 use crate::address::Address;
 use crate::recent::Author;
 
-/// A longer request goes without buttons, and is answered in words. Buttons in a message of their
-/// own could arrive without the request that they approve.
+/// The longest request that gets buttons. A longer request goes without buttons, and is answered in words.
+/// Buttons in a message of their own could arrive without the request that they approve.
 const LIMIT_WITH_BUTTONS: usize = 1024;
 
 pub(crate) struct Template {
@@ -22,7 +22,8 @@ pub(crate) struct Template {
     pub language: String,
 }
 
-/// What a message carries, and Meta repeats in its statuses. Those may spell the person another way.
+/// Returns what a message carries, and Meta repeats in its statuses. Those may spell the person another
+/// way.
 fn label(piece: PieceId, to: &Address) -> String {
     format!("tenax {piece} {to}")
 }
@@ -93,7 +94,7 @@ impl ReplyWindow for WhatsApp {
 
 #[async_trait]
 impl Typing for WhatsApp {
-    /// The sign lasts for 25 s.
+    /// Returns a little less than the 25 s for which the indicator lasts.
     fn renew_every(&self) -> Duration {
         Duration::from_secs(20)
     }

@@ -27,7 +27,7 @@ pub const GUIDE: Guide = Guide {
     owner: None,
 };
 
-/// The app secret and the verify token are put to the test only when Meta calls.
+/// Tries the access token. The app secret and the verify token are put to the test only when Meta calls.
 pub(crate) async fn verify(whatsapp: &WhatsApp) -> Result<Verified, Failure> {
     let account = whatsapp.api.own_number().await?;
     let directions = vec![

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
-use tenax_adapter::{Numeral, json};
+use tenax_adapter::{NumberOrText, json};
 
 use crate::PLATFORM;
 use crate::failure::Code;
@@ -23,14 +23,14 @@ pub(crate) struct Entry {
 #[derive(Deserialize)]
 pub(crate) struct Change {
     pub field: String,
-    pub value: News,
+    pub value: ChangeValue,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct News {
+pub(crate) struct ChangeValue {
     pub metadata: Option<Metadata>,
-    /// Each is a [`Message`], with its content under the name of its kind.
+    /// The messages. Each is a [`Message`], with its content under the name of its kind.
     pub messages: Option<Vec<Box<RawValue>>>,
     #[serde(deserialize_with = "readable")]
     pub contacts: Vec<Contact>,
@@ -64,7 +64,7 @@ pub(crate) struct Message {
     pub from: Option<String>,
     pub from_user_id: Option<String>,
     pub group_id: Option<String>,
-    pub timestamp: Numeral,
+    pub timestamp: NumberOrText,
     #[serde(default)]
     pub context: Context,
     #[serde(rename = "type")]
@@ -73,7 +73,7 @@ pub(crate) struct Message {
 
 #[derive(Default, Deserialize)]
 pub(crate) struct Context {
-    /// Of the message that is quoted.
+    /// The id of the message that is quoted.
     pub id: Option<String>,
     #[serde(default)]
     pub forwarded: bool,

@@ -11,7 +11,7 @@ use super::Service;
 use super::scene::Scene;
 use crate::Setup;
 
-/// Every byte value, and more of them than the frameworks' default limits let through.
+/// Returns a file with every byte value, which is larger than the frameworks' default limits let through.
 fn file(name: &str, start: &[u8]) -> Document {
     Document {
         name: name.to_owned(),

@@ -89,7 +89,8 @@ async fn nothing_is_missed<S: Service>(cut: Cut) {
     assert_eq!(scene.settle().await.len(), 2);
 }
 
-/// Behind a failing proxy the gateway is down if the cut is [`Cut::Closed`], and otherwise unaware.
+/// Has the owner write while the service's callbacks fail. Behind a failing proxy the gateway is down if
+/// the cut is [`Cut::Closed`], and otherwise unaware.
 async fn say_while_callbacks_fail<S: Service>(scene: Scene<S>, cut: Cut, text: &str) -> Scene<S> {
     let Scene { service, mut stage } = scene;
     let (refused, mut refusals) = tokio::sync::watch::channel(false);

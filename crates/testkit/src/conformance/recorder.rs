@@ -10,25 +10,26 @@ use tokio::sync::watch;
 
 use crate::soon;
 
-/// Clones share it, so it can outlive an adapter as the database does.
+/// An inbox that records what it is given. Clones share it, so it can outlive an adapter as the database
+/// does.
 #[derive(Clone, Default)]
 pub struct Recorder(watch::Sender<Record>);
 
 #[derive(Default)]
 pub struct Record {
-    /// Each key once, as the gateway takes them.
+    /// The events, each key once, as the gateway takes them.
     pub events: Vec<Inbound>,
-    /// Repeats too.
+    /// The events with their repeats.
     pub arrivals: Vec<Inbound>,
     pub cursors: HashMap<String, String>,
     pub heard: bool,
-    /// Everyone else is admitted.
+    /// The people who are not admitted. Everyone else is.
     pub strangers: Vec<String>,
-    /// While this is set, events are refused.
+    /// Whether events are refused.
     pub is_full: bool,
-    /// While this is set, events wait to be stored.
+    /// Whether events wait to be stored.
     pub is_stalled: bool,
-    /// The first message with this text is refused, which clears it.
+    /// The text of a message to refuse once.
     pub fragile: Option<String>,
 }
 
@@ -41,12 +42,12 @@ impl Recorder {
         self.0.send_modify(edit);
     }
 
-    /// Panics, naming `what`, if `holds` never comes true.
+    /// Waits until `holds` is true of the record. It panics, naming `what`, if that never happens.
     pub async fn until(&self, what: &str, holds: impl FnMut(&Record) -> bool) {
         soon(what, self.0.subscribe().wait_for(holds)).await.unwrap();
     }
 
-    /// Each message's chat address, with the message.
+    /// Returns each message's chat address, with the message.
     pub fn posts(&self) -> Vec<(String, Post)> {
         let addressed = |inbound: &Inbound| Some((inbound.chat.address().to_owned(), post(inbound)?.clone()));
         self.record().events.iter().filter_map(addressed).collect()
@@ -56,7 +57,7 @@ impl Recorder {
         self.posts().into_iter().map(|(_, post)| post.text).collect()
     }
 
-    /// Every message's text, once `last` is among them.
+    /// Returns every message's text, once `last` is among them.
     pub async fn texts_up_to(&self, last: &str) -> Vec<String> {
         self.until(last, |record| has_text(&record.events, last)).await;
         self.texts()

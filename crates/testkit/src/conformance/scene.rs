@@ -25,18 +25,19 @@ impl<S: Service> Scene<S> {
         self.service.say(Who::Owner, text).await;
     }
 
-    /// The owner's chat, once `words` are in it.
+    /// Returns the owner's chat, once `words` are in it.
     pub async fn sees(&self, words: &str) -> Vec<Seen> {
         self.service.until(Who::Owner, words, &|chat| chat.iter().any(|seen| seen.text.contains(words))).await
     }
 
-    /// The owner writes, and the very next thing that the agent hears is that.
+    /// Has the owner write, asserts that the agent hears that next, and has the agent reply.
     pub async fn exchange(&self, message: &str, reply: &str) {
         self.say(message).await;
         self.stage.agent.next().await.about(message).say(reply);
     }
 
-    /// An exchange that ends behind all that was on its way to the owner. It gives what came before.
+    /// Waits until all that was on its way to the owner has arrived, by one more exchange. It returns what
+    /// came before that.
     pub async fn settle(&self) -> Vec<Seen> {
         self.exchange("anything else?", "That is all.").await;
         let mut chat = self.sees("That is all.").await;

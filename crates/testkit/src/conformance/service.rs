@@ -9,18 +9,22 @@ use tenax_core::file::Document;
 
 #[async_trait]
 pub trait Service: Send + Sync + Sized + 'static {
-    /// Without buttons, a request for approval is answered with a typed yes or no.
+    /// Whether the service has buttons. Without buttons, a request for approval is answered with a typed
+    /// yes or no.
     const HAS_BUTTONS: bool = true;
-    /// Without a connection to cut, it is the callbacks that fail for a while.
+    /// Whether the adapter receives over a connection. Without a connection to cut, it is the callbacks
+    /// that fail for a while.
     const HAS_CONNECTION: bool = true;
-    /// It tells a bot's messages from a person's. Otherwise only the bot's own are known as such.
+    /// Whether the service tells a bot's messages from a person's. Otherwise only the bot's own are known
+    /// as such.
     const MARKS_BOTS: bool = true;
-    /// Its rate limit says how long to wait. Otherwise [`Refusal::RateLimit`] is any refusal that passes.
+    /// Whether a rate limit says how long to wait. Otherwise [`Refusal::RateLimit`] is any refusal that
+    /// passes.
     const NAMES_ITS_WAIT: bool = true;
-    /// Each message costs money. Strangers get no answer, notices are ASCII, a goal shows only its
+    /// Whether each message costs money. Strangers get no answer, notices are ASCII, a goal shows only its
     /// beginning and its end, and a long reply may end early with a note that says it was `cut`.
     const METERED: bool = false;
-    /// The bot can send files as well as receive them.
+    /// Whether the bot can send files as well as receive them.
     const SENDS_FILES: bool = true;
     /// Whether markup counts toward the length limit, and not only the text that is shown.
     const COUNTS_MARKUP: bool = true;
@@ -30,33 +34,33 @@ pub trait Service: Send + Sync + Sized + 'static {
     /// Returns what a reader sees of a rendered piece. It panics on markup that the service refuses.
     fn display(piece: &str) -> String;
 
-    /// A new adapter for this service, as a start of the daemon would make it. Its `allowed_users`
-    /// lists everyone but the stranger. It notices a silent connection within a few seconds, and its
-    /// chats have the `shell` and `send_file` tools.
+    /// Returns a new adapter for this service, as a start of the daemon would make it. Its `allowed_users`
+    /// lists everyone but the stranger. It notices a silent connection within a few seconds, and its chats
+    /// have the `shell` and `send_file` tools.
     fn adapter(&self) -> Arc<dyn Adapter>;
 
-    /// Where the adapter's callbacks are served, for a service that calls them.
+    /// Sets where the adapter's callbacks are served, for a service that calls them.
     fn call_back_at(&self, _base_url: &str) {}
 
-    /// The owner and the stranger write in their private chats with the bot. The bots write where
-    /// the answer would show in [`Who::Owner`]'s chat. What the adapter misses is kept for it, as
-    /// far as the real service would keep it.
+    /// Has someone write a text. The owner and the stranger write in their private chats with the bot. The
+    /// bots write where the answer would show in [`Who::Owner`]'s chat. What the adapter misses is kept for
+    /// it, as far as the real service would keep it.
     async fn say(&self, who: Who, text: &str);
 
     /// Has the owner write [`UNREADABLE_TEXT`](tenax_adapter::fake::UNREADABLE_TEXT), and returns the id
     /// by which the log should name that event.
     async fn say_unreadable(&self) -> String;
 
-    /// The owner sends them together, in the way that the service delivers such files.
+    /// Has the owner send files together, in the way that the service delivers such files.
     async fn share(&self, caption: &str, files: Vec<Document>);
 
-    /// The owner records a voice note, in Ogg if the service allows it.
+    /// Has the owner record a voice note, in Ogg if the service allows it.
     async fn speak(&self, recording: Vec<u8>);
 
-    /// From now on it refuses for good to give out files.
+    /// Makes the service refuse for good to give out files.
     fn withhold_files(&self);
 
-    /// The first file that the bot has sent to the owner, once there is one.
+    /// Returns the first file that the bot has sent to the owner, once there is one.
     async fn file_received(&self) -> Document {
         panic!("implement `file_received`, or set `SENDS_FILES` to false");
     }
@@ -69,8 +73,8 @@ pub trait Service: Send + Sync + Sized + 'static {
         panic!("{label} can't be pressed: implement `press`, or set `HAS_BUTTONS` to false");
     }
 
-    /// The bot's messages in a person's chat, oldest first, once `holds` is true of them. It panics,
-    /// naming `what`, if that never happens.
+    /// Returns the bot's messages in a person's chat, oldest first, once `holds` is true of them. It
+    /// panics, naming `what`, if that never happens.
     async fn until(
         &self,
         who: Who,
@@ -81,7 +85,7 @@ pub trait Service: Send + Sync + Sized + 'static {
     /// Spoils the next attempt to send a new message.
     fn refuse_next_send(&self, refusal: Refusal);
 
-    /// When each attempt to send a new message came, refused ones too.
+    /// Returns when each attempt to send a new message came, refused ones too.
     fn attempts(&self) -> Vec<Instant>;
 
     /// Breaks the connection on which the adapter receives, once there is one. A service that loses
@@ -102,10 +106,10 @@ pub enum Who {
 /// A message as its reader sees it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Seen {
-    /// Without its markup.
+    /// The text, without its markup.
     pub text: String,
     pub buttons: Vec<String>,
-    /// It mentions a person or a group in a way that notifies them.
+    /// Whether it mentions a person or a group in a way that notifies them.
     pub pings: bool,
     /// Where its links lead.
     pub links: Vec<String>,
@@ -121,6 +125,6 @@ pub enum Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
     Closed,
-    /// It stays open and carries nothing. A new one works.
+    /// The connection stays open and carries nothing. A new one works.
     Silent,
 }

@@ -17,7 +17,7 @@ impl FakeDiscord {
         change(&self.state, |state| state.store(file))
     }
 
-    /// From now on the file server has none.
+    /// Makes the file server refuse every file from now on.
     pub fn withhold_files(&self) {
         change(&self.state, |state| state.withholds_files = true);
     }
@@ -34,7 +34,7 @@ impl State {
     }
 }
 
-/// A request's JSON, which may be part of a form, and the form's first file.
+/// Returns a request's JSON, which may be part of a form, and the form's first file.
 pub(super) fn read_body(content_type: &str, body: &[u8]) -> (Value, Option<Document>) {
     let parts = multipart::parts(content_type, body);
     let part = |name| parts.iter().find(|part| part.name == name);

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::state::items;
 
-/// Whether the fields that a new message, an edit and an interaction's answer share are in order.
+/// Returns whether the fields that a new message, an edit and an interaction's answer share are in order.
 pub(super) fn is_message(body: &Value) -> bool {
     let is_button = |button: &Value| {
         button["type"] == 2
@@ -29,7 +29,7 @@ pub(super) fn is_empty_message(body: &Value) -> bool {
         && ["components", "attachments"].iter().all(|list| items(&body[list]).is_empty())
 }
 
-/// Whether a message would notify anyone. Discord looks for mentions unless it is told not to.
+/// Returns whether a message would notify anyone. Discord looks for mentions unless it is told not to.
 pub(super) fn pings(body: &Value) -> bool {
     let content = body["content"].as_str().unwrap_or_default();
     let allowed = &body["allowed_mentions"];
@@ -57,7 +57,7 @@ fn is_described(entry: &Value) -> bool {
         && has_length(&entry["description"], 1..=100)
 }
 
-/// What is missing counts as empty.
+/// Returns whether a text's length is within `allowed`. What is missing counts as empty.
 fn has_length(text: &Value, allowed: RangeInclusive<usize>) -> bool {
     allowed.contains(&text.as_str().unwrap_or_default().encode_utf16().count())
 }

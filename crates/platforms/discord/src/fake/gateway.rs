@@ -17,7 +17,7 @@ use tokio_tungstenite::{WebSocketStream, accept_hdr_async};
 use super::state::{Session, State};
 use super::{BOT_ID, GUILD_ID, Interruption, Shared, TOKEN, change, user};
 
-/// Short, so that a test need not wait long for a silence to be noticed.
+/// The heartbeat interval. It is short, so that a test need not wait long for a silence to be noticed.
 const HEARTBEAT_MILLISECONDS: u64 = 1000;
 const IDENTIFY_GAP: Duration = Duration::from_secs(5);
 

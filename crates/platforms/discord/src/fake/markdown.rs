@@ -7,7 +7,7 @@ const LINE_MARKERS: [&str; 7] = ["### ", "## ", "# ", "-# ", "- ", "* ", ">>> "]
 /// What a reader sees.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rendered {
-    /// Without markers and zero-width spaces. A mention, an emoji or a time shows as `␦`.
+    /// The text, without markers and zero-width spaces. A mention, an emoji or a time shows as `␦`.
     pub text: String,
     pub links: Vec<String>,
 }
@@ -34,7 +34,7 @@ impl Rendered {
         }
     }
 
-    /// Each rule gives the rest of the source, if it matches.
+    /// Tries the rules for blocks. Like every rule, it returns the rest of the source if it matches.
     fn block<'a>(&mut self, source: &'a str, may_quote: bool) -> Option<&'a str> {
         let quoted: Vec<_> = source.split_inclusive('\n').map_while(|line| line.strip_prefix("> ")).collect();
         if may_quote && !quoted.is_empty() {

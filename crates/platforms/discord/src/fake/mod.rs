@@ -29,17 +29,17 @@ use state::{State, id_of};
 
 /// The only token that the server takes.
 pub const TOKEN: &str = "fake.token.for-loopback-only";
-/// Of the bot's user and of its application.
+/// The id of the bot's user and of its application.
 pub const BOT_ID: u64 = 4_000_001;
 /// The one server that the bot is in.
 pub const GUILD_ID: u64 = 5_000_001;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Every change wakes whoever waits, be it a test or a connection.
+/// The fake's state. Every change wakes whoever waits, be it a test or a connection.
 type Shared = watch::Sender<State>;
 
-/// It stops listening when dropped.
+/// A fake Discord. It stops listening when dropped.
 pub struct FakeDiscord {
     state: Shared,
     api_url: Url,
@@ -60,7 +60,7 @@ impl FakeDiscord {
         Self { state, api_url, _servers: servers.map(AbortOnDropHandle::new) }
     }
 
-    /// With no allowed users.
+    /// Returns a config for this fake, with no allowed users.
     pub fn config(&self) -> DiscordConfig {
         DiscordConfig { token: Some(TOKEN.into()), api_url: Some(self.api_url.clone()), ..Default::default() }
     }
@@ -73,7 +73,7 @@ impl FakeDiscord {
         change(&self.state, |state| edit(&mut state.settings));
     }
 
-    /// Someone in their DM with the bot, whose id is theirs plus 1,000,000.
+    /// Returns someone in their DM with the bot, whose id is theirs plus 1,000,000.
     pub fn person(&self, id: u64) -> Person {
         Person::new(self.state.clone(), id)
     }
@@ -104,7 +104,7 @@ impl FakeDiscord {
         change(&self.state, |state| state.faults.entry(endpoint).or_default().push_back(fault));
     }
 
-    /// Does this to the newest connection, once there is one with a session.
+    /// Interrupts the newest connection, once there is one with a session.
     pub async fn interrupt(&self, interruption: Interruption) {
         let link = wait(&self.state, "a connection", |state| state.live_link).await;
         change(&self.state, |state| {
@@ -113,7 +113,7 @@ impl FakeDiscord {
         });
     }
 
-    /// As if minutes had passed: no session can be resumed, and an Identify is welcome.
+    /// Ends all sessions, as if minutes had passed: none can be resumed, and an Identify is welcome.
     pub fn expire_sessions(&self) {
         change(&self.state, |state| {
             state.sessions.clear();
@@ -121,35 +121,35 @@ impl FakeDiscord {
         });
     }
 
-    /// Every call of `endpoint` so far, refused ones too.
+    /// Returns every call of `endpoint` so far, refused ones too.
     pub fn calls(&self, endpoint: Endpoint) -> Vec<Call> {
         self.state.borrow().calls_of(endpoint).cloned().collect()
     }
 
-    /// The `nth` call of `endpoint`, counted from 1, once it has come.
+    /// Returns the `nth` call of `endpoint`, counted from 1, once it has come.
     pub async fn called(&self, endpoint: Endpoint, nth: usize) -> Call {
         let what = format!("call {nth} of {endpoint:?}");
         wait(&self.state, &what, |state| state.calls_of(endpoint).nth(nth - 1).cloned()).await
     }
 
-    /// The data of every frame with this opcode that the gateway has received.
+    /// Returns the data of every frame with this opcode that the gateway has received.
     pub fn frames(&self, op: u8) -> Vec<Value> {
         self.state.borrow().frames_of(op).cloned().collect()
     }
 
-    /// The data of the `nth` such frame, counted from 1, once it has come.
+    /// Returns the data of the `nth` such frame, counted from 1, once it has come.
     pub async fn framed(&self, op: u8, nth: usize) -> Value {
         let what = format!("frame {nth} with opcode {op}");
         wait(&self.state, &what, |state| state.frames_of(op).nth(nth - 1).cloned()).await
     }
 
-    /// The slash commands, once some are registered.
+    /// Returns the slash commands, once some are registered.
     pub async fn commands(&self) -> Vec<Value> {
         wait(&self.state, "slash commands", |state| Some(state.commands.clone()).filter(|it| !it.is_empty()))
             .await
     }
 
-    /// The answer to an interaction, once one has come in time.
+    /// Returns the answer to an interaction, once one has come in time.
     pub async fn answer_to(&self, interaction: u64) -> Value {
         wait(&self.state, "an answer", |state| state.interactions[&interaction].answer.clone()).await
     }
@@ -178,6 +178,6 @@ async fn wait<T>(shared: &Shared, what: &str, mut find: impl FnMut(&State) -> Op
         found = find(state);
         found.is_some()
     });
-    drop(tokio::time::timeout(PATIENCE, search).await);
+    drop(tokio::time::timeout(TIMEOUT, search).await);
     found.unwrap_or_else(|| panic!("waited in vain for {what}"))
 }

@@ -44,7 +44,7 @@ impl Person {
         self.in_channel(channel).enter(thread, in_guild(11, channel))
     }
 
-    /// Another author in the same chat.
+    /// Returns another author in the same chat.
     pub fn joined_by(&self, id: u64, is_bot: bool) -> Self {
         Self { user: user(id, is_bot), ..self.clone() }
     }
@@ -58,7 +58,7 @@ impl Person {
         self.say_with(text, json!({}))
     }
 
-    /// A message with more `fields`, such as `attachments`.
+    /// Posts a message with more `fields`, such as `attachments`.
     pub fn say_with(&self, text: &str, fields: Value) -> Value {
         let mut all = content(text);
         merge(&mut all, fields);
@@ -98,12 +98,12 @@ impl Person {
         self.interact(3, json!({ "component_type": 2, "custom_id": button["custom_id"] }))
     }
 
-    /// The bot's messages in this chat, oldest first.
+    /// Returns the bot's messages in this chat, oldest first.
     pub fn shown(&self) -> Vec<Shown> {
         self.shown_in(&self.shared.borrow())
     }
 
-    /// The same, once `holds` is true of them.
+    /// Returns the bot's messages in this chat, once `holds` is true of them.
     pub async fn until(&self, what: &str, holds: impl Fn(&[Shown]) -> bool) -> Vec<Shown> {
         wait(&self.shared, what, |state| Some(self.shown_in(state)).filter(|shown| holds(shown))).await
     }
@@ -155,7 +155,7 @@ fn in_guild(kind: u8, parent: u64) -> Value {
     json!({ "type": kind, "guild_id": GUILD_ID.to_string(), "parent_id": parent.to_string() })
 }
 
-/// A text, and the users whom it mentions.
+/// Returns a text, and the users whom it mentions.
 fn content(text: &str) -> Value {
     let ids =
         text.split("<@").skip(1).filter_map(|rest| rest.split_once('>')?.0.trim_matches('!').parse().ok());

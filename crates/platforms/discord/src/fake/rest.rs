@@ -160,7 +160,7 @@ fn check_own_message(state: &State, channel: u64, id: u64) -> Result<(), Refusal
     if is_own { Ok(()) } else { Err(Refusal(403, 50005)) }
 }
 
-/// The oldest messages after the given one, listed newest first.
+/// Returns the oldest messages after the given one, listed newest first.
 fn history(state: &State, channel: u64, query: &HashMap<String, u64>) -> Result<Value, Refusal> {
     open_channel(state, channel)?;
     let limit = Some(query.get("limit").copied().unwrap_or(50)).filter(|it| (1..=100).contains(it));

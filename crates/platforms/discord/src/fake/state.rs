@@ -69,22 +69,22 @@ pub enum Fault {
 pub enum Interruption {
     /// The connection ends without a word.
     Drop,
-    /// It stays open and carries nothing.
+    /// The connection stays open and carries nothing.
     Silence,
     Close(u16),
-    /// This is the last frame that it sends.
+    /// The connection sends this frame, and then nothing more.
     Frame(Value),
 }
 
 pub(super) struct Channel {
-    /// As Discord describes it.
+    /// The channel as Discord describes it.
     pub json: Value,
     pub refusal: Option<u32>,
 }
 
 pub(super) struct Session {
     pub intents: GatewayIntents,
-    /// Whole frames. The first has the number 1.
+    /// The session's events, as whole frames. The first has the number 1.
     pub events: Vec<Value>,
 }
 
@@ -113,7 +113,7 @@ pub(super) struct State {
     pub interactions: HashMap<u64, Interaction>,
     pub sessions: HashMap<String, Session>,
     pub last_identify: Option<Instant>,
-    /// Connections are numbered. This is the newest that has a session and is in good order.
+    /// The number of the newest connection that has a session and is in good order.
     pub live_link: Option<u64>,
     pub interruptions: HashMap<u64, Interruption>,
     pub faults: HashMap<Endpoint, VecDeque<Fault>>,
@@ -208,7 +208,7 @@ impl State {
     }
 }
 
-/// A message as a bot without the Message Content intent gets it.
+/// Returns a message as a bot without the Message Content intent gets it.
 pub(super) fn without_private_content(mut message: Value) -> Value {
     let is_bot = |user: &Value| id_of(&user["id"]) == BOT_ID;
     let concerns_bot = is_bot(&message["author"]) || items(&message["mentions"]).iter().any(is_bot);

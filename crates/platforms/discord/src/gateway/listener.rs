@@ -8,22 +8,23 @@ use tenax_adapter::{ConnectionError, Inbox};
 use tokio::sync::mpsc;
 
 use super::session::Session;
-use super::socket::Arrival;
+use super::socket::SocketEvent;
 use crate::bot::Bot;
 use crate::intake::Intake;
 use crate::wire::Dispatch;
 
-/// Beyond this, events wait in the socket until the backfill is over.
-const MOST_HELD: usize = 10_000;
+/// The most events that are held during a backfill. Beyond this, events wait in the socket until the
+/// backfill is over.
+const MAX_HELD: usize = 10_000;
 
 pub(super) struct Listener<'a> {
     pub intake: &'a Intake<'a>,
     pub inbox: &'a dyn Inbox,
     pub bot: &'a Bot,
-    pub arrivals: mpsc::Receiver<Arrival>,
+    pub arrivals: mpsc::Receiver<SocketEvent>,
     /// The number of the last event that is stored.
     pub stored: &'a AtomicU64,
-    /// As it was last saved. `None` until a new session has caught up.
+    /// The session as it was last saved. `None` until a new session has caught up.
     pub session: Option<Session>,
 }
 
@@ -37,8 +38,8 @@ impl Listener<'_> {
                 next => next,
             };
             let (sequence, event) = match arrival {
-                Some(Arrival::Dispatch { sequence, event }) => (sequence, event),
-                Some(Arrival::Pulse) => {
+                Some(SocketEvent::Dispatch { sequence, event }) => (sequence, event),
+                Some(SocketEvent::HeartbeatAck) => {
                     self.inbox.heard();
                     self.checkpoint().await?;
                     continue;
@@ -69,25 +70,27 @@ impl Listener<'_> {
         }
     }
 
-    /// New messages are `held`, so that they follow the missed ones. Interactions can't wait.
-    async fn catch_up(&mut self, held: &mut VecDeque<Arrival>) -> Result<(), ConnectionError> {
+    /// Fetches the missed messages. New messages are `held`, so that they follow the missed ones.
+    /// Interactions can't wait.
+    async fn catch_up(&mut self, held: &mut VecDeque<SocketEvent>) -> Result<(), ConnectionError> {
         let mut backfill = pin!(self.intake.missed_messages());
         loop {
             tokio::select! {
                 outcome = &mut backfill => return outcome,
-                Some(arrival) = self.arrivals.recv(), if held.len() < MOST_HELD => match arrival {
-                    Arrival::Dispatch { sequence, event: Some(event) } => match *event {
+                Some(arrival) = self.arrivals.recv(), if held.len() < MAX_HELD => match arrival {
+                    SocketEvent::Dispatch { sequence, event: Some(event) } => match *event {
                         Dispatch::Interaction(interaction) => self.intake.interaction(interaction).await?,
-                        _ => held.push_back(Arrival::Dispatch { sequence, event: Some(event) }),
+                        _ => held.push_back(SocketEvent::Dispatch { sequence, event: Some(event) }),
                     },
-                    Arrival::Dispatch { event: None, .. } => {}
-                    Arrival::Pulse => self.inbox.heard(),
+                    SocketEvent::Dispatch { event: None, .. } => {}
+                    SocketEvent::HeartbeatAck => self.inbox.heard(),
                 },
             }
         }
     }
 
-    /// A restart replays what came after the last of these, and the inbox knows a repeat by its key.
+    /// Saves the number of the last stored event. A restart replays what came after it, and the inbox knows
+    /// a repeat by its key.
     async fn checkpoint(&mut self) -> Result<(), ConnectionError> {
         let stored = self.stored.load(Ordering::Relaxed);
         if let Some(session) = self.session.as_mut().filter(|session| session.sequence < stored) {

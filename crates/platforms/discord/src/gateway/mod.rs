@@ -1,10 +1,10 @@
 //! Staying connected to Discord's gateway.
 //!
 //! A connection resumes the saved session if there is one, and Discord replays what was missed.
-//! Otherwise it identifies, as the [`Allowance`] permits, and what was missed is fetched. The
+//! Otherwise it identifies, as the [`IdentifyLimit`] permits, and what was missed is fetched. The
 //! [`Socket`] keeps the heartbeat going however long the [`Listener`] takes over an event.
 
-mod allowance;
+mod identify_limit;
 mod listener;
 mod session;
 mod socket;
@@ -30,22 +30,23 @@ use crate::bot::Bot;
 use crate::chats::Chats;
 use crate::failure::Failure;
 use crate::intake::Intake;
-use allowance::{Allowance, LEAST_GAP};
+use identify_limit::{IdentifyLimit, LEAST_GAP};
 use listener::Listener;
 use session::Session;
-use socket::{End, Socket};
+use socket::{Disconnect, Socket};
 
 const QUEUED_EVENTS: usize = 256;
-/// Left of Discord's own count of Identifies, which other programs with the token draw on too.
+/// The number of Discord's daily Identifies that are left unused, since other programs with the token draw
+/// on them too.
 const IDENTIFIES_IN_RESERVE: u64 = 20;
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 const MENU_RETRY: Duration = Duration::from_mins(1);
 
 pub(crate) async fn forever(discord: &Discord, inbox: &dyn Inbox) -> Result<Infallible, ConnectionError> {
-    let bot = discord.bot.get_or_try_init(|| Bot::introduce(&discord.api)).await?;
+    let bot = discord.bot.get_or_try_init(|| Bot::look_up_and_log(&discord.api)).await?;
     let intake = Intake::new(discord, inbox, Chats::new(inbox, &inbox.cursors().await?), bot.user);
     let gateway = Gateway { discord, inbox, bot, intake: &intake };
-    let (never, ()) = tokio::try_join!(gateway.stay_connected(), gateway.publish_menu().map(Ok))?;
+    let (never, ()) = tokio::try_join!(gateway.stay_connected(), gateway.register_commands().map(Ok))?;
     Ok(never)
 }
 
@@ -61,28 +62,28 @@ impl Gateway<'_> {
         loop {
             let Err(end) = self.connection().await;
             match end {
-                End::Moved => {}
-                End::Expired => Session::forget(self.inbox).await?,
-                End::Broken(cause) => return Err(ConnectionError::Transient(cause)),
-                End::Refused(cause) => return Err(ConnectionError::Fatal(cause)),
+                Disconnect::Moved => {}
+                Disconnect::Expired => Session::forget(self.inbox).await?,
+                Disconnect::Broken(cause) => return Err(ConnectionError::Transient(cause)),
+                Disconnect::Refused(cause) => return Err(ConnectionError::Fatal(cause)),
             }
             sleep(RECONNECT_PAUSE).await;
         }
     }
 
-    async fn publish_menu(&self) {
-        let publish = || self.bot.publish_menu(&self.discord.api);
+    async fn register_commands(&self) {
+        let publish = || self.bot.register_commands(&self.discord.api);
         while let Err(failure) = self.discord.menu.get_or_try_init(publish).await {
             warn!("the slash commands were not registered, though typed commands work: {failure}");
             match failure {
                 Failure::RateLimited { wait, .. } => sleep(wait).await,
-                _ if failure.may_pass() => sleep(MENU_RETRY).await,
+                _ if failure.is_transient() => sleep(MENU_RETRY).await,
                 _ => return,
             }
         }
     }
 
-    async fn connection(&self) -> Result<Infallible, End> {
+    async fn connection(&self) -> Result<Infallible, Disconnect> {
         let cursors = self.inbox.cursors().await?;
         let session = Session::load(&cursors, self.bot);
         let socket = match &session {
@@ -98,13 +99,13 @@ impl Gateway<'_> {
         Err(end)
     }
 
-    async fn resume(&self, session: &Session) -> Result<Socket, End> {
+    async fn resume(&self, session: &Session) -> Result<Socket, Disconnect> {
         let mut socket = match self.open(session.url.clone()).await {
             Ok(socket) => socket,
             Err(_) => {
                 // If the rest of Discord answers, it is the session's own server that is gone.
-                self.directions().await?;
-                return Err(End::Expired);
+                self.gateway_info().await?;
+                return Err(Disconnect::Expired);
             }
         };
         let token = self.discord.api.token();
@@ -113,22 +114,22 @@ impl Gateway<'_> {
         Ok(socket)
     }
 
-    async fn identify(&self, cursors: &HashMap<String, String>) -> Result<Socket, End> {
+    async fn identify(&self, cursors: &HashMap<String, String>) -> Result<Socket, Disconnect> {
         let now = Timestamp::now();
-        let allowance = Allowance::load(cursors, now);
-        let next = allowance.next(now);
+        let identify_limit = IdentifyLimit::load(cursors, now);
+        let next = identify_limit.next(now);
         let wait = next.duration_since(now).unsigned_abs();
         if wait > LEAST_GAP {
-            return Err(End::Broken(format!(
+            return Err(Disconnect::Broken(format!(
                 "Tenax has signed in to Discord many times in a row, and waits until {next:.0} so that \
                  Discord does not reset the bot's token; the log above says why it kept reconnecting"
             )));
         }
         sleep(wait).await;
 
-        let BotGateway { url, session_start_limit: limit, .. } = self.directions().await?;
+        let BotGateway { url, session_start_limit: limit, .. } = self.gateway_info().await?;
         if limit.remaining <= IDENTIFIES_IN_RESERVE {
-            return Err(End::Broken(format!(
+            return Err(Disconnect::Broken(format!(
                 "the bot has nearly used up its {} sign-ins to Discord for the day, so Tenax waits for \
                  the count to be renewed, in {} h at most; stop any other program that uses this token",
                 limit.total,
@@ -137,7 +138,7 @@ impl Gateway<'_> {
         }
         let url = url.parse().map_err(|_| Failure::Transport(BadResponse(200)))?;
         let mut socket = self.open(url).await?;
-        self.inbox.accept(Vec::new(), Some(allowance.spend(Timestamp::now()).cursor())).await?;
+        self.inbox.accept(Vec::new(), Some(identify_limit.spend(Timestamp::now()).cursor())).await?;
         let identify = json!({
             "token": self.discord.api.token(),
             "intents": self.bot.intents,
@@ -147,20 +148,20 @@ impl Gateway<'_> {
         Ok(socket)
     }
 
-    async fn directions(&self) -> Result<BotGateway, Failure> {
+    async fn gateway_info(&self) -> Result<BotGateway, Failure> {
         self.discord.api.get(Route::GatewayBot, &[]).await
     }
 
-    async fn open(&self, url: Url) -> Result<Socket, End> {
+    async fn open(&self, url: Url) -> Result<Socket, Disconnect> {
         if self.discord.api.is_encrypted() && url.scheme() != "wss" {
             let cause = "the gateway that the API names is not encrypted; check platforms.discord.api_url";
-            return Err(End::Broken(cause.to_owned()));
+            return Err(Disconnect::Broken(cause.to_owned()));
         }
         Socket::open(url).await
     }
 }
 
-impl From<ConnectionError> for End {
+impl From<ConnectionError> for Disconnect {
     fn from(error: ConnectionError) -> Self {
         match error {
             ConnectionError::Transient(cause) => Self::Broken(cause),
@@ -169,13 +170,13 @@ impl From<ConnectionError> for End {
     }
 }
 
-impl From<Failure> for End {
+impl From<Failure> for Disconnect {
     fn from(failure: Failure) -> Self {
         ConnectionError::from(failure).into()
     }
 }
 
-impl From<InboxError> for End {
+impl From<InboxError> for Disconnect {
     fn from(error: InboxError) -> Self {
         ConnectionError::from(error).into()
     }

@@ -17,7 +17,7 @@ const CURSOR: &str = "session";
 pub(super) struct Session {
     pub id: String,
     pub url: Url,
-    /// Every event up to this one is stored.
+    /// The number of the last stored event. Every event up to this one is stored.
     pub sequence: u64,
     user: UserId,
     intents: GatewayIntents,
@@ -29,7 +29,8 @@ impl Session {
         Self { id, url, sequence: 0, user: bot.user, intents: bot.intents }
     }
 
-    /// A session keeps the intents that it began with, so one from before they changed won't do.
+    /// Loads the saved session, if it can be resumed. A session keeps the intents that it began with, so
+    /// one from before they changed won't do.
     pub fn load(cursors: &HashMap<String, String>, bot: &Bot) -> Option<Self> {
         let session: Self = serde_json::from_str(cursors.get(CURSOR)?).ok()?;
         (session.user == bot.user && session.intents == bot.intents).then_some(session)

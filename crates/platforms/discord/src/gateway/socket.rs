@@ -21,19 +21,20 @@ use crate::failure::BAD_TOKEN;
 use crate::wire::Dispatch;
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(15);
-/// Discord's is about 41 s. It allows two frames a second.
+/// The shortest heartbeat interval that is obeyed. Discord's is about 41 s, and it allows two frames a
+/// second.
 const SHORTEST_BEAT: Duration = Duration::from_millis(500);
 const LONGEST_BEAT: Duration = Duration::from_mins(5);
 const INVALID_API_VERSION: u16 = 4012;
 
-pub(super) enum Arrival {
-    /// `None` for an event that is of no use here, whose number still counts.
+pub(super) enum SocketEvent {
+    /// An event and its number. The event is `None` if it is of no use here, but its number still counts.
     Dispatch { sequence: u64, event: Option<Box<Dispatch>> },
     /// Discord answered a heartbeat.
-    Pulse,
+    HeartbeatAck,
 }
 
-pub(super) enum End {
+pub(super) enum Disconnect {
     /// Discord asks for a new connection, as it does every few hours.
     Moved,
     /// The session can't be resumed.
@@ -63,32 +64,32 @@ pub(super) struct Socket {
 
 impl Socket {
     /// Connects, and waits for Discord's greeting.
-    pub async fn open(mut url: Url) -> Result<Self, End> {
+    pub async fn open(mut url: Url) -> Result<Self, Disconnect> {
         url.set_query(Some("v=10&encoding=json"));
         let mut stream = websocket::connect(&url).await.map_err(|cause| {
-            End::Broken(format!("could not connect to Discord's gateway ({cause}); check the network"))
+            Disconnect::Broken(format!("could not connect to Discord's gateway ({cause}); check the network"))
         })?;
-        let no_greeting = || End::Broken("Discord's gateway sent no greeting".to_owned());
+        let no_greeting = || Disconnect::Broken("Discord's gateway sent no greeting".to_owned());
         let frame = timeout(HELLO_TIMEOUT, receive(&mut stream)).await.map_err(|_| no_greeting())??;
         let hello = frame.d.and_then(|json| serde_json::from_str::<Hello>(json.get()).ok());
         let beat = Duration::from_millis(hello.ok_or_else(no_greeting)?.heartbeat_interval);
         Ok(Self { stream, beat: beat.clamp(SHORTEST_BEAT, LONGEST_BEAT) })
     }
 
-    pub async fn send(&mut self, op: Opcode, data: Value) -> Result<(), End> {
+    pub async fn send(&mut self, op: Opcode, data: Value) -> Result<(), Disconnect> {
         self.stream.send(Message::text(json!({ "op": op, "d": data }).to_string())).await.map_err(broken)
     }
 
     /// Passes on what arrives. A heartbeat tells Discord which events it need not keep, so it carries
     /// the number of the last one that is `stored`, not of the last one received.
-    pub async fn pump(mut self, arrivals: mpsc::Sender<Arrival>, stored: &AtomicU64) -> End {
+    pub async fn pump(mut self, arrivals: mpsc::Sender<SocketEvent>, stored: &AtomicU64) -> Disconnect {
         let mut next_beat = Instant::now() + self.beat.mul_f64(rand::random());
         let mut is_answered = true;
         loop {
             let step = tokio::select! {
                 () = sleep_until(next_beat) => {
                     if !std::mem::take(&mut is_answered) {
-                        return End::Broken("Discord's gateway stopped answering heartbeats".to_owned());
+                        return Disconnect::Broken("Discord's gateway stopped answering heartbeats".to_owned());
                     }
                     next_beat = Instant::now() + self.beat;
                     self.heartbeat(stored).await
@@ -111,31 +112,31 @@ impl Socket {
     async fn handle(
         &mut self,
         frame: Frame,
-        arrivals: &mpsc::Sender<Arrival>,
+        arrivals: &mpsc::Sender<SocketEvent>,
         stored: &AtomicU64,
-    ) -> Result<(), End> {
+    ) -> Result<(), Disconnect> {
         let data = frame.d.as_deref().unwrap_or(RawValue::NULL);
         let arrival = match frame.op {
-            Opcode::Dispatch => Arrival::Dispatch {
+            Opcode::Dispatch => SocketEvent::Dispatch {
                 sequence: frame.s.unwrap_or_default(),
                 event: frame.t.and_then(|name| Dispatch::read(&name, data)).map(Box::new),
             },
-            Opcode::HeartbeatAck => Arrival::Pulse,
+            Opcode::HeartbeatAck => SocketEvent::HeartbeatAck,
             Opcode::Heartbeat => return self.heartbeat(stored).await,
-            Opcode::InvalidSession if data.get() != "true" => return Err(End::Expired),
-            Opcode::InvalidSession | Opcode::Reconnect => return Err(End::Moved),
+            Opcode::InvalidSession if data.get() != "true" => return Err(Disconnect::Expired),
+            Opcode::InvalidSession | Opcode::Reconnect => return Err(Disconnect::Moved),
             _ => return Ok(()),
         };
-        arrivals.send(arrival).await.map_err(|_| End::Moved)
+        arrivals.send(arrival).await.map_err(|_| Disconnect::Moved)
     }
 
-    async fn heartbeat(&mut self, stored: &AtomicU64) -> Result<(), End> {
+    async fn heartbeat(&mut self, stored: &AtomicU64) -> Result<(), Disconnect> {
         let sequence = Some(stored.load(Ordering::Relaxed)).filter(|&sequence| sequence > 0);
         self.send(Opcode::Heartbeat, json!(sequence)).await
     }
 }
 
-async fn receive(stream: &mut websocket::Socket) -> Result<Frame, End> {
+async fn receive(stream: &mut websocket::Socket) -> Result<Frame, Disconnect> {
     loop {
         match stream.next().await.transpose().map_err(broken)? {
             Some(Message::Text(text)) => match json::parse(text.as_bytes()) {
@@ -149,14 +150,14 @@ async fn receive(stream: &mut websocket::Socket) -> Result<Frame, End> {
     }
 }
 
-fn broken(cause: impl std::fmt::Display) -> End {
-    End::Broken(format!("the connection to Discord's gateway broke ({cause})"))
+fn broken(cause: impl std::fmt::Display) -> Disconnect {
+    Disconnect::Broken(format!("the connection to Discord's gateway broke ({cause})"))
 }
 
-fn closed(code: u16) -> End {
+fn closed(code: u16) -> Disconnect {
     use close_codes::*;
-    End::Refused(match code {
-        NOT_AUTHENTICATED | INVALID_SEQUENCE | SESSION_TIMEOUT => return End::Expired,
+    Disconnect::Refused(match code {
+        NOT_AUTHENTICATED | INVALID_SEQUENCE | SESSION_TIMEOUT => return Disconnect::Expired,
         AUTHENTICATION_FAILED => BAD_TOKEN.to_owned(),
         DISALLOWED_GATEWAY_INTENTS => format!("Discord refuses the Message Content intent; {ALLOW_CONTENT}"),
         SHARDING_REQUIRED => {

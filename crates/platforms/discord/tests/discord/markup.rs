@@ -61,7 +61,7 @@ fn a_long_code_block_is_fenced_in_every_piece() {
     assert!(pieces.iter().all(|piece| piece.starts_with("```rust\nlet") && piece.ends_with(";\n```")));
 }
 
-fn tangle() -> impl Strategy<Value = String> {
+fn tricky_text() -> impl Strategy<Value = String> {
     let parts = [
         "*",
         "**",
@@ -98,8 +98,8 @@ fn tangle() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(parts.to_vec()), 0..80).prop_map(|parts| parts.concat())
 }
 
-/// All that a reader sees of the pieces, but for white space, which a cut may change.
-fn solid(pieces: &[String]) -> String {
+/// Returns all that a reader sees of the pieces, but for white space, which a cut may change.
+fn visible_text(pieces: &[String]) -> String {
     pieces
         .iter()
         .map(|piece| Rendered::from_markdown(piece).text)
@@ -112,22 +112,22 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn plain_text_is_shown_character_for_character(text in tangle(), limit in 60..300_usize) {
+    fn plain_text_is_shown_character_for_character(text in tricky_text(), limit in 60..300_usize) {
         let pieces = render(Text::Plain(text.clone()), limit);
-        prop_assert_eq!(solid(&pieces), text.split_whitespace().collect::<String>(), "{:?}", pieces);
+        prop_assert_eq!(visible_text(&pieces), text.split_whitespace().collect::<String>(), "{:?}", pieces);
     }
 
     #[test]
-    fn every_piece_fits(source in tangle(), limit in 200..400_usize) {
+    fn every_piece_fits(source in tricky_text(), limit in 200..400_usize) {
         for piece in render(Text::Markdown(source), limit) {
             prop_assert!(piece.encode_utf16().count() <= limit, "{piece:?}");
         }
     }
 
     #[test]
-    fn no_marker_shows_and_no_text_turns_into_one(source in tangle().prop_map(|it| it.replace("http", ""))) {
+    fn no_marker_shows_and_no_text_turns_into_one(source in tricky_text().prop_map(|it| it.replace("http", ""))) {
         let words = unstyled(&Text::Markdown(source.clone()));
         let pieces = markdown(&source);
-        prop_assert_eq!(solid(&pieces), words.split_whitespace().collect::<String>(), "{:?}", pieces);
+        prop_assert_eq!(visible_text(&pieces), words.split_whitespace().collect::<String>(), "{:?}", pieces);
     }
 }

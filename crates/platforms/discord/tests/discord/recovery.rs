@@ -77,7 +77,7 @@ async fn after_a_long_gap_each_known_chat_is_read_in_order() {
     assert_eq!((post(stop).text.as_str(), post(stop).audience), ("!stop", Audience::Group));
 }
 
-/// A rig that has begun to fetch one missed message, and can't go on until the token is cancelled.
+/// Returns a rig that has begun to fetch one missed message, and can't go on until the token is cancelled.
 async fn in_the_middle_of_a_backfill() -> (Rig, CancellationToken) {
     let mut rig = Rig::connected().await;
     rig.fake.person(7).say("before");

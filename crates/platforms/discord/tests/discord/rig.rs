@@ -65,7 +65,7 @@ impl Rig {
         soon("the end of the run", self.run.take().expect("it runs").1).await.expect("no panic")
     }
 
-    /// All events, once there are at least `count`.
+    /// Returns all events, once there are at least `count`.
     pub async fn events(&self, count: usize) -> Vec<Inbound> {
         self.store.until("the events", |stored| stored.events.len() >= count).await;
         self.store.record().events.clone()

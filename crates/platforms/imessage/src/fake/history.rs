@@ -29,7 +29,7 @@ pub(super) fn add(state: &mut State, person: &str, fields: Value) -> Value {
     row
 }
 
-/// The error is the reason for a 400.
+/// Returns the rows that a query asks for. The error is the reason for a 400.
 pub(super) fn query(history: &[Value], query: &Value) -> Result<Vec<Value>, &'static str> {
     let limit = query["limit"].as_u64().unwrap_or(100);
     if !(1..=1000).contains(&limit) {

@@ -22,9 +22,10 @@ use crate::{IMessage, IMessageConfig};
 pub const PASSWORD: &str = "open sesame&+";
 /// The Mac's own address.
 pub const BOT: &str = "bot@example.com";
-/// Only [`FakeBlueBubbles::route_webhooks_to`] makes this lead anywhere.
+/// Tenax's address in the fake's config. Only [`FakeBlueBubbles::route_webhooks_to`] makes this lead
+/// anywhere.
 const TENAX_URL: &str = "http://tenax.invalid";
-const PATIENCE: Duration = Duration::from_secs(40);
+const TIMEOUT: Duration = Duration::from_secs(40);
 
 #[derive(Clone, Debug)]
 pub enum Fault {
@@ -51,18 +52,18 @@ pub struct Log {
     pub attempts: Vec<Instant>,
     /// The addresses, by id.
     pub webhooks: BTreeMap<u64, String>,
-    /// By GUID.
+    /// The files, by GUID.
     files: BTreeMap<String, Document>,
 }
 
 impl Log {
-    /// The files that the Mac has sent to `chat`.
+    /// Returns the files that the Mac has sent to `chat`.
     pub fn files_shown(&self, chat: &str) -> Vec<Document> {
         let guids = self.sent_to(chat).filter_map(|row| row["attachments"][0]["guid"].as_str());
         guids.map(|guid| self.files[guid].clone()).collect()
     }
 
-    /// The texts that the Mac has sent to `chat`.
+    /// Returns the texts that the Mac has sent to `chat`.
     pub fn shown(&self, chat: &str) -> Vec<String> {
         self.sent_to(chat).filter_map(|row| Some(row["text"].as_str()?.to_owned())).collect()
     }
@@ -72,7 +73,7 @@ impl Log {
         self.history.iter().filter(is_sent).filter(move |row| row["chats"][0]["guid"] == chat)
     }
 
-    /// Gives what a row says of the file.
+    /// Keeps a file, and returns what a row says of it.
     fn keep(&mut self, file: Document) -> Value {
         let guid = format!("at_{}_FILE", self.files.len());
         let (name, kind, size) = (&file.name, file.media_type(), file.content.len());
@@ -106,7 +107,7 @@ fn change<T>(shared: &Shared, edit: impl FnOnce(&mut State) -> T) -> T {
     outcome.expect("`send_modify` runs its closure")
 }
 
-/// The GUID of the private chat with `person`.
+/// Returns the GUID of the private chat with `person`.
 pub fn chat_with(person: &str) -> String {
     format!("iMessage;-;{person}")
 }
@@ -139,7 +140,7 @@ impl FakeBlueBubbles {
         IMessageConfig { webhook_url: Some(TENAX_URL.to_owned()), ..self.config() }
     }
 
-    /// Webhooks go to `base_url` in place of the host that they name. Until then they go nowhere.
+    /// Sends webhooks to `base_url` in place of the host that they name. Until then they go nowhere.
     pub fn route_webhooks_to(&self, base_url: &str) {
         change(&self.shared, |state| state.webhook_base = base_url.parse().ok());
     }
@@ -162,7 +163,8 @@ impl FakeBlueBubbles {
         change(&self.shared, |state| state.log.keep(file))
     }
 
-    /// The server answers 404 for a file that was deleted, and 500 for one that is still on its way.
+    /// Answers the next download with this status. The server answers 404 for a file that was deleted, and
+    /// 500 for one that is still on its way.
     pub fn spoil_next_download(&self, status: u16) {
         change(&self.shared, |state| state.download_faults.push_back(status));
     }
@@ -190,7 +192,7 @@ impl FakeBlueBubbles {
         change(&self.shared, |state| state.faults.push_back(fault));
     }
 
-    /// The stalled sends arrive, and their `tempGuid`s are forgotten.
+    /// Lets the stalled sends arrive, and forgets their `tempGuid`s.
     pub fn finish_sends(&self) {
         change(&self.shared, |state| {
             state.sending.clear();
@@ -208,30 +210,30 @@ impl FakeBlueBubbles {
         read(&self.shared.borrow().log)
     }
 
-    /// Panics, naming `what`, if `find` never finds it.
+    /// Waits until `find` finds something in the log. It panics, naming `what`, if that never happens.
     pub async fn until<T>(&self, what: &str, find: impl Fn(&Log) -> Option<T>) -> T {
         let (mut changes, mut found) = (self.shared.subscribe(), None);
         let search = changes.wait_for(|state| {
             found = find(&state.log);
             found.is_some()
         });
-        drop(tokio::time::timeout(PATIENCE, search).await);
+        drop(tokio::time::timeout(TIMEOUT, search).await);
         found.unwrap_or_else(|| panic!("gave up waiting for {what}: {:#?}", self.shared.borrow().log.history))
     }
 }
 
 impl IMessage {
     /// Makes it poll often, and give up on an answer within seconds.
-    pub fn impatient(mut self) -> Self {
+    pub fn with_short_timeouts(mut self) -> Self {
         self.timing.between_polls = Duration::from_millis(50);
         self.timing.between_polls_with_hints = Duration::from_secs(1);
-        self.timing.send_patience = Duration::from_secs(3);
-        self.timing.file_patience = Duration::from_secs(5);
-        self.api.patience = Duration::from_secs(3);
+        self.timing.send_timeout = Duration::from_secs(3);
+        self.timing.file_timeout = Duration::from_secs(5);
+        self.api.timeout = Duration::from_secs(3);
         self
     }
 
-    /// Once its webhook is registered, nothing else makes it poll.
+    /// Returns an adapter that polls only for a webhook, once that is registered.
     pub fn relying_on_hints(mut self) -> Self {
         self.timing.between_polls_with_hints = Duration::from_secs(3600);
         self

@@ -46,7 +46,7 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
         self.0.route_webhooks_to(base_url);
     }
 
-    /// The handle of a message from the Mac is its recipient.
+    /// Records a message and announces it. The handle of a message from the Mac is its recipient.
     async fn say(&self, who: Who, text: &str) {
         let person = if who == Who::Stranger { STRANGER } else { OWNER };
         let row = self.0.record(person, json!({ "text": text, "isFromMe": who == Who::TheBotItself }));
@@ -78,7 +78,7 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
         self.0.until("a file", |log| log.files_shown(&chat_with(OWNER)).into_iter().next()).await
     }
 
-    /// Every poll returns it again anyway.
+    /// Does nothing, since every poll returns the message again anyway.
     async fn redeliver(&self) {
         let newest = self.0.log(|log| log.history.iter().rfind(|row| row["isFromMe"] == false).cloned());
         self.0.announce(&newest.unwrap()).await;

@@ -22,10 +22,10 @@ use tenax_testkit::{Setup, Stage};
 const OWNER: &str = "+15550100001";
 const STRANGER: &str = "stranger@example.com";
 
-/// It admits the owner, besides those whom `config` lists.
+/// Returns an adapter that admits the owner, besides those whom `config` lists.
 fn adapter(mut config: IMessageConfig) -> IMessage {
     config.allowed_users.extend(AllowedUsers::parse(OWNER));
-    IMessage::from_config(config, &|_| None).unwrap().unwrap().impatient()
+    IMessage::from_config(config, &|_| None).unwrap().unwrap().with_short_timeouts()
 }
 
 struct Scene {
@@ -64,7 +64,7 @@ impl Scene {
         call.say("Heard.");
     }
 
-    /// What the bot has sent to the chat, once `words` are in it.
+    /// Returns what the bot has sent to the chat, once `words` are in it.
     async fn shown(&self, chat: &str, words: &str) -> Vec<String> {
         let has_words = |texts: &Vec<String>| texts.iter().any(|text| text.contains(words));
         self.fake.until(words, |log| Some(log.shown(chat)).filter(has_words)).await

@@ -11,7 +11,7 @@ use crate::{OWNER, STRANGER, Scene, adapter};
 
 const GROUP: &str = "iMessage;+;chat7";
 
-/// A text that opens with a three-letter name, which is a mention of `address`.
+/// Returns a text that opens with a three-letter name, which is a mention of `address`.
 fn mentioning(address: &str, text: &str) -> Value {
     let run = json!({ "range": [0, 3], "attributes": { "__kIMMentionConfirmedMention": address } });
     json!({ "text": text, "attributedBody": [{ "string": text, "runs": [run] }] })

@@ -17,7 +17,7 @@ impl Sender {
         Self { imessage: adapter(fake.config()), fake }
     }
 
-    /// Every piece has the same text.
+    /// Sends the piece with this id. Every piece has the same text.
     async fn send(&self, id: i64) -> Result<Sent, SendError> {
         let piece = Piece { id: PieceId(id), text: "  Done.".to_owned(), kind: Kind::Reply, silent: false };
         self.imessage.send(OWNER, &piece).await

@@ -110,7 +110,7 @@ impl State {
         Ok(json!({"access_token": token, "user_id": user, "device_id": device}))
     }
 
-    /// A device that repeats a transaction gets the first answer again.
+    /// Carries out a call. A device that repeats a transaction gets the first answer again.
     fn call_once(
         &mut self,
         session: &Session,

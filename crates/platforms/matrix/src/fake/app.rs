@@ -19,7 +19,7 @@ use super::{BOT, PASSWORD, string, until};
 
 pub struct App {
     client: Client,
-    /// Decrypted, each with its `room_id` and whether it `was_encrypted`.
+    /// The events so far, decrypted, each with its `room_id` and whether it `was_encrypted`.
     events: watch::Sender<Vec<Value>>,
     _sync: AbortOnDropHandle<()>,
 }
@@ -49,14 +49,14 @@ impl App {
         Self { client, events, _sync: AbortOnDropHandle::new(task) }
     }
 
-    /// What Element does for a new account. It gives the recovery key.
+    /// Sets up cross-signing as Element does for a new account, and returns the recovery key.
     pub async fn set_up_identity(&self) -> String {
         let encryption = self.client.encryption();
         Box::pin(encryption.bootstrap_cross_signing(None)).await.unwrap();
         encryption.secret_storage().create_secret_store().await.unwrap().secret_storage_key()
     }
 
-    /// For each of the bot's devices, whether its account vouches for it.
+    /// Returns for each of the bot's devices, whether its account vouches for it.
     pub async fn bots_devices(&self) -> Vec<bool> {
         let (encryption, bot) = (self.client.encryption(), UserId::parse(BOT).unwrap());
         Box::pin(encryption.request_user_identity(&bot)).await.unwrap();
@@ -98,7 +98,7 @@ impl AppRoom {
         self.room.room_id().as_str()
     }
 
-    /// Like all that send, it gives the event's id.
+    /// Sends a text. Like all that send, it returns the event's id.
     pub async fn say(&self, text: &str) -> String {
         self.write(json!({"msgtype": "m.text", "body": text})).await
     }
@@ -113,7 +113,7 @@ impl AppRoom {
         json!({"msgtype": "m.file", "body": file.name, "file": encrypted})
     }
 
-    /// The bot's first file, once there is one. It panics unless that is encrypted.
+    /// Returns the bot's first file, once there is one. It panics unless that is encrypted.
     pub async fn file_received(&self) -> Document {
         let shown = self.until("a file", |shown| shown.iter().any(|it| it.file.is_some())).await;
         let message = shown.into_iter().find_map(|it| it.file).unwrap();
@@ -138,7 +138,7 @@ impl AppRoom {
         until(&self.events, membership, |events| self.own(events).any(is_change).then_some(())).await;
     }
 
-    /// The bot's first message with `words`, once there is one.
+    /// Returns the bot's first message with `words`, once there is one.
     pub async fn sees(&self, words: &str) -> Shown {
         until(&self.events, words, |events| {
             shown(self.own(events)).into_iter().find(|it| it.text.contains(words))
@@ -146,8 +146,8 @@ impl AppRoom {
         .await
     }
 
-    /// The bot's messages, once `holds` is true of them. It panics if one came in the clear or could
-    /// not be decrypted.
+    /// Returns the bot's messages, once `holds` is true of them. It panics if one came in the clear or
+    /// could not be decrypted.
     pub async fn until(&self, what: &str, holds: impl Fn(&[Shown]) -> bool) -> Vec<Shown> {
         let messages =
             until(&self.events, what, |events| Some(shown(self.own(events))).filter(|it| holds(it))).await;

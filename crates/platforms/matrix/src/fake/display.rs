@@ -16,9 +16,9 @@ pub struct Shown {
     pub pings: bool,
     pub is_notice: bool,
     pub thread: Option<String>,
-    /// The whole content, if it is that of a file.
+    /// The whole content, if the message is a file.
     pub file: Option<Value>,
-    /// The bot's own.
+    /// The bot's own reactions to it.
     pub reactions: Vec<String>,
 }
 
@@ -68,7 +68,7 @@ pub fn displayed(html: &str) -> String {
     render(html).0
 }
 
-/// The text and the links. It panics on HTML that a client would mend or drop.
+/// Returns the text and the links. It panics on HTML that a client would mend or drop.
 fn render(html: &str) -> (String, Vec<String>) {
     let (mut text, mut links, mut open) = (String::new(), Vec::new(), Vec::new());
     let mut parts = html.split('<');
@@ -90,7 +90,7 @@ fn render(html: &str) -> (String, Vec<String>) {
     (unescape(text.trim_end()), links)
 }
 
-/// White space collapses, and vanishes at the start of a line.
+/// Appends words as a browser would: white space collapses, and vanishes at the start of a line.
 fn flow(text: &mut String, words: &str) {
     for c in words.chars() {
         if !c.is_ascii_whitespace() {

@@ -9,9 +9,9 @@ use super::{PASSWORD, entries, string};
 
 #[derive(Default)]
 pub(super) struct Keys {
-    /// By user and device.
+    /// The device keys, by user and device.
     devices: Value,
-    /// By user and name, such as `master_key`.
+    /// The cross-signing keys, by user and name, such as `master_key`.
     identities: Value,
     one_time: HashMap<Session, BTreeMap<String, Value>>,
     pub held: Option<Vec<Entry>>,
@@ -76,7 +76,7 @@ impl State {
         Ok(json!({}))
     }
 
-    /// Only those on devices are kept.
+    /// Takes signatures, and keeps only those on devices.
     pub(super) fn upload_signatures(&mut self, body: &Value) -> Value {
         for (Session { user, device }, signed) in per_device(body) {
             let Some(keys) = self.keys.devices[&user].get_mut(&device) else { continue };

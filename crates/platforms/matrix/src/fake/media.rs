@@ -18,7 +18,7 @@ type Shared = extract::State<watch::Sender<State>>;
 
 #[derive(Default)]
 pub(super) struct Media {
-    /// Each one's id is its index.
+    /// The stored files. Each one's id is its index.
     files: Vec<Vec<u8>>,
     is_withheld: bool,
 }
@@ -36,12 +36,12 @@ impl FakeHomeserver {
         change(&self.state, |state| state.media.store(content))
     }
 
-    /// As the server has it.
+    /// Returns a file as the server has it.
     pub fn stored(&self, uri: &str) -> Vec<u8> {
         self.state.borrow().media.files[uri.strip_prefix(URI).unwrap().parse::<usize>().unwrap()].clone()
     }
 
-    /// From now on every file is in quarantine.
+    /// Puts every file in quarantine from now on.
     pub fn withhold_files(&self) {
         change(&self.state, |state| state.media.is_withheld = true);
     }

@@ -31,11 +31,11 @@ use state::{Entry, State};
 
 pub const BOT: &str = "@tenax:localhost";
 pub const OWNER: &str = "@owner:localhost";
-/// Every account has it.
+/// The password of every account.
 pub const PASSWORD: &str = "hush-hush";
 
-/// Only a failing test waits this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+/// The longest wait. Only a failing test waits this long.
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct FakeHomeserver {
     url: String,
@@ -83,7 +83,7 @@ impl FakeHomeserver {
         &self.url
     }
 
-    /// It signs in as [`BOT`] and admits [`OWNER`].
+    /// Returns a config that signs in as [`BOT`] and admits [`OWNER`].
     pub fn config(&self) -> MatrixConfig {
         MatrixConfig {
             homeserver: Some(self.url.clone()),
@@ -94,17 +94,17 @@ impl FakeHomeserver {
         }
     }
 
-    /// One that notices a silent connection within seconds.
+    /// Returns an adapter that notices a silent connection within seconds.
     pub fn adapter(config: MatrixConfig, folder: &Path) -> Matrix {
-        Matrix::from_config(config, &|_| None, folder).unwrap().unwrap().with_patience(Duration::from_secs(4))
+        Matrix::from_config(config, &|_| None, folder).unwrap().unwrap().with_timeout(Duration::from_secs(4))
     }
 
-    /// An unencrypted room that the first of `members` made and all have joined.
+    /// Returns an unencrypted room that the first of `members` made and all have joined.
     pub fn room(&self, members: &[&str]) -> FakeRoom {
         self.room_with(members, json!({}))
     }
 
-    /// With more content in its `m.room.create`.
+    /// Makes a room with more content in its `m.room.create`.
     pub fn room_with(&self, members: &[&str], creation: Value) -> FakeRoom {
         let request = json!({ "creation_content": creation });
         let id = change(&self.state, |state| state.create_room(members[0], &request));
@@ -113,7 +113,7 @@ impl FakeHomeserver {
         room
     }
 
-    /// The access token of a new device.
+    /// Returns the access token of a new device.
     pub fn token(&self, user: &str) -> String {
         change(&self.state, |state| state.sign_in(user).0)
     }
@@ -127,7 +127,7 @@ impl FakeHomeserver {
         change(&self.state, |state| state.faults.push((endpoint, fault)));
     }
 
-    /// Refused ones too.
+    /// Returns every call of an endpoint so far, refused ones too.
     pub fn calls(&self, endpoint: &str) -> Vec<Call> {
         self.state.borrow().calls.iter().filter(|call| call.endpoint == endpoint).cloned().collect()
     }
@@ -150,7 +150,7 @@ impl FakeHomeserver {
         });
     }
 
-    /// As servers did before Matrix 1.11.
+    /// Makes the server ask for the password before a first identity, as servers did before Matrix 1.11.
     pub fn want_password_for_first_identity(&self) {
         change(&self.state, |state| state.keys.guards_first_identity = true);
     }
@@ -172,7 +172,7 @@ fn change<T>(state: &watch::Sender<State>, edit: impl FnOnce(&mut State) -> T) -
 
 async fn until<S, T>(watched: &watch::Sender<S>, what: &str, find: impl Fn(&S) -> Option<T>) -> T {
     let mut changes = watched.subscribe();
-    let deadline = tokio::time::Instant::now() + PATIENCE;
+    let deadline = tokio::time::Instant::now() + TIMEOUT;
     loop {
         if let Some(found) = find(&changes.borrow_and_update()) {
             return found;
@@ -186,7 +186,7 @@ fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// Nothing, unless `value` is an object.
+/// Returns the members of an object, or nothing for any other value.
 fn entries(value: &Value) -> impl Iterator<Item = (&String, &Value)> {
     value.as_object().into_iter().flatten()
 }

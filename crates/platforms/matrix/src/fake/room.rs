@@ -13,7 +13,7 @@ pub struct FakeRoom {
 }
 
 impl FakeRoom {
-    /// Like all that post, it gives the event's id.
+    /// Sends a text. Like all that send, it returns the event's id.
     pub fn say(&self, sender: &str, text: &str) -> String {
         self.write(sender, json!({"msgtype": "m.text", "body": text}))
     }
@@ -27,7 +27,7 @@ impl FakeRoom {
         self.post(sender, json!({"type": "m.reaction", "content": {"m.relates_to": relation}}))
     }
 
-    /// Unchecked, as what comes from other servers largely is.
+    /// Posts an event unchecked, as what comes from other servers largely is.
     pub fn post(&self, sender: &str, event: Value) -> String {
         change(&self.state, |state| state.append(&self.id, sender, event))
     }
@@ -40,7 +40,7 @@ impl FakeRoom {
         self.state.borrow().membership(&self.id, user, usize::MAX)
     }
 
-    /// The membership with which `user` answers their invitation.
+    /// Returns the membership with which `user` answers their invitation.
     pub async fn answer_of(&self, user: &str) -> String {
         until(&self.state, "an answer to the invitation", |state| {
             Some(state.membership(&self.id, user, usize::MAX)).filter(|membership| membership != "invite")
@@ -52,7 +52,7 @@ impl FakeRoom {
         self.shown_in(&self.state.borrow())
     }
 
-    /// The bot's messages, once `holds` is true of them.
+    /// Returns the bot's messages, once `holds` is true of them.
     pub async fn until(&self, what: &str, holds: impl Fn(&[Shown]) -> bool) -> Vec<Shown> {
         until(&self.state, what, |state| Some(self.shown_in(state)).filter(|shown| holds(shown))).await
     }

@@ -22,14 +22,14 @@ pub(super) fn refusal(status: u16, code: &str, text: &str) -> Refusal {
 
 #[derive(Default)]
 pub(super) struct State {
-    /// The token `s7` stands after the first seven entries.
+    /// Everything that has happened, in order. The token `s7` stands after the first seven entries.
     pub stream: Vec<Entry>,
-    /// By access token.
+    /// The sessions, by access token.
     pub sessions: HashMap<String, Session>,
     logins: usize,
-    /// By device and path.
+    /// The answers to transactions, by device and path.
     pub transactions: HashMap<(Session, String), Value>,
-    /// By path.
+    /// The account data, by path.
     pub account_data: HashMap<String, Value>,
     pub keys: Keys,
     pub media: Media,
@@ -59,7 +59,7 @@ impl Entry {
 }
 
 impl State {
-    /// A new device, and its token.
+    /// Makes a new device, and returns it with its token.
     pub fn sign_in(&mut self, user: &str) -> (String, Session) {
         self.logins += 1;
         let token = format!("syt_hush_{}", self.logins);
@@ -75,13 +75,13 @@ impl State {
             .ok_or_else(|| refusal(400, "M_UNKNOWN", "Invalid stream token"))
     }
 
-    /// Each with the position just before it.
+    /// Returns a room's events, each with the position just before it.
     pub fn events<'a>(&'a self, room: &'a str) -> impl DoubleEndedIterator<Item = (usize, &'a Value)> {
         let events = self.stream.iter().enumerate().filter_map(|(at, entry)| Some((at, entry.event()?)));
         events.filter(move |(_, event)| event["room_id"] == room)
     }
 
-    /// By type and state key, as it was at `position`.
+    /// Returns a room's state at `position`, by type and state key.
     pub fn room_state<'a>(
         &'a self,
         room: &'a str,
@@ -117,7 +117,7 @@ impl State {
         id
     }
 
-    /// A person's display name is their local part with a capital.
+    /// Changes a person's membership. A person's display name is their local part with a capital.
     pub fn set_membership(&mut self, room: &str, sender: &str, user: &str, membership: &str) {
         let name = user[1..2].to_uppercase() + user[2..].split(':').next().unwrap();
         let content = json!({"membership": membership, "displayname": name});

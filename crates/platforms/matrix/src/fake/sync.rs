@@ -13,7 +13,7 @@ use super::api::{Parameters, broken_connection};
 use super::state::{Answer, Entry, Session, State};
 use super::{Cut, change, string};
 
-/// Synapse's, unless the filter names another.
+/// The most events of a room in one sync, unless the filter names another. It is Synapse's default.
 const TIMELINE_LIMIT: u64 = 10;
 
 pub(super) async fn poll(

@@ -7,7 +7,7 @@ use super::state::{Answer, State, refusal};
 use super::string;
 
 const LARGEST_EVENT: usize = 65_536;
-/// About what a server adds to the content: ids, hashes and signatures.
+/// The bytes that a server adds to the content, roughly: ids, hashes and signatures.
 const ENVELOPE: usize = 700;
 
 impl State {

@@ -11,7 +11,7 @@ fn file() -> Document {
     Document { name: "a.txt".into(), content: b"private words".to_vec() }
 }
 
-/// What comes of each file that has arrived: its content, or why it can never be had.
+/// Returns what comes of each file that has arrived: its content, or why it can never be had.
 async fn fetched(rig: &Rig, run: &Run) -> Vec<Result<Vec<u8>, String>> {
     let mut fetched = Vec::new();
     for file in rig.posts().await.into_iter().flat_map(|post| post.files) {

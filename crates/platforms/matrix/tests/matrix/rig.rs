@@ -70,18 +70,18 @@ impl Rig {
         run
     }
 
-    /// While it is, no event can be stored.
+    /// Sets whether the disk is full, in which case no event can be stored.
     pub fn set_disk_full(&self, is_full: bool) {
         self.inbox.change(|record| record.is_full = is_full);
     }
 
-    /// All that has arrived, repeats too, once the event with this id has.
+    /// Returns all that has arrived, repeats too, once the event with this id has.
     pub async fn events_up_to(&self, id: &str) -> Vec<Inbound> {
         self.inbox.until(id, |record| record.events.iter().any(|inbound| inbound.key == id)).await;
         self.inbox.record().arrivals.clone()
     }
 
-    /// All that arrives ahead of a message that the owner writes now.
+    /// Returns all that arrives ahead of a message that the owner writes now.
     pub async fn events(&self) -> Vec<Inbound> {
         let last = self.chat.say(OWNER, "anything else?");
         let events = self.events_up_to(&last).await;

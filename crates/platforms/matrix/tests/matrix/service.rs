@@ -23,12 +23,13 @@ struct Homeserver {
     fake: FakeHomeserver,
     folder: TempDir,
     owners: FakeRoom,
-    /// The stranger was admitted when they invited the bot, and no longer is.
+    /// The stranger's room. The stranger was admitted when they invited the bot, and no longer is.
     strangers: FakeRoom,
 }
 
 impl Homeserver {
-    /// The visitor leaves again, so that the room stays a private chat.
+    /// Has a visitor act in the owner's room. The visitor leaves again, so that the room stays a private
+    /// chat.
     fn visit_owner(&self, visitor: &str, act: impl FnOnce(&FakeRoom) -> String) {
         self.owners.set_membership(visitor, visitor, "join");
         act(&self.owners);

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use tenax_adapter::Numeral;
+use tenax_adapter::NumberOrText;
 use tenax_adapter::fake::encode;
 use tenax_core::file::Document;
 use tokio::net::TcpListener;
@@ -24,9 +24,9 @@ use crate::{Signal, SignalConfig};
 pub const BOT: Person = Person(0);
 /// The one group that the account is in.
 pub const GROUP_ID: &str = "Zm9v+/+/Zm9vZm9vZm9vZm9vZm9vZm9vZm9vZm9vZm8=";
-const PATIENCE: Duration = Duration::from_secs(40);
+const TIMEOUT: Duration = Duration::from_secs(40);
 
-/// Everyone from 0 to 9 is on Signal.
+/// A person, by their number. Everyone from 0 to 9 is on Signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Person(pub u8);
 
@@ -75,7 +75,7 @@ struct State {
     log: Log,
     waiting: VecDeque<String>,
     faults: VecDeque<Fault>,
-    /// By id. A sticker's is `<pack>/<number>`.
+    /// The attachments, by id. A sticker's is `<pack>/<number>`.
     attachments: HashMap<String, Vec<u8>>,
     ignores_attachments: bool,
     clock: i64,
@@ -95,7 +95,7 @@ pub enum Break {
 type Shared = Arc<watch::Sender<State>>;
 
 impl State {
-    /// No two messages have the same timestamp.
+    /// Returns the next timestamp. No two messages have the same timestamp.
     fn tick(&mut self) -> i64 {
         self.clock = Timestamp::now().as_millisecond().max(self.clock + 1);
         self.clock
@@ -125,7 +125,7 @@ impl FakeSignal {
     }
 
     pub fn config(&self) -> SignalConfig {
-        let account = Some(Numeral::Text(BOT.number()));
+        let account = Some(NumberOrText::Text(BOT.number()));
         SignalConfig { account, api_url: Some(self.url.clone()), ..SignalConfig::default() }
     }
 
@@ -147,7 +147,7 @@ impl FakeSignal {
         event
     }
 
-    /// In the person's private chat with the account.
+    /// Delivers a text in the person's private chat with the account.
     pub fn say(&self, from: Person, text: &str) -> Value {
         self.deliver(
             from,
@@ -155,18 +155,18 @@ impl FakeSignal {
         )
     }
 
-    /// What the account's owner writes on their phone.
+    /// Delivers what the account's owner writes on their phone.
     pub fn say_from_phone(&self, to: Person, text: &str) -> Value {
         let sent = json!({ "destinationNumber": to.number(), "destinationUuid": to.uuid(), "message": text });
         self.deliver(BOT, json!({ "syncMessage": { "sentMessage": sent } }))
     }
 
-    /// An event with any line as its data.
+    /// Delivers an event with any line as its data.
     pub fn push(&self, data: String) {
         change(&self.shared, |state| state.waiting.push_back(data));
     }
 
-    /// As if the daemon had been told to listen under this name.
+    /// Makes the daemon listen under this name only.
     pub fn expect_host(&self, host: &str) {
         change(&self.shared, |state| state.host = Some(host.to_owned()));
     }
@@ -187,7 +187,7 @@ impl FakeSignal {
         json!({ "id": id, "contentType": kind, "filename": file.name, "size": size })
     }
 
-    /// As if the daemon had been started with `--ignore-attachments`.
+    /// Acts as if the daemon had been started with `--ignore-attachments`.
     pub fn ignore_attachments(&self) {
         change(&self.shared, |state| state.ignores_attachments = true);
     }
@@ -196,7 +196,8 @@ impl FakeSignal {
         change(&self.shared, |state| state.faults.push_back(fault));
     }
 
-    /// The daemon would lose what it wrote to a silent stream, so that case lasts until there is a new one.
+    /// Breaks the event stream. The daemon would lose what it wrote to a silent stream, so that case lasts
+    /// until there is a new one.
     pub async fn break_stream(&self, how: Break) {
         self.wait("a stream", |state| (state.streams > 0).then_some(())).await;
         change(&self.shared, |state| state.cut = Some(how));
@@ -209,7 +210,7 @@ impl FakeSignal {
         read(&self.shared.borrow().log)
     }
 
-    /// Panics, naming `what`, if `find` never finds it.
+    /// Waits until `find` finds something in the log. It panics, naming `what`, if that never happens.
     pub async fn until<T>(&self, what: &str, find: impl Fn(&Log) -> Option<T>) -> T {
         self.wait(what, |state| find(&state.log)).await
     }
@@ -220,14 +221,14 @@ impl FakeSignal {
             found = find(state);
             found.is_some()
         });
-        drop(tokio::time::timeout(PATIENCE, search).await);
+        drop(tokio::time::timeout(TIMEOUT, search).await);
         found.unwrap_or_else(|| panic!("gave up waiting for {what}: {:#?}", self.shared.borrow().log.shown))
     }
 }
 
 impl Signal {
     /// Makes it notice a silent stream within seconds.
-    pub fn impatient(self) -> Self {
+    pub fn with_short_timeouts(self) -> Self {
         Self { longest_silence: Duration::from_secs(3), ..self }
     }
 }

@@ -11,7 +11,7 @@ use super::{BOT, Fault, GROUP_ID, Person, Shown, State};
 const STYLES: [&str; 5] = ["BOLD", "ITALIC", "SPOILER", "STRIKETHROUGH", "MONOSPACE"];
 const LONGEST_STRING: usize = 20_000_000;
 
-/// The error is JSON-RPC's.
+/// A call's result, or its JSON-RPC error.
 type Outcome<T> = Result<T, Value>;
 
 fn error(code: i32, message: &str) -> Value {
@@ -43,7 +43,7 @@ fn kept(state: &State, id: &str) -> Outcome<Value> {
     Ok(json!({ "data": BASE64_STANDARD.encode(content) }))
 }
 
-/// The daemon would look for anything else on its own disk.
+/// Reads the file in a `data:` address. The daemon would look for anything else on its own disk.
 fn file_in(address: &str) -> Option<Document> {
     let (head, data) = address.strip_prefix("data:")?.split_once(";base64,")?;
     let (_, name) = head.split_once(";filename=")?;
@@ -98,7 +98,7 @@ fn chat(parameters: &Value) -> Outcome<String> {
     }
 }
 
-/// What `start:length:STYLE` covers, if that is whole characters of `text`.
+/// Returns what `start:length:STYLE` covers, if that is whole characters of `text`.
 fn stretch(text: &str, style: &str) -> Option<(String, String)> {
     let [start, length, name] = style.split(':').collect::<Vec<_>>()[..] else { return None };
     let units: Vec<u16> = text.encode_utf16().collect();

@@ -35,7 +35,7 @@ async fn check_host(State(shared): State<Shared>, request: Request, next: Next) 
     next.run(request).await
 }
 
-/// Like the daemon, `Json` answers 415 to any other content type.
+/// Answers a JSON-RPC call. Like the daemon, `Json` answers 415 to any other content type.
 async fn call(State(shared): State<Shared>, Json(call): Json<Value>) -> Response {
     let (member, value) = match change(&shared, |state| rpc::answer(state, &call)) {
         Ok(result) => ("result", result),

@@ -33,10 +33,11 @@ impl Service for Fake {
         piece.split_once('\n').expect("a line of styles").1.to_owned()
     }
 
-    /// The account is listed by its UUID, since its number would make it a personal one.
+    /// Returns a new adapter. The account is listed by its UUID, since its number would make it a personal
+    /// one.
     fn adapter(&self) -> Arc<dyn Adapter> {
         let allowed_users = AllowedUsers::from_iter([OWNER.number(), BOT.uuid()]);
-        Arc::new(crate::adapter(SignalConfig { allowed_users, ..self.daemon.config() }).impatient())
+        Arc::new(crate::adapter(SignalConfig { allowed_users, ..self.daemon.config() }).with_short_timeouts())
     }
 
     async fn say(&self, who: Who, text: &str) {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use tenax_adapter::Numeral;
+use tenax_adapter::NumberOrText;
 use tenax_signal::SignalConfig;
 use tenax_signal::fake::{BOT, FakeSignal, GROUP_ID, Person};
 use tenax_testkit::{Setup, Stage, soon};
@@ -110,7 +110,7 @@ async fn a_wrong_account_or_address_is_reported_with_its_cure() {
     let fake = FakeSignal::start().await;
     let elsewhere = fake.config().api_url.map(|url| url + "/v2");
     for (config, cure) in [
-        (SignalConfig { account: Some(Numeral::Text(OWNER.number())), ..fake.config() }, "listAccounts"),
+        (SignalConfig { account: Some(NumberOrText::Text(OWNER.number())), ..fake.config() }, "listAccounts"),
         (SignalConfig { api_url: elsewhere, ..fake.config() }, "REST wrapper"),
     ] {
         let stage = Stage::start(Setup::with(Arc::new(adapter(config)))).await;

@@ -1,6 +1,6 @@
 //! Trying the credentials, as `tenax doctor` does beside a running daemon.
 
-use tenax_adapter::{Adapter, AllowedUsers, Numeral};
+use tenax_adapter::{Adapter, AllowedUsers, NumberOrText};
 use tenax_signal::SignalConfig;
 use tenax_signal::fake::{BOT, FakeSignal};
 
@@ -18,6 +18,6 @@ async fn the_owner_of_a_linked_account_is_sent_to_note_to_self() {
 #[tokio::test]
 async fn an_account_that_the_daemon_lacks_gets_its_cure() {
     let fake = FakeSignal::start().await;
-    let config = SignalConfig { account: Some(Numeral::Text("+15550109999".into())), ..fake.config() };
+    let config = SignalConfig { account: Some(NumberOrText::Text("+15550109999".into())), ..fake.config() };
     assert!(adapter(config).verify().await.unwrap_err().to_string().contains("signal-cli listAccounts"));
 }

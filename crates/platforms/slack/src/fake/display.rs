@@ -6,7 +6,7 @@ use serde_json::Value;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Shown {
     pub ts: String,
-    /// Without its markup, and without the characters that take no room.
+    /// The text, without its markup and without the characters that take no room.
     pub text: String,
     pub buttons: Vec<String>,
     pub pings: bool,
@@ -32,7 +32,7 @@ impl Shown {
         shown
     }
 
-    /// With blocks, a message's own text serves only for the notification.
+    /// Returns what a message shows. With blocks, a message's own text serves only for the notification.
     pub(super) fn from_message(message: &Value) -> Self {
         let section = &message["blocks"][0]["text"];
         let mrkdwn = section["text"].as_str().or(message["text"].as_str()).unwrap_or_default();
@@ -55,7 +55,7 @@ impl Shown {
         }
     }
 
-    /// Even in code, `<` begins a mention or a link.
+    /// Appends text, with its mentions and links. Even in code, `<` begins a mention or a link.
     fn push_text(&mut self, mut text: &str) {
         while let Some((before, rest)) = text.split_once('<')
             && let Some((token, after)) = rest.split_once('>')
@@ -78,7 +78,8 @@ pub(super) fn buttons(message: &Value) -> impl Iterator<Item = &Value> {
     blocks.filter_map(|block| block["elements"].as_array()).flatten()
 }
 
-/// A style is a pair of marks on one line, each between the edge of a word and something visible.
+/// Returns a text without the marks that make styles. A style is a pair of marks on one line, each between
+/// the edge of a word and something visible.
 fn unstyled(line: &str) -> String {
     let is_edge = |c: char| c.is_whitespace() || c.is_ascii_punctuation() || c == '\u{200b}';
     let opens = |at: usize| {

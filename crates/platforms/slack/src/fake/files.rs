@@ -15,7 +15,7 @@ use super::{BOT_TOKEN, BOT_USER, FakeSlack, Shared, change};
 
 pub(super) struct Stored {
     pub file: Document,
-    /// As messages and `files.info` describe it.
+    /// The file as messages and `files.info` describe it.
     entry: Value,
     is_shared: bool,
 }
@@ -33,7 +33,7 @@ impl FakeSlack {
         })
     }
 
-    /// From now on a download gets the sign-in page.
+    /// Answers every download with the sign-in page from now on.
     pub fn withhold_files(&self) {
         change(&self.state, |state| state.withholds_files = true);
     }

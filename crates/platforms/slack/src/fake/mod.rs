@@ -13,8 +13,8 @@
 //! # }
 //! ```
 
-mod courier;
 mod display;
+mod events_api;
 mod files;
 mod person;
 mod socket;
@@ -32,8 +32,8 @@ use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
 use crate::{Slack, SlackConfig, Transport};
-pub use courier::signature;
 pub use display::Shown;
+pub use events_api::signature;
 pub use person::Person;
 pub use socket::Cut;
 use state::{Kind, State};
@@ -46,12 +46,12 @@ pub const BOT_USER: &str = "UBOT";
 /// The one channel that the bot is in from the start.
 pub const CHANNEL: &str = "CGENERAL";
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Every change wakes whoever waits, be it a test or a connection.
+/// The fake's state. Every change wakes whoever waits, be it a test or a connection.
 type Shared = watch::Sender<State>;
 
-/// It stops listening when dropped.
+/// A fake Slack. It stops listening when dropped.
 pub struct FakeSlack {
     state: Shared,
     api_url: Url,
@@ -67,7 +67,7 @@ impl FakeSlack {
         let tasks = [
             tokio::spawn(async { axum::serve(api, routes).await.expect("it serves for ever") }),
             tokio::spawn(socket::serve(sockets, state.clone())),
-            tokio::spawn(courier::deliver(state.clone())),
+            tokio::spawn(events_api::deliver(state.clone())),
         ];
         Self { state, api_url, _tasks: tasks.map(AbortOnDropHandle::new) }
     }
@@ -80,12 +80,13 @@ impl FakeSlack {
         &self.api_url
     }
 
-    /// With no allowed users.
+    /// Returns a config for Socket Mode, with no allowed users.
     pub fn socket_config(&self) -> SlackConfig {
         SlackConfig { app_token: Some(APP_TOKEN.into()), signing_secret: None, ..self.events_config() }
     }
 
-    /// With no allowed users. Deliveries wait for [`call_back_at`](Self::call_back_at).
+    /// Returns a config for the Events API, with no allowed users. Deliveries wait for
+    /// [`call_back_at`](Self::call_back_at).
     pub fn events_config(&self) -> SlackConfig {
         SlackConfig {
             bot_token: Some(BOT_TOKEN.into()),
@@ -95,7 +96,7 @@ impl FakeSlack {
         }
     }
 
-    /// An adapter that gives up a silent socket after 2 s, and not after 30.
+    /// Returns an adapter that gives up a silent socket after 2 s, and not after 30.
     pub fn adapter(config: SlackConfig) -> Slack {
         let mut slack = Slack::from_config(config, &|_| None).expect("a valid config").expect("credentials");
         if let Transport::Socket { heartbeat, .. } = &mut slack.transport {
@@ -104,12 +105,12 @@ impl FakeSlack {
         slack
     }
 
-    /// Someone in their DM with the bot. Their name is `Member <id>`.
+    /// Returns someone in their DM with the bot. Their name is `Member <id>`.
     pub fn person(&self, id: &str) -> Person {
         Person::new(self.state.clone(), id)
     }
 
-    /// From now on deliveries are posted to `/webhooks/slack` there.
+    /// Posts deliveries to `/webhooks/slack` at this address from now on.
     pub fn call_back_at(&self, base_url: &str) {
         let url = format!("{}/webhooks/slack", base_url.trim_end_matches('/')).parse().expect("a URL");
         change(&self.state, |state| (state.request_url, state.gives_up) = (Some(url), false));
@@ -146,13 +147,13 @@ impl FakeSlack {
         });
     }
 
-    /// Events reach only the history, as after Slack's last retry, until the next socket opens or
-    /// the next [`call_back_at`](Self::call_back_at).
+    /// Lets events reach only the history, as after Slack's last retry. That lasts until the next socket
+    /// opens or the next [`call_back_at`](Self::call_back_at).
     pub fn give_up(&self) {
         change(&self.state, |state| state.gives_up = true);
     }
 
-    /// The next delivery over HTTP is lost on its way, and so comes as a retry.
+    /// Loses the next delivery over HTTP on its way, so that it comes as a retry.
     pub fn lose_next_request(&self) {
         change(&self.state, |state| state.loses_request = true);
     }
@@ -179,12 +180,12 @@ impl FakeSlack {
         wait(&self.state, "every acknowledgement", |state| (state.unacknowledged() == 0).then_some(())).await;
     }
 
-    /// Every call of `method` so far, refused ones too.
+    /// Returns every call of `method` so far, refused ones too.
     pub fn calls(&self, method: &str) -> Vec<Call> {
         self.state.borrow().calls.get(method).cloned().unwrap_or_default()
     }
 
-    /// The `nth` call of `method`, counted from 1, once it has come.
+    /// Returns the `nth` call of `method`, counted from 1, once it has come.
     pub async fn called(&self, method: &str, nth: usize) -> Call {
         wait(&self.state, method, |state| state.calls.get(method)?.get(nth - 1).cloned()).await
     }
@@ -213,7 +214,7 @@ async fn once<T>(shared: &Shared, mut find: impl FnMut(&State) -> Option<T>) -> 
 }
 
 async fn wait<T>(shared: &Shared, what: &str, find: impl FnMut(&State) -> Option<T>) -> T {
-    tokio::time::timeout(PATIENCE, once(shared, find))
+    tokio::time::timeout(TIMEOUT, once(shared, find))
         .await
         .unwrap_or_else(|_| panic!("waited in vain for {what}"))
 }

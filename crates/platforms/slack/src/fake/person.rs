@@ -5,7 +5,7 @@ use tenax_core::file::Document;
 
 use super::display::buttons;
 use super::state::{Kind, State};
-use super::{BOT_USER, PATIENCE, Shared, Shown, change, once, wait};
+use super::{BOT_USER, Shared, Shown, TIMEOUT, change, once, wait};
 
 /// Someone, in one chat.
 #[derive(Clone)]
@@ -27,22 +27,23 @@ impl Person {
         Self { channel: channel.to_owned(), thread: None, ..self.clone() }
     }
 
-    /// Under the message `ts` of this channel.
+    /// Returns the same person in the thread under the message `ts` of this channel.
     pub fn in_thread(&self, ts: &str) -> Self {
         Self { thread: Some(ts.to_owned()), ..self.clone() }
     }
 
-    /// This chat's address in Tenax.
+    /// Returns this chat's address in Tenax.
     pub fn chat(&self) -> String {
         self.thread.as_ref().map_or(self.channel.clone(), |thread| format!("{}/{thread}", self.channel))
     }
 
-    /// `text` is as Slack delivers it, with `&lt;` and `<@UBOT>`. Gives the message's `ts`.
+    /// Posts a text, and returns the message's `ts`. `text` is as Slack delivers it, with `&lt;` and
+    /// `<@UBOT>`.
     pub fn say(&self, text: &str) -> String {
         self.post(json!({ "text": text }))
     }
 
-    /// A message with fields of the test's own, such as `files` or `bot_id`.
+    /// Posts a message with fields of the test's own, such as `files` or `bot_id`.
     pub fn post(&self, mut message: Value) -> String {
         change(&self.shared, |state| {
             message["user"] = self.id.as_str().into();
@@ -65,7 +66,7 @@ impl Person {
         });
     }
 
-    /// Types a slash command and waits for its acknowledgement. Gives what only they are shown.
+    /// Types a slash command, waits for its acknowledgement, and returns what only this person is shown.
     pub async fn command(&self, name: &str, text: &str) -> Option<String> {
         assert!(self.thread.is_none(), "Slack takes no slash command in a thread");
         let index = change(&self.shared, |state| {
@@ -84,7 +85,7 @@ impl Person {
         answer["text"].as_str().map(str::to_owned)
     }
 
-    /// Under the newest message here that has such a button.
+    /// Presses a button under the newest message here that has one with this label.
     pub fn press(&self, label: &str) {
         change(&self.shared, |state| {
             let trigger_id = state.next_ts();
@@ -105,19 +106,19 @@ impl Person {
         });
     }
 
-    /// The bot's messages here, oldest first.
+    /// Returns the bot's messages here, oldest first.
     pub fn sees(&self) -> Vec<Shown> {
         self.shown(&self.shared.borrow())
     }
 
-    /// What they [see](Self::sees), once `holds` is true of it.
+    /// Returns what they [see](Self::sees), once `holds` is true of it.
     pub async fn until(&self, what: &str, holds: impl Fn(&[Shown]) -> bool) -> Vec<Shown> {
         let seen = once(&self.shared, |state| Some(self.shown(state)).filter(|shown| holds(shown)));
-        let seen = tokio::time::timeout(PATIENCE, seen).await;
+        let seen = tokio::time::timeout(TIMEOUT, seen).await;
         seen.unwrap_or_else(|_| panic!("waited in vain for {what}, and saw {:#?}", self.sees()))
     }
 
-    /// The first file that the bot has shared here, once there is one.
+    /// Returns the first file that the bot has shared here, once there is one.
     pub async fn file_received(&self) -> Document {
         wait(&self.shared, "a file", |state| {
             let id = self.bot_messages(state).find_map(|message| message["files"][0]["id"].as_str())?;
@@ -126,7 +127,7 @@ impl Person {
         .await
     }
 
-    /// The `ts` of each message in this channel that carries a reaction.
+    /// Returns the `ts` of each message in this channel that carries a reaction.
     pub fn reacted_to(&self) -> Vec<String> {
         let state = self.shared.borrow();
         let carry =

@@ -12,9 +12,9 @@ use super::{Shared, change, once};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
-    /// Without a word.
+    /// The socket is closed without a word.
     Closed,
-    /// It stays open and carries nothing.
+    /// The connection stays open and carries nothing.
     Silent,
     /// A `disconnect` frame with this reason.
     Asked(&'static str),

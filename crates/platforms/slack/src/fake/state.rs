@@ -11,9 +11,9 @@ use super::{BOT_USER, CHANNEL, Call, Cut, Fault};
 
 pub(super) struct State {
     pub clock: FakeClock,
-    /// Those that the bot is in, DMs included.
+    /// The channels that the bot is in, DMs included.
     pub channels: BTreeSet<String>,
-    /// Oldest first, each with its `channel`.
+    /// The messages, oldest first, each with its `channel`.
     pub messages: Vec<Value>,
     pub deliveries: Vec<Delivery>,
     pub gives_up: bool,
@@ -74,7 +74,7 @@ impl State {
         }
     }
 
-    /// Never the same twice, so it serves for other ids too.
+    /// Returns a new `ts`. It is never the same twice, so it serves for other ids too.
     pub fn next_ts(&mut self) -> String {
         self.newest_microsecond = self.clock.now().as_microsecond().max(self.newest_microsecond + 1);
         format!("{}.{:06}", self.newest_microsecond / 1_000_000, self.newest_microsecond % 1_000_000)
@@ -129,7 +129,7 @@ impl State {
         self.deliver(Kind::Event, payload);
     }
 
-    /// Gives its index in `deliveries`.
+    /// Queues a delivery, and returns its index in `deliveries`.
     pub fn deliver(&mut self, kind: Kind, payload: Value) -> usize {
         self.deliveries.push(Delivery { kind, payload, attempts: 0, answer: None });
         self.deliveries.len() - 1

@@ -14,11 +14,11 @@ use tenax_adapter::fake::respond;
 use super::state::State;
 use super::{APP_TOKEN, BOT_TOKEN, BOT_USER, Shared, change, files};
 
-/// Slack splits a longer post, and refuses a longer edit. The fake refuses both.
-const MOST_TEXT_BYTES: usize = 4000;
-const MOST_SECTION_CHARS: usize = 3000;
-/// Slack may give fewer than were asked for.
-const MOST_PER_PAGE: usize = 15;
+/// The most bytes in a text. Slack splits a longer post, and refuses a longer edit. The fake refuses both.
+const MAX_TEXT_BYTES: usize = 4000;
+const MAX_SECTION_CHARS: usize = 3000;
+/// The most items on a page, since Slack may give fewer than were asked for.
+const MAX_PER_PAGE: usize = 15;
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -174,10 +174,10 @@ fn own_message<'a>(
     if message["user"] == BOT_USER { Ok(message) } else { Err(refusal) }
 }
 
-/// Blocks that are not named stay.
+/// Sets a message's text and blocks. Blocks that are not named stay.
 fn write_content(message: &mut Value, arguments: &Value) -> Result<(), &'static str> {
     let text = arguments["text"].as_str().filter(|text| !text.trim().is_empty()).ok_or("no_text")?;
-    if text.len() > MOST_TEXT_BYTES {
+    if text.len() > MAX_TEXT_BYTES {
         return Err("msg_too_long");
     }
     if let Some(blocks) = arguments.get("blocks") {
@@ -193,7 +193,7 @@ fn is_block(block: &Value) -> bool {
     let holds =
         |text: &Value, most| text.as_str().is_some_and(|text| (1..=most).contains(&text.chars().count()));
     match (block["type"].as_str(), block["elements"].as_array()) {
-        (Some("section"), _) => holds(&block["text"]["text"], MOST_SECTION_CHARS),
+        (Some("section"), _) => holds(&block["text"]["text"], MAX_SECTION_CHARS),
         (Some("actions"), Some(buttons)) => buttons.iter().all(|button| {
             let namesakes = buttons.iter().filter(|other| other["action_id"] == button["action_id"]).count();
             (button["type"] == "button" && button["text"]["type"] == "plain_text" && namesakes == 1)
@@ -216,7 +216,8 @@ fn react(message: &mut Value, name: &str, adds: bool) -> Answer {
     Ok(json!({}))
 }
 
-/// A channel comes newest first. A thread comes oldest first, after its first message whatever its age.
+/// Returns a page of messages. A channel comes newest first. A thread comes oldest first, after its first
+/// message whatever its age.
 fn history(state: &State, method: &str, arguments: &Value) -> Answer {
     let is_new = |message: &Value| message["ts"].as_str() > arguments["oldest"].as_str();
     let here = state.messages.iter().filter(|message| message["channel"] == arguments["channel"]);
@@ -236,7 +237,7 @@ fn history(state: &State, method: &str, arguments: &Value) -> Answer {
 fn page(field: &str, items: Vec<Value>, arguments: &Value) -> Answer {
     let number = |name: &str, default| arguments[name].as_str().map_or(Ok(default), str::parse::<usize>);
     let start = number("cursor", 0).map_err(|_| "invalid_cursor")?;
-    let size = number("limit", MOST_PER_PAGE).map_err(|_| "invalid_limit")?.min(MOST_PER_PAGE);
+    let size = number("limit", MAX_PER_PAGE).map_err(|_| "invalid_limit")?.min(MAX_PER_PAGE);
     let next = if start + size < items.len() { (start + size).to_string() } else { String::new() };
     let items: Vec<_> = items.into_iter().skip(start).take(size).collect();
     Ok(json!({ field: items, "has_more": !next.is_empty(), "response_metadata": { "next_cursor": next } }))

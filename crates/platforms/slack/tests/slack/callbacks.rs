@@ -5,7 +5,7 @@ use tenax_slack::fake::{FakeSlack, signature};
 
 use crate::run::Run;
 
-/// The status and the body of the answer.
+/// Returns the status and the body of the answer.
 async fn post(run: &Run, second: i64, signature: &str, body: &str) -> (u16, String) {
     let url = format!("{}/webhooks/slack", run.base_url).parse().expect("a URL");
     let request = tenax_net::client(&url).await.expect("a client").post(url).body(body.to_owned());

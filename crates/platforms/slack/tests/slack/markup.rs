@@ -4,7 +4,7 @@ use tenax_core::outbound::Text;
 use tenax_slack::FORMAT;
 use tenax_slack::fake::Shown;
 
-/// With `¦` for a zero-width space and `¬` for a soft hyphen.
+/// Renders Markdown, with `¦` for a zero-width space and `¬` for a soft hyphen.
 fn mrkdwn(markdown: &str) -> String {
     FORMAT
         .render(&Text::Markdown(markdown.to_owned()))

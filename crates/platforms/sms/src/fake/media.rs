@@ -29,12 +29,12 @@ pub(super) fn media_sid(index: usize) -> String {
 }
 
 impl FakeTwilio {
-    /// As [`FakeTwilio::text`], with files. Their names give only their types.
+    /// Sends a text with files, as [`FakeTwilio::text`] does. Their names give only their types.
     pub async fn share(&self, from: &str, body: &str, files: Vec<Document>) {
         self.receive(from, NUMBER, body, files).await;
     }
 
-    /// From now on no message has its files.
+    /// Deletes the files of every message, now and to come.
     pub fn delete_media(&self) {
         self.state.send_modify(|state| state.has_deleted_media = true);
     }
@@ -55,7 +55,7 @@ pub(super) async fn redirect(state: Shared, Path((sid, media_sid)): Path<(String
     }
 }
 
-/// Storage refuses a request that has credentials besides its signed address.
+/// Serves a file. Storage refuses a request that has credentials besides its signed address.
 pub(super) async fn download(
     state: Shared,
     headers: HeaderMap,

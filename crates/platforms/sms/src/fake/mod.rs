@@ -11,7 +11,7 @@ use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tenax_adapter::Numeral;
+use tenax_adapter::NumberOrText;
 use tenax_adapter::fake::FakeClock;
 use tenax_core::file::Document;
 use tokio::sync::watch;
@@ -25,12 +25,12 @@ pub use webhooks::Form;
 pub const ACCOUNT_SID: &str = "AC00000000000000000000000000000000";
 pub const AUTH_TOKEN: &str = "works-on-loopback-only";
 pub const NUMBER: &str = "+15550100000";
-/// Nothing dials it.
+/// The public address in the fake's config. Nothing dials it.
 pub const WEBHOOK_URL: &str = "https://tenax.example/behind/a/proxy/webhooks/sms";
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// It stops listening when dropped.
+/// A fake Twilio. It stops listening when dropped.
 pub struct FakeTwilio {
     state: watch::Sender<State>,
     api_url: Url,
@@ -40,7 +40,7 @@ pub struct FakeTwilio {
 #[derive(Default)]
 struct State {
     clock: FakeClock,
-    /// In both directions, oldest first.
+    /// The texts in both directions, oldest first.
     log: Vec<Text>,
     opted_out: HashSet<String>,
     faults: VecDeque<Fault>,
@@ -58,7 +58,7 @@ pub struct Text {
     pub body: String,
     media: Vec<Document>,
     created: Timestamp,
-    /// Only a text that was sent through the API has one.
+    /// The address for status reports. Only a text that was sent through the API has one.
     status_url: Option<Url>,
 }
 
@@ -80,7 +80,7 @@ impl State {
 }
 
 impl Text {
-    /// What Twilio bills for it.
+    /// Returns what Twilio bills for it.
     pub fn segments(&self) -> u64 {
         crate::segments::count(&self.body)
     }
@@ -97,19 +97,19 @@ impl FakeTwilio {
         Self { state, api_url, _server: AbortOnDropHandle::new(server) }
     }
 
-    /// With no allowed users.
+    /// Returns a config for this fake, with no allowed users.
     pub fn config(&self) -> SmsConfig {
         SmsConfig {
             account_sid: Some(ACCOUNT_SID.into()),
             auth_token: Some(AUTH_TOKEN.into()),
-            phone_number: Some(Numeral::Text(NUMBER.into())),
+            phone_number: Some(NumberOrText::Text(NUMBER.into())),
             webhook_url: Some(WEBHOOK_URL.into()),
             api_url: Some(self.api_url.clone()),
             ..SmsConfig::default()
         }
     }
 
-    /// An adapter that looks for missed texts every second, and not every minute.
+    /// Returns an adapter that looks for missed texts every second, and not every minute.
     pub fn adapter(config: SmsConfig) -> Sms {
         let sms = Sms::from_config(config, &|_| None).expect("a valid config").expect("credentials");
         Sms { time_between_sweeps: Duration::from_secs(1), ..sms }
@@ -119,7 +119,7 @@ impl FakeTwilio {
         self.state.borrow().clock.clone()
     }
 
-    /// Where the proxy passes webhooks on to. Until then they are lost.
+    /// Sets where the proxy passes webhooks on to. Until then they are lost.
     pub fn call_back_at(&self, base_url: &str) {
         self.state.send_modify(|state| state.base_url = Some(base_url.to_owned()));
     }
@@ -138,12 +138,12 @@ impl FakeTwilio {
         self.state.send_modify(|state| state.faults.push_back(fault));
     }
 
-    /// When each attempt to send came, refused ones too.
+    /// Returns when each attempt to send came, refused ones too.
     pub fn attempts(&self) -> Vec<Instant> {
         self.state.borrow().attempts.clone()
     }
 
-    /// A text that Twilio received `age` ago, and could tell nobody of.
+    /// Adds a text that Twilio received `age` ago, and could tell nobody of.
     pub fn received_earlier(&self, from: &str, body: &str, age: Duration) {
         self.state.send_modify(|state| {
             let index = state.log.len();
@@ -152,14 +152,14 @@ impl FakeTwilio {
         });
     }
 
-    /// The bot's texts to `number`, oldest first, once `holds` is true of them.
+    /// Returns the bot's texts to `number`, oldest first, once `holds` is true of them.
     pub async fn until(&self, number: &str, what: &str, holds: impl Fn(&[Text]) -> bool) -> Vec<Text> {
         let texts = |state: &State| -> Vec<Text> {
             state.log.iter().filter(|text| text.to == number && text.status_url.is_some()).cloned().collect()
         };
         let mut changes = self.state.subscribe();
         let came =
-            tokio::time::timeout(PATIENCE, changes.wait_for(|state| holds(&texts(state)))).await.is_ok();
+            tokio::time::timeout(TIMEOUT, changes.wait_for(|state| holds(&texts(state)))).await.is_ok();
         let texts = texts(&self.state.borrow());
         assert!(came, "gave up waiting for {what}; {number} has {texts:#?}");
         texts

@@ -19,7 +19,7 @@ use url::form_urlencoded;
 
 use super::{ACCOUNT_SID, AUTH_TOKEN, NUMBER, State, Text, media};
 
-/// Far below Twilio's, so that a few texts need several pages.
+/// The texts on a page. It is far below Twilio's, so that a few texts need several pages.
 const PAGE_SIZE: usize = 3;
 
 type Shared = extract::State<watch::Sender<State>>;

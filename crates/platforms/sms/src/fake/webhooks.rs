@@ -16,12 +16,12 @@ use super::{ACCOUNT_SID, AUTH_TOKEN, FakeTwilio, NUMBER, Text, WEBHOOK_URL};
 pub type Form<'a> = BTreeMap<&'a str, &'a str>;
 
 impl FakeTwilio {
-    /// A person texts the bot. Its webhook has been answered, or lost, when this returns.
+    /// Has a person text the bot. Its webhook has been answered, or lost, when this returns.
     pub async fn text(&self, from: &str, body: &str) {
         self.text_between(from, NUMBER, body).await;
     }
 
-    /// As if `to` were another number of the account, with the same webhook.
+    /// Has a person text `to`, as if that were another number of the account with the same webhook.
     pub async fn text_between(&self, from: &str, to: &str, body: &str) {
         self.receive(from, to, body, Vec::new()).await;
     }

@@ -40,7 +40,7 @@ async fn start() -> (FakeTwilio, Stage) {
     (twilio, stage)
 }
 
-/// The bot's texts to the owner, once `words` are in one.
+/// Returns the bot's texts to the owner, once `words` are in one.
 async fn owner_sees(twilio: &FakeTwilio, words: &str) -> Vec<Text> {
     twilio.until(OWNER, words, |texts| texts.iter().any(|text| text.body.contains(words))).await
 }

@@ -21,13 +21,13 @@ impl FakeTelegram {
         })
     }
 
-    /// From now on no `file_id` is known.
+    /// Forgets every `file_id` from now on.
     pub fn withhold_files(&self) {
         change(&self.state, |state| state.withholds_files = true);
     }
 }
 
-/// A call's parameters, from JSON or a form, and the document among them.
+/// Returns a call's parameters, from JSON or a form, and the document among them.
 pub(super) fn read_call(headers: &HeaderMap, body: &[u8]) -> (Value, Option<Document>) {
     let content_type = headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
     let (mut parameters, mut document) = (serde_json::from_slice(body).unwrap_or(json!({})), None);

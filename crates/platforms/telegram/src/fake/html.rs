@@ -2,7 +2,7 @@
 
 const TAGS: &str = "a b blockquote code del em i ins pre s span strike strong tg-emoji tg-spoiler u";
 
-/// The text without its markup, or why Telegram would refuse it.
+/// Returns the text without its markup, or why Telegram would refuse it.
 pub fn parse(html: &str) -> Result<String, String> {
     let mut parts = html.split('<');
     let mut text = unescape(parts.next().unwrap_or_default());

@@ -40,12 +40,13 @@ pub const TOKEN: &str = "4000001:AAFakeTokenThatWorksOnLoopbackOnly0";
 pub const BOT_ID: i64 = 4_000_001;
 pub const BOT_NAME: &str = "fake_bot";
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Every change wakes whoever waits, be it a test or a long poll.
+/// The fake's state. Every change wakes whoever waits, be it a test or a long poll.
 type Shared = watch::Sender<State>;
 
-/// It stops listening when dropped. Methods are named as in the Bot API, in any letter case.
+/// A fake Bot API server. It stops listening when dropped. Methods are named as in the Bot API, in any
+/// letter case.
 pub struct FakeTelegram {
     state: Shared,
     url: Url,
@@ -64,17 +65,17 @@ impl FakeTelegram {
         Self { state, url, _tasks: [server, courier].map(AbortOnDropHandle::new) }
     }
 
-    /// It answers under any path prefix too.
+    /// Returns the fake's address. It answers under any path prefix too.
     pub fn api_url(&self) -> &Url {
         &self.url
     }
 
-    /// With no allowed users.
+    /// Returns a config for this fake, with no allowed users.
     pub fn config(&self) -> TelegramConfig {
         TelegramConfig { token: Some(TOKEN.into()), api_url: Some(self.url.clone()), ..Default::default() }
     }
 
-    /// For webhook mode. Nothing is delivered before [`Self::route_webhooks_to`].
+    /// Returns a config for webhook mode. Nothing is delivered before [`Self::route_webhooks_to`].
     pub fn webhook_config(&self) -> TelegramConfig {
         TelegramConfig { webhook_url: "https://bot.invalid".parse().ok(), ..self.config() }
     }
@@ -89,7 +90,7 @@ impl FakeTelegram {
         change(&self.state, |state| state.next_break = Some(how));
     }
 
-    /// Someone in their private chat with the bot, which has the same id as they do.
+    /// Returns someone in their private chat with the bot, which has the same id as they do.
     pub fn person(&self, id: i64) -> Person {
         Person::new(self.state.clone(), id)
     }
@@ -132,17 +133,17 @@ impl FakeTelegram {
         found.unwrap_or_else(|| panic!("never confirmed: {:?}", self.unconfirmed()));
     }
 
-    /// The parameters of every call of `method` so far, refused ones too.
+    /// Returns the parameters of every call of `method` so far, refused ones too.
     pub fn calls(&self, method: &str) -> Vec<Value> {
         self.state.borrow().calls_of(method).iter().map(|(_, parameters)| parameters.clone()).collect()
     }
 
-    /// When each of [`Self::calls`] came.
+    /// Returns when each of [`Self::calls`] came.
     pub fn call_times(&self, method: &str) -> Vec<Instant> {
         self.state.borrow().calls_of(method).iter().map(|&(time, _)| time).collect()
     }
 
-    /// The parameters of the `nth` call of `method`, counted from 1, once it has come.
+    /// Returns the parameters of the `nth` call of `method`, counted from 1, once it has come.
     pub async fn called(&self, method: &str, nth: usize) -> Value {
         let found = wait(&self.state, |state| Some(state.calls_of(method).get(nth - 1)?.1.clone())).await;
         found.unwrap_or_else(|| panic!("{method} was not called {nth} times"))
@@ -151,7 +152,7 @@ impl FakeTelegram {
 
 impl Telegram {
     /// Makes it notice a dead connection or a failing webhook within seconds.
-    pub fn impatient(self) -> Self {
+    pub fn with_short_timeouts(self) -> Self {
         Self { heartbeat: Duration::from_secs(2), ..self }
     }
 }
@@ -169,6 +170,6 @@ async fn wait<T>(shared: &Shared, mut find: impl FnMut(&State) -> Option<T>) -> 
         found = find(state);
         found.is_some()
     });
-    drop(tokio::time::timeout(PATIENCE, search).await);
+    drop(tokio::time::timeout(TIMEOUT, search).await);
     found
 }

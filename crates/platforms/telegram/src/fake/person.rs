@@ -25,7 +25,8 @@ impl Person {
         Self { state, id, chat: id, topic: None }
     }
 
-    /// A group's id is negative. Its bot hears every message, as with privacy mode off.
+    /// Returns the same person in a group. A group's id is negative. Its bot hears every message, as with
+    /// privacy mode off.
     pub fn in_group(&self, chat: i64) -> Self {
         Self { chat, topic: None, ..self.clone() }
     }
@@ -76,7 +77,7 @@ impl Person {
         change(&self.state, |state| state.push(json!({ "edited_message": message })));
     }
 
-    /// Panics if `shown` has no button with this label.
+    /// Presses a button. It panics if `shown` has none with this label.
     pub fn press(&self, shown: &Shown, label: &str) {
         let (_, data) = shown.buttons.iter().find(|(text, _)| text == label).expect("such a button");
         change(&self.state, |state| {
@@ -107,12 +108,12 @@ impl Person {
         });
     }
 
-    /// The bot's messages in this chat or topic, oldest first.
+    /// Returns the bot's messages in this chat or topic, oldest first.
     pub fn shown(&self) -> Vec<Shown> {
         self.shown_in(&self.state.borrow())
     }
 
-    /// The newest of the bot's messages here that holds `wanted`, once there is one.
+    /// Returns the newest of the bot's messages here that holds `wanted`, once there is one.
     pub async fn sees(&self, wanted: &str) -> Shown {
         self.until(wanted, |chat| chat.iter().rfind(|shown| shown.text.contains(wanted)).cloned()).await
     }
@@ -133,7 +134,7 @@ impl Person {
     }
 }
 
-/// The mentions and commands that Telegram would find in `text`.
+/// Returns the mentions and commands that Telegram would find in `text`.
 fn entities(text: &str) -> Value {
     let mut found = Vec::new();
     let mut offset = 0;

@@ -15,12 +15,12 @@ use super::{BOT_ID, BOT_NAME, html};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shown {
     pub id: i64,
-    /// Without markup.
+    /// The text, without its markup.
     pub text: String,
-    /// As the bot sent it.
+    /// The text as the bot sent it.
     pub source: String,
     pub silent: bool,
-    /// Each one's label and data.
+    /// The buttons, each with its label and data.
     pub buttons: Vec<(String, String)>,
     pub file: Option<Document>,
     pub(super) chat: i64,
@@ -44,9 +44,9 @@ pub enum Fault {
 /// How a connection that carries updates fails.
 #[derive(Clone, Copy, Debug)]
 pub enum Break {
-    /// Telegram can't tell whether its updates arrived.
+    /// The connection closes, so Telegram can't tell whether its updates arrived.
     Closed,
-    /// It stays open and carries nothing.
+    /// The connection stays open and carries nothing.
     Silent,
 }
 
@@ -71,10 +71,10 @@ pub(super) fn bad_request(why: &str) -> Refusal {
 pub(super) struct State {
     pub updates: Vec<Value>,
     pub shown: Vec<Shown>,
-    /// By lower-case method, as are `faults`.
+    /// The calls so far, by lower-case method, as are `faults`.
     pub calls: HashMap<String, Vec<(Instant, Value)>>,
     pub faults: HashMap<String, VecDeque<Fault>>,
-    /// Each one's `file_id` is its index.
+    /// The stored files. Each one's `file_id` is its index.
     pub files: Vec<Vec<u8>>,
     pub withholds_files: bool,
     pub closed_chats: HashSet<i64>,
@@ -84,7 +84,7 @@ pub(super) struct State {
     /// Where every webhook's host name leads.
     pub webhook_host: Option<Url>,
     pub next_break: Option<Break>,
-    /// How many have begun. A poll ends the one before it.
+    /// The number of polls that have begun. A poll ends the one before it.
     pub polls: u64,
     last_update: i64,
     last_id: i64,
@@ -108,7 +108,7 @@ impl State {
         self.calls.get(&method.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 
-    /// For a message or a press.
+    /// Returns a new id for a message or a press.
     pub fn new_id(&mut self) -> i64 {
         self.last_id += 1;
         self.last_id

@@ -90,7 +90,7 @@ fn record(state: &mut State, outcome: Result<Value, String>) {
     }
 }
 
-/// The answer's JSON, or null.
+/// Returns the answer's JSON, or null.
 async fn post(hook: &Hook, host: &Url, update: &Value) -> Result<Value, String> {
     let mut url = host.clone();
     url.set_path(hook.url.path());

@@ -50,7 +50,7 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
     fn adapter(&self) -> Arc<dyn Adapter> {
         let config = if WEBHOOK { self.server.webhook_config() } else { self.server.config() };
         let allowed_users = AllowedUsers::parse(&format!("{OWNER}, {OTHER_BOT}, {BOT_ID}"));
-        Arc::new(crate::adapter(TelegramConfig { allowed_users, ..config }).impatient())
+        Arc::new(crate::adapter(TelegramConfig { allowed_users, ..config }).with_short_timeouts())
     }
 
     fn call_back_at(&self, base_url: &str) {
@@ -152,7 +152,8 @@ fn seen(shown: &Shown) -> Seen {
     }
 }
 
-/// Telegram finds an `@name` wherever it is not marked as code.
+/// Returns whether a message would notify anyone. Telegram finds an `@name` wherever it is not marked as
+/// code.
 fn pings(html: &str) -> bool {
     let outside_code = html.split('<').filter(|part| !part.starts_with("code") && !part.starts_with("pre"));
     let mut after_signs = outside_code.flat_map(|part| part.split('@').skip(1));

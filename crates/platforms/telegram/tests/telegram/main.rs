@@ -76,7 +76,7 @@ impl Run {
         Self { batches, heard, cancel, task }
     }
 
-    /// The next batch, which is refused if the verdict is dropped.
+    /// Returns the next batch, which is refused if the verdict is dropped.
     async fn offered(&mut self) -> (Vec<Inbound>, Verdict) {
         soon(self.batches.recv()).await.expect("the adapter still runs")
     }
@@ -100,7 +100,7 @@ fn adapter(config: TelegramConfig) -> Telegram {
     Telegram::from_config(config, &|_| None).expect("a valid config").expect("a token")
 }
 
-/// What the adapter makes of the updates that are waiting.
+/// Returns what the adapter makes of the updates that are waiting.
 async fn events(fake: &FakeTelegram) -> Vec<Inbound> {
     Run::start(fake.config()).accepted().await
 }

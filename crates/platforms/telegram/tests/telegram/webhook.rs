@@ -10,7 +10,7 @@ use crate::{adapter, soon};
 
 fn setup(config: TelegramConfig) -> Setup {
     Setup::with(Arc::new(
-        adapter(TelegramConfig { allowed_users: AllowedUsers::parse("1"), ..config }).impatient(),
+        adapter(TelegramConfig { allowed_users: AllowedUsers::parse("1"), ..config }).with_short_timeouts(),
     ))
 }
 

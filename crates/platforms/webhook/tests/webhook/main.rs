@@ -20,11 +20,11 @@ use sha2::Sha256;
 use tenax_testkit::{Setup, Stage};
 use tenax_webhook::Webhook;
 
-/// It serves as a Standard Webhooks secret too, where it stands for [`DECODED_SECRET`].
+/// The routes' secret. It serves as a Standard Webhooks secret too, where it stands for [`DECODED_SECRET`].
 const SECRET: &str = "whsec_b3BlbiBzZXNhbWU=";
 const DECODED_SECRET: &str = "open sesame";
 
-/// A route with these keys. Unless they say otherwise, it takes [`SECRET`] as a bearer token.
+/// Returns a route with these keys. Unless they say otherwise, it takes [`SECRET`] as a bearer token.
 fn route(keys: Value) -> Value {
     let mut route = json!({ "verify": "bearer", "secret": SECRET });
     route.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
@@ -36,7 +36,7 @@ fn load(routes: Value) -> Result<Option<Webhook>, String> {
     Webhook::from_config(config, &|_| None).map_err(|error| error.to_string())
 }
 
-/// With one route, named `hook`.
+/// Returns an adapter with one route, named `hook`.
 fn webhook(keys: Value) -> Webhook {
     load(json!({ "hook": route(keys) })).unwrap().unwrap()
 }
@@ -60,12 +60,12 @@ async fn answer(request: RequestBuilder) -> (u16, Value) {
     (response.status().as_u16(), response.json().await.unwrap())
 }
 
-/// To `hook`, with just these headers.
+/// Posts to `hook`, with just these headers.
 async fn post(stage: &Stage, headers: &[(&str, &str)], body: impl Into<Body>) -> (u16, Value) {
     answer(request(stage, "hook", headers).await.body(body)).await
 }
 
-/// To `hook`, with the bearer token.
+/// Posts to `hook`, with the bearer token.
 async fn deliver(stage: &Stage, payload: Value) -> (u16, Value) {
     answer(request(stage, "hook", &[]).await.bearer_auth(SECRET).json(&payload)).await
 }

@@ -22,7 +22,7 @@ pub fn displayed(source: &str) -> String {
     shown
 }
 
-/// The words between a pair of marks that hug them on one line, and what follows.
+/// Returns the words between a pair of marks that hug them on one line, and what follows.
 fn styled(text: &str, mark: char) -> Option<(&str, &str)> {
     let open = text.strip_prefix(['*', '_', '~', '`'])?;
     let mut pairs = open.lines().next()?.match_indices(mark).map(|(at, _)| (&open[..at], &open[at + 1..]));

@@ -16,12 +16,12 @@ use super::{FakeWhatsApp, State};
 type Shared = extract::State<watch::Sender<State>>;
 
 pub(super) struct Media {
-    /// Of the messages that may carry it.
+    /// The kind of the messages that may carry it.
     kind: &'static str,
     content: Vec<u8>,
 }
 
-/// The kind of message for a media type that Meta takes, and its limit in bytes.
+/// Returns the kind of message for a media type that Meta takes, and its limit in bytes.
 fn terms(media_type: &str) -> Option<(&'static str, usize)> {
     let is_office = media_type.starts_with("application/vnd.openxmlformats-officedocument.");
     match media_type.split(';').next()?.split_once('/')? {
@@ -42,7 +42,7 @@ impl State {
         self.ids_given.to_string()
     }
 
-    /// What a message of this kind shows. Only a document may have a name.
+    /// Returns what a message of this kind shows. Only a document may have a name.
     pub(super) fn file_in(&self, kind: &str, content: &Value) -> Option<Document> {
         let media = self.media.get(content["id"].as_str()?).filter(|media| media.kind == kind)?;
         let name = content["filename"].as_str();
@@ -64,12 +64,12 @@ impl FakeWhatsApp {
         json!({ "type": kind, (kind): body })
     }
 
-    /// From now on every file is too old to be given out.
+    /// Makes every file too old to be given out, from now on.
     pub fn expire_media(&self) {
         self.state.send_modify(|state| state.has_expired_media = true);
     }
 
-    /// The addresses of files name this host and port, in place of the fake's own.
+    /// Makes the addresses of files name this host and port, in place of the fake's own.
     pub fn serve_media_at(&self, host: &str) {
         self.state.send_modify(|state| state.media_host = Some(host.to_owned()));
     }

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenax_adapter::Numeral;
+use tenax_adapter::NumberOrText;
 use tenax_core::file::Document;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
@@ -33,9 +33,9 @@ pub const VERIFY_TOKEN: &str = "verifies-on-loopback-only";
 /// The only approved template. Its language is `en_US`.
 pub const TEMPLATE: &str = "reply_waiting";
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
-/// It stops listening and posting when dropped.
+/// A fake Cloud API. It stops listening and posting when dropped.
 pub struct FakeWhatsApp {
     state: watch::Sender<State>,
     api_url: Url,
@@ -46,7 +46,7 @@ pub struct FakeWhatsApp {
 struct State {
     skipped: Duration,
     ids_given: u64,
-    /// By the digits of each person's number.
+    /// The chats, by the digits of each person's number.
     chats: HashMap<String, Chat>,
     faults: VecDeque<Fault>,
     attempts: Vec<Instant>,
@@ -62,7 +62,7 @@ struct State {
 struct Chat {
     last_written: Option<Timestamp>,
     shown: Vec<Shown>,
-    /// The person's messages, and whether the typing sign was hung on each.
+    /// The person's messages, and whether the typing indicator was hung on each.
     written: Vec<(String, bool)>,
 }
 
@@ -70,12 +70,12 @@ struct Chat {
 #[derive(Clone, Debug, Default)]
 pub struct Shown {
     pub id: String,
-    /// Without the marks that became styles.
+    /// The text, without the marks that became styles.
     pub text: String,
-    /// Each title, with the id that a press sends back.
+    /// The buttons, each with its title and the id that a press sends back.
     pub buttons: Vec<(String, String)>,
     pub template: Option<String>,
-    /// Unless it is a document, its name is its kind.
+    /// The file. Unless it is a document, its name is its kind.
     pub file: Option<Document>,
     callback_data: Value,
 }
@@ -104,10 +104,10 @@ impl FakeWhatsApp {
         Self { state, api_url: api_url.parse().expect("a URL"), _tasks: tasks.map(AbortOnDropHandle::new) }
     }
 
-    /// With no allowed users and no template.
+    /// Returns a config for this fake, with no allowed users and no template.
     pub fn config(&self) -> WhatsAppConfig {
         WhatsAppConfig {
-            phone_number_id: Some(Numeral::Text(NUMBER_ID.into())),
+            phone_number_id: Some(NumberOrText::Text(NUMBER_ID.into())),
             access_token: Some(ACCESS_TOKEN.into()),
             app_secret: Some(APP_SECRET.into()),
             verify_token: Some(VERIFY_TOKEN.into()),
@@ -116,7 +116,7 @@ impl FakeWhatsApp {
         }
     }
 
-    /// Where webhooks go. Until then they wait.
+    /// Sets where webhooks go. Until then they wait.
     pub fn call_back_at(&self, base_url: &str) {
         self.state.send_modify(|state| state.base_url = Some(base_url.to_owned()));
     }
@@ -131,13 +131,13 @@ impl FakeWhatsApp {
         self.state.send_modify(|state| state.faults.push_back(fault));
     }
 
-    /// When each attempt to send came, refused ones too.
+    /// Returns when each attempt to send came, refused ones too.
     pub fn attempts(&self) -> Vec<Instant> {
         self.state.borrow().attempts.clone()
     }
 
-    /// Whether it came true in time.
+    /// Waits for a condition, and returns whether it came true in time.
     async fn comes_true(&self, holds: impl Fn(&State) -> bool) -> bool {
-        tokio::time::timeout(PATIENCE, self.state.subscribe().wait_for(holds)).await.is_ok()
+        tokio::time::timeout(TIMEOUT, self.state.subscribe().wait_for(holds)).await.is_ok()
     }
 }

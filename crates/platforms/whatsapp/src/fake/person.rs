@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{FakeWhatsApp, Shown, State, batch, change};
 
-/// Their user id is `US.` and their digits backwards.
+/// A person with a phone. Their user id is `US.` and their digits backwards.
 #[derive(Clone, Copy)]
 pub struct Person<'a> {
     fake: &'a FakeWhatsApp,
@@ -27,7 +27,7 @@ pub(super) fn user_id(digits: &str) -> String {
 }
 
 impl Person<'_> {
-    /// The same person, with a username in place of their number.
+    /// Returns the same person, with a username in place of their number.
     #[must_use]
     pub fn hiding_their_number(self) -> Self {
         Self { shows_number: false, ..self }
@@ -47,7 +47,7 @@ impl Person<'_> {
         self.send(json!({ "type": "interactive", "interactive": reply, "context": { "id": message.id } }));
     }
 
-    /// `content` has a `type`, and what goes with that.
+    /// Sends a message. `content` has a `type`, and what goes with that.
     pub fn send(self, content: Value) {
         let mut contact = json!({ "user_id": self.user_id(), "profile": { "name": "Somebody" } });
         if self.shows_number {
@@ -57,7 +57,7 @@ impl Person<'_> {
         self.fake.push(batch([change(news)]));
     }
 
-    /// The message as a webhook would have it, for a batch that the test puts together.
+    /// Returns the message as a webhook would have it, for a batch that the test puts together.
     pub fn compose(self, mut content: Value) -> Value {
         self.fake.state.send_modify(|state| {
             let (id, now) = (state.next_id(), state.now());
@@ -74,12 +74,12 @@ impl Person<'_> {
         content
     }
 
-    /// Meta finds out late that it can't deliver `message`.
+    /// Reports late that `message` can't be delivered.
     pub fn lose(self, message: &Shown, code: u32) {
         self.fake.state.send_modify(|state| state.report(self.digits, message, Some(code)));
     }
 
-    /// The bot's messages to them, oldest first, once `holds` is true of those.
+    /// Returns the bot's messages to them, oldest first, once `holds` is true of those.
     pub async fn until(self, what: &str, holds: impl Fn(&[Shown]) -> bool) -> Vec<Shown> {
         let came = self.fake.comes_true(|state| holds(&state.chats[self.digits].shown)).await;
         let shown = self.fake.state.borrow().chats[self.digits].shown.clone();
@@ -91,9 +91,9 @@ impl Person<'_> {
         self.until(words, |chat| chat.iter().any(|shown| shown.text.contains(words))).await
     }
 
-    /// Waits for the typing sign under their newest message.
+    /// Waits for the typing indicator under their newest message.
     pub async fn sees_typing(self) {
         let is_typing = |state: &State| matches!(state.chats[self.digits].written.last(), Some((_, true)));
-        assert!(self.fake.comes_true(is_typing).await, "gave up waiting for the typing sign");
+        assert!(self.fake.comes_true(is_typing).await, "gave up waiting for the typing indicator");
     }
 }

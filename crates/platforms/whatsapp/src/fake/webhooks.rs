@@ -14,14 +14,14 @@ use super::{APP_SECRET, FakeWhatsApp, NUMBER_ID, Shown, State};
 
 const TIME_BETWEEN_TRIES: Duration = Duration::from_millis(50);
 
-/// A webhook's body, with each change in an entry of its own.
+/// Returns a webhook's body, with each change in an entry of its own.
 pub fn batch(changes: impl IntoIterator<Item = Value>) -> Value {
     let entries: Vec<_> =
         changes.into_iter().map(|change| json!({ "id": "1", "changes": [change] })).collect();
     json!({ "object": "whatsapp_business_account", "entry": entries })
 }
 
-/// News for the bot's number, such as `messages` or `statuses`.
+/// Returns a change for the bot's number, such as `messages` or `statuses`.
 pub fn change(mut news: Value) -> Value {
     news["messaging_product"] = "whatsapp".into();
     news["metadata"] = json!({ "display_phone_number": "15550100000", "phone_number_id": NUMBER_ID });
@@ -63,12 +63,12 @@ impl FakeWhatsApp {
         assert!(self.comes_true(|state| state.unposted.is_empty()).await, "a webhook never got its 200");
     }
 
-    /// One attempt, signed with `secret`.
+    /// Posts a body once, signed with `secret`.
     pub async fn post(&self, body: &str, secret: &str) -> (StatusCode, String) {
         post(&self.state, body, secret).await.expect("an answer")
     }
 
-    /// What the dashboard does when it is given an address.
+    /// Verifies the webhook, as Meta's dashboard does when it is given an address.
     pub async fn verify(&self, token: &str, challenge: &str) -> (StatusCode, String) {
         let query = [("hub.mode", "subscribe"), ("hub.verify_token", token), ("hub.challenge", challenge)];
         let request = request(&self.state, Method::GET).await.expect("an address");
@@ -98,7 +98,8 @@ async fn post(state: &watch::Sender<State>, body: &str, secret: &str) -> Option<
     answer_to(request.header("x-hub-signature-256", signature).body(body)).await
 }
 
-/// Meta writes JSON in ASCII, so a signature fits only the bytes as they came.
+/// Escapes all that is not ASCII. Meta writes JSON in ASCII, so a signature fits only the bytes as they
+/// came.
 fn escaped(json: &str) -> String {
     let written = json.encode_utf16().map(|unit| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),

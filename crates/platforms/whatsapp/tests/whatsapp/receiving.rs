@@ -2,7 +2,7 @@
 
 use reqwest::StatusCode;
 use serde_json::{Value, json};
-use tenax_adapter::Numeral;
+use tenax_adapter::NumberOrText;
 use tenax_gateway::Connection;
 use tenax_testkit::{Setup, Stage, soon};
 use tenax_whatsapp::WhatsAppConfig;
@@ -48,7 +48,7 @@ async fn with_a_refused_credential_messages_wait_at_meta_until_it_is_mended() {
             WhatsAppConfig { access_token: Some("hush".into()), ..config(&meta) },
             "WHATSAPP_CLOUD_ACCESS_TOKEN",
         ),
-        (WhatsAppConfig { phone_number_id: Some(Numeral::Bare(1)), ..config(&meta) }, "PHONE_NUMBER_ID"),
+        (WhatsAppConfig { phone_number_id: Some(NumberOrText::Bare(1)), ..config(&meta) }, "PHONE_NUMBER_ID"),
     ] {
         let stage = Stage::start(Setup::with(adapter(wrong))).await;
         let mut changes = stage.gateway.health_changes();

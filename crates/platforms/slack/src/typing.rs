@@ -1,4 +1,4 @@
-//! Slack gives a bot no typing sign, so a reaction shows that the agent is at work.
+//! Slack gives a bot no typing indicator, so a reaction shows that the agent is at work.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
@@ -14,22 +14,23 @@ use crate::failure::Failure;
 use crate::send::done;
 
 const REACTION: &str = "eyes";
-const MOST_CHATS: usize = 256;
+const MAX_CHATS: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Signs {
+pub(crate) struct Reactions {
     /// The message that is to carry the reaction, in the chats that were active lately.
     wanted: Mutex<VecDeque<(Address, Ts)>>,
     shown: Mutex<HashMap<Address, Ts>>,
 }
 
-impl Signs {
-    /// A slash command leaves no message, so there the bot's next one carries the reaction.
+impl Reactions {
+    /// Notes the message that is to carry the reaction. A slash command leaves no message, so there the
+    /// bot's next one carries the reaction.
     pub fn note_heard(&self, chat: Address, message: Option<&Ts>) {
         let mut wanted = self.wanted.lock();
         wanted.retain(|(other, _)| *other != chat);
         if let Some(ts) = message {
-            wanted.truncate(MOST_CHATS - 1);
+            wanted.truncate(MAX_CHATS - 1);
             wanted.push_front((chat, ts.clone()));
         }
     }
@@ -47,15 +48,16 @@ impl Signs {
 
 #[async_trait]
 impl Typing for Slack {
-    /// A reaction stays. A renewal costs a call only if it moves it to a newer message.
+    /// Returns how often the reaction is checked. It stays by itself, so a renewal costs a call only if it
+    /// moves to a newer message.
     fn renew_every(&self) -> Duration {
         Duration::from_secs(5)
     }
 
     async fn set(&self, chat: &str, working: bool) -> Result<(), SendError> {
         let chat: Address = chat.parse()?;
-        let wanted = self.signs.wanted_in(&chat).filter(|_| working);
-        if self.signs.shown.lock().get(&chat) == wanted.as_ref() {
+        let wanted = self.reactions.wanted_in(&chat).filter(|_| working);
+        if self.reactions.shown.lock().get(&chat) == wanted.as_ref() {
             return Ok(());
         }
         match self.move_reaction(chat, wanted).await {
@@ -68,22 +70,22 @@ impl Typing for Slack {
 
 impl Slack {
     async fn move_reaction(&self, chat: Address, to: Option<Ts>) -> Result<(), Failure> {
-        let shown = self.signs.shown.lock().get(&chat).cloned();
+        let shown = self.reactions.shown.lock().get(&chat).cloned();
         if let Some(ts) = &shown {
             let request = SlackApiReactionsRemoveRequest::new(REACTION.into())
                 .with_channel(chat.channel.clone())
                 .with_timestamp(ts.into());
             done(self.api.write("reactions.remove", &request).await, &["no_reaction", "message_not_found"])?;
-            self.signs.shown.lock().remove(&chat);
+            self.reactions.shown.lock().remove(&chat);
         }
         if let Some(ts) = to {
             let request =
                 SlackApiReactionsAddRequest::new(chat.channel.clone(), REACTION.into(), (&ts).into());
             // Noted first, so that it is taken off even if the answer never comes.
-            self.signs.shown.lock().insert(chat.clone(), ts);
+            self.reactions.shown.lock().insert(chat.clone(), ts);
             let outcome = self.api.write("reactions.add", &request).await;
             if let Err(Failure::RateLimited(_)) = outcome {
-                self.signs.shown.lock().remove(&chat);
+                self.reactions.shown.lock().remove(&chat);
             }
             done(outcome, &["already_reacted", "message_not_found"])?;
         }

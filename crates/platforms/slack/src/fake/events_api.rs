@@ -10,7 +10,7 @@ use url::Url;
 use super::state::{Delivery, Kind};
 use super::{SIGNING_SECRET, Shared, change, once};
 
-/// The `X-Slack-Signature` of a body that is sent at the Unix time `second`.
+/// Returns the `X-Slack-Signature` of a body that is sent at the Unix time `second`.
 pub fn signature(second: i64, body: &str) -> String {
     let mac = Hmac::<Sha256>::new_from_slice(SIGNING_SECRET.as_bytes()).expect("any length will do");
     format!("v0={}", hex::encode(mac.chain_update(format!("v0:{second}:{body}")).finalize().into_bytes()))
@@ -34,7 +34,7 @@ pub(super) async fn deliver(shared: Shared) {
     }
 }
 
-/// With its content type.
+/// Returns a delivery's content type and body.
 fn body(delivery: &Delivery) -> (&'static str, String) {
     let form = match delivery.kind {
         Kind::Event => return ("application/json", encode(&delivery.payload)),

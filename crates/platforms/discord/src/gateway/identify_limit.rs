@@ -12,20 +12,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tenax_adapter::Cursor;
 
-/// Discord refuses an Identify that follows another sooner.
+/// The least time between two Identifies. Discord refuses an Identify that follows another sooner.
 pub(super) const LEAST_GAP: Duration = Duration::from_secs(5);
 const REFILL: SignedDuration = SignedDuration::from_mins(2);
 const BURST: i32 = 10;
 const CURSOR: &str = "identify";
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub(super) struct Allowance {
+pub(super) struct IdentifyLimit {
     last_spent: Timestamp,
     /// When all of the burst is available again.
     full_at: Timestamp,
 }
 
-impl Allowance {
+impl IdentifyLimit {
     pub fn load(cursors: &HashMap<String, String>, now: Timestamp) -> Self {
         let stored = cursors.get(CURSOR).and_then(|value| serde_json::from_str::<Self>(value).ok());
         // One from the future means that the clock was set back, which must not lock the bot out.
@@ -36,7 +36,7 @@ impl Allowance {
         Cursor { name: CURSOR.to_owned(), value: json!(self).to_string() }
     }
 
-    /// When the next Identify may be sent.
+    /// Returns when the next Identify may be sent.
     pub fn next(self, now: Timestamp) -> Timestamp {
         (self.full_at.max(now) - REFILL * (BURST - 1)).max(self.last_spent + LEAST_GAP).max(now)
     }
@@ -50,8 +50,8 @@ impl Allowance {
 mod tests {
     use super::*;
 
-    fn stored(allowance: Allowance) -> HashMap<String, String> {
-        let Cursor { name, value } = allowance.cursor();
+    fn stored(identify_limit: IdentifyLimit) -> HashMap<String, String> {
+        let Cursor { name, value } = identify_limit.cursor();
         HashMap::from([(name, value)])
     }
 
@@ -60,9 +60,9 @@ mod tests {
         let start: Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
         let (mut now, mut cursors, mut seconds) = (start, HashMap::new(), Vec::new());
         while now < start + SignedDuration::from_hours(24) {
-            let allowance = Allowance::load(&cursors, now);
-            now = allowance.next(now);
-            cursors = stored(allowance.spend(now));
+            let identify_limit = IdentifyLimit::load(&cursors, now);
+            now = identify_limit.next(now);
+            cursors = stored(identify_limit.spend(now));
             seconds.push(now.duration_since(start).as_secs());
         }
         assert_eq!(seconds[..12], [0, 5, 10, 15, 20, 25, 30, 35, 40, 45, 120, 240]);
@@ -72,7 +72,7 @@ mod tests {
     #[test]
     fn a_clock_that_was_set_back_locks_nobody_out() {
         let now: Timestamp = "2026-01-01T00:00:00Z".parse().unwrap();
-        let cursors = stored(Allowance::default().spend(now + SignedDuration::from_hours(9)));
-        assert_eq!(Allowance::load(&cursors, now).next(now), now);
+        let cursors = stored(IdentifyLimit::default().spend(now + SignedDuration::from_hours(9)));
+        assert_eq!(IdentifyLimit::load(&cursors, now).next(now), now);
     }
 }
