@@ -47,8 +47,11 @@ async fn revoking_stops_a_persons_jobs_even_if_their_session_was_deleted() {
 #[tokio::test]
 async fn a_code_lasts_an_hour() {
     let (stage, platform) = Platform::start().await;
-    let code = code_for(&platform, "eve").await;
-    stage.clock.skip(Duration::from_secs(3601));
+    let (code, in_time) = (code_for(&platform, "eve").await, code_for(&platform, "bob").await);
+    stage.clock.skip(Duration::from_secs(3500));
+    assert_eq!(stage.gateway.pair(&in_time).await.unwrap().unwrap().user_id, "bob");
+    platform.takes("You are in").await;
+    stage.clock.skip(Duration::from_secs(101));
     assert_eq!(stage.gateway.pair(&code).await.unwrap(), None);
     assert_ne!(code_for(&platform, "eve").await, code);
 }

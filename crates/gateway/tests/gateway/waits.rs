@@ -1,8 +1,10 @@
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tenax_testkit::{Call, Chat, Setup, Stage};
+use tenax_testkit::{Call, Chat, Setup, Stage, soon};
+use tokio::net::unix::pipe;
 
 use crate::platform::Platform;
 use crate::{CONTINUATION, restart, rests, set_goal, start, start_with};
@@ -64,9 +66,18 @@ async fn one_webhook_wakes_every_goal_whose_fields_match() {
 }
 
 #[tokio::test]
-async fn an_event_during_the_turn_counts_and_one_before_it_does_not() {
+async fn an_event_before_the_turn_does_not_count() {
     let (stage, mut chat, ci) = start_with_ci().await;
     ci.signal("stale").await;
+    let call = set_goal(&stage, &mut chat, "Ship").await;
+    sleep(&stage, &mut chat, call, json!({"webhook": "ci"})).await;
+    rests(&stage, &mut chat).await;
+    chat.ask("/goal", "State: waiting").await;
+}
+
+#[tokio::test]
+async fn an_event_during_the_turn_counts() {
+    let (stage, mut chat, ci) = start_with_ci().await;
     let call = set_goal(&stage, &mut chat, "Ship").await;
     ci.signal("success").await;
     call.call("goal", json!({"action": "wait", "webhook": "ci"}));
@@ -129,7 +140,12 @@ async fn after_a_restart_the_outcome_of_a_process_is_unknown() {
 #[tokio::test]
 async fn stop_ends_a_background_process() {
     let (stage, mut chat) = waiting_for_a_process().await;
+    // The opening waits until the process reads the FIFO, and a write fails once nobody does.
+    let gate = tokio::fs::File::options().write(true).open(stage.workspace().join("gate")).await.unwrap();
+    let mut gate = pipe::Sender::from_file(gate.into_std().await).unwrap();
     chat.ask("/stop", "1 background process was ended").await;
+    let ended = soon("the process to die", tokio::io::copy(&mut tokio::io::repeat(b'x'), &mut gate)).await;
+    assert_eq!(ended.unwrap_err().kind(), ErrorKind::BrokenPipe);
     rests(&stage, &mut chat).await;
 }
 

@@ -41,10 +41,11 @@ async fn status(server: &Server, path: &str, cookie: &str) -> u16 {
 async fn a_link_works_once_and_for_ten_minutes() {
     let server = Server::start().await;
     let (used, late) = (new_code(&server).await, new_code(&server).await);
+    server.stage.clock.skip(Duration::from_secs(540));
     let cookie = set_cookie(redeem(&server, &used, &server.url)).await;
     assert!(cookie.ends_with("; HttpOnly; SameSite=Strict"), "{cookie}");
     refused(403, "tenax dashboard", redeem(&server, &used, &server.url)).await;
-    server.stage.clock.skip(Duration::from_secs(600));
+    server.stage.clock.skip(Duration::from_secs(60));
     refused(403, "tenax dashboard", redeem(&server, &late, &server.url)).await;
 }
 

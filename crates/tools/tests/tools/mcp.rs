@@ -77,7 +77,7 @@ async fn a_server_that_cannot_start_has_no_tools_and_takes_none_away() {
 }
 
 #[tokio::test]
-async fn a_server_starts_where_commands_cannot_write() {
+async fn a_server_starts_in_tenaxs_home_and_not_in_the_workspace() {
     let site = Site::new();
     let tools = with_servers(&site, json!({"one": {"command": "touch", "args": ["started"]}})).unwrap();
     assert_eq!(names(&tools).await, [""; 0]);
