@@ -3,19 +3,17 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tenax_core::ids::SessionId;
 use tenax_core::text::{headline, tail};
 use tenax_core::wait::{OUTSIDE_DATA_BYTES, Wake};
+use tenax_sandbox::command::{Running, ShellState};
+use tenax_sandbox::{Output, Sandbox};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
-
-use crate::command::{Output, Running, ShellState};
-use crate::sandbox::Sandbox;
 
 /// For each session. Past it, the oldest that has ended is forgotten.
 const MAX_KEPT: usize = 16;
@@ -87,7 +85,7 @@ impl Processes {
     pub async fn start(
         &self,
         session: SessionId,
-        sandbox: &Arc<Sandbox>,
+        sandbox: &Sandbox,
         state: &ShellState,
         command: String,
         limit: Duration,

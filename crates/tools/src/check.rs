@@ -1,26 +1,24 @@
 //! A goal's checks, which run as the agent's own commands do, but in a fresh shell: no `cd` or
 //! `export` of the agent's can change what they test.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tenax_core::goal::CheckResult;
 use tenax_core::text::tail;
+use tenax_sandbox::Sandbox;
+use tenax_sandbox::command::{self, Ending, ShellState};
 
-use crate::command::{self, Ending, ShellState};
-use crate::sandbox::Sandbox;
-
-/// Enough for a failed test and its summary.
+/// The most that is kept of a failed check's output. It is enough for a failed test and its summary.
 const OUTPUT_BYTES: usize = 3000;
 
 /// Runs one check. A check that can't even start has failed. Dropping the future ends it.
-pub async fn run(sandbox: &Arc<Sandbox>, command: &str, limit: Duration) -> CheckResult {
+pub async fn run(sandbox: &Sandbox, command: &str, limit: Duration) -> CheckResult {
     let began = Instant::now();
     let (passed, ending, output) = match command::run(sandbox, &ShellState::default(), command, limit).await {
         Ok(outcome) if outcome.ending == Ending::SUCCESS => (true, outcome.ending.to_string(), String::new()),
         Ok(outcome) => {
             let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES)];
-            lines.extend(sandbox.explain(&outcome.output, false));
+            lines.extend(sandbox.denial_hints(&outcome.output, false));
             (false, outcome.ending.to_string(), lines.join("\n"))
         }
         Err(cause) => (false, format!("it could not be run: {cause}"), String::new()),

@@ -8,31 +8,46 @@ use secrecy::SecretString;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use tenax_sandbox::{Credential, Network, SandboxConfig};
 use url::Url;
+
+use crate::skills;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
+/// The `tools` section of the config.
+///
 /// In every path, `~` is the user's home folder, and a relative path starts at Tenax's home.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolsConfig {
-    /// Where commands start. By default `workspace` in Tenax's home.
+    /// The folder in which commands start. By default it is `workspace` in Tenax's home.
     pub workspace: Option<PathBuf>,
     pub approvals: Approvals,
-    /// How long a command may run, unless the call sets its own limit.
+    /// The time limit of a command whose call sets none.
     #[serde(deserialize_with = "timeout")]
     pub timeout: Duration,
     #[serde(deserialize_with = "list")]
     pub read_paths: Vec<PathBuf>,
     #[serde(deserialize_with = "list")]
     pub write_paths: Vec<PathBuf>,
-    /// Set for every command, on top of the allow-list.
+    /// Variables that every command gets, on top of the allow-list.
     #[serde(deserialize_with = "variables")]
     pub env: BTreeMap<String, SecretString>,
+    #[serde(deserialize_with = "network")]
     pub network: Network,
-    #[serde(deserialize_with = "list")]
+    #[serde(deserialize_with = "credentials")]
     pub credentials: Vec<Credential>,
     pub web: WebConfig,
+}
+
+impl ToolsConfig {
+    /// Returns the settings that concern the sandbox, which also lets commands read the skills.
+    pub(crate) fn sandbox(&self) -> SandboxConfig {
+        let Self { workspace, read_paths, write_paths, env, network, credentials, .. } = self.clone();
+        let find_read_paths = Some(skills::readable_folders as _);
+        SandboxConfig { workspace, read_paths, write_paths, find_read_paths, env, network, credentials }
+    }
 }
 
 impl Default for ToolsConfig {
@@ -63,10 +78,10 @@ pub struct WebConfig {
     pub brave_url: Option<Url>,
 }
 
-/// Which calls wait for a person to agree.
+/// The setting that says which calls wait for a person's approval.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Approvals {
-    /// Commands that destroy work or, where there is no sandbox, every call.
+    /// Asks about commands that destroy work or, where there is no sandbox, about every command and file.
     #[default]
     Auto,
     Always,
@@ -75,7 +90,7 @@ pub enum Approvals {
 
 impl<'de> Deserialize<'de> for Approvals {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match word(deserializer)?.as_str() {
+        match word(Value::deserialize(deserializer)?).as_str() {
             "auto" | "" => Ok(Self::Auto),
             "always" => Ok(Self::Always),
             "never" => Ok(Self::Never),
@@ -84,41 +99,22 @@ impl<'de> Deserialize<'de> for Approvals {
     }
 }
 
-/// Whether commands can use the network, which includes services on this machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Network {
-    #[default]
-    On,
-    Off,
-}
-
-impl<'de> Deserialize<'de> for Network {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match word(deserializer)?.as_str() {
-            "on" | "true" | "yes" | "" => Ok(Self::On),
-            "off" | "false" | "no" => Ok(Self::Off),
-            other => Err(Error::unknown_variant(other, &["on", "off"])),
-        }
+fn network<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Network, D::Error> {
+    match word(Value::deserialize(deserializer)?).as_str() {
+        "on" | "true" | "yes" | "" => Ok(Network::On),
+        "off" | "false" | "no" => Ok(Network::Off),
+        other => Err(Error::unknown_variant(other, &["on", "off"])),
     }
 }
 
-/// One of the user's logins, which commands get only if it is listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Credential {
-    Git,
-    Gh,
-    SshAgent,
-}
-
-impl<'de> Deserialize<'de> for Credential {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match word(deserializer)?.as_str() {
-            "git" => Ok(Self::Git),
-            "gh" => Ok(Self::Gh),
-            "ssh-agent" | "ssh_agent" => Ok(Self::SshAgent),
-            other => Err(Error::unknown_variant(other, &["git", "gh", "ssh-agent"])),
-        }
-    }
+fn credentials<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Credential>, D::Error> {
+    let credential = |item| match word(item).as_str() {
+        "git" => Ok(Credential::Git),
+        "gh" => Ok(Credential::Gh),
+        "ssh-agent" | "ssh_agent" => Ok(Credential::SshAgent),
+        other => Err(Error::unknown_variant(other, &["git", "gh", "ssh-agent"])),
+    };
+    list(deserializer)?.into_iter().map(credential).collect()
 }
 
 fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
@@ -128,16 +124,16 @@ fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Er
     }
 }
 
-/// Any scalar in lower case, since YAML reads a bare `off` as a boolean.
-fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Ok(match Value::deserialize(deserializer)? {
+/// Returns any scalar as a word in lower case, since YAML reads a bare `off` as a boolean.
+fn word(value: Value) -> String {
+    match value {
         Value::Null => String::new(),
         Value::String(text) => text.trim().to_lowercase(),
         other => other.to_string(),
-    })
+    }
 }
 
-/// A list, a lone item or nothing.
+/// Reads a list, a lone item or nothing.
 fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
     let items = match Value::deserialize(deserializer)? {
         Value::Null => Vec::new(),
@@ -147,7 +143,8 @@ fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Resu
     items.into_iter().map(|item| T::deserialize(item).map_err(Error::custom)).collect()
 }
 
-/// No error repeats a value, or a name that may have one stuck to it: it could be a secret.
+/// Reads `tools.env`. No error repeats a value, or a name that may have one stuck to it, since it
+/// could be a secret.
 fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, SecretString>, D::Error> {
     let misshapen = || Error::custom("tools.env takes lines of the form `NAME: value`");
     let entries = match Value::deserialize(deserializer)? {

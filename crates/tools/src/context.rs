@@ -5,18 +5,17 @@ use std::time::Duration;
 
 use tenax_core::ids::SessionId;
 use tenax_core::tool::Concern;
+use tenax_sandbox::{Output, Sandbox};
 
 use crate::approval::{self, Effect};
 use crate::background::Processes;
-use crate::command::Output;
 use crate::config::Approvals;
-use crate::sandbox::Sandbox;
 
 /// The session, the sandbox and the settings that a tool works with.
 #[derive(Clone, Debug)]
 pub struct Context {
     pub session: SessionId,
-    pub sandbox: Arc<Sandbox>,
+    pub sandbox: Sandbox,
     /// The background processes of every session.
     pub processes: Arc<Processes>,
     pub approvals: Approvals,
@@ -34,6 +33,6 @@ impl Context {
 
     /// Shortens a long text as a command's output is shortened, and saves the whole in a file.
     pub fn shorten(&self, text: &str) -> String {
-        Output::fit(text, self.sandbox.session_dir())
+        Output::shorten(text, self.sandbox.session_dir())
     }
 }

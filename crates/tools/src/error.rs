@@ -1,26 +1,14 @@
-//! Settings that the tools can't work with.
+//! The errors of setting up the tools.
 
-use std::io;
-use std::path::PathBuf;
+use tenax_sandbox::SandboxError;
 
-/// Why the tools can't be set up as asked. `setting` is where the path came from.
+/// A reason why the tools can't be set up as the config asks.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolsError {
-    #[error(
-        "{setting}: {path} would give commands Tenax's own config, keys or database (in {home}); \
-         choose a folder that doesn't hold them"
-    )]
-    HoldsHome { setting: &'static str, path: PathBuf, home: PathBuf },
+    #[error(transparent)]
+    Sandbox(#[from] SandboxError),
 
-    #[error("{setting}: can't use {path}: {cause}; create it, fix its permissions or choose another")]
-    Unusable { setting: &'static str, path: PathBuf, cause: io::Error },
-
+    /// A setting of the web tools or of an MCP server can't work. The text names it, and the cure.
     #[error("{0}")]
     Setting(String),
-
-    #[error(
-        "tools.network is off, but this system can't enforce that (it takes Landlock on Linux 6.7 or \
-         later); remove the setting or upgrade"
-    )]
-    NetworkUnenforceable,
 }

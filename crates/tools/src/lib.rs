@@ -1,4 +1,5 @@
-//! The agent's tools and their sandbox. It depends only on `tenax-core` and `tenax-net`.
+//! The agent's shell, file, web and MCP tools. It depends only on `tenax-core`, `tenax-net` and
+//! `tenax-sandbox`.
 //!
 //! `shell`, `process`, `files`, `web` and `mcp` hold the tools, each of which implements
 //! [`Tool`](tenax_core::tool::Tool). A new tool is one file, and one line in [`Tools::builtin`].
@@ -6,7 +7,6 @@
 mod approval;
 mod background;
 mod check;
-mod command;
 mod config;
 mod context;
 mod destructive;
@@ -15,15 +15,17 @@ mod files;
 mod mcp;
 mod probe;
 mod process;
-mod sandbox;
-mod session_dir;
+mod prompt_file;
+mod regular_file;
 mod shell;
 mod skills;
 mod surroundings;
 mod tools;
 mod web;
 
-pub use crate::config::{Approvals, Credential, Network, ToolsConfig, WebConfig};
+pub use tenax_sandbox::{Credential, Network, SandboxError};
+
+pub use crate::config::{Approvals, ToolsConfig, WebConfig};
 pub use crate::error::ToolsError;
 pub use crate::files::READ_FILE;
 pub use crate::mcp::McpConfig;

@@ -1,34 +1,32 @@
 //! A sandbox to try out, beside the one that a daemon may be using.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tempfile::TempDir;
+use tenax_sandbox::command::{self, Ending, ShellState};
+use tenax_sandbox::{Sandbox, SandboxError};
 
-use crate::command::{self, Ending, ShellState};
-use crate::sandbox::Sandbox;
-use crate::{ToolsConfig, ToolsError};
+use crate::config::ToolsConfig;
+use crate::error::ToolsError;
 
-/// Like the agent's sandbox, but with a `HOME` of its own, because a first command furnishes that anew.
+/// A sandbox for `tenax doctor` to try. It is like the agent's, but has a `HOME` of its own, because
+/// a sandbox's first command rewrites the files there.
 pub struct SandboxProbe {
-    sandbox: Arc<Sandbox>,
+    sandbox: Sandbox,
     _private_home: TempDir,
 }
 
 impl SandboxProbe {
-    /// `home` is Tenax's home.
+    /// Builds the sandbox that `config` describes. `home` is Tenax's home.
     pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
-        let private_home = TempDir::with_prefix_in("trial-", home).map_err(|cause| ToolsError::Unusable {
-            setting: "TENAX_HOME",
-            path: home.into(),
-            cause,
-        })?;
-        let sandbox = Arc::new(Sandbox::with_private_home(config, home, private_home.path())?);
+        let private_home = TempDir::with_prefix_in("trial-", home)
+            .map_err(|cause| SandboxError::Unusable { setting: "TENAX_HOME", path: home.into(), cause })?;
+        let sandbox = Sandbox::with_private_home(&config.sandbox(), home, private_home.path())?;
         Ok(Self { sandbox, _private_home: private_home })
     }
 
-    /// What the script printed, and after a failure how it ended too.
+    /// Runs a script, and returns what it printed. After a failure it also says how the script ended.
     pub async fn run(&self, script: &str, limit: Duration) -> Result<String, String> {
         let outcome = command::run(&self.sandbox, &ShellState::default(), script, limit).await;
         let outcome = outcome.map_err(|cause| format!("it could not be started: {cause}"))?;
@@ -39,7 +37,7 @@ impl SandboxProbe {
         }
     }
 
-    /// Whether a command can open the file or folder.
+    /// Returns whether a command can open the file or folder.
     pub async fn can_read(&self, path: &Path, limit: Duration) -> Result<bool, String> {
         let path =
             path.to_str().and_then(|path| shlex::try_quote(path).ok()).ok_or("its path is not UTF-8")?;
@@ -47,7 +45,7 @@ impl SandboxProbe {
         Ok(self.run(&script, limit).await?.ends_with("open"))
     }
 
-    /// Whether commands are meant to find Tenax's home shut. If not, one of the warnings says why.
+    /// Returns whether Tenax's home is meant to be closed to commands. If not, a warning says why.
     pub fn guards_home(&self) -> bool {
         self.sandbox.guards_home()
     }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_sandbox::command::{self, Ending, ShellState};
 
 use crate::approval::Effect;
-use crate::command::{self, Ending, ShellState};
 use crate::context::Context;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -23,7 +23,7 @@ pub struct Arguments {
     background: bool,
 }
 
-/// Models that fill in every argument write 0 for "no opinion".
+/// Reads a time limit. A 0 counts as none, since some models fill in every argument.
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
     let seconds: f64 = tenax_core::arguments::scalar(deserializer)?;
     Ok((seconds > 0.0).then(|| Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64()))))
@@ -99,7 +99,7 @@ impl Tool for Shell<'_> {
             let separator = if text.is_empty() { "" } else { "\n" };
             text.extend([separator, "[", note, "]"]);
         };
-        sandbox.explain(&outcome.output, succeeded).into_iter().for_each(&mut note);
+        sandbox.denial_hints(&outcome.output, succeeded).into_iter().for_each(&mut note);
         if let Some(left) = outcome.state.filter(|left| *left != state) {
             match left.save(sandbox) {
                 Ok(()) if left.folder == state.folder => {}

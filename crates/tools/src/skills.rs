@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use serde::Deserialize;
 use tenax_core::surroundings::Skill;
+use tenax_sandbox::SandboxError;
 
-use crate::surroundings;
+use crate::prompt_file;
 
-pub const SKILLS: &str = "skills";
+const SKILLS: &str = "skills";
 const DEEPEST: usize = 4;
 
 #[derive(Deserialize)]
@@ -19,8 +20,14 @@ struct FrontMatter {
     description: String,
 }
 
-/// What commands must be able to read. People link skills in from elsewhere.
-pub fn folders(home: &Path) -> Vec<PathBuf> {
+/// Creates the folder of skills, so that commands can read those that are added to it later.
+pub fn create_folder(home: &Path) -> Result<(), SandboxError> {
+    let path = home.join(SKILLS);
+    fs::create_dir_all(&path).map_err(|cause| SandboxError::Unusable { setting: "TENAX_HOME", path, cause })
+}
+
+/// Lists the folders that commands must be able to read, with the skills that are linked from elsewhere.
+pub fn readable_folders(home: &Path) -> Vec<PathBuf> {
     let root = home.join(SKILLS);
     let Some(root) = (if root.is_symlink() { direct_target(&root) } else { Some(root) }) else {
         return Vec::new();
@@ -31,21 +38,21 @@ pub fn folders(home: &Path) -> Vec<PathBuf> {
     links.filter_map(|link| direct_target(link.path())).chain([root.clone()]).collect()
 }
 
-/// `None` if the way there has another link, which a command may have planted.
+/// Returns a link's target, unless the way there has another link, which a command may have planted.
 fn direct_target(link: &Path) -> Option<PathBuf> {
     let target = link.parent()?.join(fs::read_link(link).ok()?);
     let is_direct = !target.components().as_path().ancestors().any(Path::is_symlink);
     target.canonicalize().ok().filter(|_| is_direct)
 }
 
-/// In the order of their paths.
+/// Lists every `SKILL.md`, in the order of their paths.
 pub fn files(home: &Path) -> Vec<PathBuf> {
     let entries = walk(&home.join(SKILLS)).follow_links(true).build().flatten();
     let files = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case("SKILL.md"));
     files.map(ignore::DirEntry::into_path).collect()
 }
 
-/// One that can't be read is logged and left out.
+/// Reads the skills in `files`. One that can't be read is logged and left out.
 pub fn read_all(files: &[PathBuf]) -> Vec<Skill> {
     let read = |file: &PathBuf| {
         read(file).inspect_err(|cause| tracing::warn!("{} is left out: {cause}", file.display())).ok()
@@ -60,7 +67,7 @@ fn walk(root: &Path) -> WalkBuilder {
 }
 
 fn read(file: &Path) -> Result<Skill, String> {
-    let text = surroundings::read(file).map_err(|error| match error.kind() {
+    let text = prompt_file::read(file).map_err(|error| match error.kind() {
         ErrorKind::PermissionDenied => {
             format!("{error}; behind a link, add its real folder to tools.read_paths")
         }

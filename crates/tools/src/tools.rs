@@ -13,17 +13,17 @@ use tenax_core::surroundings::Surroundings;
 use tenax_core::terms::Folder;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::wait::Wake;
+use tenax_sandbox::{Network, Sandbox};
 
-use crate::config::{Network, ToolsConfig};
+use crate::config::ToolsConfig;
 use crate::context::Context;
 use crate::error::ToolsError;
 use crate::files::{self, EditFile, ReadFile, Search, WriteFile};
 use crate::mcp::{McpConfig, Servers};
 use crate::process::ProcessTool;
-use crate::sandbox::Sandbox;
 use crate::shell::Shell;
 use crate::web::{Engine, PublicClient, WebFetch, WebSearch};
-use crate::{check, surroundings};
+use crate::{check, skills, surroundings};
 
 /// The tools, set up to work in one folder for one session. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -38,9 +38,11 @@ pub struct Tools {
 impl Tools {
     /// Checks the configured paths and creates the workspace. `home` is Tenax's home.
     pub fn new(config: &ToolsConfig, home: &Path) -> Result<Self, ToolsError> {
+        let sandbox = Sandbox::new(&config.sandbox(), home)?;
+        skills::create_folder(sandbox.home())?;
         let context = Context {
             session: SessionId(0),
-            sandbox: Arc::new(Sandbox::new(config, home)?),
+            sandbox,
             processes: Arc::default(),
             approvals: config.approvals,
             timeout: config.timeout,
@@ -49,7 +51,7 @@ impl Tools {
             context,
             network: config.network,
             web_client: Arc::new(PublicClient::new(&config.web.private_hosts)),
-            search_engine: Engine::of(&config.web)?.map(Arc::new),
+            search_engine: Engine::from_config(&config.web)?.map(Arc::new),
             mcp_servers: Arc::default(),
         })
     }
@@ -63,13 +65,13 @@ impl Tools {
     /// Returns the same tools with `folder` in place of the workspace. A folder that holds Tenax's
     /// home is refused.
     pub fn in_folder(&self, folder: &Path) -> Result<Self, ToolsError> {
-        let sandbox = Arc::new(self.context.sandbox.in_folder(folder)?);
+        let sandbox = self.context.sandbox.in_folder(folder)?;
         Ok(Self { context: Context { sandbox, ..self.context.clone() }, ..self.clone() })
     }
 
     /// Returns the same tools with the shell state and the background processes of `session`.
     pub fn for_session(&self, session: SessionId, folder: &Folder) -> Result<Self, ToolsError> {
-        let sandbox = Arc::new(self.context.sandbox.for_session(session, folder)?);
+        let sandbox = self.context.sandbox.for_session(session, folder)?;
         Ok(Self { context: Context { session, sandbox, ..self.context.clone() }, ..self.clone() })
     }
 
@@ -103,7 +105,7 @@ impl Tools {
 
     /// Returns whether one of the MCP servers may turn out to have a tool of this name.
     pub fn may_be_mcp_tool(&self, name: &str) -> bool {
-        self.mcp_servers.could_offer(name)
+        self.mcp_servers.may_have_tool(name)
     }
 
     /// Returns the folder in which a session's shell starts.

@@ -11,7 +11,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::terms::{Folder, Terms};
 use tenax_http::api::Session;
 use tenax_terminal::{Connection, Options};
-use tenax_tools::{Tools, ToolsError};
+use tenax_tools::{SandboxError, Tools, ToolsError};
 use tokio::signal::unix::SignalKind;
 
 use self::in_process::InProcess;
@@ -70,7 +70,7 @@ fn chat_here(tools: &Tools) -> Result<ChatKey> {
             let path = tools.folder().to_str().context("this folder's name is not UTF-8; work in another")?;
             Ok(ChatKey::new(PLATFORM, path))
         }
-        Err(ToolsError::HoldsHome { .. }) => {
+        Err(ToolsError::Sandbox(SandboxError::HoldsHome { .. })) => {
             eprintln!(
                 "This folder holds Tenax's own files, so the agent works in {}.",
                 tools.folder().display()

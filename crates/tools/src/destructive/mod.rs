@@ -5,10 +5,11 @@ mod words;
 
 use std::collections::BTreeSet;
 
-use self::words::Simple;
-use crate::command::LONGEST_COMMAND;
+use tenax_sandbox::command::LONGEST_COMMAND;
 
-/// How many levels of `sh -c` and `eval` are read.
+use self::words::SimpleCommand;
+
+/// The number of levels of `sh -c` and `eval` that are read.
 const DEEPEST: usize = 8;
 
 const SHELLS: &[&str] = &["bash", "dash", "sh", "zsh"];
@@ -27,7 +28,8 @@ enum Harm {
     RecursiveDelete,
 }
 
-/// Names every kind of harm in `script`, so that a standing approval of one doesn't cover another.
+/// Returns why `script` needs approval, if it does. The reason names every kind of harm in it, so
+/// that a standing approval of one doesn't cover another.
 pub fn reason(script: &str) -> Option<String> {
     let mut harms = BTreeSet::new();
     // A longer one is never run.
@@ -45,7 +47,7 @@ pub fn reason(script: &str) -> Option<String> {
 
 fn scan(script: &str, depth: usize, harms: &mut BTreeSet<Harm>) {
     let Some(depth) = depth.checked_sub(1) else { return };
-    for Simple { words, input } in words::split(script) {
+    for SimpleCommand { words, input } in words::split(script) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let Some((program, arguments)) = invocation(&words) else { continue };
         match program {
@@ -63,7 +65,7 @@ fn scan(script: &str, depth: usize, harms: &mut BTreeSet<Harm>) {
     }
 }
 
-/// The program that `words` run and its arguments, looking past assignments, keywords and wrappers.
+/// Returns the program that `words` run and its arguments, past any assignments, keywords and wrappers.
 fn invocation<'a>(words: &'a [&'a str]) -> Option<(&'a str, &'a [&'a str])> {
     let mut at = words.iter().position(|word| !KEYWORDS.contains(word) && !word.contains('='))?;
     if WRAPPERS.contains(&name(words[at])) {

@@ -5,14 +5,14 @@ use std::mem::{replace, take};
 use std::str::Chars;
 
 /// One program with its arguments, unquoted but not expanded.
-pub struct Simple {
+pub struct SimpleCommand {
     pub words: Vec<String>,
-    /// Its here-documents.
+    /// The text of its here-documents.
     pub input: String,
 }
 
-/// Every simple command in `script`, those in substitutions and subshells included.
-pub fn split(script: &str) -> Vec<Simple> {
+/// Lists every simple command in `script`, those in substitutions and subshells included.
+pub fn split(script: &str) -> Vec<SimpleCommand> {
     let mut splitter = Splitter {
         chars: script.chars().peekable(),
         level: Level::default(),
@@ -34,14 +34,15 @@ struct Splitter<'a> {
     outer: Vec<Level>,
     /// The here-documents that start on the next line: the index of its command, and its last line.
     heredocs: Vec<(usize, String)>,
-    commands: Vec<Simple>,
+    commands: Vec<SimpleCommand>,
 }
 
+/// The state of the parse within one pair of parentheses or backticks, or outside them all.
 #[derive(Default)]
 struct Level {
     closer: Option<char>,
     in_double_quotes: bool,
-    /// In `((…))`, where `<<` is a shift.
+    /// Whether this is within `((…))`, where `<<` is a shift.
     in_arithmetic: bool,
     word: String,
     word_is_delimiter: bool,
@@ -107,7 +108,7 @@ impl Splitter<'_> {
         self.end_word();
         let index = self.commands.len();
         self.heredocs.extend(self.level.delimiters.drain(..).map(|delimiter| (index, delimiter)));
-        self.commands.push(Simple { words: take(&mut self.level.words), input: String::new() });
+        self.commands.push(SimpleCommand { words: take(&mut self.level.words), input: String::new() });
     }
 
     fn read_heredocs(&mut self) {

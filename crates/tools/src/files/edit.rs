@@ -10,9 +10,10 @@ use serde_json::json;
 use tenax_core::arguments::scalar;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use super::{BOM, CHANGING, in_sandbox, open, overwrite};
+use super::access::{BOM, WRITE_LOCK, in_sandbox};
 use crate::approval::Effect;
 use crate::context::Context;
+use crate::regular_file::{open, overwrite};
 
 const LARGEST_FILE: usize = 16 << 20;
 
@@ -26,6 +27,7 @@ pub struct Arguments {
     replace_all: bool,
 }
 
+/// A reason why an edit is not made.
 #[derive(Debug, thiserror::Error)]
 enum Refusal {
     #[error("old_text is empty; to create or overwrite a file, use write_file")]
@@ -97,7 +99,7 @@ impl Tool for EditFile<'_> {
 
 impl Arguments {
     fn change(&self, path: &Path) -> io::Result<String> {
-        let _alone = CHANGING.lock();
+        let _lock = WRITE_LOCK.lock();
         let mut file = open(path, OpenOptions::new().read(true).write(true))?;
         let mut bytes = Vec::new();
         if (&file).take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)? > LARGEST_FILE {
@@ -110,8 +112,8 @@ impl Arguments {
         Ok(format!("Replaced {count} {}.", if count == 1 { "match" } else { "matches" }))
     }
 
-    /// Matches without regard to line endings. New lines end as most of the file's do, and every
-    /// byte outside a match stays as it was.
+    /// Returns the edited text and the number of matches, which are found without regard to line
+    /// endings. New lines end as most of the file's do, and every byte outside a match stays as it was.
     fn apply(&self, text: &str) -> Result<(String, usize), Refusal> {
         let plain = |text: &str| text.trim_start_matches(BOM).replace("\r\n", "\n");
         let (haystack, old, mut new) = (plain(text), plain(&self.old_text), plain(&self.new_text));

@@ -9,19 +9,20 @@ use serde_json::json;
 use tenax_core::arguments::scalar;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use super::{BOM, in_sandbox, open_to_read};
+use super::access::{BOM, in_sandbox};
 use crate::approval::Effect;
 use crate::context::Context;
+use crate::regular_file::open_to_read;
 
 const PAGE_BYTES: usize = 32 * 1024;
-/// Reaching a line means reading all that is before it.
+/// The size of the largest file that is paged, since reaching a line means reading all before it.
 const LARGEST_FILE: u64 = 1 << 30;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Arguments {
     path: String,
-    /// Here and in `max_lines`, 0 means "not given".
+    /// The first line to show. Here and in `max_lines`, 0 means "not given".
     #[serde(default, deserialize_with = "scalar")]
     start_line: usize,
     #[serde(default, deserialize_with = "scalar")]
@@ -97,7 +98,7 @@ fn open_text(path: &Path) -> io::Result<impl BufRead + use<>> {
     Ok(reader)
 }
 
-/// Up to `count` whole lines from line `first` on, and a note if there is more.
+/// Returns up to `count` whole lines from line `first` on, and a note if there is more.
 fn page(mut reader: impl BufRead, first: usize, count: usize) -> io::Result<String> {
     let mut skipped = 0;
     while skipped + 1 < first && reader.skip_until(b'\n')? > 0 {

@@ -13,9 +13,10 @@ use serde_json::json;
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use super::{BOM, in_sandbox, open_to_read};
+use super::access::{BOM, in_sandbox};
 use crate::approval::Effect;
 use crate::context::Context;
+use crate::regular_file::open_to_read;
 
 const MOST_RESULTS: usize = 100;
 const LINE_CHARS: usize = 200;

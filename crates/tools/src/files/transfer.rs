@@ -3,22 +3,19 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use tenax_core::file::{Document, megabytes, safe_name};
+use tenax_sandbox::{Purpose, Sandbox};
 
-use super::{in_sandbox, open_to_read};
-use crate::sandbox::{Reach, Sandbox};
+use super::access::in_sandbox;
+use crate::regular_file::open_to_read;
 
 const UPLOADS: &str = "uploads";
 
 /// Saves a file in `uploads` under a safe form of its name, and returns its path. It never replaces a file.
-pub async fn save_upload(
-    sandbox: &Arc<Sandbox>,
-    Document { name, content }: Document,
-) -> io::Result<PathBuf> {
+pub async fn save_upload(sandbox: &Sandbox, Document { name, content }: Document) -> io::Result<PathBuf> {
     let (folder, name) = (sandbox.folder().join(UPLOADS), safe_name(&name));
-    let saved = sandbox.confine(Reach::Files, move || {
+    let saved = sandbox.confine(Purpose::Files, move || {
         fs::create_dir_all(&folder)?;
         let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
         let mut path = folder.join(&name);
@@ -36,7 +33,7 @@ pub async fn save_upload(
 }
 
 /// Reads the file that the model calls `path`, within the file tools' bounds. The error is for the model.
-pub async fn load(sandbox: &Arc<Sandbox>, path: &str, largest: usize) -> Result<Document, String> {
+pub async fn load(sandbox: &Sandbox, path: &str, largest: usize) -> Result<Document, String> {
     in_sandbox(sandbox, path, "tools.read_paths", move |path| {
         let mut content = Vec::new();
         match open_to_read(path)?.take(largest as u64 + 1).read_to_end(&mut content)? {

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::json;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use super::{CHANGING, in_sandbox, open, overwrite};
+use super::access::{WRITE_LOCK, in_sandbox};
 use crate::approval::Effect;
 use crate::context::Context;
+use crate::regular_file::{open, overwrite};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,7 +52,7 @@ impl Tool for WriteFile<'_> {
     async fn run(&self, arguments: Arguments) -> ToolResult {
         let Arguments { path, content } = arguments;
         in_sandbox(&self.0.sandbox, &path, "tools.write_paths", move |path| {
-            let _alone = CHANGING.lock();
+            let _lock = WRITE_LOCK.lock();
             path.parent().map(fs::create_dir_all).transpose()?;
             // Read access too, or a FIFO with no reader would fail as "no such device".
             let mut file = open(path, OpenOptions::new().read(true).write(true).create(true))?;

@@ -9,9 +9,9 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use url::Url;
 
-use crate::ToolsError;
+use crate::error::ToolsError;
 
-/// It has a `command` or a `url`.
+/// The settings of one MCP server, which has either a `command` or a `url`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct McpConfig {
@@ -20,9 +20,9 @@ pub struct McpConfig {
     pub env: BTreeMap<String, SecretString>,
     pub url: Option<SecretString>,
     pub headers: BTreeMap<String, SecretString>,
-    /// Its calls need no approval.
+    /// Whether its calls run without approval.
     pub trusted: bool,
-    /// For one call.
+    /// The time limit of one call.
     #[serde(deserialize_with = "tenax_core::duration::deserialize")]
     pub timeout: Duration,
 }
@@ -41,14 +41,15 @@ impl Default for McpConfig {
     }
 }
 
-pub enum Way {
+/// The checked settings with which a server is started or reached.
+pub enum Transport {
     Stdio { program: String, args: Vec<SecretString>, env: BTreeMap<String, SecretString>, folder: PathBuf },
     Http { url: Url, headers: HashMap<HeaderName, HeaderValue> },
 }
 
-impl Way {
-    /// A server that fails may repeat what it was given.
-    pub fn scrub(&self, text: String) -> String {
+impl Transport {
+    /// Removes the secrets from `text`, since a server that fails may repeat what it was given.
+    pub fn redact(&self, text: String) -> String {
         let secrets: Vec<&str> = match self {
             Self::Stdio { args, env, .. } => {
                 args.iter().chain(env.values()).map(ExposeSecret::expose_secret).collect()
@@ -64,11 +65,11 @@ impl Way {
 }
 
 impl McpConfig {
-    /// A server starts in `home`, where no command can plant a module for it to load.
-    pub(super) fn way(&self, name: &str, home: &Path) -> Result<Way, ToolsError> {
+    /// Checks the settings. A server starts in `home`, where no command can plant a module for it.
+    pub(super) fn transport(&self, name: &str, home: &Path) -> Result<Transport, ToolsError> {
         let fault = |fault| ToolsError::Setting(format!("mcp_servers.{name} {fault}"));
         match (&self.command, &self.url) {
-            (Some(program), None) if self.headers.is_empty() => Ok(Way::Stdio {
+            (Some(program), None) if self.headers.is_empty() => Ok(Transport::Stdio {
                 program: program.clone(),
                 args: self.args.clone(),
                 env: self.env.clone(),
@@ -80,7 +81,7 @@ impl McpConfig {
                     Some((name.parse().ok()?, value.expose_secret().trim().parse().ok()?))
                 };
                 let headers: Option<_> = self.headers.iter().map(header).collect();
-                Ok(Way::Http {
+                Ok(Transport::Http {
                     url: url.ok_or_else(|| fault("has a url that doesn't begin with http:// or https://"))?,
                     headers: headers
                         .ok_or_else(|| fault("has a header with a character that HTTP forbids"))?,
@@ -104,9 +105,11 @@ mod tests {
             json!({"command": "x", "env": {"KEY": "hunter2-hunter2"}}),
             json!({"url": "http://localhost", "headers": {"Authorization": "Bearer hunter2-hunter2"}}),
         ] {
-            let way =
-                serde_json::from_value::<McpConfig>(server).unwrap().way("one", Path::new("/")).unwrap();
-            assert_eq!(way.scrub("bad key hunter2-hunter2".into()), "bad key …");
+            let transport = serde_json::from_value::<McpConfig>(server)
+                .unwrap()
+                .transport("one", Path::new("/"))
+                .unwrap();
+            assert_eq!(transport.redact("bad key hunter2-hunter2".into()), "bad key …");
         }
     }
 }

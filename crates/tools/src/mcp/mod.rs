@@ -1,7 +1,7 @@
 //! Tools from MCP servers. The servers come only from the config, so they run outside the sandbox.
 
 mod config;
-mod link;
+mod connection;
 mod server;
 mod tool;
 
@@ -21,9 +21,10 @@ use self::tool::McpTool;
 use crate::context::Context;
 use crate::error::ToolsError;
 
-/// How long after the start turns wait for a server's tools. A slower one's join when they come.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// The time after the start for which turns wait for a server's tools. Later ones join when they come.
+const WAIT_FOR_TOOLS: Duration = Duration::from_secs(10);
 
+/// All the configured MCP servers.
 #[derive(Default)]
 pub struct Servers {
     all: Vec<Arc<Server>>,
@@ -45,33 +46,34 @@ impl Servers {
         Ok(Self { all, started: OnceLock::new() })
     }
 
-    /// Gives the time at which the first call started them.
+    /// Starts the servers unless that has been done, and returns when it was.
     pub fn start(&self) -> Instant {
-        let introduce =
-            |server: &Arc<Server>| AbortOnDropHandle::new(tokio::spawn(server.clone().introduce()));
-        self.started.get_or_init(|| (Instant::now(), self.all.iter().map(introduce).collect())).0
+        let list_tools =
+            |server: &Arc<Server>| AbortOnDropHandle::new(tokio::spawn(server.clone().list_tools()));
+        self.started.get_or_init(|| (Instant::now(), self.all.iter().map(list_tools).collect())).0
     }
 
     /// Adds the tools of every server that has listed them in time.
     pub async fn add_tools<'a>(&'a self, context: &'a Context, toolbox: &mut Toolbox<'a>) {
         for server in &self.all {
-            let mut offers = server.offers.subscribe();
-            if let Ok(Ok(offers)) =
-                timeout_at(self.start() + PATIENCE, offers.wait_for(Option::is_some)).await
+            let mut listed = server.listed.subscribe();
+            if let Ok(Ok(listed)) =
+                timeout_at(self.start() + WAIT_FOR_TOOLS, listed.wait_for(Option::is_some)).await
             {
-                for offer in offers.iter().flatten() {
-                    toolbox.add(McpTool { context, server, offer: offer.clone() });
+                for tool in listed.iter().flatten() {
+                    toolbox.add(McpTool { context, server, listed: tool.clone() });
                 }
             }
         }
     }
 
-    pub fn could_offer(&self, tool: &str) -> bool {
+    /// Returns whether the name has the prefix of one of the servers.
+    pub fn may_have_tool(&self, tool: &str) -> bool {
         self.all.iter().any(|server| tool.starts_with(&server.prefix()))
     }
 }
 
-/// Names only: their settings hold secrets.
+/// Shows only the servers' names, since their settings hold secrets.
 impl fmt::Debug for Servers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.all.iter().map(|server| &server.name)).finish()

@@ -12,73 +12,76 @@ use tenax_core::tool::{ToolResult, ToolSpec};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{sleep, timeout};
 
-use super::McpConfig;
-use super::config::Way;
-use super::link::Link;
+use super::config::{McpConfig, Transport};
+use super::connection::Connection;
 use crate::error::ToolsError;
 
-/// The first start of `npx` or `uvx` downloads the server.
+/// The time limit of a server's start. It is long, since `npx` and `uvx` first download the server.
 const LONGEST_START: Duration = Duration::from_secs(120);
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(600);
-/// What every provider allows.
+/// The length of the longest tool name that every provider allows.
 const LONGEST_NAME: usize = 64;
 
+/// One MCP server, with its connection and its tools.
 pub struct Server {
     pub name: String,
     pub trusted: bool,
     timeout: Duration,
-    way: Way,
-    link: Mutex<Option<Arc<Link>>>,
-    /// `None` until the first attempt to list them has ended. They stay listed when the server dies.
-    pub offers: watch::Sender<Option<Vec<Arc<Offer>>>>,
+    transport: Transport,
+    connection: Mutex<Option<Arc<Connection>>>,
+    /// The server's tools, or `None` until the first attempt to list them has ended. They stay listed
+    /// when the server dies.
+    pub listed: watch::Sender<Option<Vec<Arc<ListedTool>>>>,
 }
 
-pub struct Offer {
+/// A tool as a server has listed it.
+pub struct ListedTool {
     pub spec: ToolSpec,
-    /// As the server knows it.
+    /// The server's own name for the tool.
     pub name: String,
 }
 
 impl Server {
     pub fn new(name: &str, config: &McpConfig, home: &Path) -> Result<Self, ToolsError> {
         let McpConfig { trusted, timeout, .. } = *config;
-        let (way, offers) = (config.way(name, home)?, watch::Sender::new(None));
-        Ok(Self { name: name.to_owned(), trusted, timeout, way, link: Mutex::default(), offers })
+        let (transport, listed) = (config.transport(name, home)?, watch::Sender::new(None));
+        Ok(Self { name: name.to_owned(), trusted, timeout, transport, connection: Mutex::default(), listed })
     }
 
-    /// What the names of its tools begin with.
+    /// Returns what the names of its tools begin with.
     pub fn prefix(&self) -> String {
-        portable(&format!("{}__", self.name))
+        portable_name(&format!("{}__", self.name))
     }
 
-    /// Goes on trying until it has the list of tools.
-    pub async fn introduce(self: Arc<Self>) {
+    /// Asks the server for its tools, and goes on trying until it has them.
+    pub async fn list_tools(self: Arc<Self>) {
         let mut back_off = Duration::from_secs(5);
         loop {
-            let listed =
-                async { self.link().await?.service.list_all_tools().await.map_err(|it| it.to_string()) };
+            let listed = async {
+                self.connection().await?.service.list_all_tools().await.map_err(|it| it.to_string())
+            };
             match timeout(LONGEST_START, listed).await.unwrap_or_else(|_| Err("it did not answer".into())) {
-                Ok(tools) => return drop(self.offers.send_replace(Some(self.offers_of(tools)))),
+                Ok(tools) => return drop(self.listed.send_replace(Some(self.describe_tools(tools)))),
                 Err(cause) => {
                     let (name, cause) = (&self.name, self.without_secrets(cause));
                     tracing::error!("the MCP server {name} did not start: {cause}; check mcp_servers.{name}");
                 }
             }
-            self.link.lock().await.take();
-            self.offers.send_replace(Some(Vec::new()));
+            self.connection.lock().await.take();
+            self.listed.send_replace(Some(Vec::new()));
             sleep(back_off).await;
             back_off = LONGEST_BACK_OFF.min(back_off * 2);
         }
     }
 
-    fn offers_of(&self, mut tools: Vec<Tool>) -> Vec<Arc<Offer>> {
+    fn describe_tools(&self, mut tools: Vec<Tool>) -> Vec<Arc<ListedTool>> {
         // The same order at every start keeps the prompt cache.
         tools.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut offers: Vec<Arc<Offer>> = Vec::new();
+        let mut listed: Vec<Arc<ListedTool>> = Vec::new();
         for Tool { name: own_name, description, input_schema, .. } in tools {
-            let mut name = portable(&format!("{}{own_name}", self.prefix()));
-            if name.len() > LONGEST_NAME || offers.iter().any(|offer| offer.spec.name == name) {
-                name = format!("{name:.58}_{}", offers.len());
+            let mut name = portable_name(&format!("{}{own_name}", self.prefix()));
+            if name.len() > LONGEST_NAME || listed.iter().any(|tool| tool.spec.name == name) {
+                name = format!("{name:.58}_{}", listed.len());
             }
             let mut schema = Arc::unwrap_or_clone(input_schema);
             // OpenAI refuses a schema without these.
@@ -89,24 +92,24 @@ impl Server {
                 description: description.unwrap_or_default().into(),
                 parameters: schema.into(),
             };
-            offers.push(Arc::new(Offer { spec, name: own_name.into() }));
+            listed.push(Arc::new(ListedTool { spec, name: own_name.into() }));
         }
-        offers
+        listed
     }
 
-    async fn link(&self) -> Result<Arc<Link>, String> {
-        let mut link = self.link.lock().await;
-        if let Some(link) = link.as_ref().filter(|link| link.is_alive()) {
-            return Ok(link.clone());
+    async fn connection(&self) -> Result<Arc<Connection>, String> {
+        let mut connection = self.connection.lock().await;
+        if let Some(connection) = connection.as_ref().filter(|connection| connection.is_alive()) {
+            return Ok(connection.clone());
         }
-        Ok(link.insert(Arc::new(Link::open(&self.way).await?)).clone())
+        Ok(connection.insert(Arc::new(Connection::open(&self.transport).await?)).clone())
     }
 
-    /// It is never repeated, since it may have had its effect.
+    /// Calls a tool. A call that fails is never repeated, since it may have had its effect.
     pub async fn call(&self, tool: String, arguments: JsonObject) -> ToolResult {
         let call = async {
             let request = CallToolRequestParams::new(tool).with_arguments(arguments);
-            match self.link().await?.service.call_tool(request).await {
+            match self.connection().await?.service.call_tool(request).await {
                 Ok(result) => Ok(read(result)),
                 Err(ServiceError::McpError(refusal)) => Ok(Err(format!("The call was refused: {refusal}"))),
                 Err(broken) => Err(broken.to_string()),
@@ -119,8 +122,8 @@ impl Server {
                 format!("no answer in {} (mcp_servers.{}.timeout)", duration::show(self.timeout), self.name)
             }
         };
-        // Other calls that are under way hold on to the old link until they end.
-        self.link.try_lock().map(|mut link| link.take()).ok();
+        // Other calls that are under way hold on to the old connection until they end.
+        self.connection.try_lock().map(|mut connection| connection.take()).ok();
         Err(format!(
             "The MCP server {} failed, so the outcome is unknown: {cause}. The next call starts it afresh.",
             self.name
@@ -128,11 +131,12 @@ impl Server {
     }
 
     fn without_secrets(&self, cause: String) -> String {
-        headline(&self.way.scrub(cause), 600)
+        headline(&self.transport.redact(cause), 600)
     }
 }
 
-fn portable(name: &str) -> String {
+/// Replaces the characters that some provider refuses in a tool's name.
+fn portable_name(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 

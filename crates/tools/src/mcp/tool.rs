@@ -6,7 +6,7 @@ use rmcp::model::JsonObject;
 use serde_json::Value;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use super::server::{Offer, Server};
+use super::server::{ListedTool, Server};
 use crate::approval::Effect;
 use crate::context::Context;
 
@@ -14,12 +14,12 @@ use crate::context::Context;
 pub struct McpTool<'a> {
     pub context: &'a Context,
     pub server: &'a Server,
-    pub offer: Arc<Offer>,
+    pub listed: Arc<ListedTool>,
 }
 
 impl McpTool<'_> {
     fn describe(&self, arguments: JsonObject) -> String {
-        format!("{}: {} {}", self.server.name, self.offer.name, Value::from(arguments))
+        format!("{}: {} {}", self.server.name, self.listed.name, Value::from(arguments))
     }
 }
 
@@ -27,7 +27,7 @@ impl Tool for McpTool<'_> {
     type Arguments = JsonObject;
 
     fn spec(&self) -> &ToolSpec {
-        &self.offer.spec
+        &self.listed.spec
     }
 
     fn label(&self, arguments: JsonObject) -> Label {
@@ -44,6 +44,6 @@ impl Tool for McpTool<'_> {
 
     async fn run(&self, arguments: JsonObject) -> ToolResult {
         let shorten = |text: String| self.context.shorten(&text);
-        self.server.call(self.offer.name.clone(), arguments).await.map(shorten).map_err(shorten)
+        self.server.call(self.listed.name.clone(), arguments).await.map(shorten).map_err(shorten)
     }
 }

@@ -1,4 +1,4 @@
-//! Which addresses a model may have fetched: public ones, and the hosts that the user has listed.
+//! The rule for the addresses that a model may have fetched: public ones, and the hosts that the user has listed.
 //!
 //! Names are judged as they are resolved for the connection, so they can't change in between.
 
@@ -26,7 +26,7 @@ pub struct NotPublic(String);
 /// An HTTP client that reaches only public addresses and the listed hosts.
 #[derive(Debug)]
 pub struct PublicClient {
-    guard: Arc<Guard>,
+    resolver: Arc<PublicResolver>,
     http: OnceCell<Client>,
 }
 
@@ -36,8 +36,8 @@ impl PublicClient {
             let bare = typed.trim().rsplit("://").next()?;
             Some(Url::parse(&format!("http://{bare}")).ok()?.host_str()?.to_owned())
         };
-        let guard = Guard { private_hosts: private_hosts.iter().filter_map(host).collect() };
-        Self { guard: Arc::new(guard), http: OnceCell::new() }
+        let resolver = PublicResolver { private_hosts: private_hosts.iter().filter_map(host).collect() };
+        Self { resolver: Arc::new(resolver), http: OnceCell::new() }
     }
 
     /// Checks a host that is written as an address. Such a host is never resolved, so the client
@@ -48,27 +48,27 @@ impl PublicClient {
             Some(host @ Host::Ipv6(address)) => (host.to_string(), address.into()),
             Some(Host::Domain(_)) | None => return Ok(()),
         };
-        if is_public(address) || self.guard.private_hosts.contains(&host) {
+        if is_public(address) || self.resolver.private_hosts.contains(&host) {
             Ok(())
         } else {
             Err(NotPublic(host))
         }
     }
 
-    /// Returns the client. It uses no proxy, which would look names up where the guard can't see.
+    /// Returns the client. It uses no proxy, which would look names up where the resolver can't see.
     pub async fn http(&self) -> reqwest::Result<&Client> {
-        let build = async || tenax_net::builder().no_proxy().dns_resolver(self.guard.clone()).build();
+        let build = async || tenax_net::builder().no_proxy().dns_resolver(self.resolver.clone()).build();
         self.http.get_or_try_init(build).await
     }
 }
 
 /// A DNS resolver that leaves out the addresses that are not allowed.
 #[derive(Debug)]
-struct Guard {
+struct PublicResolver {
     private_hosts: Vec<String>,
 }
 
-impl Resolve for Guard {
+impl Resolve for PublicResolver {
     fn resolve(&self, name: Name) -> Resolving {
         let is_listed = self.private_hosts.iter().any(|host| host == name.as_str());
         Box::pin(async move {

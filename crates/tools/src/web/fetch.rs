@@ -14,13 +14,13 @@ use tokio::sync::oneshot;
 use url::Url;
 
 use super::address::PublicClient;
-use super::{LARGEST_BODY, TIMEOUT};
+use super::limits::{LARGEST_BODY, TIMEOUT};
 use crate::approval::Effect;
 use crate::context::Context;
 
 const MOST_REDIRECTS: usize = 10;
-/// Parsing takes the square of a page's depth, and rendering a stack frame for each level. The
-/// longest articles have half as many.
+/// The most tags that are read of a page, which is twice as many as the longest articles have. Parsing
+/// takes the square of a page's depth, and rendering takes a stack frame for each level.
 const MOST_TAGS: usize = 60_000;
 const STACK_BYTES: usize = 256 << 20;
 const LINE_WIDTH: usize = 2000;
@@ -112,7 +112,7 @@ async fn read(response: Response) -> ToolResult {
             text.truncate(end);
             is_whole = false;
         }
-        text = readable(text).await?;
+        text = html_to_text(text).await?;
     }
     if !status.is_success() {
         return Err(format!("HTTP {status}. {}", headline(&text, 500)));
@@ -120,7 +120,8 @@ async fn read(response: Response) -> ToolResult {
     Ok(format!("[{url}]\n{}{}", text.trim(), if is_whole { "" } else { "\n[the page is cut here]" }))
 }
 
-async fn readable(html: String) -> ToolResult {
+/// Turns HTML into text, on a thread whose stack is deep enough for any page.
+async fn html_to_text(html: String) -> ToolResult {
     let (sender, rendered) = oneshot::channel();
     let render = move || {
         let plain = html2text::config::plain().raw_mode(true).allow_width_overflow().no_link_wrapping();

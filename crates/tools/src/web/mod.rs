@@ -3,13 +3,9 @@
 
 mod address;
 mod fetch;
+mod limits;
 mod search;
-
-use std::time::Duration;
 
 pub use self::address::PublicClient;
 pub use self::fetch::WebFetch;
 pub use self::search::{Engine, WebSearch};
-
-const TIMEOUT: Duration = Duration::from_secs(30);
-const LARGEST_BODY: usize = 5 << 20;

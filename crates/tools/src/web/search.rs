@@ -12,7 +12,7 @@ use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
 use url::Url;
 
-use super::{LARGEST_BODY, TIMEOUT};
+use super::limits::{LARGEST_BODY, TIMEOUT};
 use crate::approval::Effect;
 use crate::config::WebConfig;
 use crate::context::Context;
@@ -21,6 +21,7 @@ use crate::error::ToolsError;
 const MOST_RESULTS: usize = 8;
 const BRAVE: &str = "https://api.search.brave.com";
 
+/// The search engine that the config names, with its address and its key.
 #[derive(Debug)]
 pub enum Engine {
     Searxng(Url),
@@ -28,7 +29,8 @@ pub enum Engine {
 }
 
 impl Engine {
-    pub fn of(config: &WebConfig) -> Result<Option<Self>, ToolsError> {
+    /// Returns the configured engine, or `None` if there is none.
+    pub fn from_config(config: &WebConfig) -> Result<Option<Self>, ToolsError> {
         let key = config.brave_api_key.as_ref().filter(|key| !key.expose_secret().trim().is_empty());
         let at = |base: &str, path| {
             let url = Url::parse(&format!("{}{path}", base.trim_end_matches('/').trim_end_matches(path)));

@@ -1,7 +1,6 @@
-use std::os::unix::fs::symlink;
 use std::time::Duration;
 
-use tenax_tools::{Approvals, Credential, Network, ToolsConfig, ToolsError};
+use tenax_tools::{Approvals, Credential, Network, ToolsConfig};
 
 use crate::site::{Site, printed};
 
@@ -55,45 +54,7 @@ async fn configured_variables_reach_commands_but_no_debug_output() {
 }
 
 #[test]
-fn the_workspace_is_created_in_the_home() {
+fn the_workspace_is_where_the_config_says() {
     let site = Site::new();
-    assert_eq!(site.tools("").folder(), site.path("tenax/workspace"));
     assert_eq!(site.tools("workspace: a/b").folder(), site.path("tenax/a/b"));
-    assert!(site.path("tenax/a/b").is_dir());
-}
-
-#[test]
-fn a_path_that_would_expose_tenax_is_refused() {
-    let site = Site::new();
-    symlink(site.path("tenax"), site.path("link")).unwrap();
-    std::fs::remove_file(site.path("tenax/.env")).unwrap();
-    symlink(site.path("outside/note"), site.path("tenax/.env")).unwrap();
-    for yaml in [
-        "workspace: .",
-        "write_paths: [..]",
-        "read_paths: [/]",
-        "read_paths: [../link]",
-        "read_paths: [tenax.db]",
-        "read_paths: [../outside]",
-    ] {
-        let error = site.try_tools(yaml).unwrap_err();
-        assert!(matches!(error, ToolsError::HoldsHome { .. }), "{yaml}: {error}");
-        assert!(error.to_string().contains(yaml.split(':').next().unwrap()), "{yaml}: {error}");
-    }
-}
-
-#[test]
-fn a_path_that_is_missing_is_named() {
-    let error = Site::new().try_tools("write_paths: [absent]").unwrap_err().to_string();
-    assert!(error.starts_with("tools.write_paths") && error.contains("absent"), "{error}");
-}
-
-#[tokio::test]
-async fn another_folder_can_take_the_place_of_the_workspace() {
-    let site = Site::new();
-    let tools = site.tools("").in_folder(&site.path("outside")).unwrap();
-    assert_eq!(printed(&tools, "cat note").await, "hidden");
-    assert!(tools.sandbox_summary().ends_with("outside"));
-    assert!(matches!(tools.in_folder(&site.path("")), Err(ToolsError::HoldsHome { .. })));
-    assert!(matches!(tools.in_folder(&site.path("outside/note")), Err(ToolsError::Unusable { .. })));
 }

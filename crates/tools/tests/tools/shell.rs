@@ -73,6 +73,13 @@ async fn a_command_that_cannot_be_started_says_why() {
 }
 
 #[tokio::test]
+async fn the_model_is_told_of_processes_that_a_command_left_behind() {
+    let site = Site::new();
+    let text = printed(&site.tools(""), "sleep 600 & echo done").await;
+    assert_eq!(text, "done\n[processes left in the background were ended]");
+}
+
+#[tokio::test]
 async fn a_deleted_workspace_comes_back() {
     let site = Site::new();
     let tools = site.tools("");

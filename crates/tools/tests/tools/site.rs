@@ -72,33 +72,3 @@ pub async fn printed(tools: &Tools, command: &str) -> String {
 pub fn assert_fails(output: &ToolOutput, naming: &str) {
     assert!(output.failed && output.text.contains(naming), "expected `{naming}` in {output:?}");
 }
-
-/// Tests that need a process of their own run themselves again, as the daemon.
-#[cfg(target_os = "linux")]
-pub mod daemon {
-    use std::process::Command;
-    use std::{env, thread};
-
-    use super::*;
-
-    const SITE: &str = "TENAX_TEST_SITE";
-
-    pub fn command(site: &Site) -> Command {
-        let mut command = Command::new(env::current_exe().unwrap());
-        command.args([thread::current().name().unwrap(), "--exact", "--include-ignored"]);
-        command.env(SITE, site.path(""));
-        command
-    }
-
-    /// `Some` in the second run only.
-    pub fn tools(yaml: &str) -> Option<Tools> {
-        let home = PathBuf::from(env::var_os(SITE)?).join("tenax");
-        Some(Tools::new(&serde_saphyr::from_str(&format!("{{{yaml}}}")).unwrap(), &home).unwrap())
-    }
-
-    #[track_caller]
-    pub fn assert_passes(command: &mut Command) {
-        let report = String::from_utf8(command.output().unwrap().stdout).unwrap();
-        assert!(report.contains("ok. 1 passed"), "{report}");
-    }
-}

@@ -6,12 +6,13 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use rustix::fs::{CWD, Mode, mkfifoat};
-use serde_json::json;
+use tenax_sandbox::SandboxConfig;
+use tenax_sandbox::command::Ending;
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::unix::pipe;
 use tokio::time::timeout;
 
-use crate::site::{Site, assert_fails, daemon, printed, run, shell};
+use crate::site::{Site, daemon, printed, run, run_within};
 
 const GRANDCHILD: &str = "(sh -c 'trap \"\" TERM HUP; echo up; touch up; exec sleep 600' >pulse &)";
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -42,11 +43,11 @@ impl Pulse {
 #[tokio::test]
 async fn dropping_the_call_kills_grandchildren() {
     let site = Site::new();
-    let tools = site.tools("");
-    let mut pulse = Pulse::new(tools.folder());
+    let sandbox = site.sandbox();
+    let mut pulse = Pulse::new(sandbox.folder());
     let command = format!("{GRANDCHILD}; sleep 600");
     tokio::select! {
-        output = shell(&tools, &command) => panic!("{output:?}"),
+        output = run(&sandbox, &command) => panic!("{output:?}"),
         () = pulse.started() => {}
     }
     pulse.ended().await;
@@ -56,11 +57,11 @@ async fn dropping_the_call_kills_grandchildren() {
 async fn dropping_the_call_kills_a_child_that_has_started_its_own_group() {
     for ending in ["", "; true"] {
         let site = Site::new();
-        let tools = site.tools("");
-        let mut pulse = Pulse::new(tools.folder());
+        let sandbox = site.sandbox();
+        let mut pulse = Pulse::new(sandbox.folder());
         let command = format!("timeout 90 sh -c 'exec >pulse; echo up; exec sleep 90'{ending}");
         tokio::select! {
-            output = shell(&tools, &command) => panic!("{output:?}"),
+            output = run(&sandbox, &command) => panic!("{output:?}"),
             () = pulse.started() => {}
         }
         pulse.ended().await;
@@ -70,10 +71,11 @@ async fn dropping_the_call_kills_a_child_that_has_started_its_own_group() {
 #[tokio::test]
 async fn a_time_out_kills_grandchildren_and_keeps_the_output() {
     let site = Site::new();
-    let tools = site.tools("");
-    let mut pulse = Pulse::new(tools.folder());
-    let arguments = json!({"command": format!("echo so far; {GRANDCHILD}; sleep 600"), "timeout_seconds": 2});
-    assert_fails(&run(&tools, "shell", arguments).await, "so far\n[timed out");
+    let sandbox = site.sandbox();
+    let mut pulse = Pulse::new(sandbox.folder());
+    let limit = Duration::from_secs(2);
+    let outcome = run_within(&sandbox, &format!("echo so far; {GRANDCHILD}; sleep 600"), limit).await;
+    assert_eq!((outcome.output.lines().next(), outcome.ending), (Some("so far"), Ending::TimedOut(limit)));
     pulse.started().await;
     pulse.ended().await;
 }
@@ -81,22 +83,22 @@ async fn a_time_out_kills_grandchildren_and_keeps_the_output() {
 #[tokio::test]
 async fn a_background_child_that_holds_the_output_is_ended_and_mentioned() {
     let site = Site::new();
-    let tools = site.tools("");
-    let mut pulse = Pulse::new(tools.folder());
-    let text = printed(&tools, &format!("{GRANDCHILD}; until [ -e up ]; do :; done; echo done")).await;
-    assert_eq!(text, "done\n[processes left in the background were ended]");
+    let sandbox = site.sandbox();
+    let mut pulse = Pulse::new(sandbox.folder());
+    let outcome = run(&sandbox, &format!("{GRANDCHILD}; until [ -e up ]; do :; done; echo done")).await;
+    assert_eq!((outcome.output.as_str(), outcome.left_processes), ("done\n", true));
     pulse.started().await;
     pulse.ended().await;
 }
 
 #[tokio::test]
 async fn killing_the_daemon_kills_grandchildren() {
-    if let Some(tools) = daemon::tools("") {
-        shell(&tools, &format!("{GRANDCHILD}; sleep 600")).await;
+    if let Some(sandbox) = daemon::sandbox(SandboxConfig::default()) {
+        run(&sandbox, &format!("{GRANDCHILD}; sleep 600")).await;
         return;
     }
     let site = Site::new();
-    let mut pulse = Pulse::new(site.tools("").folder());
+    let mut pulse = Pulse::new(site.sandbox().folder());
     let mut daemon = daemon::command(&site).stdout(Stdio::null()).spawn().unwrap();
     pulse.started().await;
     daemon.kill().unwrap();
@@ -106,12 +108,12 @@ async fn killing_the_daemon_kills_grandchildren() {
 
 #[tokio::test]
 async fn calls_leave_no_zombies_whenever_they_are_dropped() {
-    let Some(tools) = daemon::tools("") else {
+    let Some(sandbox) = daemon::sandbox(SandboxConfig::default()) else {
         return daemon::assert_passes(&mut daemon::command(&Site::new()));
     };
-    printed(&tools, "true").await;
+    printed(&sandbox, "true").await;
     for millis in 0..20 {
-        timeout(Duration::from_millis(millis), shell(&tools, "sleep 600")).await.unwrap_err();
+        timeout(Duration::from_millis(millis), run(&sandbox, "sleep 600")).await.unwrap_err();
     }
     let no_children = async {
         use rustix::process::{WaitId, WaitIdOptions as Options, waitid};

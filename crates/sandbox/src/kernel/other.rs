@@ -1,9 +1,9 @@
-//! Systems other than Linux have no sandbox, and approvals stand in for it.
+//! The kernel's part on systems other than Linux, which have no sandbox. Approvals stand in for it.
 
 use std::io;
 
-use super::bounds::Grant;
-use crate::Network;
+use crate::config::Network;
+use crate::grants::Grant;
 
 pub fn landlock_version() -> Option<u8> {
     None

@@ -3,7 +3,6 @@
 //! A command lives in a process group of its own, which is killed when the command exits, when its
 //! time is up, when the future is dropped and when the daemon dies.
 
-mod capture;
 mod group;
 mod state;
 
@@ -12,7 +11,6 @@ use std::fs::File;
 use std::io::{self, PipeWriter, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::Arc;
 use std::time::Duration;
 
 use tenax_core::duration;
@@ -20,12 +18,12 @@ use tokio::net::unix::pipe;
 use tokio::process::Command;
 use tokio::time::timeout;
 
-pub use self::capture::{Capture, Output};
 pub use self::group::{Group, Job};
 pub use self::state::ShellState;
-use crate::sandbox::{Reach, Sandbox};
+use crate::output::{Capture, Output};
+use crate::sandbox::{Purpose, Sandbox};
 
-/// Under the 128 KiB that Linux allows one argument.
+/// The length of the longest command, in bytes. It is under the 128 KiB that Linux allows one argument.
 pub const LONGEST_COMMAND: usize = 120_000;
 
 /// How long to wait for output that trails the shell's exit, as that of `> >(tee log)` does.
@@ -47,6 +45,8 @@ tenax_command=$1
 shift
 eval "$tenax_command""#;
 
+/// The result of a command that has ended.
+#[derive(Debug)]
 pub struct Outcome {
     /// Stdout and stderr as they were written, without the middle if they were long.
     pub output: String,
@@ -84,7 +84,7 @@ impl From<ExitStatus> for Ending {
 }
 
 pub async fn run(
-    sandbox: &Arc<Sandbox>,
+    sandbox: &Sandbox,
     state: &ShellState,
     script: &str,
     limit: Duration,
@@ -97,11 +97,11 @@ pub struct Running {
     job: Job,
     capture: Capture<pipe::Receiver>,
     report: File,
-    sandbox: Arc<Sandbox>,
+    sandbox: Sandbox,
 }
 
 impl Running {
-    pub async fn start(sandbox: &Arc<Sandbox>, state: &ShellState, script: &str) -> io::Result<Self> {
+    pub async fn start(sandbox: &Sandbox, state: &ShellState, script: &str) -> io::Result<Self> {
         if script.len() > LONGEST_COMMAND {
             return Err(io::Error::other(format!(
                 "it is over {LONGEST_COMMAND} bytes long; put it in a file"
@@ -141,7 +141,7 @@ impl Running {
 }
 
 async fn spawn(
-    sandbox: &Arc<Sandbox>,
+    sandbox: &Sandbox,
     state: &ShellState,
     script: &str,
     output: PipeWriter,
@@ -160,7 +160,7 @@ async fn spawn(
     launcher.env_clear().envs(sandbox.environment()).current_dir(state.folder(sandbox));
     // Not as variables yet: one such as LD_PRELOAD would act before the gate opens.
     launcher.env("TENAX_VARIABLES", state.script());
-    let shell = sandbox.confine(Reach::Command, move || launcher.spawn()).await?;
+    let shell = sandbox.confine(Purpose::Command, move || launcher.spawn()).await?;
     // Only now may the script start. The thread that spawned it was in its sandbox, and while that
     // thread lived the script could have signalled the daemon or read its memory through it.
     opener.write_all(b"\n")?;

@@ -1,7 +1,12 @@
 //! What people and models are told about the sandbox.
 
-use super::{SIGNALS_SINCE, SOCKET_FILES_SINCE, Sandbox, UDP_SINCE};
-use crate::Network;
+use crate::config::Network;
+use crate::sandbox::Sandbox;
+
+// The versions of Landlock that brought the rules that we warn about.
+const SIGNALS_SINCE: u8 = 6;
+const SOCKET_FILES_SINCE: u8 = 9;
+const UDP_SINCE: u8 = 10;
 
 const DENIED: &[&str] = &["permission denied", "permissiondenied", "eacces", "operation not permitted"];
 const OFFLINE: &[&str] = &["connect", "resolv", "resolution", "network", "socket", "eai_again"];
@@ -9,15 +14,17 @@ const NO_LOGIN: &[&str] =
     &["could not read username", "(publickey", "host key verification", "gh auth login"];
 
 impl Sandbox {
+    /// Describes the sandbox in one line.
     pub fn summary(&self) -> String {
-        let folder = self.folder.display();
-        let network = if self.policy.network == Network::On { "on" } else { "off" };
+        let folder = self.folder().display();
+        let network = if self.policy.config.network == Network::On { "on" } else { "off" };
         match self.policy.landlock {
             Some(version) => format!("Landlock v{version}, network {network}, working in {folder}"),
             None => format!("none on this system, working in {folder}"),
         }
     }
 
+    /// Lists the ways in which the sandbox protects less than the user would expect.
     pub fn warnings(&self) -> Vec<String> {
         let Some(version) = self.policy.landlock else {
             return vec![
@@ -27,7 +34,7 @@ impl Sandbox {
             ];
         };
         let mut warnings = Vec::new();
-        if let Some(shared) = self.policy.bounds.shared_folder_holding_home() {
+        if let Some(shared) = self.policy.paths.shared_folder_holding_home() {
             warnings.push(format!(
                 "Tenax's home is under {shared}, where commands can read and change its config, keys and \
                  database. Set TENAX_HOME to a folder elsewhere."
@@ -39,7 +46,7 @@ impl Sandbox {
                  included. Linux 6.12 or later stops that."
             ));
         }
-        if self.policy.network == Network::Off && version < UDP_SINCE {
+        if self.policy.config.network == Network::Off && version < UDP_SINCE {
             let open = if version < SOCKET_FILES_SINCE { "UDP or Unix socket files" } else { "UDP" };
             warnings.push(format!(
                 "On this kernel tools.network: off stops TCP, but not {open}. Linux 7.2 or later does."
@@ -48,13 +55,14 @@ impl Sandbox {
         warnings
     }
 
-    /// The settings that could lift a denial in a command's output. The kernel doesn't tell us what
-    /// it refused, so this goes by what programs usually print.
-    pub fn explain(&self, output: &str, succeeded: bool) -> Vec<&'static str> {
+    /// Names the settings that could lift a denial in a command's output. The kernel doesn't tell us
+    /// what it refused, so this goes by what programs usually print.
+    pub fn denial_hints(&self, output: &str, succeeded: bool) -> Vec<&'static str> {
         let output = output.to_lowercase();
         let mentions = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
         let denied = self.is_enforced() && mentions(DENIED);
-        let offline = self.policy.network == Network::Off && (denied || !succeeded && mentions(OFFLINE));
+        let offline =
+            self.policy.config.network == Network::Off && (denied || !succeeded && mentions(OFFLINE));
         let hints = [
             (
                 denied,

@@ -4,9 +4,9 @@ use crate::site::{Site, printed};
 
 async fn last_line(script: &str) -> String {
     let site = Site::new();
-    let tools = site.tools("");
-    assert!(tools.sandbox_summary().starts_with("Landlock"));
-    printed(&tools, &format!("set -e\n{script}")).await.lines().last().unwrap().to_owned()
+    let sandbox = site.sandbox();
+    assert!(sandbox.summary().starts_with("Landlock"));
+    printed(&sandbox, &format!("set -e\n{script}")).await.lines().last().unwrap().to_owned()
 }
 
 #[tokio::test]

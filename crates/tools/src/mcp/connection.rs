@@ -14,39 +14,40 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use secrecy::ExposeSecret;
 use tenax_core::text::{headline, tail};
+use tenax_sandbox::command::{Group, Job};
+use tenax_sandbox::{Capture, Output};
 use tokio::process::Command;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::config::Way;
-use crate::command::{Capture, Group, Job, Output};
+use super::config::Transport;
 
-/// Without these few programs can start. The daemon's other variables hold its keys.
+/// The variables that a server inherits, without which few programs start. The others hold our keys.
 const INHERITED: [&str; 6] = ["HOME", "LANG", "LOGNAME", "PATH", "TMPDIR", "USER"];
-const LAST_WORDS: Duration = Duration::from_millis(250);
+const WAIT_FOR_STDERR: Duration = Duration::from_millis(250);
 
-/// Dropping it ends the server's processes.
-pub struct Link {
+/// An open connection to an MCP server. Dropping it ends the server's processes.
+pub struct Connection {
     pub service: RunningService<RoleClient, ()>,
     _process: Option<(Job, AbortOnDropHandle<()>)>,
 }
 
-impl Link {
-    pub async fn open(way: &Way) -> Result<Self, String> {
-        match way {
-            Way::Stdio { program, args, env: own, folder } => {
+impl Connection {
+    pub async fn open(transport: &Transport) -> Result<Self, String> {
+        match transport {
+            Transport::Stdio { program, args, env: own, folder } => {
                 let mut command = Command::new(program);
                 command.args(args.iter().map(ExposeSecret::expose_secret)).current_dir(folder).env_clear();
                 command.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
                 command.envs(own.iter().map(|(name, value)| (name, value.expose_secret())));
-                Self::spawn(program, command, way).await
+                Self::spawn(program, command, transport).await
             }
-            Way::Http { url, headers } => Self::dial(url, headers).await,
+            Transport::Http { url, headers } => Self::connect_http(url, headers).await,
         }
     }
 
-    async fn spawn(program: &str, mut command: Command, way: &Way) -> Result<Self, String> {
+    async fn spawn(program: &str, mut command: Command, transport: &Transport) -> Result<Self, String> {
         let not_run = |cause| format!("`{}` could not be run ({cause})", headline(program, 40));
         let group = Group::new().map_err(not_run)?;
         command.process_group(group.id());
@@ -63,13 +64,13 @@ impl Link {
         match ().serve_with_lifecycle((stdout, stdin), any_version()).await {
             Ok(service) => Ok(Self { service, _process: Some((job, logging)) }),
             Err(error) => {
-                timeout(LAST_WORDS, logging).await.ok();
-                Err(format!("{error} {}", headline(tail(&way.scrub(log.text()), 300), 300)))
+                timeout(WAIT_FOR_STDERR, logging).await.ok();
+                Err(format!("{error} {}", headline(tail(&transport.redact(log.text()), 300), 300)))
             }
         }
     }
 
-    async fn dial(url: &Url, headers: &HashMap<HeaderName, HeaderValue>) -> Result<Self, String> {
+    async fn connect_http(url: &Url, headers: &HashMap<HeaderName, HeaderValue>) -> Result<Self, String> {
         let client = tenax_net::client(url).await.map_err(tenax_net::root_cause)?.clone();
         let config =
             StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers.clone());
@@ -83,7 +84,7 @@ impl Link {
     }
 }
 
-/// The library's own words name its types, and leave out why a connection failed.
+/// Says why a connection failed. The library's own words leave that out, and name its types.
 fn plain_cause(error: ClientInitializeError) -> String {
     let ClientInitializeError::TransportError { error, .. } = error else { return error.to_string() };
     match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {

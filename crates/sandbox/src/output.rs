@@ -12,33 +12,36 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use crate::session_dir::SessionDir;
 
 const HEAD_BYTES: usize = 8 * 1024;
-/// The larger share, since errors and summaries come last.
+/// The size of the end that is buffer. It is the larger share, since errors and summaries come last.
 const TAIL_BYTES: usize = 16 * 1024;
 const SAVED_MEGABYTES: usize = 16;
 
+/// A reader that copies a stream into an [`Output`].
 pub struct Capture<R> {
     source: R,
     pub output: Output,
 }
 
-/// What has been kept so far. Clones share it, so it can be read while the command runs.
+/// The output of a process so far. Clones share it, so it can be read while the command runs.
 #[derive(Clone, Debug, Default)]
-pub struct Output(Arc<Mutex<Kept>>);
+pub struct Output(Arc<Mutex<Buffer>>);
 
 #[derive(Debug, Default)]
-struct Kept {
+struct Buffer {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     left_out: u64,
-    /// Where it is saved once it proves too long.
+    /// The directory in which the output is saved once it proves too long.
     session_dir: Option<SessionDir>,
     saved: Option<Saved>,
 }
 
+/// The file that holds the whole of a long output.
 #[derive(Debug)]
 struct Saved {
     file: File,
     path: PathBuf,
+    /// The number of bytes that may still be written.
     room: usize,
 }
 
@@ -47,7 +50,7 @@ impl<R: AsyncRead + Unpin> Capture<R> {
         Self { source, output }
     }
 
-    /// Can be cancelled and called again without losing a byte.
+    /// Reads until the stream ends. It can be cancelled and called again without losing a byte.
     pub async fn until_closed(&mut self) {
         let mut buffer = vec![0; 32 * 1024];
         while let Ok(count @ 1..) = self.source.read(&mut buffer).await {
@@ -56,7 +59,7 @@ impl<R: AsyncRead + Unpin> Capture<R> {
     }
 }
 
-impl Kept {
+impl Buffer {
     fn add(&mut self, bytes: &[u8]) {
         if let Err(error) = self.save(bytes) {
             tracing::warn!("a long output could not be saved: {error}");
@@ -91,31 +94,33 @@ impl Saved {
 }
 
 impl Output {
+    /// Returns an empty output that is saved in `session_dir` if it grows too long to show.
     pub fn saved_in(session_dir: &SessionDir) -> Self {
-        Self(Arc::new(Mutex::new(Kept { session_dir: Some(session_dir.clone()), ..Kept::default() })))
+        Self(Arc::new(Mutex::new(Buffer { session_dir: Some(session_dir.clone()), ..Buffer::default() })))
     }
 
-    /// `text` as a command that printed it would have it shown.
-    pub fn fit(text: &str, session_dir: &SessionDir) -> String {
+    /// Shortens `text` as a command's output is shortened.
+    pub fn shorten(text: &str, session_dir: &SessionDir) -> String {
         let output = Self::saved_in(session_dir);
         output.0.lock().add(text.as_bytes());
         output.text()
     }
 
+    /// Returns the output, with a note in place of its middle if it is long.
     pub fn text(&self) -> String {
-        let kept = self.0.lock();
-        let mut bytes = kept.head.clone();
-        if kept.left_out > 0 {
-            let rest = match &kept.saved {
+        let buffer = self.0.lock();
+        let mut bytes = buffer.head.clone();
+        if buffer.left_out > 0 {
+            let rest = match &buffer.saved {
                 Some(Saved { path, room: 0, .. }) => {
                     format!("; the first {SAVED_MEGABYTES} MB are in {}", path.display())
                 }
                 Some(Saved { path, .. }) => format!("; all of it is in {}", path.display()),
                 None => String::new(),
             };
-            bytes.extend(format!("\n[… {} bytes left out{rest} …]\n", kept.left_out).bytes());
+            bytes.extend(format!("\n[… {} bytes left out{rest} …]\n", buffer.left_out).bytes());
         }
-        bytes.extend(&kept.tail);
+        bytes.extend(&buffer.tail);
         String::from_utf8_lossy(&bytes).into_owned()
     }
 }

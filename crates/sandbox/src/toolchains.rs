@@ -3,17 +3,12 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::bounds::real_paths;
-use super::environment::Environment;
-use super::private_home;
+use crate::environment::{Environment, VERSION_MANAGERS};
+use crate::paths::real_paths;
+use crate::private_home;
 
-/// Version managers, by the variable that names each one's folder and its default in the user's
-/// home. Commands have another `HOME`, so the default has to be spelled out for them.
-pub const MANAGERS: &[(&str, &str)] =
-    &[("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv"), ("NVM_DIR", ".nvm")];
-
-/// What an installation keeps beside its `bin`. Its root is not granted whole, because logins such
-/// as `~/.cargo/credentials.toml` are kept there too.
+/// The entries that an installation keeps beside its `bin`. Its root is not granted whole, because
+/// logins such as `~/.cargo/credentials.toml` are kept there too.
 #[rustfmt::skip]
 const BESIDE_BIN: &[&str] = &[
     "lib", "lib64", "libexec", "include", "share", // any prefix
@@ -23,12 +18,14 @@ const BESIDE_BIN: &[&str] = &[
     "Cellar", "opt", // Homebrew
 ];
 
-/// The same for `~/.local`, whose `share` holds the data of every application.
+/// The entries beside `~/.local/bin`. They are fewer, since its `share` holds every application's data.
 const BESIDE_LOCAL_BIN: &[&str] =
     &["lib", "pipx/venvs", "share/pipx/venvs", "share/uv/python", "share/uv/tools"];
 
+/// Lists the folders of the version managers, and of the installations on `PATH`.
 pub fn folders(environment: &Environment, user_home: Option<&Path>, writable: &[PathBuf]) -> Vec<PathBuf> {
-    let mut folders = real_paths(MANAGERS.iter().filter_map(|(variable, _)| environment.get(variable)));
+    let mut folders =
+        real_paths(VERSION_MANAGERS.iter().filter_map(|(variable, _)| environment.get(variable)));
     // A command could replace a folder that it can write with a link to anywhere.
     let on_path = env::split_paths(environment.get("PATH").unwrap_or_default())
         .filter(|entry| entry.is_absolute() && !writable.iter().any(|folder| entry.starts_with(folder)));
@@ -42,7 +39,7 @@ pub fn folders(environment: &Environment, user_home: Option<&Path>, writable: &[
     folders
 }
 
-/// Links among these are not resolved, and so grant nothing.
+/// Lists what belongs with a `bin` folder. Links among it are not resolved, and so grant nothing.
 fn beside(entry: &Path, user_home: Option<&Path>) -> Vec<PathBuf> {
     let is_installation = |root: &&Path| *root != Path::new("/") && Some(*root) != user_home;
     let Some(root) = entry.parent().filter(|root| entry.ends_with("bin") && is_installation(root)) else {
@@ -52,7 +49,8 @@ fn beside(entry: &Path, user_home: Option<&Path>) -> Vec<PathBuf> {
     names.iter().map(|name| root.join(name)).filter(|path| path.exists()).collect()
 }
 
-/// These need naming because `CARGO_HOME` can be in a system folder, as in Rust's Docker image.
+/// Lists Cargo's login files. They must be named, because `CARGO_HOME` can be in a system folder, as
+/// in Rust's Docker image.
 pub fn cargo_logins(cargo_home: &Path) -> Vec<PathBuf> {
     real_paths([cargo_home.join("credentials.toml"), cargo_home.join("credentials")])
 }

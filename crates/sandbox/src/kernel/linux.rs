@@ -11,14 +11,14 @@ use landlock::{
 use rustix::fs::{Mode, OFlags, open, openat};
 use rustix::thread::{CapabilitySet, capabilities, gettid, set_capabilities};
 
-use super::bounds::{Access, Grant};
-use crate::Network;
+use crate::config::Network;
+use crate::grants::{Access, Grant};
 
-/// The newest version that we have tested. An older kernel enforces the part that it knows.
+/// The newest Landlock version that we have tested. An older kernel enforces the part that it knows.
 const TESTED: ABI = ABI::V10;
 
-/// What root keeps: enough to work on files that others own. Some of the rest lead around Landlock,
-/// as `CAP_PERFMON` does to the daemon's environment.
+/// The capabilities that root keeps, which are enough to work on files that others own. Some of the
+/// rest lead around Landlock, as `CAP_PERFMON` does to the daemon's environment.
 const KEPT_BY_ROOT: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::DAC_OVERRIDE)
     .union(CapabilitySet::FOWNER)
@@ -28,6 +28,7 @@ const KEPT_BY_ROOT: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::SETGID)
     .union(CapabilitySet::SETUID);
 
+/// Returns the version of Landlock that the kernel offers, if it offers any.
 pub fn landlock_version() -> Option<u8> {
     // With no flag set this restricts nothing, and only reports.
     match RestrictSelf::default().no_new_privs(false).apply().ok()?.landlock {
@@ -71,7 +72,7 @@ fn ruleset<'a>(
     ruleset.create()?.add_rules(rules)
 }
 
-/// Not `openat2`, which systemd's `RestrictSUIDSGID` refuses.
+/// Opens a path one name at a time. It avoids `openat2`, which systemd's `RestrictSUIDSGID` refuses.
 fn open_following_no_link(path: &Path) -> rustix::io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let start = open("/", flags, Mode::empty())?;
@@ -88,7 +89,8 @@ fn rights(access: Access) -> BitFlags<AccessFs> {
     }
 }
 
-/// This also sets `no_new_privs`, so no `exec` brings back a capability, and `sudo` can't work.
+/// Drops capabilities and applies the ruleset. That also sets `no_new_privs`, so no `exec` brings
+/// back a capability, and `sudo` can't work.
 fn restrict_this_thread(ruleset: RulesetCreated) -> io::Result<()> {
     let mut held = capabilities(None)?;
     if !KEPT_BY_ROOT.contains(held.permitted) {

@@ -5,7 +5,9 @@ use std::os::unix::net::UnixListener;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::site::{Site, assert_fails, daemon, printed, shell};
+use tenax_sandbox::{Credential, SandboxConfig};
+
+use crate::site::{Site, assert_fails, daemon, printed, reading};
 
 /// The variables have to come from the daemon's environment, so each test runs in a new process.
 fn daemon_of_user(site: &Site) -> Command {
@@ -59,51 +61,53 @@ const GIT_LOGIN: &str = "echo url=https://example.com | git credential fill";
 
 #[tokio::test]
 async fn only_listed_variables_and_harmless_settings_are_passed_on() {
-    let Some(tools) = daemon::tools("read_paths: ~/bin") else {
+    let Some(sandbox) = daemon::sandbox(reading("~/bin")) else {
         return daemon::assert_passes(&mut daemon_of_user(&Site::new()));
     };
-    let variables = printed(&tools, "env").await;
+    let variables = printed(&sandbox, "env").await;
     assert!(variables.contains("npm_config_registry=http://127.0.0.1:1"), "{variables}");
     assert!(!variables.contains("hidden") && !variables.contains("SSH_AUTH_SOCK"), "{variables}");
-    assert_eq!(printed(&tools, "cat ~/.cargo/config.toml; ! grep -r hidden ~").await, "[net]\nretry = 9");
+    assert_eq!(printed(&sandbox, "cat ~/.cargo/config.toml; ! grep -r hidden ~").await, "[net]\nretry = 9");
 }
 
 #[tokio::test]
 #[ignore = "needs Landlock and git"]
 async fn toolchains_and_the_git_identity_come_without_any_login() {
-    let Some(tools) = daemon::tools("") else {
+    let Some(sandbox) = daemon::sandbox(SandboxConfig::default()) else {
         return daemon::assert_passes(&mut daemon_of_user(&Site::new()));
     };
-    assert_eq!(printed(&tools, "tool; cat $RUSTUP_HOME/settings.toml").await, "from nvm\nrustup");
-    assert_eq!(printed(&tools, "git config user.name").await, "A \"Test\" #1");
-    printed(&tools, "cat ../../user/.cargo/config.toml").await;
+    assert_eq!(printed(&sandbox, "tool; cat $RUSTUP_HOME/settings.toml").await, "from nvm\nrustup");
+    assert_eq!(printed(&sandbox, "git config user.name").await, "A \"Test\" #1");
+    printed(&sandbox, "cat ../../user/.cargo/config.toml").await;
     let logins =
         ".cargo/credentials.toml .git-credentials .config/gh/hosts.yml .npmrc .local/share/keyrings/login";
     for file in logins.split(' ').chain(["../tenax/.env"]) {
-        assert_fails(&shell(&tools, &format!("cat ../../user/{file}")).await, "Permission denied");
+        assert_fails(&sandbox, &format!("cat ../../user/{file}"), "Permission denied").await;
     }
-    assert_fails(&shell(&tools, GIT_LOGIN).await, "tools.credentials");
+    assert_fails(&sandbox, GIT_LOGIN, "tools.credentials").await;
 }
 
 #[tokio::test]
 #[ignore = "needs Landlock, git and Python"]
 async fn listed_logins_are_given_until_they_are_taken_off_the_list() {
-    let Some(tools) = daemon::tools("credentials: [git, gh, ssh-agent]") else {
+    let credentials = vec![Credential::Git, Credential::Gh, Credential::SshAgent];
+    let Some(sandbox) = daemon::sandbox(SandboxConfig { credentials, ..SandboxConfig::default() }) else {
         let site = Site::new();
         let _agent = UnixListener::bind(site.path("agent")).unwrap();
         return daemon::assert_passes(daemon_of_user(&site).env("PATH", env::var_os("PATH").unwrap()));
     };
-    assert!(printed(&tools, GIT_LOGIN).await.contains("password=hidden"));
-    assert_eq!(printed(&tools, "echo $GH_TOKEN; cat $GH_CONFIG_DIR/hosts.yml").await, "hidden\nhidden");
-    printed(&tools, r#"python3 -c "from socket import *; socket(AF_UNIX).connect('$SSH_AUTH_SOCK')""#).await;
-    assert_fails(&shell(&tools, "cat ../../user/.ssh/id_ed25519").await, "Permission denied");
-    printed(&daemon::tools("").unwrap(), "! grep -r hidden ~").await;
+    assert!(printed(&sandbox, GIT_LOGIN).await.contains("password=hidden"));
+    assert_eq!(printed(&sandbox, "echo $GH_TOKEN; cat $GH_CONFIG_DIR/hosts.yml").await, "hidden\nhidden");
+    printed(&sandbox, r#"python3 -c "from socket import *; socket(AF_UNIX).connect('$SSH_AUTH_SOCK')""#)
+        .await;
+    assert_fails(&sandbox, "cat ../../user/.ssh/id_ed25519", "Permission denied").await;
+    printed(&daemon::sandbox(SandboxConfig::default()).unwrap(), "! grep -r hidden ~").await;
 }
 
 #[tokio::test]
 async fn a_link_left_in_the_private_home_is_not_written_through() {
     let site = Site::new();
-    printed(&site.tools(""), "ln -sf ../.env ~/.gitconfig").await;
-    printed(&site.tools(""), "test ! -L ~/.gitconfig").await;
+    printed(&site.sandbox(), "ln -sf ../.env ~/.gitconfig").await;
+    printed(&site.sandbox(), "test ! -L ~/.gitconfig").await;
     assert_eq!(site.read("tenax/.env"), "KEY=hidden");
 }

@@ -1,4 +1,4 @@
-//! What one command leaves for the next: its folder and the variables that it exported.
+//! The state that one command leaves for the next: its folder and the variables that it exported.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
@@ -11,19 +11,22 @@ use tenax_core::text::is_variable_name;
 use crate::sandbox::Sandbox;
 
 const FILE: &str = "shell.json";
-/// What comes of it must fit in one variable, for which Linux allows 128 KiB.
+/// The most that is read of a shell's report. The script that restores its variables must fit in one
+/// variable, for which Linux allows 128 KiB.
 const LONGEST_REPORT: u64 = 100_000;
 const SET_BY_THE_SHELL: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 
-/// Only what differs from a fresh shell, so that a change of the config still reaches the session.
+/// The folder and the variables of a session's shell. It holds only what differs from a fresh shell,
+/// so that a change of the config still reaches the session.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShellState {
     pub folder: Option<PathBuf>,
-    /// `None` for one that was unset.
+    /// The variables that were exported, and with `None` those that were unset.
     variables: BTreeMap<String, Option<String>>,
 }
 
 impl ShellState {
+    /// Reads the session's saved state, or else returns that of a fresh shell.
     pub fn load(sandbox: &Sandbox) -> Self {
         sandbox
             .session_dir()
@@ -32,6 +35,7 @@ impl ShellState {
             .unwrap_or_default()
     }
 
+    /// Saves the state for the session's next command.
     pub fn save(&self, sandbox: &Sandbox) -> io::Result<()> {
         sandbox.session_dir().write(FILE, &serde_json::to_vec(self)?)
     }
@@ -40,12 +44,22 @@ impl ShellState {
         Self { folder: None, ..self.clone() }
     }
 
+    /// Returns the folder in which the next command starts.
     pub fn folder<'a>(&'a self, sandbox: &'a Sandbox) -> &'a Path {
         self.folder.as_deref().unwrap_or(sandbox.folder())
     }
 
-    /// From what a shell wrote as it exited: its folder, then `env -0`, then one more NUL. There is
-    /// none from a shell that was killed or replaced.
+    /// Returns the file that the session's next command would mean by `path`.
+    pub fn resolve(sandbox: &Sandbox, path: &str) -> PathBuf {
+        let path = Path::new(path);
+        match path.strip_prefix("~") {
+            Ok(rest) => sandbox.policy.paths.private_home.join(rest),
+            Err(_) => Self::load(sandbox).folder(sandbox).join(path),
+        }
+    }
+
+    /// Parses what a shell wrote as it exited: its folder, then `env -0`, then one more NUL. There
+    /// is no report from a shell that was killed or replaced.
     pub(super) fn from_report(mut report: File, sandbox: &Sandbox) -> Option<Self> {
         let mut text = Vec::new();
         report.rewind().and_then(|()| report.take(LONGEST_REPORT).read_to_end(&mut text)).ok()?;
@@ -68,7 +82,7 @@ impl ShellState {
         Some(Self { folder, variables })
     }
 
-    /// The commands that bring its variables back.
+    /// Returns the commands that bring the variables back.
     pub(super) fn script(&self) -> String {
         let line = |(name, value): (&String, &Option<String>)| match value {
             Some(value) => Some(format!("export {name}={}\n", shlex::try_quote(value).ok()?)),

@@ -11,25 +11,34 @@ use tenax_core::ids::SessionId;
 
 const OUTPUTS_KEPT: usize = 16;
 
+/// The directory in which one session's shell state and long outputs are kept.
 #[derive(Clone, Debug)]
-pub struct SessionDir(pub PathBuf);
+pub struct SessionDir(PathBuf);
 
 impl SessionDir {
-    pub fn read(&self, name: &str) -> Option<Vec<u8>> {
+    pub(crate) fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Option<Vec<u8>> {
         fs::read(self.0.join(name)).ok()
     }
 
-    /// A crash leaves the old content or the new.
-    pub fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
-        self.open()?;
+    /// Replaces a file. A crash leaves the old content or the new.
+    pub(crate) fn write(&self, name: &str, content: &[u8]) -> io::Result<()> {
+        self.create()?;
         let draft = self.0.join(format!("{name}.new"));
         fs::write(&draft, content)?;
         fs::rename(draft, self.0.join(name))
     }
 
-    /// An empty file, which may take the place of the oldest.
-    pub fn new_output(&self) -> io::Result<(File, PathBuf)> {
-        self.open()?;
+    /// Creates an empty file for a long output, and removes the oldest if there are too many.
+    pub(crate) fn new_output(&self) -> io::Result<(File, PathBuf)> {
+        self.create()?;
         let mut outputs: Vec<_> =
             entries(&self.0).filter(|(_, path)| path.extension().is_some_and(|it| it == "txt")).collect();
         outputs.sort();
@@ -56,11 +65,12 @@ impl SessionDir {
         pruned.await.ok();
     }
 
-    fn open(&self) -> io::Result<()> {
+    fn create(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
     }
 }
 
+/// Lists what is in `folder`, with the time at which each entry last changed.
 fn entries(folder: &Path) -> impl Iterator<Item = (SystemTime, PathBuf)> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))

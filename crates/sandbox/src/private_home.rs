@@ -6,18 +6,19 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use crate::Credential;
+use crate::config::Credential;
 
-/// Where package managers are told of mirrors and proxies.
+/// The files in which package managers are told of mirrors and proxies.
 const REGISTRY_SETTINGS: &[&str] = &[".cargo/config.toml", ".config/pip/pip.conf", ".npmrc", ".pip/pip.conf"];
 
 const GIT_IDENTITY: &str = r"^(user\.(name|email)|init\.defaultbranch)$";
 const GIT_LOGINS: &str = r"^(credential|url)\.";
 
-/// Files by their place in the home. One with no content is removed.
-pub struct Furniture(Vec<(&'static str, Option<String>)>);
+/// The files for the private home, each with its place there. One with no content is removed.
+pub struct HomeFiles(Vec<(&'static str, Option<String>)>);
 
-impl Furniture {
+impl HomeFiles {
+    /// Reads the user's settings, with only those logins that are listed.
     pub fn gather(user_home: Option<&Path>, logins: &[Credential]) -> Self {
         let with_git = logins.contains(&Credential::Git);
         let mut git = git_settings(GIT_IDENTITY);
@@ -36,7 +37,8 @@ impl Furniture {
         Self(files)
     }
 
-    pub fn place_in(&self, home: &Path) -> io::Result<()> {
+    /// Writes the files into `home`, in place of whatever has their names.
+    pub fn write_to(&self, home: &Path) -> io::Result<()> {
         for (name, content) in &self.0 {
             let path = home.join(name);
             // Never opened, since a command may have left a link or a FIFO in its place.
@@ -53,7 +55,7 @@ impl Furniture {
     }
 }
 
-/// The text of a settings file, unless anything in it looks like a login.
+/// Returns the text of a settings file, unless anything in it looks like a login.
 pub fn without_logins(path: &Path) -> Option<String> {
     let looks_like_login = |line: &str| {
         let named = ["auth", "key", "password", "secret", "token"].iter().any(|word| line.contains(word));
@@ -62,7 +64,7 @@ pub fn without_logins(path: &Path) -> Option<String> {
     fs::read_to_string(path).ok().filter(|text| !text.to_lowercase().lines().any(looks_like_login))
 }
 
-/// The user's global git settings whose keys match `pattern`, as the text of a config file.
+/// Returns the user's global git settings whose keys match `pattern`, as the text of a config file.
 fn git_settings(pattern: &str) -> String {
     // Asked from `/`, where no repository adds its own.
     let listing =

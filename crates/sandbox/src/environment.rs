@@ -7,11 +7,10 @@ use std::{env, fmt};
 
 use secrecy::ExposeSecret;
 
-use super::bounds::Bounds;
-use super::toolchains::MANAGERS;
-use crate::{Credential, ToolsConfig};
+use crate::config::{Credential, SandboxConfig};
+use crate::paths::Paths;
 
-/// In any letter case, along with `LC_*`.
+/// The daemon's variables that pass, in any letter case. So do all that begin with `LC_`.
 #[rustfmt::skip]
 const ALLOWED: &[&str] = &[
     "LANG", "LANGUAGE", "LOGNAME", "SHELL", "TZ", "USER",
@@ -31,14 +30,14 @@ const ALLOWED: &[&str] = &[
     "YARN_REGISTRY",
 ];
 
-/// These pass too, and what they name can be read.
+/// The variables that name certificates. They pass too, and what they name can be read.
 #[rustfmt::skip]
 pub const CERTIFICATES: &[&str] = &[
     "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NIX_SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS",
     "NPM_CONFIG_CAFILE", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE",
 ];
 
-/// Nobody is there to answer a prompt, close an editor or see a colour.
+/// The variables that tell programs that nobody is there to answer a prompt or close an editor.
 const UNATTENDED: &[(&str, &str)] = &[
     ("GIT_EDITOR", "true"),
     ("GIT_TERMINAL_PROMPT", "0"),
@@ -47,10 +46,16 @@ const UNATTENDED: &[(&str, &str)] = &[
     ("TERM", "dumb"),
 ];
 
+/// Version managers, by the variable that names each one's folder and its default in the user's
+/// home. Commands have another `HOME`, so the default has to be spelled out for them.
+pub const VERSION_MANAGERS: &[(&str, &str)] =
+    &[("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv"), ("NVM_DIR", ".nvm")];
+
+/// All the variables of a fresh shell.
 pub struct Environment(BTreeMap<OsString, OsString>);
 
 impl Environment {
-    pub fn new(config: &ToolsConfig, bounds: &Bounds) -> Self {
+    pub fn new(config: &SandboxConfig, paths: &Paths) -> Self {
         let logins: Vec<_> = config.credentials.iter().flat_map(|&login| variables_of(login)).collect();
         let allowed = |name: &OsStr| {
             let mut listed = ALLOWED.iter().chain(CERTIFICATES).chain(logins.iter().copied());
@@ -63,14 +68,14 @@ impl Environment {
         let mut path = env::var_os("PATH").unwrap_or_else(|| "/usr/local/bin:/usr/bin:/bin".into());
         for installed_by_commands in [".local/bin", ".cargo/bin"] {
             path.push(":");
-            path.push(bounds.private_home.join(installed_by_commands));
+            path.push(paths.private_home.join(installed_by_commands));
         }
         variables.insert("PATH".into(), path);
-        variables.insert("HOME".into(), bounds.private_home.clone().into());
+        variables.insert("HOME".into(), paths.private_home.clone().into());
 
-        if let Some(user_home) = &bounds.user_home {
+        if let Some(user_home) = &paths.user_home {
             let mut defaults: Vec<_> =
-                MANAGERS.iter().map(|&(name, folder)| (name, user_home.join(folder))).collect();
+                VERSION_MANAGERS.iter().map(|&(name, folder)| (name, user_home.join(folder))).collect();
             if config.credentials.contains(&Credential::Gh) {
                 let settings =
                     env::var_os("XDG_CONFIG_HOME").map_or(user_home.join(".config"), PathBuf::from);
@@ -93,7 +98,7 @@ impl Environment {
     }
 }
 
-/// Names only: the values may be secrets.
+/// Shows only the names, since the values may be secrets.
 impl fmt::Debug for Environment {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.debug_set().entries(self.0.keys()).finish()

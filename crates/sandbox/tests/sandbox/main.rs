@@ -1,0 +1,14 @@
+//! The sandbox, with real commands and the real kernel.
+
+#![allow(clippy::unwrap_used)]
+
+#[cfg(target_os = "linux")]
+mod confinement;
+mod paths;
+#[cfg(target_os = "linux")]
+mod processes;
+#[cfg(target_os = "linux")]
+mod real_work;
+mod site;
+#[cfg(target_os = "linux")]
+mod user_home;

@@ -1,0 +1,34 @@
+//! The way in which every file tool reaches a file.
+
+use std::io;
+use std::path::Path;
+
+use parking_lot::Mutex;
+use tenax_core::text::headline;
+use tenax_sandbox::command::ShellState;
+use tenax_sandbox::{Purpose, Sandbox};
+
+pub const BOM: &str = "\u{feff}";
+
+/// The lock under which a file is changed, so that one session's edit can't undo another's.
+pub static WRITE_LOCK: Mutex<()> = Mutex::new(());
+
+/// Runs `work` on the file that the model calls `path`. `setting` is the one that would allow it.
+pub async fn in_sandbox<T: Send + 'static>(
+    sandbox: &Sandbox,
+    path: &str,
+    setting: &str,
+    work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
+) -> Result<T, String> {
+    let resolved = ShellState::resolve(sandbox, path);
+    sandbox.confine(Purpose::Files, move || work(&resolved)).await.map_err(|cause| {
+        let path = headline(path, 300);
+        if cause.kind() == io::ErrorKind::PermissionDenied && sandbox.is_enforced() {
+            format!(
+                "{path}: permission denied. If it is outside the sandbox, the user can add it to {setting}."
+            )
+        } else {
+            format!("{path}: {cause}.")
+        }
+    })
+}
