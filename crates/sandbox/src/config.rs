@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use secrecy::SecretString;
 
-/// What commands are given beyond the defaults.
+/// The settings of a sandbox, which say what commands are given beyond the defaults.
 ///
 /// In every path, `~` is the user's home folder, and a relative path starts at Tenax's home.
 #[derive(Clone, Debug, Default)]

@@ -32,7 +32,7 @@ pub struct Grant {
     pub access: Access,
 }
 
-/// What a grant allows.
+/// The kind of use that a grant allows.
 #[derive(Clone, Copy, Debug)]
 pub enum Access {
     Read,

@@ -2,7 +2,9 @@
 //!
 //! A [`Sandbox`] works out which paths and variables a command gets, and has the kernel enforce
 //! that. [`command`] runs a shell command inside it, and keeps its [`Output`] and its shell's state.
+//! The [`Supervisor`] sees to it that no process outlives its owner.
 
+mod awake;
 pub mod command;
 mod config;
 mod diagnostics;
@@ -12,15 +14,19 @@ mod grants;
 #[cfg_attr(target_os = "linux", path = "kernel/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "kernel/other.rs")]
 mod kernel;
+pub mod open_files;
 mod output;
 mod paths;
 mod private_home;
 mod sandbox;
 mod session_dir;
+mod supervisor;
 mod toolchains;
 
+pub use crate::awake::timeout_while_awake;
 pub use crate::config::{Credential, Network, SandboxConfig};
 pub use crate::error::SandboxError;
 pub use crate::output::{Capture, Output};
 pub use crate::sandbox::{Purpose, Sandbox};
 pub use crate::session_dir::SessionDir;
+pub use crate::supervisor::{ProcessTree, Supervisor};

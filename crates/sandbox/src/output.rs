@@ -2,24 +2,27 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, PipeWriter, Write};
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
+use std::pin::pin;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
 
 use crate::session_dir::SessionDir;
 
 const HEAD_BYTES: usize = 8 * 1024;
-/// The size of the end that is buffer. It is the larger share, since errors and summaries come last.
+/// The size of the end that is kept. It is the larger share, since errors and summaries come last.
 const TAIL_BYTES: usize = 16 * 1024;
 const SAVED_MEGABYTES: usize = 16;
 
-/// A reader that copies a stream into an [`Output`].
-pub struct Capture<R> {
-    source: R,
-    pub output: Output,
+/// The reading end of a pipe, whose bytes are copied into an [`Output`].
+pub struct Capture {
+    reader: pipe::Receiver,
+    output: Output,
 }
 
 /// The output of a process so far. Clones share it, so it can be read while the command runs.
@@ -39,22 +42,52 @@ struct Buffer {
 /// The file that holds the whole of a long output.
 #[derive(Debug)]
 struct Saved {
-    file: File,
+    /// The open file, until the output has ended.
+    file: Option<File>,
     path: PathBuf,
     /// The number of bytes that may still be written.
     room: usize,
 }
 
-impl<R: AsyncRead + Unpin> Capture<R> {
-    pub fn new(source: R, output: Output) -> Self {
-        Self { source, output }
+impl Capture {
+    /// Opens a pipe that leads to `output`, and returns it with its writing end.
+    pub fn new(output: Output) -> io::Result<(Self, PipeWriter)> {
+        let (reader, writer) = io::pipe()?;
+        Ok((Self { reader: pipe::Receiver::from_owned_fd(reader.into())?, output }, writer))
     }
 
-    /// Reads until the stream ends. It can be cancelled and called again without losing a byte.
+    pub(crate) fn output(&self) -> &Output {
+        &self.output
+    }
+
+    pub(crate) fn duplicate_reader(&self) -> io::Result<OwnedFd> {
+        self.reader.as_fd().try_clone_to_owned()
+    }
+
+    /// Reads until the pipe is closed. It can be cancelled and called again without losing a byte.
     pub async fn until_closed(&mut self) {
-        let mut buffer = vec![0; 32 * 1024];
-        while let Ok(count @ 1..) = self.source.read(&mut buffer).await {
-            self.output.0.lock().add(&buffer[..count]);
+        let mut bytes = vec![0; 32 * 1024];
+        while let Ok(count @ 1..) = self.reader.read(&mut bytes).await {
+            self.output.0.lock().add(&bytes[..count]);
+        }
+    }
+
+    /// Awaits `event`, and reads in the meantime.
+    pub(crate) async fn during<T>(&mut self, event: impl Future<Output = T>) -> T {
+        let mut event = pin!(event);
+        tokio::select! {
+            biased;
+            output = &mut event => output,
+            () = self.until_closed() => event.await,
+        }
+    }
+}
+
+/// Closes the saved file, since the output of a background process is kept for days after its end.
+impl Drop for Capture {
+    fn drop(&mut self) {
+        if let Some(saved) = &mut self.output.0.lock().saved {
+            saved.file = None;
         }
     }
 }
@@ -77,7 +110,7 @@ impl Buffer {
         let is_too_long = self.head.len() + self.tail.len() + bytes.len() > HEAD_BYTES + TAIL_BYTES;
         if let Some(session_dir) = self.session_dir.take_if(|_| is_too_long) {
             let (file, path) = session_dir.new_output()?;
-            let saved = self.saved.insert(Saved { file, path, room: SAVED_MEGABYTES << 20 });
+            let saved = self.saved.insert(Saved { file: Some(file), path, room: SAVED_MEGABYTES << 20 });
             saved.add(&self.head)?;
             saved.add(self.tail.make_contiguous())?;
         }
@@ -89,7 +122,7 @@ impl Saved {
     fn add(&mut self, bytes: &[u8]) -> io::Result<()> {
         let bytes = &bytes[..bytes.len().min(self.room)];
         self.room -= bytes.len();
-        self.file.write_all(bytes)
+        self.file.as_mut().map_or(Ok(()), |file| file.write_all(bytes))
     }
 }
 
@@ -129,22 +162,22 @@ impl Output {
 mod tests {
     use super::*;
 
-    async fn captured(text: &str) -> String {
-        let mut capture = Capture::new(text.as_bytes(), Output::default());
-        capture.until_closed().await;
-        capture.output.text()
+    fn captured(text: &str) -> String {
+        let output = Output::default();
+        text.as_bytes().chunks(1000).for_each(|bytes| output.0.lock().add(bytes));
+        output.text()
     }
 
-    #[tokio::test]
-    async fn output_that_fits_is_whole_even_where_a_character_spans_head_and_tail() {
+    #[test]
+    fn output_that_fits_is_whole_even_where_a_character_spans_head_and_tail() {
         let text = "漢".repeat((HEAD_BYTES + TAIL_BYTES) / 3);
-        assert_eq!(captured(&text).await, text);
+        assert_eq!(captured(&text), text);
     }
 
-    #[tokio::test]
-    async fn longer_output_says_exactly_how_much_is_missing() {
+    #[test]
+    fn longer_output_says_exactly_how_much_is_missing() {
         let (head, tail) = ("h".repeat(HEAD_BYTES), "t".repeat(TAIL_BYTES));
-        let text = captured(&format!("{head}{}{tail}", "m".repeat(100_001))).await;
+        let text = captured(&format!("{head}{}{tail}", "m".repeat(100_001)));
         assert_eq!(text, format!("{head}\n[… 100001 bytes left out …]\n{tail}"));
     }
 }

@@ -21,6 +21,7 @@ use crate::kernel;
 use crate::paths::Paths;
 use crate::private_home::HomeFiles;
 use crate::session_dir::SessionDir;
+use crate::supervisor::Supervisor;
 
 /// The version of Landlock that brought rules for TCP.
 const TCP_SINCE: u8 = 4;
@@ -50,6 +51,7 @@ pub(crate) struct Policy {
     pub config: SandboxConfig,
     pub paths: Paths,
     environment: Environment,
+    supervisor: Supervisor,
     /// The grants, which are worked out when the sandbox is first used.
     grants: OnceLock<Vec<Grant>>,
 }
@@ -77,6 +79,7 @@ impl Sandbox {
             config: config.clone(),
             environment: Environment::new(config, &paths),
             paths,
+            supervisor: Supervisor::default(),
             grants: OnceLock::new(),
         };
         Ok(Self { folder, session_dir: policy.paths.session_dir(SessionId(0)), policy: Arc::new(policy) })
@@ -100,6 +103,11 @@ impl Sandbox {
 
     pub fn session_dir(&self) -> &SessionDir {
         &self.session_dir
+    }
+
+    /// Returns the supervisor of the commands of every session.
+    pub fn supervisor(&self) -> &Supervisor {
+        &self.policy.supervisor
     }
 
     /// Returns Tenax's home.

@@ -3,7 +3,7 @@
 use crate::config::Approvals;
 use crate::destructive;
 
-/// What a call would do, as far as approval goes.
+/// The kind of thing that a call would do, by which its need for approval is decided.
 #[derive(Clone, Copy, Debug)]
 pub enum Effect<'a> {
     RunsCommand(&'a str),

@@ -1,8 +1,9 @@
-//! Commands that go on after their call has returned. Each belongs to one session, and dies with
+//! Commands that go on after their call has returned. Each belongs to one session, and ends with
 //! that session's `/stop` and with the daemon.
 
 use std::collections::HashMap;
 use std::io;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -11,45 +12,53 @@ use tenax_core::text::{headline, tail};
 use tenax_core::wait::{OUTSIDE_DATA_BYTES, Wake};
 use tenax_sandbox::command::{Running, ShellState};
 use tenax_sandbox::{Output, Sandbox};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-/// For each session. Past it, the oldest that has ended is forgotten.
-const MAX_KEPT: usize = 16;
+/// The most processes that are kept for one session. Past it, the oldest that has ended is forgotten.
+const MOST_PER_SESSION: usize = 16;
 const FORGET_AFTER: Duration = Duration::from_secs(48 * 3600);
 
-/// Dropping it kills them all.
-#[derive(Debug, Default)]
-pub struct Processes(Mutex<HashMap<SessionId, Vec<Entry>>>);
+/// The background processes of every session. Dropping it ends them all.
+#[derive(Debug)]
+pub struct Processes {
+    sessions: Mutex<HashMap<SessionId, Vec<Entry>>>,
+    /// The most that may run at once, in all sessions together.
+    most_running: usize,
+    /// The permits, of which each running process holds one.
+    slots: Arc<Semaphore>,
+}
 
+/// A process, with the task that reads its output and waits for its end.
 type Entry = (Process, AbortOnDropHandle<()>);
 
+/// One background process, which may have ended. Clones share it.
 #[derive(Clone, Debug)]
 pub struct Process {
-    /// Random, so that an id from before a restart finds nothing.
+    /// A random id, so that one from before a restart finds nothing.
     pub id: String,
     pub command: String,
     pub began: Instant,
     pub output: Output,
-    /// How it ended, once it has.
     ending: watch::Receiver<Option<String>>,
-    kill: CancellationToken,
+    stop: CancellationToken,
 }
 
 impl Process {
+    /// Returns whether the process runs, and has not been told to stop.
     fn is_running(&self) -> bool {
-        self.ending.borrow().is_none()
+        self.ending.borrow().is_none() && !self.stop.is_cancelled()
     }
 
-    /// Returns how the process ended, or `None` while it runs.
+    /// Returns how the process ended, or `None` until it has.
     pub fn ending(&self) -> Option<String> {
         self.ending.borrow().clone()
     }
 
     /// Begins to end the process, and returns at once.
     pub fn stop(&self) {
-        self.kill.cancel();
+        self.stop.cancel();
     }
 
     /// Waits for the process to end, and returns how it did. It gives `None` if the daemon is stopping.
@@ -59,29 +68,22 @@ impl Process {
 }
 
 impl Processes {
-    pub fn of(&self, session: SessionId) -> Vec<Process> {
-        self.0.lock().get(&session).into_iter().flatten().map(|(process, _)| process.clone()).collect()
+    /// Makes room for `most_running` processes, in all sessions together.
+    pub fn new(most_running: usize) -> Self {
+        Self { sessions: Mutex::default(), most_running, slots: Arc::new(Semaphore::new(most_running)) }
     }
 
+    /// Lists a session's processes, the oldest first.
+    pub fn of(&self, session: SessionId) -> Vec<Process> {
+        self.sessions.lock().get(&session).into_iter().flatten().map(|(process, _)| process.clone()).collect()
+    }
+
+    /// Finds one of a session's processes by its id, in any letter case.
     pub fn find(&self, session: SessionId, id: &str) -> Option<Process> {
         self.of(session).into_iter().find(|process| process.id.eq_ignore_ascii_case(id.trim()))
     }
 
-    fn add(&self, session: SessionId, entry: Entry) {
-        let mut sessions = self.0.lock();
-        sessions.retain(|_, kept| {
-            kept.retain(|(process, _)| process.began.elapsed() < FORGET_AFTER);
-            !kept.is_empty()
-        });
-        let kept = sessions.entry(session).or_default();
-        if kept.len() >= MAX_KEPT
-            && let Some(oldest) = kept.iter().position(|(process, _)| !process.is_running())
-        {
-            drop(kept.remove(oldest));
-        }
-        kept.push(entry);
-    }
-
+    /// Starts `command` in the background, and returns its id.
     pub async fn start(
         &self,
         session: SessionId,
@@ -90,28 +92,54 @@ impl Processes {
         command: String,
         limit: Duration,
     ) -> io::Result<String> {
-        if self.count_running(session) >= MAX_KEPT {
+        if self.count_running(session) >= MOST_PER_SESSION {
             return Err(io::Error::other(format!(
-                "{MAX_KEPT} processes are running already; kill one first"
+                "{MOST_PER_SESSION} processes are running already; kill one first"
             )));
         }
+        let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
+            io::Error::other(format!(
+                "all chats together have {} background processes, which is the most that Tenax has room for; \
+                 kill one of this session's, try again later, or run the command in the foreground",
+                self.most_running
+            ))
+        })?;
         let running = Running::start(sandbox, state, &command).await?;
         let (ended, ending) = watch::channel(None);
-        let (id, kill) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
+        let (id, stop) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
         let (began, output) = (Instant::now(), running.output());
-        let process = Process { id: id.clone(), command, began, output, ending, kill: kill.clone() };
+        let process = Process { id: id.clone(), command, began, output, ending, stop: stop.clone() };
         let task = tokio::spawn(async move {
-            ended.send_replace(Some(match kill.run_until_cancelled(running.finish(limit)).await {
-                Some(Ok(outcome)) => outcome.ending.to_string(),
-                Some(Err(cause)) => format!("outcome unknown: {cause}"),
-                None => "killed on request".to_owned(),
-            }));
+            let ending = match running.finish(limit, stop.cancelled()).await {
+                Ok(outcome) if outcome.left_processes => {
+                    format!("{}; processes that it left behind were ended", outcome.ending)
+                }
+                Ok(outcome) => outcome.ending.to_string(),
+                Err(cause) => format!("outcome unknown: {cause}"),
+            };
+            drop(slot);
+            ended.send_replace(Some(ending));
         });
         self.add(session, (process, AbortOnDropHandle::new(task)));
         Ok(id)
     }
 
-    /// Waits for one of the session's processes to end.
+    fn add(&self, session: SessionId, entry: Entry) {
+        let mut sessions = self.sessions.lock();
+        sessions.retain(|_, kept| {
+            kept.retain(|(process, _)| process.began.elapsed() < FORGET_AFTER);
+            !kept.is_empty()
+        });
+        let kept = sessions.entry(session).or_default();
+        if kept.len() >= MOST_PER_SESSION
+            && let Some(oldest) = kept.iter().position(|(process, _)| !process.is_running())
+        {
+            drop(kept.remove(oldest));
+        }
+        kept.push(entry);
+    }
+
+    /// Waits for one of the session's processes to end, and returns the news for its goal.
     pub async fn wait_for(&self, session: SessionId, id: &str) -> Wake {
         let mut process = self.find(session, id);
         match (async { process.as_mut()?.ended().await }.await, process) {
@@ -130,12 +158,13 @@ impl Processes {
         self.of(session).iter().filter(|process| process.is_running()).count()
     }
 
+    /// Begins to end all of a session's processes, and returns at once.
     pub fn stop(&self, session: SessionId) {
         self.of(session).iter().for_each(Process::stop);
     }
 
-    /// Kills and forgets those of every session.
+    /// Begins to end the processes of every session, and forgets them.
     pub fn abandon_all(&self) {
-        self.0.lock().clear();
+        self.sessions.lock().clear();
     }
 }

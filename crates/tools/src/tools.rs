@@ -13,8 +13,10 @@ use tenax_core::surroundings::Surroundings;
 use tenax_core::terms::Folder;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::wait::Wake;
+use tenax_sandbox::open_files::Shares;
 use tenax_sandbox::{Network, Sandbox};
 
+use crate::background::Processes;
 use crate::config::ToolsConfig;
 use crate::context::Context;
 use crate::error::ToolsError;
@@ -43,7 +45,7 @@ impl Tools {
         let context = Context {
             session: SessionId(0),
             sandbox,
-            processes: Arc::default(),
+            processes: Arc::new(Processes::new(Shares::current().background_processes)),
             approvals: config.approvals,
             timeout: config.timeout,
         };
@@ -59,7 +61,7 @@ impl Tools {
     /// Adds MCP servers, after checking their settings. They are started by
     /// [`start_mcp_servers`](Self::start_mcp_servers), or else when their tools are first asked for.
     pub fn with_mcp_servers(self, servers: &BTreeMap<String, McpConfig>) -> Result<Self, ToolsError> {
-        Ok(Self { mcp_servers: Arc::new(Servers::new(servers, self.context.sandbox.home())?), ..self })
+        Ok(Self { mcp_servers: Arc::new(Servers::new(servers, &self.context.sandbox)?), ..self })
     }
 
     /// Returns the same tools with `folder` in place of the workspace. A folder that holds Tenax's
@@ -179,8 +181,11 @@ impl Tools {
         self.context.sandbox.session_dir().prune_all(age).await;
     }
 
-    /// Ends the background processes of every session. Call it last, once every call has been dropped.
+    /// Ends the background processes and the MCP servers, and waits until all processes have had their
+    /// grace. Call it last, once every call has been dropped.
     pub async fn shut_down(&self) {
         self.context.processes.abandon_all();
+        self.mcp_servers.stop();
+        self.context.sandbox.supervisor().wait_for_all().await;
     }
 }

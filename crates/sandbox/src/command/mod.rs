@@ -1,49 +1,30 @@
 //! Running one command in the sandbox, from its start to its outcome.
 //!
-//! A command lives in a process group of its own, which is killed when the command exits, when its
-//! time is up, when the future is dropped and when the daemon dies.
+//! All the processes of a command are ended when its shell exits, when its time is up, when its
+//! future is dropped and when the daemon dies. They get SIGTERM, and SIGKILL after a short grace.
 
-mod group;
+mod launcher;
 mod state;
 
-use std::fmt;
-use std::fs::File;
-use std::io::{self, PipeWriter, Write};
+use std::future::pending;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
+use std::{fmt, io};
 
 use tenax_core::duration;
-use tokio::net::unix::pipe;
-use tokio::process::Command;
-use tokio::time::timeout;
 
-pub use self::group::{Group, Job};
+use self::launcher::{Exit, Launcher};
 pub use self::state::ShellState;
-use crate::output::{Capture, Output};
-use crate::sandbox::{Purpose, Sandbox};
+use crate::awake::timeout_while_awake;
+use crate::output::Output;
+use crate::sandbox::Sandbox;
 
 /// The length of the longest command, in bytes. It is under the 128 KiB that Linux allows one argument.
 pub const LONGEST_COMMAND: usize = 120_000;
 
-/// How long to wait for output that trails the shell's exit, as that of `> >(tee log)` does.
+/// The time to wait for processes that trail the shell's exit, as that of `> >(tee log)` does.
 const LINGER: Duration = Duration::from_millis(250);
-
-/// Waits for a line, then becomes the shell that runs `$1`, or without bash `$3`, with `$2` as its argument.
-const LAUNCHER: &str = r#"read -r _ || exit
-exec </dev/null
-command -v bash >/dev/null && exec bash -c -- "$1" bash "$2"
-exec /bin/sh -c -- "$3" sh "$2""#;
-
-/// Runs `$1` with the variables of the last command, and reports its own as it exits. The report's
-/// file comes in as stderr, and moves to a descriptor that scripts don't use.
-const KEEPER: &str = r#"exec {report}>&2 2>&1
-trap '{ set +x; printf "%s\0" "$PWD" && /usr/bin/env -0 && printf "\0"; } >&{report} 2>/dev/null' EXIT
-eval "$TENAX_VARIABLES" 2>/dev/null
-unset TENAX_VARIABLES
-tenax_command=$1
-shift
-eval "$tenax_command""#;
 
 /// The result of a command that has ended.
 #[derive(Debug)]
@@ -51,16 +32,19 @@ pub struct Outcome {
     /// Stdout and stderr as they were written, without the middle if they were long.
     pub output: String,
     pub ending: Ending,
-    /// The shell exited while processes that it had started still held its output open.
+    /// Whether the shell exited while processes that it had started still ran. They have been ended.
     pub left_processes: bool,
+    /// The state in which the shell exited, unless it was killed or replaced.
     pub state: Option<ShellState>,
 }
 
+/// The way in which a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Exited(i32),
     Signalled(i32),
     TimedOut(Duration),
+    Stopped,
 }
 
 impl Ending {
@@ -73,6 +57,7 @@ impl fmt::Display for Ending {
             Self::Exited(status) => write!(f, "exit status {status}"),
             Self::Signalled(signal) => write!(f, "killed by signal {signal}"),
             Self::TimedOut(limit) => write!(f, "timed out after {} and was killed", duration::show(limit)),
+            Self::Stopped => f.write_str("killed on request"),
         }
     }
 }
@@ -83,86 +68,64 @@ impl From<ExitStatus> for Ending {
     }
 }
 
+/// Runs `script` in a shell that begins in `state`, for at most `limit`.
 pub async fn run(
     sandbox: &Sandbox,
     state: &ShellState,
     script: &str,
     limit: Duration,
 ) -> io::Result<Outcome> {
-    Running::start(sandbox, state, script).await?.finish(limit).await
+    Running::start(sandbox, state, script).await?.finish(limit, pending()).await
 }
 
-/// Dropping it kills the command.
+/// A command that has started. Dropping it ends the command, without waiting for that.
 pub struct Running {
-    job: Job,
-    capture: Capture<pipe::Receiver>,
-    report: File,
+    launcher: Launcher,
     sandbox: Sandbox,
 }
 
 impl Running {
+    /// Starts `script` in a shell that begins in `state`.
     pub async fn start(sandbox: &Sandbox, state: &ShellState, script: &str) -> io::Result<Self> {
         if script.len() > LONGEST_COMMAND {
             return Err(io::Error::other(format!(
                 "it is over {LONGEST_COMMAND} bytes long; put it in a file"
             )));
         }
-        let (reader, writer) = io::pipe()?;
-        let reader = pipe::Receiver::from_owned_fd(reader.into())?;
-        let capture = Capture::new(reader, Output::saved_in(sandbox.session_dir()));
-        let report = tempfile::tempfile()?;
-        let job = spawn(sandbox, state, script, writer, report.try_clone()?).await?;
-        Ok(Self { job, capture, report, sandbox: sandbox.clone() })
+        Ok(Self { launcher: launcher::start(sandbox, state, script).await?, sandbox: sandbox.clone() })
     }
 
-    /// It fills while [`finish`](Self::finish) is awaited.
+    /// Returns the command's output, which fills while [`finish`](Self::finish) is awaited.
     pub fn output(&self) -> Output {
-        self.capture.output.clone()
+        self.launcher.capture.output().clone()
     }
 
-    pub async fn finish(self, limit: Duration) -> io::Result<Outcome> {
-        let Self { mut job, mut capture, report, sandbox } = self;
+    /// Waits until the shell exits, `limit` is reached or `stop` ends. Then it ends the processes that
+    /// are left, and waits until they are gone.
+    pub async fn finish(self, limit: Duration, stop: impl Future<Output = ()>) -> io::Result<Outcome> {
+        let Launcher { mut tree, mut capture, mut socket, report } = self.launcher;
         let exit = async {
             tokio::select! {
-                status = job.shell.wait() => status,
-                () = capture.until_closed() => job.shell.wait().await,
+                biased;
+                exit = timeout_while_awake(limit, launcher::read_exit(&mut socket)) => exit.ok_or(Ending::TimedOut(limit)),
+                () = stop => Err(Ending::Stopped),
             }
         };
-        let (ending, left_processes) = match timeout(limit, exit).await {
-            Ok(status) => (status?.into(), timeout(LINGER, capture.until_closed()).await.is_err()),
-            Err(_) => (Ending::TimedOut(limit), false),
+        let (ending, left_processes) = match capture.during(exit).await {
+            Ok(Some(Exit { status, signal, may_have_children })) => {
+                let all_gone = async { tokio::join!(capture.until_closed(), tree.wait()) };
+                let are_gone = timeout_while_awake(LINGER, all_gone).await.is_some();
+                (signal.map_or(Ending::Exited(status), Ending::Signalled), may_have_children && !are_gone)
+            }
+            Ok(None) => (tree.wait().await?.into(), false),
+            Err(cut_short) => (cut_short, false),
         };
-        drop(job);
-        // Bounded, because a process that has left the group may hold the pipe for ever.
-        timeout(LINGER, capture.until_closed()).await.ok();
-        let state = ShellState::from_report(report, &sandbox);
-        Ok(Outcome { output: capture.output.text(), ending, left_processes, state })
+        capture.during(tree.end()).await;
+        // The wait is bounded, because a process that could not be traced may hold the pipe for ever.
+        timeout_while_awake(LINGER, capture.until_closed()).await;
+        // A shell that got SIGTERM reports too, but from the middle of its script.
+        let has_exited = matches!(ending, Ending::Exited(_));
+        let state = has_exited.then(|| ShellState::from_report(report, &self.sandbox)).flatten();
+        Ok(Outcome { output: capture.output().text(), ending, left_processes, state })
     }
-}
-
-async fn spawn(
-    sandbox: &Sandbox,
-    state: &ShellState,
-    script: &str,
-    output: PipeWriter,
-    report: File,
-) -> io::Result<Job> {
-    let group = Group::new()?;
-    let (gate, mut opener) = io::pipe()?;
-    let mut launcher = Command::new("/bin/sh");
-    // A plain `sh`, such as dash, has no descriptor above 9.
-    let [for_bash, for_sh] = ["93", "9"].map(|descriptor| KEEPER.replace("{report}", descriptor));
-    launcher
-        .args(["-c", LAUNCHER, "sh", &for_bash, script, &for_sh])
-        .process_group(group.id())
-        .kill_on_drop(true);
-    launcher.stdin(gate).stdout(output).stderr(report);
-    launcher.env_clear().envs(sandbox.environment()).current_dir(state.folder(sandbox));
-    // Not as variables yet: one such as LD_PRELOAD would act before the gate opens.
-    launcher.env("TENAX_VARIABLES", state.script());
-    let shell = sandbox.confine(Purpose::Command, move || launcher.spawn()).await?;
-    // Only now may the script start. The thread that spawned it was in its sandbox, and while that
-    // thread lived the script could have signalled the daemon or read its memory through it.
-    opener.write_all(b"\n")?;
-    Ok(Job::new(shell, group))
 }

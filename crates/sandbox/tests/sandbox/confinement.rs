@@ -88,12 +88,13 @@ async fn the_usual_scratch_places_can_be_written() {
 async fn no_thread_of_the_daemon_can_be_read_or_signalled() {
     let site = Site::new();
     let sandbox = site.sandbox();
-    let probe = r#"exec 2>/dev/null; for task in /proc/$PPID/task/*; do
+    let probe = r#"exec 2>/dev/null; for task in /proc/DAEMON/task/*; do
         for file in environ mem; do true <$task/$file && echo $task/$file; done
         kill -0 ${task##*/} && echo signalled $task
-    done; echo $PPID"#;
+    done; [ -d /proc/DAEMON/task ] && echo tried"#;
+    let probe = &probe.replace("DAEMON", &std::process::id().to_string());
     for _ in 0..30 {
-        assert_eq!(printed(&sandbox, probe).await, std::process::id().to_string());
+        assert_eq!(printed(&sandbox, probe).await, "tried");
     }
 }
 

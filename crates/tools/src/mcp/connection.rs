@@ -14,8 +14,7 @@ use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use secrecy::ExposeSecret;
 use tenax_core::text::{headline, tail};
-use tenax_sandbox::command::{Group, Job};
-use tenax_sandbox::{Capture, Output};
+use tenax_sandbox::{Capture, Output, ProcessTree, Supervisor};
 use tokio::process::Command;
 use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
@@ -30,39 +29,43 @@ const WAIT_FOR_STDERR: Duration = Duration::from_millis(250);
 /// An open connection to an MCP server. Dropping it ends the server's processes.
 pub struct Connection {
     pub service: RunningService<RoleClient, ()>,
-    _process: Option<(Job, AbortOnDropHandle<()>)>,
+    _process: Option<(ProcessTree, AbortOnDropHandle<()>)>,
 }
 
 impl Connection {
-    pub async fn open(transport: &Transport) -> Result<Self, String> {
+    pub async fn open(transport: &Transport, supervisor: &Supervisor) -> Result<Self, String> {
         match transport {
             Transport::Stdio { program, args, env: own, folder } => {
                 let mut command = Command::new(program);
                 command.args(args.iter().map(ExposeSecret::expose_secret)).current_dir(folder).env_clear();
                 command.envs(INHERITED.iter().filter_map(|name| Some((name, env::var_os(name)?))));
                 command.envs(own.iter().map(|(name, value)| (name, value.expose_secret())));
-                Self::spawn(program, command, transport).await
+                Self::spawn(program, command, transport, supervisor).await
             }
             Transport::Http { url, headers } => Self::connect_http(url, headers).await,
         }
     }
 
-    async fn spawn(program: &str, mut command: Command, transport: &Transport) -> Result<Self, String> {
+    async fn spawn(
+        program: &str,
+        mut command: Command,
+        transport: &Transport,
+        supervisor: &Supervisor,
+    ) -> Result<Self, String> {
         let not_run = |cause| format!("`{}` could not be run ({cause})", headline(program, 40));
-        let group = Group::new().map_err(not_run)?;
-        command.process_group(group.id());
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        let log = Output::default();
+        let (mut capture, stderr) = Capture::new(log.clone()).map_err(not_run)?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        Supervisor::prepare(&mut command);
         let mut child = command.spawn().map_err(not_run)?;
-        let (Some(stdin), Some(stdout), Some(stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err("its pipes could not be opened".into());
-        };
-        let (job, log) = (Job::new(child, group), Output::default());
-        let mut capture = Capture::new(stderr, log.clone());
+        // It holds the writing end of stderr, whose closing says that the server has no more to say.
+        drop(command);
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let tree = supervisor.watch(child, &capture).map_err(not_run)?;
+        let (stdin, stdout) = pipes.ok_or("its pipes could not be opened")?;
         let logging = AbortOnDropHandle::new(tokio::spawn(async move { capture.until_closed().await }));
         match ().serve_with_lifecycle((stdout, stdin), any_version()).await {
-            Ok(service) => Ok(Self { service, _process: Some((job, logging)) }),
+            Ok(service) => Ok(Self { service, _process: Some((tree, logging)) }),
             Err(error) => {
                 timeout(WAIT_FOR_STDERR, logging).await.ok();
                 Err(format!("{error} {}", headline(tail(&transport.redact(log.text()), 300), 300)))

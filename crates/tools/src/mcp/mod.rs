@@ -7,11 +7,11 @@ mod tool;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tenax_core::tool::Toolbox;
+use tenax_sandbox::Sandbox;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -32,10 +32,10 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub fn new(configs: &BTreeMap<String, McpConfig>, home: &Path) -> Result<Self, ToolsError> {
+    pub fn new(configs: &BTreeMap<String, McpConfig>, sandbox: &Sandbox) -> Result<Self, ToolsError> {
         let mut all: Vec<Arc<Server>> = Vec::new();
         for (name, config) in configs {
-            let server = Server::new(name, config, home)?;
+            let server = Server::new(name, config, sandbox)?;
             if name.len() > 32 || all.iter().any(|other| other.prefix() == server.prefix()) {
                 return Err(ToolsError::Setting(format!(
                     "mcp_servers.{name} needs a name of its own, of up to 32 letters, digits and dashes"
@@ -51,6 +51,12 @@ impl Servers {
         let list_tools =
             |server: &Arc<Server>| AbortOnDropHandle::new(tokio::spawn(server.clone().list_tools()));
         self.started.get_or_init(|| (Instant::now(), self.all.iter().map(list_tools).collect())).0
+    }
+
+    /// Drops every connection, which begins to end the servers' processes.
+    pub fn stop(&self) {
+        self.started.get().into_iter().flat_map(|(_, tasks)| tasks).for_each(AbortOnDropHandle::abort);
+        self.all.iter().for_each(|server| server.disconnect());
     }
 
     /// Adds the tools of every server that has listed them in time.

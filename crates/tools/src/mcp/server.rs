@@ -1,6 +1,5 @@
 //! One MCP server, which is started again whenever it is needed and not running.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,8 +8,9 @@ use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, JsonObjec
 use tenax_core::duration;
 use tenax_core::text::headline;
 use tenax_core::tool::{ToolResult, ToolSpec};
+use tenax_sandbox::{Sandbox, Supervisor, timeout_while_awake};
 use tokio::sync::{Mutex, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::config::{McpConfig, Transport};
 use super::connection::Connection;
@@ -28,6 +28,7 @@ pub struct Server {
     pub trusted: bool,
     timeout: Duration,
     transport: Transport,
+    supervisor: Supervisor,
     connection: Mutex<Option<Arc<Connection>>>,
     /// The server's tools, or `None` until the first attempt to list them has ended. They stay listed
     /// when the server dies.
@@ -42,10 +43,18 @@ pub struct ListedTool {
 }
 
 impl Server {
-    pub fn new(name: &str, config: &McpConfig, home: &Path) -> Result<Self, ToolsError> {
+    pub fn new(name: &str, config: &McpConfig, sandbox: &Sandbox) -> Result<Self, ToolsError> {
         let McpConfig { trusted, timeout, .. } = *config;
-        let (transport, listed) = (config.transport(name, home)?, watch::Sender::new(None));
-        Ok(Self { name: name.to_owned(), trusted, timeout, transport, connection: Mutex::default(), listed })
+        let (transport, listed) = (config.transport(name, sandbox.home())?, watch::Sender::new(None));
+        Ok(Self {
+            name: name.to_owned(),
+            trusted,
+            timeout,
+            transport,
+            supervisor: sandbox.supervisor().clone(),
+            connection: Mutex::default(),
+            listed,
+        })
     }
 
     /// Returns what the names of its tools begin with.
@@ -60,7 +69,10 @@ impl Server {
             let listed = async {
                 self.connection().await?.service.list_all_tools().await.map_err(|it| it.to_string())
             };
-            match timeout(LONGEST_START, listed).await.unwrap_or_else(|_| Err("it did not answer".into())) {
+            match timeout_while_awake(LONGEST_START, listed)
+                .await
+                .unwrap_or_else(|| Err("it did not answer".into()))
+            {
                 Ok(tools) => return drop(self.listed.send_replace(Some(self.describe_tools(tools)))),
                 Err(cause) => {
                     let (name, cause) = (&self.name, self.without_secrets(cause));
@@ -102,7 +114,7 @@ impl Server {
         if let Some(connection) = connection.as_ref().filter(|connection| connection.is_alive()) {
             return Ok(connection.clone());
         }
-        Ok(connection.insert(Arc::new(Connection::open(&self.transport).await?)).clone())
+        Ok(connection.insert(Arc::new(Connection::open(&self.transport, &self.supervisor).await?)).clone())
     }
 
     /// Calls a tool. A call that fails is never repeated, since it may have had its effect.
@@ -115,19 +127,25 @@ impl Server {
                 Err(broken) => Err(broken.to_string()),
             }
         };
-        let cause = match timeout(self.timeout, call).await {
-            Ok(Ok(answer)) => return answer,
-            Ok(Err(cause)) => self.without_secrets(cause),
-            Err(_) => {
+        let cause = match timeout_while_awake(self.timeout, call).await {
+            Some(Ok(answer)) => return answer,
+            Some(Err(cause)) => self.without_secrets(cause),
+            None => {
                 format!("no answer in {} (mcp_servers.{}.timeout)", duration::show(self.timeout), self.name)
             }
         };
-        // Other calls that are under way hold on to the old connection until they end.
-        self.connection.try_lock().map(|mut connection| connection.take()).ok();
+        self.disconnect();
         Err(format!(
             "The MCP server {} failed, so the outcome is unknown: {cause}. The next call starts it afresh.",
             self.name
         ))
+    }
+
+    /// Drops the connection, unless one is just being opened. Calls under way keep it until they end.
+    pub fn disconnect(&self) {
+        if let Ok(mut connection) = self.connection.try_lock() {
+            *connection = None;
+        }
     }
 
     fn without_secrets(&self, cause: String) -> String {

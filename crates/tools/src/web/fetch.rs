@@ -10,6 +10,7 @@ use serde_json::json;
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
+use tenax_sandbox::timeout_while_awake;
 use tokio::sync::oneshot;
 use url::Url;
 
@@ -61,8 +62,8 @@ impl Tool for WebFetch<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        let fetched = tokio::time::timeout(TIMEOUT, arguments.fetch(self.client)).await;
-        let fetched = fetched.unwrap_or_else(|_| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
+        let fetched = timeout_while_awake(TIMEOUT, arguments.fetch(self.client)).await;
+        let fetched = fetched.unwrap_or_else(|| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
         fetched
             .map(|text| self.context.shorten(&text))
             .map_err(|cause| format!("{} could not be read: {cause}", headline(&arguments.url, 200)))

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
+use tenax_sandbox::timeout_while_awake;
 use url::Url;
 
 use super::limits::{LARGEST_BODY, TIMEOUT};
@@ -54,7 +55,7 @@ impl Engine {
 
     async fn request(&self, query: &str) -> reqwest::Result<RequestBuilder> {
         let (Self::Searxng(url) | Self::Brave(url, _)) = self;
-        let request = tenax_net::client(url).await?.get(url.clone()).query(&[("q", query)]).timeout(TIMEOUT);
+        let request = tenax_net::client(url).await?.get(url.clone()).query(&[("q", query)]);
         Ok(match self {
             Self::Searxng(_) => request.query(&[("format", "json")]),
             Self::Brave(_, key) => request
@@ -145,6 +146,8 @@ impl Tool for WebSearch<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        self.engine.search(&arguments.query).await.map_err(|cause| format!("The search failed: {cause}."))
+        let found = timeout_while_awake(TIMEOUT, self.engine.search(&arguments.query)).await;
+        let found = found.unwrap_or_else(|| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
+        found.map_err(|cause| format!("The search failed: {cause}."))
     }
 }

@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod background;
 mod calls;
 mod config;
 mod files;
