@@ -17,6 +17,7 @@ mod home;
 mod import;
 mod installation;
 mod judge_eval;
+mod log_queue;
 mod logging;
 mod models;
 mod pair;
@@ -29,6 +30,7 @@ mod status;
 mod terminal;
 mod upkeep;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -44,6 +46,7 @@ pub fn run() -> ExitCode {
     // Otherwise `println!` would drop control characters, such as those in an export.
     anstream::ColorChoice::Always.write_global();
     tenax_net::choose_cryptography();
+    let _log = log_queue::FlushOnDrop;
     let mut runtime = match command {
         // It mostly waits, and a second thread costs more in wake-ups than it takes off the first.
         Some(Command::Serve { .. }) => Builder::new_current_thread(),
@@ -57,7 +60,7 @@ pub fn run() -> ExitCode {
         ended
     });
     ended.unwrap_or_else(|error| {
-        eprintln!("tenax: {error:#}");
+        log_queue::Writer.write_all(format!("tenax: {error:#}\n").as_bytes()).ok();
         ExitCode::FAILURE
     })
 }

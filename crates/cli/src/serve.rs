@@ -11,6 +11,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::{Gateway, StoreError};
 use tenax_http::{Listener, Routes};
+use tenax_sandbox::open_files::{self, Shares};
 use tenax_store::{Location, OpenError, Store};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -25,6 +26,11 @@ const RECONNECT_EVERY: Duration = Duration::from_millis(500);
 
 pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> Result<()> {
     logging::start(&installation.config.log)?;
+    if let Err(error) = open_files::raise_limit() {
+        tracing::warn!(
+            "the limit on open files could not be raised ({error}), so fewer connections are taken"
+        );
+    }
     // A write past a limit on file size then fails as on a full disk, and does not kill.
     drop(signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?);
     let database = installation.database()?;
@@ -150,7 +156,11 @@ impl Ports {
             Some(address) => Some(Listener::bind(address, "http.public_listen").await?),
             None => None,
         };
-        Ok(Self { main, public })
+        let shares = Shares::current();
+        Ok(Self {
+            main: main.with_most_connections(shares.connections),
+            public: public.map(|public| public.with_most_connections(shares.public_connections)),
+        })
     }
 
     fn serve(&self, all: Router, open: Router) -> Servers {

@@ -19,6 +19,8 @@ mod one_goal;
 mod proof;
 mod read_only;
 mod real_work;
+#[cfg(target_os = "linux")]
+mod resources;
 mod service;
 mod setup;
 mod site;
