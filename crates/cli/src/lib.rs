@@ -78,7 +78,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Service(command)) => service::run(command).await?,
         Some(Command::Status { json }) => return status::status(&found()?, json).await,
         Some(Command::Send { chat, no_wait, text }) => send::send(&found()?, &chat, &text, no_wait).await?,
-        Some(Command::Dashboard) => dashboard::print_link(&found()?).await?,
+        Some(Command::Dashboard { command }) => dashboard::run(&found()?, command).await?,
         Some(Command::Pair { code }) => pair::pair(&found()?, &code).await?,
         Some(Command::Import(source)) => import::run(found()?, source).await?,
         Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {

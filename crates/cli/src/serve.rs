@@ -99,11 +99,15 @@ async fn run(
     ports: &Ports,
     asked_to_stop: impl Future<Output = ()>,
 ) -> Result<Option<StoreError>> {
-    let Routes { open, all } = Routes::new(gateway, installation.http_token()?);
+    let token = installation.http_token()?;
+    let Routes { open, all } = Routes::new(gateway, token.clone());
     let mut serving = None;
     let work = async {
         if let Err(failure) = gateway.start().await {
             return gateway.fault().unwrap_or(failure);
+        }
+        if let Err(error) = tenax_http::delete_outdated_sign_ins(gateway, &token).await {
+            tracing::warn!("any sign-ins of an earlier http.token are refused, but not yet deleted: {error}");
         }
         // The agent can fill the home's disk, which must not keep a standby from taking over.
         let announcement =

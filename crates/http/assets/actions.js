@@ -1,8 +1,11 @@
 // Buttons, which name their requests in attributes, and the form for a new goal.
 
-import { explain, write } from "./api.js";
+import { download, explain, write } from "./api.js";
+import { confirmed } from "./confirm.js";
 import { element, toast } from "./dom.js";
+import { meaningOf } from "./guard.js";
 import { refresh } from "./live.js";
+import { forgetSecret } from "./secret.js";
 
 /** @type {WeakSet<Element>} */
 const busy = new WeakSet();
@@ -18,17 +21,17 @@ export async function once(control, action) {
   await action().finally(() => busy.delete(control));
 }
 
-/** @param {MouseEvent} event */
+/**
+ * Carries out what a button's attributes say: the request in `data-post`, `data-delete` or
+ * `data-download`, after the question in `data-confirm`.
+ * @param {MouseEvent} event
+ */
 export function press({ target }) {
-  const button = target instanceof Element && target.closest("[data-post], [data-delete]");
+  const button = target instanceof Element && target.closest("[data-post], [data-delete], [data-download]");
   if (!(button instanceof HTMLElement)) return;
-  const { post, delete: removal = "", body, confirm: question } = button.dataset;
-  if (question && !confirm(question)) return;
   once(button, async () => {
     try {
-      const { answers = [] } = await write(post ? "POST" : "DELETE", post ?? removal, { body });
-      if (post === "/sign-out") return location.assign("/");
-      report(answers);
+      if (await mayProceed(button)) await act(button);
     } catch (error) {
       toast(explain(error), "failure");
     }
@@ -37,7 +40,35 @@ export function press({ target }) {
 }
 
 /**
- * A chat shows the answers itself.
+ * Asks the button's question, if it has one. It throws if the button changes while the reader decides.
+ * @param {HTMLElement} button
+ * @returns {Promise<boolean>}
+ */
+async function mayProceed(button) {
+  const { confirm: question } = button.dataset;
+  if (!question) return true;
+  const meaning = meaningOf(button);
+  if (!(await confirmed(question, button.innerText))) return false;
+  if (button.isConnected && meaningOf(button) === meaning) return true;
+  throw new Error("That changed while you were deciding, so nothing was done. Look at it again.");
+}
+
+/**
+ * Sends a button's request, and says what was done: in the words of `data-done`, or else in Tenax's
+ * own, after the name in `data-about`.
+ * @param {HTMLElement} button
+ */
+async function act(button) {
+  const { post, delete: removal = "", download: file, body, about, done } = button.dataset;
+  if (file) return download(file, button.textContent ?? "");
+  const { answers = [] } = await write(post ? "POST" : "DELETE", post ?? removal, { body });
+  if (post === "/sign-out") forgetSecret();
+  else if (done) toast(done, "news");
+  else report(answers.map((answer) => (about && !answer.includes(about) ? `“${about}”: ${answer}` : answer)));
+}
+
+/**
+ * Shows Tenax's answers, except in a chat, which shows them itself.
  * @param {string[]} answers
  */
 export function report(answers) {

@@ -4,6 +4,7 @@ import { once, report } from "./actions.js";
 import { explain, write } from "./api.js";
 import { collectFiles } from "./attachments.js";
 import { element, toast } from "./dom.js";
+import { hasJustAppeared, noteChanges } from "./guard.js";
 import { refresh } from "./live.js";
 
 /** @param {HTMLFormElement} form */
@@ -46,14 +47,19 @@ export function compose(form) {
   const send = async () => {
     const [text, keyOfText] = [box.value, key];
     if (!text.trim() && attachments.isEmpty()) return box.focus();
+    const read = hasJustAppeared(openRequest()) ? undefined : openRequest()?.id;
     form.ariaBusy = "true";
     try {
       await attachments.sendWith(async (files) => {
+        await refuseIfUnread(read);
         const body = JSON.stringify({ text, files });
         report((await write("POST", form.action, { body, key: keyOfText })).answers ?? []);
       });
       if (box.value.startsWith(text)) fill(box.value.slice(text.length));
-      refresh().then(() => scrollTo(0, document.documentElement.scrollHeight));
+      refresh().then(() => {
+        scrollTo(0, document.documentElement.scrollHeight);
+        noteChanges();
+      });
     } catch (error) {
       toast(explain(error), "failure");
     }
@@ -74,7 +80,7 @@ export function compose(form) {
       fill(`${name} `);
     } else if (event.key === "Enter" && !matchMedia("(pointer: coarse)").matches) {
       // A phone has no Shift+Enter, so there Enter breaks the line.
-      form.requestSubmit();
+      if (!event.repeat) form.requestSubmit();
     } else {
       return;
     }
@@ -85,4 +91,23 @@ export function compose(form) {
     event.preventDefault();
     once(form, send);
   };
+}
+
+/**
+ * Finds the Approve button of the open request for approval. Its id is that request's alone.
+ * @returns {Element | null}
+ */
+function openRequest() {
+  return document.querySelector(".request button");
+}
+
+/**
+ * Throws if a request is open that the reader had no time to read. A message would answer it: a yes
+ * approves it, and any other text denies it.
+ * @param {string | undefined} read The id of the request that was on the page when Send was pressed.
+ */
+async function refuseIfUnread(read) {
+  await refresh();
+  const open = openRequest();
+  if (open && open.id !== read) throw new Error("A request for approval has just come, so nothing was sent. Read it, and send again.");
 }

@@ -1,7 +1,8 @@
 // Shows a reply while it is being written, until the page has it as Markdown.
 
 import { followingTheEnd } from "./dom.js";
-import { follow, refresh } from "./live.js";
+import { follow } from "./events.js";
+import { refresh } from "./live.js";
 
 /**
  * @param {string} path Of a chat's stream of events.

@@ -1,11 +1,11 @@
 // Keeps the page as the server would render it now.
 
+import { request } from "./api.js";
 import { element, followingTheEnd } from "./dom.js";
-import { morph } from "./morph.js";
+import { updateAroundPointer } from "./hold.js";
 
 /** No event tells of a turn's phase, a platform's health or the passing of time. */
 const HEARTBEAT_MILLISECONDS = 5000;
-const RECONNECT_MILLISECONDS = 1000;
 /** However many events come, the page is fetched at most this often. */
 const REST_MILLISECONDS = 150;
 
@@ -27,24 +27,35 @@ export function refresh() {
   const fetched = rested.then(() => {
     due = undefined;
     // The stream reports a lost connection, and refreshes when it is back.
-    return fetchPage().catch(console.warn);
+    return update().catch(console.warn);
   });
   rested = fetched.then(() => new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS)));
   return (due = fetched);
 }
 
-async function fetchPage() {
-  const response = await fetch(location.href);
-  if (response.status === 401) return location.reload();
-  if (!response.ok) return;
-  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  const content = fresh.querySelector("main");
-  if (!content) return;
-  localiseTimes(content);
-  document.title = fresh.title;
+/**
+ * Fetches the page at this address. If this browser is not signed in, that is the sign-in page.
+ * @returns {Promise<{ status: number, page: Document }>}
+ */
+export async function fetchPage() {
+  const response = await request(location.href);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.querySelector("main")) throw new Error(`Tenax can't show this page now: the answer was ${response.status}.`);
+  localiseTimes(page.body);
+  return { status: response.status, page };
+}
+
+async function update() {
+  const { status, page } = await fetchPage();
+  if (status === 401) return location.reload();
+  const content = page.querySelector("main");
+  if (status !== 200 || !content) return;
+  document.title = page.title;
 
   const trail = focusTrail();
-  followingTheEnd(() => morph(element("main", HTMLElement), content));
+  followingTheEnd(() => {
+    element("#held", HTMLElement).hidden = !updateAroundPointer(element("main", HTMLElement), content);
+  });
   if (document.activeElement === document.body) {
     trail.map((id) => document.getElementById(id)).find((it) => it?.matches("button, [tabindex]"))?.focus({ preventScroll: true });
   }
@@ -62,7 +73,7 @@ function focusTrail() {
 }
 
 /** @param {Element} within */
-export function localiseTimes(within) {
+function localiseTimes(within) {
   for (const time of within.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
     const seconds = (date.getTime() - Date.now()) / 1000;
@@ -72,39 +83,7 @@ export function localiseTimes(within) {
   }
 }
 
-/**
- * @param {string} path Of a stream of events.
- * @param {{ onOpen: () => void, onEvent: (data: string) => void }} reader
- */
-export function follow(path, { onOpen, onEvent }) {
-  /** @type {EventSource | undefined} */
-  let source;
-  const connect = () => {
-    source?.close();
-    // A browser opens only six connections to a host, so a hidden tab gives up its own.
-    if (document.hidden) return;
-    source = new EventSource(path);
-    source.addEventListener("ready", () => {
-      showConnection("achieved", "Live");
-      onOpen();
-    });
-    source.onmessage = (event) => onEvent(event.data);
-    // Left to itself it would give up for good on a proxy's 502.
-    source.onerror = () => {
-      source?.close();
-      showConnection("approval", "Reconnecting");
-      setTimeout(connect, RECONNECT_MILLISECONDS);
-    };
-  };
-  connect();
-  document.addEventListener("visibilitychange", connect);
+/** Refreshes a visible page every few seconds from now on. */
+export function refreshRegularly() {
   setInterval(() => document.hidden || refresh(), HEARTBEAT_MILLISECONDS);
-}
-
-/**
- * @param {string} tone
- * @param {string} label
- */
-function showConnection(tone, label) {
-  Object.assign(element("#connection", HTMLElement), { className: `badge ${tone}`, textContent: label });
 }

@@ -1,5 +1,8 @@
 // Brings a page up to date in place, so that focus, selection, typed text and open <details> stay.
 
+/** The attributes that are set in the browser, and that the server knows nothing of. */
+const LOCAL_ATTRIBUTES = new Set(["open", "aria-disabled"]);
+
 /**
  * @param {Element} live
  * @param {Element} fresh It is taken apart.
@@ -65,7 +68,7 @@ function removeRange(first, end) {
  */
 function copyAttributes(live, fresh) {
   for (const name of live.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) live.removeAttribute(name);
+    if (!LOCAL_ATTRIBUTES.has(name) && !fresh.hasAttribute(name)) live.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (live.getAttribute(name) !== value) live.setAttribute(name, value);

@@ -1,19 +1,22 @@
-// Trades the code in the link's fragment for the cookie.
+// Trades the code in the link's fragment for this browser's secret.
 
-import { explain, write } from "./api.js";
+import { explain, request, write } from "./api.js";
 import { element } from "./dom.js";
+import { readSecret, saveSecret } from "./secret.js";
 
 async function signIn() {
   const code = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
   try {
-    if (location.pathname === "/sign-in" && code) {
-      history.replaceState(null, "", location.pathname);
-      await write("POST", "/sign-in", { body: JSON.stringify({ code }) });
-      location.replace("/");
-    } else if (location.pathname !== "/sign-in" && (await fetch(location.href)).ok) {
-      // A link from another site comes without the cookie, even in a browser that has it.
-      location.replace(location.pathname + location.search);
+    // Where the browser forbids storage this throws, and the link is not used up.
+    const wasSignedIn = readSecret() !== null;
+    if (code) {
+      const { secret = "" } = await write("POST", "/sign-in", { body: JSON.stringify({ code }) });
+      saveSecret(secret);
+    } else if (!wasSignedIn || !(await request("/api/sign-ins")).ok) {
+      return;
     }
+    location.replace("/");
   } catch (error) {
     element("#fault", HTMLElement).textContent = explain(error);
   }

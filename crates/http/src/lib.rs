@@ -2,9 +2,9 @@
 //! metrics. They sit on the [`Gateway`] handle and hold no goal logic of their own. Of Tenax's crates
 //! it depends only on `tenax-gateway` and `tenax-core`.
 //!
-//! Only the health routes, signing in, the dashboard's assets and the platforms' callbacks, which verify
-//! their own senders, are open. Everything else wants the token, or a cookie that the token bought:
-//! being local grants nothing.
+//! Only the health routes, signing in, the dashboard's empty shell and assets, and the platforms'
+//! callbacks, which verify their own senders, are open. Everything else wants the token, or a browser's
+//! sign-in that the token made: being local grants nothing.
 
 pub mod api;
 mod auth;
@@ -25,6 +25,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::Gateway;
 
+pub use auth::delete_outdated_sign_ins;
 pub use health::standby_routes;
 pub use listener::{ListenError, Listener};
 

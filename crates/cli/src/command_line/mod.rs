@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tenax_core::ids::ChatKey;
 
-use crate::{import, service, setup, upkeep};
+use crate::{dashboard, import, service, setup, upkeep};
 
 /// An LLM agent that you can give a goal and walk away from. Without a command it opens a chat,
 /// working in the current folder.
@@ -60,8 +60,11 @@ pub enum Command {
     /// Have systemd or launchd keep the daemon running
     #[command(subcommand)]
     Service(service::Command),
-    /// Print a link that signs one browser in to the running daemon's dashboard
-    Dashboard,
+    /// Print a link that signs one browser in to the running daemon's dashboard, or list and end sign-ins
+    Dashboard {
+        #[command(subcommand)]
+        command: Option<dashboard::Command>,
+    },
     /// Let in the person whom the bot gave this code
     Pair { code: String },
     /// Bring over what another program holds

@@ -80,6 +80,7 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
     let kept = with_spinner(format!("Restoring {database}"), database.restore(&snapshot)).await?;
     println!("Restored {database}.");
     println!("Tenax goes on from the moment of the backup, so what it has done since may be done again.");
+    println!("Every browser is signed out of the dashboard. `tenax dashboard` signs one in.");
     if let Some(kept) = kept {
         println!("What it held is kept in {}.", kept.display());
     }

@@ -14,6 +14,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use indicatif::ProgressBar;
 
+pub use self::offline::with_daemon;
 use crate::command_line::examples;
 use crate::installation::Installation;
 

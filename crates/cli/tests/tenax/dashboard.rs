@@ -12,14 +12,14 @@ use crate::dashboard_browser::{Browser, ENTER};
 use crate::site::{Daemon, Site, shell, verdict};
 
 /// Each call to a model, as the way to answer it.
-struct Calls(Mutex<mpsc::UnboundedReceiver<oneshot::Sender<Answer>>>);
+pub struct Calls(Mutex<mpsc::UnboundedReceiver<oneshot::Sender<Answer>>>);
 
 impl Calls {
-    async fn next(&self) -> oneshot::Sender<Answer> {
+    pub async fn next(&self) -> oneshot::Sender<Answer> {
         soon("a call to a model", self.0.lock().await.recv()).await.unwrap()
     }
 
-    async fn answer(&self, answer: Answer) {
+    pub async fn answer(&self, answer: Answer) {
         assert!(self.next().await.send(answer).is_ok(), "the call was abandoned");
     }
 
@@ -29,7 +29,7 @@ impl Calls {
     }
 }
 
-async fn site() -> (Site, Calls) {
+pub async fn site() -> (Site, Calls) {
     let (sender, calls) = mpsc::unbounded_channel();
     let site = Site::new(move |_| {
         let (answer, answered) = oneshot::channel();
@@ -42,7 +42,7 @@ async fn site() -> (Site, Calls) {
     (site.await, Calls(Mutex::new(calls)))
 }
 
-async fn signed_in(site: &Site) -> (Daemon, Browser) {
+pub async fn signed_in(site: &Site) -> (Daemon, Browser) {
     let (daemon, browser) = tokio::join!(site.serve(), Browser::start());
     // Without the timer that refreshes a page, whatever changes in it was brought by an event.
     browser.run_before_each_page("window.setInterval = () => 0").await;
@@ -51,35 +51,8 @@ async fn signed_in(site: &Site) -> (Daemon, Browser) {
     (daemon, browser)
 }
 
-async fn send(site: &Site, text: &str) {
+pub async fn send(site: &Site, text: &str) {
     site.succeeds(&["send", "--no-wait", text]).await;
-}
-
-#[tokio::test]
-async fn the_link_is_all_that_is_printed_and_needs_a_daemon() {
-    let site = Site::polite().await;
-    assert!(site.fails(&["dashboard"]).await.contains("tenax serve"));
-    let daemon = site.serve().await;
-    let link = site.succeeds(&["dashboard"]).await;
-    assert!(link.starts_with(&format!("{}/sign-in#", daemon.url)) && link.lines().count() == 1, "{link}");
-}
-
-#[tokio::test]
-#[ignore = "needs Chromium and chromedriver"]
-async fn a_link_signs_in_once_with_a_cookie_that_no_script_can_read() {
-    let site = Site::polite().await;
-    let (daemon, browser) = tokio::join!(site.serve(), Browser::start());
-    browser.open(&daemon.url).await;
-    browser.sees("tenax dashboard").await;
-    let link = site.succeeds(&["dashboard"]).await;
-    browser.open(link.trim()).await;
-    browser.sees("No goals yet").await;
-    assert_eq!(browser.evaluate("document.cookie").await, "");
-
-    browser.press("Sign out").await;
-    browser.sees("Sign in to Tenax").await;
-    browser.open(link.trim()).await;
-    browser.sees("This link has been used").await;
 }
 
 #[tokio::test]
@@ -212,7 +185,6 @@ async fn the_platforms_page_lets_a_stranger_in_and_shows_a_failed_send() {
     let stranger = telegram.person(8);
     stranger.say("hi");
     stranger.sees("tenax pair").await;
-    browser.run_before_each_page("window.confirm = () => true").await;
     browser.open(site.succeeds(&["dashboard"]).await.trim()).await;
     browser.sees("1 person is waiting").await;
     browser.open(&format!("{}/platforms", daemon.url)).await;
@@ -221,6 +193,8 @@ async fn the_platforms_page_lets_a_stranger_in_and_shows_a_failed_send() {
     let description = "Forbidden: bot was blocked by the user".to_owned();
     telegram.fail("sendMessage", Fault::Refuse { code: 403, description });
     browser.press("Let in").await;
+    browser.agree().await;
+    browser.sees("Let in telegram user 8").await;
     browser.sees("Nobody is waiting").await;
     browser.has("#failed .cause").await;
     stranger.say("hi again");
@@ -256,15 +230,14 @@ async fn files_go_both_ways_and_a_job_is_removed() {
     calls.answer(Answer::call("schedule", json!({"action": "add", "when": "in 2h", "text": "Tea"}))).await;
     calls.answer(Answer::text("All done.")).await;
     browser.sees("All done.").await;
-    // The words can stream in before the page is fetched again.
-    browser.has("a.file[download]").await;
-    let download = "fetch(document.querySelector('a.file[download]').href).then((it) => it.text())";
-    assert_eq!(browser.evaluate(download).await, "<p>Good</p>");
+    browser.press("März.html").await;
+    assert_eq!(browser.downloaded("März.html").await, "<p>Good</p>");
 
-    browser.run_before_each_page("window.confirm = () => true").await;
     browser.press("Schedules").await;
     browser.sees("Live").await;
     browser.press("Remove").await;
+    browser.agree().await;
+    browser.sees("Removed: Tea").await;
     browser.sees("Nothing is scheduled").await;
     assert_eq!(browser.errors().await, json!([]));
 }

@@ -24,6 +24,22 @@ const FLAGS: [&str; 8] = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
+/// A script for every page. It keeps the last click, and notes when each button first appeared.
+const WITNESS: &str = "
+    addEventListener('click', (click) => window.lastClick = click, true);
+    new MutationObserver(() => {
+        for (const button of document.querySelectorAll('button')) button.appearedAt ??= Date.now();
+    }).observe(document, {subtree: true, childList: true});";
+
+/// A point in the window, in CSS pixels.
+pub type Spot = (f64, f64);
+
+#[derive(Clone, Copy)]
+pub enum Device {
+    Mouse,
+    Finger,
+}
+
 pub struct Browser {
     driver: Child,
     url: String,
@@ -44,12 +60,13 @@ impl Browser {
         // Chromium's sandbox refuses to start as root.
         flags.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
         let capabilities = json!({
-            "goog:chromeOptions": {"args": flags},
+            "goog:chromeOptions": {"args": flags, "prefs": {"download.default_directory": browser.profile.path()}},
             "goog:loggingPrefs": {"browser": "SEVERE"},
             "timeouts": {"implicit": PATIENCE_MILLISECONDS},
         });
         let session = browser.ask("", json!({"capabilities": {"alwaysMatch": capabilities}})).await;
         browser.url = format!("{}/{}", browser.url, session["sessionId"].as_str().unwrap());
+        browser.run_before_each_page(WITNESS).await;
         browser
     }
 
@@ -67,15 +84,135 @@ impl Browser {
         self.ask("/url", json!({ "url": url })).await;
     }
 
+    /// Presses the browser's own `back` or `refresh`.
+    pub async fn go(&self, button: &str) {
+        self.ask(&format!("/{button}"), json!({})).await;
+    }
+
+    /// Opens `url` in a new tab, and returns the id of the tab that was left.
+    pub async fn open_tab(&self, url: &str) -> Value {
+        let left = self.cdp("Target.getTargetInfo", json!({})).await["targetInfo"]["targetId"].take();
+        self.switch_to(&self.ask("/window/new", json!({})).await["handle"]).await;
+        self.open(url).await;
+        left
+    }
+
+    pub async fn switch_to(&self, tab: &Value) {
+        self.ask("/window", json!({ "handle": tab })).await;
+    }
+
     /// Waits until the page has `words`.
     pub async fn sees(&self, words: &str) {
         self.find("xpath", &format!("//body[contains(normalize-space(), '{words}')]")).await;
     }
 
-    /// Waits for the button or link, and presses it.
+    /// Waits for the button or link to settle, and presses it.
     pub async fn press(&self, label: &str) {
-        let control = self.find("xpath", &format!("(//button | //a)[normalize-space() = '{label}']")).await;
-        self.ask(&format!("/element/{control}/click"), json!({})).await;
+        self.click(&format!("(//button | //a)[normalize-space() = '{label}']")).await;
+    }
+
+    /// Says yes to the question that is open.
+    pub async fn agree(&self) {
+        self.click("//dialog[@open]//button[@id = 'agree']").await;
+    }
+
+    /// Clicks a control, and again if it changed just then, as a person would.
+    async fn click(&self, xpath: &str) {
+        loop {
+            let control = self.find("xpath", &format!("{xpath}[not(@aria-disabled)]")).await;
+            match self.send(&format!("/element/{control}/click"), json!({})).await {
+                Ok(_) if !self.was_refused().await => return,
+                Ok(_) => {}
+                Err(fault) => assert!(fault.to_string().contains("stale element"), "{fault}"),
+            }
+        }
+    }
+
+    /// Returns whether the page refused the last click, whichever device made it.
+    pub async fn was_refused(&self) -> bool {
+        self.evaluate("window.lastClick?.defaultPrevented").await == true
+    }
+
+    /// Waits for a control to settle, and returns its middle.
+    pub async fn aim_at(&self, selector: &str) -> Spot {
+        let settled = format!(
+            "const it = document.querySelector('{selector}'), box = it.getBoundingClientRect();
+            return it.ariaDisabled ? null : [box.x + box.width / 2, box.y + box.height / 2]"
+        );
+        loop {
+            self.has(&format!("{selector}:not([aria-disabled])")).await;
+            if let Ok(spot) =
+                serde_json::from_value(self.evaluate(&format!("(() => {{ {settled} }})()")).await)
+            {
+                return spot;
+            }
+        }
+    }
+
+    /// Waits for a button, and returns when it appeared, in milliseconds since 1970.
+    pub async fn appearance_of(&self, selector: &str) -> f64 {
+        self.has(selector).await;
+        self.evaluate(&format!("document.querySelector('{selector}').appearedAt")).await.as_f64().unwrap()
+    }
+
+    /// Holds `performance.now()` still, so that whatever appears from now on stays new to a script.
+    pub async fn stop_the_clock(&self) {
+        self.evaluate("void (performance.now = ((now) => () => now)(performance.now()))").await;
+    }
+
+    pub async fn point_at(&self, (x, y): Spot) {
+        self.cdp("Input.dispatchMouseEvent", json!({"type": "mouseMoved", "x": x, "y": y})).await;
+    }
+
+    /// Presses a spot, as click number `count` of a series. A `time` backdates the press, so that a
+    /// test does not depend on the speed of the machine.
+    pub async fn tap(&self, device: Device, (x, y): Spot, count: u8, time: Option<f64>) {
+        let (command, steps) = match device {
+            Device::Mouse => (
+                "Input.dispatchMouseEvent",
+                ["mousePressed", "mouseReleased"]
+                    .map(|step| json!({"type": step, "x": x, "y": y, "button": "left", "clickCount": count})),
+            ),
+            Device::Finger => (
+                "Input.dispatchTouchEvent",
+                [
+                    json!({"type": "touchStart", "touchPoints": [{"x": x, "y": y}]}),
+                    json!({"type": "touchEnd", "touchPoints": []}),
+                ],
+            ),
+        };
+        self.input(command, steps, time).await;
+    }
+
+    /// Focuses a control and presses Enter or Space, perhaps as a held key's repeat, and perhaps backdated.
+    pub async fn strike(&self, selector: &str, key: &str, repeats: bool, time: Option<f64>) {
+        self.evaluate(&format!("document.querySelector('{selector}').focus()")).await;
+        let (text, code) = if key == "Enter" { ("\r", 13) } else { (" ", 32) };
+        let step = |step| json!({"type": step, "key": key, "text": text, "windowsVirtualKeyCode": code, "autoRepeat": repeats});
+        self.input("Input.dispatchKeyEvent", ["keyDown", "keyUp"].map(step), time).await;
+    }
+
+    async fn input(&self, command: &str, steps: [Value; 2], time: Option<f64>) {
+        self.evaluate("window.lastClick = null").await;
+        for mut step in steps {
+            if let Some(milliseconds) = time {
+                step["timestamp"] = (milliseconds / 1000.0).into();
+            }
+            self.cdp(command, step).await;
+        }
+    }
+
+    /// Waits for a download to finish, and returns its text.
+    pub async fn downloaded(&self, name: &str) -> String {
+        let read = async {
+            loop {
+                match tokio::fs::read_to_string(self.profile.path().join(name)).await {
+                    Ok(text) if !text.is_empty() => return text,
+                    _ => self.evaluate("new Promise(requestAnimationFrame)").await,
+                };
+            }
+        };
+        soon("a download", read).await
     }
 
     pub async fn type_into(&self, selector: &str, keys: &str) {
@@ -93,13 +230,16 @@ impl Browser {
     }
 
     pub async fn run_before_each_page(&self, source: &str) {
-        let order = json!({"cmd": "Page.addScriptToEvaluateOnNewDocument", "params": {"source": source}});
-        self.ask("/goog/cdp/execute", order).await;
+        self.cdp("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source })).await;
     }
 
     /// The console's errors since the last call: exceptions, failed requests and breaches of policy.
     pub async fn errors(&self) -> Value {
         self.ask("/se/log", json!({"type": "browser"})).await
+    }
+
+    async fn cdp(&self, command: &str, parameters: Value) -> Value {
+        self.ask("/goog/cdp/execute", json!({"cmd": command, "params": parameters})).await
     }
 
     async fn find(&self, using: &str, value: &str) -> String {

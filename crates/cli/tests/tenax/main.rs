@@ -9,6 +9,8 @@ mod command_line;
 mod daemon;
 mod dashboard;
 mod dashboard_browser;
+mod dashboard_presses;
+mod dashboard_sign_in;
 mod doctor;
 mod import;
 mod judge_eval;

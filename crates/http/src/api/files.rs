@@ -79,7 +79,7 @@ pub(super) async fn download(State(gateway): State<Gateway>, Path(path): Path<Fi
     let Document { name, content } = gateway.file(PieceId(path.id)).await?.ok_or_else(missing)?;
     let Ok(name) = urlencode_strict(name);
     let disposition = format!("attachment; filename*=UTF-8''{name}");
-    // A model wrote it, so a browser must never show or run it with the owner's cookie.
+    // A model wrote it, so a browser must never show or run it at the dashboard's origin.
     let headers = [
         (CONTENT_DISPOSITION, disposition.as_str()),
         (CONTENT_TYPE, "application/octet-stream"),

@@ -28,7 +28,8 @@ pub use self::paging::Paged;
 pub use self::people::Member;
 pub(crate) use self::schedules::page_of_jobs;
 pub use self::session::{Goal, GoalState, Session};
-pub use self::sign_in::SignInLink;
+pub(crate) use self::sign_in::sign_ins;
+pub use self::sign_in::{SignIn, SignInLink};
 use crate::error::Failure;
 
 pub(crate) const PLATFORM: &str = "api";
@@ -72,4 +73,6 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(people::revoke))
         .routes(routes!(installation::list_failed_sends))
         .routes(routes!(sign_in::create_sign_in_link))
+        .routes(routes!(sign_in::list_sign_ins, sign_in::end_all_sign_ins))
+        .routes(routes!(sign_in::end_sign_in))
 }

@@ -1,81 +1,133 @@
-//! One-time codes, and the cookie that one buys.
+//! The sign-ins of browsers, and the one-time codes with which they are made.
 //!
-//! The cookie is its own expiry, signed with the token. Nothing is stored for it, so it outlives a
-//! restart, and a new token signs every browser out.
+//! A browser trades a code for a random secret. The dashboard's script keeps that in `localStorage`,
+//! which belongs to one port, and sends it in a header. There is no cookie, because a browser sends
+//! its cookies to every port of a host. So a request that the dashboard's own script did not make
+//! carries nothing, and other origins need no check of their own.
+//!
+//! The store keeps only a hash of each secret, keyed with the token. A sign-in therefore outlives a
+//! restart, but not a change of the token.
 
 use std::collections::HashMap;
 
 use axum::http::HeaderMap;
-use axum::http::header::COOKIE;
 use hmac::{Hmac, KeyInit, Mac};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
-use subtle::ConstantTimeEq;
-use tenax_gateway::Gateway;
+use tenax_gateway::{Gateway, SignIn, StoreError};
+use tokio::sync::watch;
 
+/// The header that carries a browser's secret. `Authorization` is left free for a proxy's own login.
+const SECRET_HEADER: &str = "x-tenax-sign-in";
 const CODE_LASTS: SignedDuration = SignedDuration::from_mins(10);
-const COOKIE_LASTS: SignedDuration = SignedDuration::from_hours(30 * 24);
-const ATTRIBUTES: &str = "Path=/; HttpOnly; SameSite=Strict";
+const SIGN_IN_LASTS: SignedDuration = SignedDuration::from_hours(30 * 24);
 
+type Result<T> = std::result::Result<T, StoreError>;
+
+/// The service that makes, checks, lists and ends sign-ins.
 pub(crate) struct Browsers {
     gateway: Gateway,
     key: Hmac<Sha256>,
-    /// When each unused code expires, by its signature, so that the time of a look-up tells nothing.
+    /// The expiry of each unused code. The keys are digests, so the time of a look-up tells nothing.
     codes: Mutex<HashMap<String, Timestamp>>,
+    /// A signal that is raised whenever a sign-in has been ended.
+    endings: watch::Sender<()>,
 }
 
 impl Browsers {
     pub(super) fn new(gateway: &Gateway, token: &SecretString) -> Self {
         let key =
             Hmac::new_from_slice(token.expose_secret().as_bytes()).expect("HMAC takes a key of any length");
-        Self { gateway: gateway.clone(), key, codes: Mutex::default() }
+        Self { gateway: gateway.clone(), key, codes: Mutex::default(), endings: watch::Sender::default() }
     }
 
-    /// And when it expires.
+    /// Makes a one-time code, and returns it with its expiry.
     pub fn issue_code(&self) -> (String, Timestamp) {
-        let (code, now) = (hex::encode(rand::random::<[u8; 16]>()), self.gateway.now());
+        let (code, now) = (random_hex::<16>(), self.gateway.now());
         let mut codes = self.codes.lock();
         codes.retain(|_, expiry| *expiry > now);
-        codes.insert(self.sign("code", &code), now + CODE_LASTS);
+        codes.insert(self.digest("code", code.as_bytes()), now + CODE_LASTS);
         (code, now + CODE_LASTS)
     }
 
-    /// The `Set-Cookie` that signs a browser in, unless the code is unknown, used or expired.
-    pub fn redeem(&self, code: &str, over_https: bool) -> Option<String> {
+    /// Signs a browser in and returns its secret, unless the code is unknown, used or expired.
+    pub async fn redeem(&self, code: &str, browser: String) -> Result<Option<String>> {
         let now = self.gateway.now();
-        self.codes.lock().remove(&self.sign("code", code)).filter(|expiry| *expiry > now)?;
-        let expiry = (now + COOKIE_LASTS).as_second().to_string();
-        let (name, signature) = (self.cookie_name(), self.sign("cookie", &expiry));
-        let (seconds, secure) = (COOKIE_LASTS.as_secs(), if over_https { "; Secure" } else { "" });
-        Some(format!("{name}={expiry}.{signature}; Max-Age={seconds}; {ATTRIBUTES}{secure}"))
+        let expiry = self.codes.lock().remove(&self.digest("code", code.as_bytes()));
+        if expiry.is_none_or(|expiry| expiry <= now) {
+            return Ok(None);
+        }
+        let secret = random_hex::<32>();
+        let sign_in =
+            SignIn { id: random_hex::<4>(), browser, created_at: now, expires_at: now + SIGN_IN_LASTS };
+        self.gateway.sign_ins().add(sign_in, self.issuer(), self.digest("secret", secret.as_bytes())).await?;
+        Ok(Some(secret))
     }
 
-    /// The `Set-Cookie` that signs a browser out.
-    pub fn farewell(&self) -> String {
-        format!("{}=; Max-Age=0; {ATTRIBUTES}", self.cookie_name())
+    /// Finds the sign-in whose secret a request carries.
+    pub async fn find(&self, headers: &HeaderMap) -> Result<Option<SignIn>> {
+        let Some(secret) = headers.get(SECRET_HEADER) else { return Ok(None) };
+        self.gateway.sign_ins().find(&self.digest("secret", secret.as_bytes()), self.gateway.now()).await
     }
 
-    pub fn is_signed_in(&self, headers: &HeaderMap) -> bool {
-        // Other programs on this host set cookies too, and theirs need not be ASCII.
-        let lines = headers.get_all(COOKIE).iter().map(|line| line.as_bytes());
-        let prefix = format!("{}=", self.cookie_name());
-        lines
-            .flat_map(|line| line.split(|byte| *byte == b';'))
-            .filter_map(|cookie| str::from_utf8(cookie).ok()?.trim().strip_prefix(&prefix)?.split_once('.'))
-            .any(|(expiry, signature)| {
-                bool::from(self.sign("cookie", expiry).as_bytes().ct_eq(signature.as_bytes()))
-                    && expiry.parse().is_ok_and(|expiry: i64| expiry > self.gateway.now().as_second())
-            })
+    /// Lists the sign-ins that are valid now, newest first.
+    pub async fn list(&self) -> Result<Vec<SignIn>> {
+        self.gateway.sign_ins().list(&self.issuer(), self.gateway.now()).await
     }
 
-    /// Browsers share cookies among a host's ports, so each daemon has a name of its own.
-    fn cookie_name(&self) -> String {
-        format!("tenax-{:.8}", self.sign("name", ""))
+    /// Ends a sign-in, and returns whether there was one.
+    pub async fn end(&self, id: String) -> Result<bool> {
+        let existed = self.gateway.sign_ins().remove(id).await?;
+        self.endings.send_replace(());
+        Ok(existed)
     }
 
-    fn sign(&self, purpose: &str, text: &str) -> String {
-        hex::encode(self.key.clone().chain_update(format!("{purpose}:{text}")).finalize().into_bytes())
+    /// Ends the sign-in whose secret a request carries, if there is one.
+    pub async fn end_own(&self, headers: &HeaderMap) -> Result<()> {
+        if let Some(sign_in) = self.find(headers).await? {
+            self.end(sign_in.id).await?;
+        }
+        Ok(())
     }
+
+    /// Ends every sign-in, and voids the codes that have not been used.
+    pub async fn end_all(&self) -> Result<()> {
+        self.codes.lock().clear();
+        self.gateway.sign_ins().remove_all().await?;
+        self.endings.send_replace(());
+        Ok(())
+    }
+
+    /// Deletes the sign-ins of earlier tokens, which would be valid again if such a token came back.
+    pub(super) async fn delete_outdated(&self) -> Result<()> {
+        self.gateway.sign_ins().retain_issuer(self.issuer()).await
+    }
+
+    /// Waits until a sign-in has been ended, has expired or can no longer be looked up.
+    pub(super) async fn ended(&self, sign_in: &SignIn) {
+        // Subscribing comes before the look-up, so that no ending can fall between the two.
+        let mut endings = self.endings.subscribe();
+        while self.list().await.is_ok_and(|valid| valid.contains(sign_in)) {
+            tokio::select! {
+                _ = endings.changed() => {}
+                () = self.gateway.sleep_until(sign_in.expires_at) => return,
+            }
+        }
+    }
+
+    /// Returns the fingerprint of the token.
+    fn issuer(&self) -> String {
+        format!("{:.8}", self.digest("issuer", b""))
+    }
+
+    fn digest(&self, purpose: &str, input: &[u8]) -> String {
+        let keyed = self.key.clone().chain_update(purpose).chain_update(":").chain_update(input);
+        hex::encode(keyed.finalize().into_bytes())
+    }
+}
+
+fn random_hex<const BYTES: usize>() -> String {
+    hex::encode(rand::random::<[u8; BYTES]>())
 }

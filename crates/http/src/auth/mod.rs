@@ -1,21 +1,26 @@
-//! Who is let in: whoever sends the token, and a browser that has signed in with a one-time code.
+//! Authentication. The owner is whoever sends the token, or the secret of a browser that is signed in.
 
 mod browser;
+mod user_agent;
 
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use futures::StreamExt;
 use secrecy::{ExposeSecret, SecretString};
 use subtle::ConstantTimeEq;
-use tenax_gateway::Gateway;
+use tenax_gateway::{Gateway, StoreError};
 
 pub(crate) use self::browser::Browsers;
+pub(crate) use self::user_agent::describe_browser;
 use crate::error::{ApiError, Result};
 
+/// The credentials against which requests are checked.
 pub(crate) struct Access {
     token: SecretString,
     pub browsers: Browsers,
@@ -32,45 +37,44 @@ impl Access {
     }
 }
 
-/// A browser's cookie stands in for the token only on `/api`.
+/// Deletes the sign-ins that were made under any other token. The daemon calls it when it starts, so
+/// that going back to an earlier token signs nobody in again.
+pub async fn delete_outdated_sign_ins(
+    gateway: &Gateway,
+    token: &SecretString,
+) -> std::result::Result<(), StoreError> {
+    Browsers::new(gateway, token).delete_outdated().await
+}
+
+/// Refuses a request that lacks the token. On `/api`, a browser's sign-in stands in for the token,
+/// and an event stream that it opens lasts only as long as the sign-in.
 pub(crate) async fn require_owner(
     State(access): State<Arc<Access>>,
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    let headers = request.headers();
-    if !access.has_token(headers) {
-        if !(request.uri().path().starts_with("/api/") && access.browsers.is_signed_in(headers)) {
-            return Ok(([(WWW_AUTHENTICATE, "Bearer")], no_token()).into_response());
-        }
-        if !request.method().is_safe() {
-            require_own_origin(headers)?;
-        }
+    if access.has_token(request.headers()) {
+        return Ok(next.run(request).await);
     }
-    Ok(next.run(request).await)
+    let is_api = request.uri().path().starts_with("/api/");
+    let Some(sign_in) = access.browsers.find(request.headers()).await?.filter(|_| is_api) else {
+        return Ok(([(WWW_AUTHENTICATE, "Bearer")], no_token()).into_response());
+    };
+    let response = next.run(request).await;
+    if response.headers().get(CONTENT_TYPE).is_none_or(|media_type| media_type != "text/event-stream") {
+        return Ok(response);
+    }
+    let ended = async move { access.browsers.ended(&sign_in).await };
+    Ok(response.map(|events| Body::from_stream(events.into_data_stream().take_until(ended))))
 }
 
+/// Returns the error for a request without the right token.
 pub(crate) fn no_token() -> ApiError {
     ApiError::new(
         StatusCode::UNAUTHORIZED,
         "The token is missing or wrong. Send `Authorization: Bearer <token>`, with http.token from the config \
          or else the file http-token in Tenax's home.",
     )
-}
-
-/// `SameSite` is not enough, since a page on another port of this host is of the same site.
-pub(crate) fn require_own_origin(headers: &HeaderMap) -> Result<()> {
-    let text = |name: &str| headers.get(name)?.to_str().ok();
-    // The browser's own word holds behind a proxy that rewrites `Host`, but plain HTTP to another
-    // machine comes without it.
-    let is_own = match (text("sec-fetch-site"), text(ORIGIN.as_str()).and_then(|it| it.split_once("://"))) {
-        (Some(site), _) => site == "same-origin",
-        (None, Some((_, host))) => Some(host) == text(HOST.as_str()),
-        (None, None) => false,
-    };
-    let refusal = "This request did not come from the dashboard's own origin. A script must send the token, and a \
-                   proxy must pass on the Host header.";
-    is_own.then_some(()).ok_or_else(|| ApiError::new(StatusCode::FORBIDDEN, refusal))
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

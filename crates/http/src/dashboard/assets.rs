@@ -16,8 +16,9 @@ const ASSETS: &[(&str, &str, &str)] = embedded! {
     "image/svg+xml": "logo.svg";
     "text/css; charset=utf-8": "base.css", "goals.css", "timeline.css", "charts.css";
     "text/javascript; charset=utf-8":
-        "main.js", "actions.js", "api.js", "attachments.js", "composer.js", "dom.js", "drafts.js",
-        "live.js", "morph.js", "sign-in.js";
+        "main.js", "actions.js", "api.js", "attachments.js", "composer.js", "confirm.js", "dom.js",
+        "drafts.js", "events.js", "guard.js", "hold.js", "live.js", "morph.js", "place.js", "secret.js",
+        "sign-in.js";
 };
 
 pub(super) async fn serve(Path(wanted): Path<String>) -> Result<impl IntoResponse> {

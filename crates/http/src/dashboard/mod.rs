@@ -1,5 +1,6 @@
-//! The dashboard. Each page is rendered here from the store's records, and only reads. The scripts in
-//! `assets/` fetch it again when an event says that it has changed, and write through `/api`.
+//! The dashboard. Each page is rendered here from the store's records, and only reads. A browser first
+//! gets an empty shell. The scripts in `assets/` then fetch the page with the browser's secret, fetch it
+//! again when an event says that it has changed, and write through `/api`.
 //!
 //! | Pages | What they are made of |
 //! |---|---|
@@ -24,6 +25,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
+use axum::http::HeaderName;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -51,15 +53,16 @@ pub(crate) fn routes(gateway: &Gateway, access: Arc<Access>) -> Router {
         .route("/schedules", get(schedules::show))
         .route("/usage", get(usage::show))
         .route("/platforms", get(platforms::show))
-        .route_layer(map_response(page::explain_failure))
+        .route("/sign-ins", get(sign_in::list).with_state(access.clone()))
         .route_layer(from_fn_with_state(access.clone(), sign_in::require))
+        .route_layer(map_response(page::explain_failure))
         .with_state(gateway.clone());
     let sign_in = Router::new()
         .route("/sign-in", get(sign_in::show).post(sign_in::redeem))
         .layer(DefaultBodyLimit::max(MAX_SIGN_IN_BYTES))
         .with_state(access.clone());
     Router::new()
-        .route("/sign-out", post(sign_in::leave))
+        .route("/sign-out", post(sign_in::sign_out))
         .route("/assets/{name}", get(assets::serve))
         .with_state(access)
         .merge(bounds::for_strangers(sign_in))
@@ -73,6 +76,8 @@ async fn harden(response: Response) -> Response {
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (REFERRER_POLICY, "same-origin"),
         (CACHE_CONTROL, "no-store"),
+        // A page that opens the dashboard keeps no handle with which to steer its window.
+        (HeaderName::from_static("cross-origin-opener-policy"), "same-origin"),
     ];
     (headers, response).into_response()
 }

@@ -66,7 +66,7 @@ async fn goals_that_need_a_person_come_first_however_old_they_are() {
     let others = ["Under way", "Count", "More to go.", r#"value="25""#, "Pause", "At rest", "Rest", "Resume"];
     let html = page(&server, "/", 200).await;
     shows_in_order(&html, &[&needs[..], &others].concat());
-    assert_eq!(html.matches("Clean up").count(), 1);
+    assert_eq!(html.matches(">Clean up<").count(), 1);
 }
 
 #[tokio::test]
