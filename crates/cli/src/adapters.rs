@@ -11,10 +11,10 @@ use tenax_tools::Tools;
 
 use crate::installation::Installation;
 
-/// Longer than an adapter waits for one answer, since its own error says more.
+/// The time limit for verifying credentials. It is longer than an adapter's own, whose error says more.
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(35);
 
-/// Why one platform stays off. The others are not affected.
+/// The reason why one platform stays off. The others are not affected.
 #[derive(Debug, thiserror::Error)]
 #[error("{platform} stays off: {cause}")]
 pub struct PlatformError {
@@ -25,7 +25,7 @@ pub struct PlatformError {
 /// An adapter, or the reason why there is none.
 pub type Made = Result<Arc<dyn Adapter>, PlatformError>;
 
-/// The adapters that can run, and why the others can't.
+/// Returns the adapters that can run, and the reasons why the others can't.
 pub fn usable(installation: &Installation, tools: &Tools) -> (Vec<Arc<dyn Adapter>>, Vec<PlatformError>) {
     let wanted = wanted(installation, tools);
     if wanted.is_empty() {
@@ -40,7 +40,8 @@ pub fn usable(installation: &Installation, tools: &Tools) -> (Vec<Arc<dyn Adapte
     )
 }
 
-/// One for each platform that has its credentials.
+/// Makes an adapter for each platform that has its credentials, and checks the terms that it is configured
+/// with.
 pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<Made> {
     let made = installation.config.platforms.adapters(&installation.variables, installation.home.root());
     let platforms: Vec<_> = made.iter().flatten().map(|adapter| adapter.platform()).collect();
@@ -56,7 +57,7 @@ pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<Made> {
     made.into_iter().map(|made| made.and_then(with_sound_terms)).collect()
 }
 
-/// What the service says to the adapter's credentials, or else the cause and the cure.
+/// Verifies the adapter's credentials with its service. An error gives the cause and the cure.
 pub async fn verify(adapter: &dyn Adapter) -> Result<Verified, String> {
     match tokio::time::timeout(VERIFY_TIMEOUT, adapter.verify()).await {
         Ok(outcome) => outcome.map_err(|error| error.to_string()),

@@ -20,8 +20,8 @@ use crate::installation::Installation;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// The daemon's address, in a file that is locked for as long as it runs. So the token is never
-/// sent to whatever has the port after a crash.
+/// The file that holds the daemon's address, locked for as long as the daemon runs. The lock ensures that the
+/// token is never sent to another program that has the port after a crash.
 pub struct Announcement {
     _locked: File,
 }
@@ -49,7 +49,7 @@ pub struct Daemon {
     token: SecretString,
 }
 
-/// The daemon's own words for why it did not do something.
+/// An error response of the daemon's API.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
@@ -58,7 +58,7 @@ pub struct Refusal {
 }
 
 impl Daemon {
-    /// `None` if none is running.
+    /// Returns a client for the daemon that runs on this home, if there is one.
     pub async fn find(installation: &Installation) -> Result<Option<Self>> {
         let path = installation.home.address_file();
         if !File::open(&path).is_ok_and(|file| file.try_lock_shared().is_err()) {
@@ -95,7 +95,8 @@ impl Daemon {
         self.send(self.request(Method::DELETE, path).timeout(ANSWER_TIMEOUT)).await.map(drop)
     }
 
-    /// It ends when the connection does. `after` is the id of the last event that was read.
+    /// Opens an event stream, which ends when the connection does. `after` is the id of the last event that
+    /// was read.
     pub async fn events(&self, path: &[&str], after: &str) -> Result<BoxStream<'static, Event>> {
         let response = self.send(self.request(Method::GET, path).header("Last-Event-ID", after)).await?;
         Ok(response.bytes_stream().eventsource().scan((), |(), event| ready(event.ok())).boxed())

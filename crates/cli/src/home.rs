@@ -10,7 +10,7 @@ use rand::distr::{Alphanumeric, SampleString};
 use secrecy::SecretString;
 use tempfile::NamedTempFile;
 
-/// About 256 bits.
+/// The length of a generated token, which gives about 256 bits.
 const TOKEN_LENGTH: usize = 43;
 
 #[derive(Clone, Debug)]
@@ -19,7 +19,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// `$TENAX_HOME`, or else `~/.tenax`.
+    /// Names the home at `$TENAX_HOME`, or else at `~/.tenax`.
     pub fn from_environment() -> Result<Self> {
         let named = std::env::var_os("TENAX_HOME").filter(|path| !path.is_empty());
         Self::at(&locate(named.map(PathBuf::from), std::env::home_dir())?)
@@ -40,7 +40,7 @@ impl Home {
             .map_err(|cause| unusable(&self.root, &cause))
     }
 
-    /// Absolute, and free of symbolic links.
+    /// Returns the folder's path, which is absolute and free of symbolic links.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -69,7 +69,7 @@ impl Home {
         self.root.join("http-token")
     }
 
-    /// The token for when the config sets none. It is made on first use.
+    /// Returns the token that is used when the config sets none. It is generated on first use.
     pub fn http_token(&self) -> Result<SecretString> {
         let path = self.http_token_file();
         let token = read_or_make_token(&path).with_context(|| format!("{} can't be used", path.display()))?;
@@ -127,7 +127,7 @@ pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
     written.map(drop).with_context(|| format!("{} can't be written", path.display()))
 }
 
-/// A file beside `path`, with mode 0600, whose text is on the disk.
+/// Writes `text` to a temporary file beside `path`, with mode 0600, and syncs it to the disk.
 fn staged(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;

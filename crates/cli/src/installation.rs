@@ -62,14 +62,14 @@ impl Installation {
             .context("database.url, or the variable DATABASE_URL")
     }
 
-    /// On a first run this asks for a model.
+    /// Returns the agent's model and the judge's. On a first run this asks for a model.
     pub async fn models(&self) -> Result<Models> {
         let models = first_run::models(&self.home, &self.config, &self.variables).await?;
         self.ensure_priced([&models.main, &models.judge])?;
         Ok(models)
     }
 
-    /// A default limit on cost can be kept only with models whose price is known.
+    /// Fails if `goals.max_cost` is set and one of the models has no known price.
     pub fn ensure_priced<'a>(&self, models: impl IntoIterator<Item = &'a Arc<dyn Model>>) -> Result<()> {
         match models.into_iter().find(|model| !model.is_priced()) {
             Some(unpriced) if self.config.goals.max_cost.is_some() => bail!(

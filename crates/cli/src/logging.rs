@@ -39,7 +39,8 @@ enum Format {
     Json,
 }
 
-/// Only Tenax's own crates are heard, because libraries log addresses and frames that hold secrets.
+/// Starts logging. Only Tenax's own crates are logged, because libraries log addresses and frames that hold
+/// secrets.
 pub fn start(config: &LogConfig) -> Result<()> {
     let level = match config.level {
         Level::Error => LevelFilter::ERROR,

@@ -17,7 +17,8 @@ pub struct Models {
 }
 
 impl Models {
-    /// The judge and the fallbacks take from `main` what their own settings leave out.
+    /// Connects the agent's model, the judge and the fallbacks. The last two inherit from `main` what their
+    /// own settings leave out.
     pub fn connect(home: &Home, config: &Config, variables: &Variables, main: &ModelConfig) -> Result<Self> {
         let connect = |section, model: &ModelConfig| connect_section(home, variables, section, model);
         let fallbacks = config
@@ -30,7 +31,7 @@ impl Models {
     }
 }
 
-/// A fault is put down to `section` of the config.
+/// Connects one model. An error names `section` of the config.
 pub fn connect_section(
     home: &Home,
     variables: &Variables,
@@ -41,7 +42,7 @@ pub fn connect_section(
         .map_err(|cause| anyhow!("{} ({section}): {cause}", home.config_file().display()))
 }
 
-/// The settings of the agent's model, as far as they can be found without asking.
+/// Returns the settings of the agent's model, if they can be found without asking.
 pub async fn main_model(config: &Config, variables: &Variables) -> Option<ModelConfig> {
     match connect(&config.model, &|name| variables.get(name)) {
         Err(ConfigError::NothingConfigured) => on_ollama(&config.model, variables).await,
@@ -52,7 +53,8 @@ pub async fn main_model(config: &Config, variables: &Variables) -> Option<ModelC
     }
 }
 
-/// `wanted` on a running Ollama, with its best model unless one is named. `None` if it has no such model.
+/// Returns `wanted` on a running Ollama, with its best model unless one is named, or `None` if Ollama has no
+/// such model.
 async fn on_ollama(wanted: &ModelConfig, variables: &Variables) -> Option<ModelConfig> {
     let base_url = wanted.base_url.clone().unwrap_or_else(|| ollama_base_url(&|name| variables.get(name)));
     let fits = |name: &String| {

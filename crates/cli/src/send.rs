@@ -45,7 +45,7 @@ fn read_input() -> Result<String> {
     String::from_utf8(bytes).ok().with_context(|| format!("standard input is not UTF-8 text; {cure}"))
 }
 
-/// A request for approval is a rest too: the next `tenax send` can answer it.
+/// Prints the chat's messages until it is idle or asks for approval, which the next `tenax send` can answer.
 async fn print_until_rest(chat: &Remote) -> Result<()> {
     let mut has_spoken = false;
     while let Some(update) = chat.next().await {

@@ -68,7 +68,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
     }
 }
 
-/// Of the chats that a daemon serves and that are on no platform.
+/// Returns the terms of a chat that the daemon serves without a platform: the terminal's and the API's.
 pub fn local_terms(chat: &ChatKey) -> Option<Terms> {
     terminal::terms(chat).or_else(|| tenax_http::terms(chat))
 }
@@ -91,7 +91,8 @@ async fn stand_by(database: &Location, ports: &Ports) -> Result<Store, OpenError
     }
 }
 
-/// Until it is asked to stop, or else with the reason why it can't go on.
+/// Runs one gateway until it is asked to stop, or until its store fails, in which case it returns the
+/// failure.
 async fn run(
     installation: &Installation,
     gateway: &Gateway,

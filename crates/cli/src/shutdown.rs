@@ -6,10 +6,10 @@ use std::time::Duration;
 use futures::future::select_all;
 use tokio::signal::unix::{SignalKind, signal};
 
-/// How long replies that are on their way get to go out. Docker kills after ten seconds.
+/// The time that replies get to go out at shutdown. Docker kills after ten seconds.
 pub const GRACE: Duration = Duration::from_secs(3);
 
-/// Listens from now on, and ends at the first of `kinds` to come.
+/// Starts listening for signals, and returns a future that ends at the first of `kinds` to come.
 pub fn any_of<const N: usize>(kinds: [SignalKind; N]) -> io::Result<impl Future<Output = ()>> {
     let mut signals = kinds.into_iter().map(signal).collect::<io::Result<Vec<_>>>()?;
     Ok(async move {

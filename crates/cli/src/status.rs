@@ -18,7 +18,8 @@ const LISTED: [(&str, &str); 5] = [
     ("paused", "Paused"),
 ];
 
-/// It fails unless every platform is connected and the database can be written.
+/// Prints the daemon's status. The exit code is a failure unless every platform is connected and the database
+/// can be written.
 pub async fn status(installation: &Installation, as_json: bool) -> Result<ExitCode> {
     let daemon = Daemon::require(installation).await?;
     let status: Status = daemon.get(&["status"], &[]).await?;

@@ -4,7 +4,7 @@ use url::Url;
 
 use crate::provider::Provider;
 
-/// `text` without a trailing slash or a pasted `/chat/completions`.
+/// Parses a base URL, and drops a trailing slash or a pasted `/chat/completions`.
 pub(crate) fn parse(text: &str) -> Option<Url> {
     let mut url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     let path = url.path().trim_end_matches('/').trim_end_matches("/chat/completions").to_owned();
@@ -16,21 +16,21 @@ pub(crate) fn same(one: &str, other: &str) -> bool {
     parse(one) == parse(other)
 }
 
-/// `path`, which starts with a slash, below `base`. A query stays, since some gateways need theirs.
+/// Appends `path`, which starts with a slash, to `base`. A query is kept, since some gateways need theirs.
 pub(crate) fn join(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     url.set_path(&format!("{}{path}", base.path().trim_end_matches('/')));
     url
 }
 
-/// The provider whose own server `url` is on.
+/// Returns the provider whose own server `url` is on.
 pub(crate) fn owner(url: &Url) -> Option<Provider> {
     Provider::ALL
         .into_iter()
         .find(|provider| default(*provider).is_some_and(|own| own.origin() == url.origin()))
 }
 
-/// `url` with the rest of the provider's usual path, such as the `/v1` that is so easily left out.
+/// Completes `url` with the rest of the provider's usual path, such as the `/v1` that is easily left out.
 pub(crate) fn completed(mut url: Url, provider: Provider) -> Url {
     // On another server, such as a proxy, any path that is given is meant as it stands.
     let is_cut_short = |usual: &Url| {

@@ -11,12 +11,12 @@ pub(crate) fn estimate(request_bytes: usize, reply_bytes: usize) -> Usage {
     Usage { input: tokens(request_bytes), output: tokens(reply_bytes), estimated: true, ..Usage::default() }
 }
 
-/// `usage` with the cost that `price` gives, unless the provider reported its own.
+/// Returns `usage` with the cost that `price` gives, unless the provider reported its own.
 pub(crate) fn priced(usage: Usage, price: Option<&Price>) -> Usage {
     Usage { cost: usage.cost.or(price.map(|price| price.cost_of(usage))), ..usage }
 }
 
-/// The usage of an attempt, on top of what earlier ones were billed.
+/// Adds the usage of an attempt to what earlier attempts were billed.
 pub(crate) fn total(earlier: Option<Usage>, usage: Usage) -> Usage {
     earlier.map_or(usage, |earlier| earlier + usage)
 }

@@ -35,7 +35,8 @@ const LARGEST_ERROR: u64 = 64 << 10;
 const ERROR_BODY_TIMEOUT: Duration = Duration::from_secs(5);
 const DRAIN_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// The model that `config` names. `variable` looks up the environment. Nothing is sent yet.
+/// Returns a client for the model that `config` names, without sending anything. `variable` looks up the
+/// environment.
 pub fn connect(
     config: &ModelConfig,
     variable: &dyn Fn(&str) -> Option<String>,
@@ -48,7 +49,7 @@ pub fn connect(
 pub(crate) struct Client {
     endpoint: Endpoint,
     format: Box<dyn Format>,
-    /// What the server said of its window, once it has answered a call.
+    /// The context window that the server reported, which is asked for after its first answer.
     window: OnceCell<Option<u64>>,
     patience: Patience,
     refused_images: Refused,
@@ -135,7 +136,7 @@ impl Client {
         }
     }
 
-    /// Succeeds once `reader` has seen the clean end of a reply.
+    /// Sends the request once, and succeeds when `reader` has seen the proper end of a reply.
     async fn attempt(
         &self,
         body: Vec<u8>,
@@ -167,7 +168,8 @@ impl Client {
         window::ask(self.request(Method::GET, path).await.ok()?, &self.endpoint.model).await
     }
 
-    /// Ollama drops what overflows its window without a word. The only sign is a short prompt count.
+    /// Warns once if Ollama seems to drop input. It silently drops what overflows its window, and the only
+    /// sign is a short prompt count.
     fn warn_of_truncation(&self, reported: &Usage, estimate: &Usage) {
         if self.endpoint.provider == Provider::Ollama && reported.input < estimate.input / 2 {
             self.truncation_warning.call_once(|| {
@@ -189,7 +191,8 @@ pub(crate) fn format_of(endpoint: &Endpoint) -> Box<dyn Format> {
     }
 }
 
-/// The first part of the reply is due at `deadline`, and each later one after `silence`.
+/// Feeds a response body to `reader`. The first part of the reply is due at `deadline`, and each later one
+/// within `silence`.
 pub(crate) async fn read_answer(
     body: impl AsyncBufRead + Unpin,
     reader: &mut dyn Reader,

@@ -12,7 +12,7 @@ use crate::provider::Provider;
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelConfig {
-    /// `auto` reads as unset.
+    /// The provider. `auto` reads as unset.
     #[serde(deserialize_with = "provider")]
     pub provider: Option<Provider>,
     /// The model's name at its provider.
@@ -52,7 +52,7 @@ pub enum OutputCapName {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ConfigError {
-    /// No provider, no `base_url` and no key: the cue for first-run set-up.
+    /// No provider, `base_url` or key is set, which starts the first-run set-up.
     #[error(
         "no model is configured; set one of {}, or set `model.provider` in config.yaml",
         Provider::ALL.map(Provider::key_variables).concat().join(", ")
@@ -114,7 +114,7 @@ impl ModelConfig {
     }
 }
 
-/// `text` without its padding, unless that is all there is.
+/// Trims `text`, and returns `None` if nothing is left.
 pub(crate) fn filled(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }

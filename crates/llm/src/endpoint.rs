@@ -23,7 +23,7 @@ pub(crate) struct Endpoint {
 #[derive(Clone, Debug)]
 pub(crate) struct Key {
     pub secret: SecretString,
-    /// The variable or setting that it came from.
+    /// The variable or setting that the key came from.
     pub source: &'static str,
 }
 
@@ -84,12 +84,12 @@ impl Endpoint {
         Self { model: model.to_owned(), price, context_length, ..self.clone() }
     }
 
-    /// The tag on what this model wants sent back to it.
+    /// Returns the tag that marks replay data as this model's.
     pub fn origin(&self) -> String {
         format!("{} {} {}", self.provider, self.server(), self.model)
     }
 
-    /// The host and port: the part of the URL that cannot hold a secret.
+    /// Returns the host and port, which is the part of the URL that cannot hold a secret.
     pub fn server(&self) -> &str {
         &self.base_url[url::Position::BeforeHost..url::Position::AfterPort]
     }

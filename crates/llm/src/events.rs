@@ -14,7 +14,7 @@ use crate::failure::{Cause, Failure};
 use crate::refusal;
 
 const LARGEST_EVENT: usize = 8 << 20;
-/// Each token arrives in some hundreds of bytes of JSON.
+/// The most bytes in one stream. It is large because each token arrives in some hundreds of bytes of JSON.
 const LARGEST_STREAM: u64 = 128 << 20;
 
 pub(crate) enum Event {
@@ -38,7 +38,8 @@ impl<R: AsyncBufRead + Unpin> Events<R> {
         Self { body: body.take(LARGEST_STREAM), line: Vec::new(), is_stream: false }
     }
 
-    /// `None` at the end of the body. Comments, which are only keep-alives, never surface.
+    /// Returns the next event, or `None` at the end of the body. Comments are only keep-alives, and are
+    /// skipped.
     pub async fn next(&mut self) -> Result<Option<Event>, Failure> {
         let mut data = Vec::new();
         let mut is_error = false;
@@ -76,7 +77,8 @@ impl<R: AsyncBufRead + Unpin> Events<R> {
         Ok(Event::Document(document))
     }
 
-    /// Reads the next line of an event that has `held` bytes so far. False at the end of the body.
+    /// Reads the next line of an event that has `held` bytes so far, and returns false at the end of the
+    /// body.
     async fn read_line(&mut self, held: usize) -> Result<bool, Failure> {
         self.line.clear();
         let mut room = (&mut self.body).take(LARGEST_EVENT.saturating_sub(held) as u64);

@@ -17,9 +17,9 @@ const LONGEST_DETAIL: usize = 300;
 pub(crate) struct Failure {
     pub cause: Cause,
     pub status: Option<u16>,
-    /// In the words of the provider or the operating system. It may hold the key.
+    /// The error in the words of the provider or the operating system. It may hold the key.
     pub detail: String,
-    /// How long the provider asked us to wait.
+    /// The wait that the provider asked for.
     pub retry_after: Option<Duration>,
     /// Whether the provider said to try again.
     pub should_retry: Option<bool>,
@@ -56,7 +56,7 @@ impl Failure {
         Self { cause, status: None, detail: detail.into(), retry_after: None, should_retry: None }
     }
 
-    /// Keeps only the innermost error: the outer ones say little, and quote the URL.
+    /// Makes a failure from the innermost error. The outer ones say little, and quote the URL.
     pub fn caused_by(cause: Cause, mut error: &dyn Error) -> Self {
         while let Some(source) = error.source() {
             error = source;
@@ -64,7 +64,7 @@ impl Failure {
         Self::new(cause, error.to_string())
     }
 
-    /// One line with the cause and the cure, free of secrets.
+    /// Returns one line with the cause and the cure, free of secrets.
     pub fn explain(&self, endpoint: &Endpoint) -> String {
         let (what, cure) = self.cause.wording(endpoint);
         let status = self.status.map(|status| format!("HTTP {status}"));
@@ -106,7 +106,7 @@ impl Cause {
         }
     }
 
-    /// What the model did, and what the user can do.
+    /// Returns what the model did, and what the user can do about it.
     fn wording(self, endpoint: &Endpoint) -> (String, String) {
         let is_ollama = endpoint.provider == Provider::Ollama;
         let another_model = "Try again, or choose another model in config.yaml";

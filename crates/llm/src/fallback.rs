@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 use crate::billing;
 use crate::model::{Completion, Delta, Model, ModelError, Request, StandIn, Trouble};
 
-/// For so long a model that was down is passed over, so that not every step waits out its retries.
+/// The time for which a model that was down is skipped, so that not every step waits out its retries.
 const REST: Duration = Duration::from_secs(300);
 
-/// `first` itself if there are no `others`.
+/// Returns a model that tries `others` in order when `first` is down, or `first` itself if there are none.
 pub fn with_fallbacks(first: Arc<dyn Model>, others: Vec<Arc<dyn Model>>) -> Arc<dyn Model> {
     if others.is_empty() { first } else { Arc::new(Chain { first, others, outage: Mutex::default() }) }
 }

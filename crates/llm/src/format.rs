@@ -14,53 +14,54 @@ use crate::failure::{Cause, Failure};
 use crate::model::{Delta, Request};
 use crate::refusal;
 
-/// About a million tokens, several times what any model writes at once.
+/// The most bytes in one reply. It is about a million tokens, several times what any model writes at once.
 const LARGEST_REPLY: usize = 4 << 20;
 const LONGEST_NAME: usize = 64;
 const LONGEST_ID: usize = 40;
 pub(crate) const MOST_CALLS: usize = 256;
 
 pub(crate) trait Format: Send + Sync {
-    /// Below the base URL.
+    /// Returns the request's path below the base URL.
     fn path(&self) -> &'static str;
 
     fn authorise(&self, request: RequestBuilder, key: Option<&str>) -> RequestBuilder {
         key.into_iter().fold(request, RequestBuilder::bearer_auth)
     }
 
-    /// Each must extend the one before it, or the provider's prompt cache is lost.
+    /// Returns the request's body. Each body must extend the one before it, or the provider's prompt cache is
+    /// lost.
     fn body(&self, request: Request<'_>) -> Vec<u8>;
 
     fn reader(&self) -> Box<dyn Reader + '_>;
 }
 
-/// Reads one answer into a [`Draft`].
+/// A reader of one response into a [`Draft`].
 pub(crate) trait Reader: Send {
-    /// Whether that was the answer's clean end.
+    /// Reads one event, and returns whether it was the proper end of the response.
     fn event(&mut self, data: &[u8], draft: &mut Draft<'_>) -> Result<bool, Failure>;
 
-    /// An answer that came as one document instead of a stream.
+    /// Reads a response that came as one document instead of a stream.
     fn document(&mut self, document: &[u8], _: &mut Draft<'_>) -> Result<(), Failure> {
         Err(not_an_answer(document))
     }
 
-    /// Whether a stream that closes now, without its clean end, is whole all the same.
+    /// Returns whether the reply is complete even if the stream closes now, without its final event.
     fn may_close(&self, _: &Draft<'_>) -> bool {
         false
     }
 
-    /// The reply to `history`, once the answer has ended cleanly.
+    /// Returns the reply to `history`, once the response has ended properly.
     fn reply(&mut self, history: &[Message], draft: &mut Draft<'_>) -> Result<Reply, Failure>;
 }
 
 /// The reply that is being written.
 pub(crate) struct Draft<'a> {
     on_delta: &'a (dyn Fn(Delta) + Sync),
-    /// All that `on_delta` has been shown.
+    /// All the text that `on_delta` has been shown.
     pub text: String,
     /// The size of the text, the reasoning and the calls.
     pub bytes: usize,
-    /// As the provider reported it.
+    /// The usage that the provider reported.
     pub usage: Option<Usage>,
 }
 
@@ -88,7 +89,8 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Text that was cut short can still be read. A call that was must never run.
+    /// Returns the finished reply. Text that was cut short is kept, but a call that was cut short must never
+    /// run.
     pub fn finish(&mut self, calls: Vec<ToolCall>, cut_short: bool) -> Result<Reply, Failure> {
         match (self.text.trim().is_empty(), calls.len()) {
             (true, _) | (_, 1..) if cut_short => Err(Cause::CutOff.into()),
@@ -98,7 +100,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// The call that follows `earlier` ones in a reply to `history`, with an id that is new to both.
+/// Completes a call that follows `earlier` ones in a reply to `history`, and gives it an id that is new to
+/// both.
 pub(crate) fn completed(
     mut call: ToolCall,
     earlier: &[ToolCall],
@@ -136,13 +139,13 @@ pub(crate) fn not_an_answer(document: &[u8]) -> Failure {
     if failure.status.is_some() { failure } else { Failure::new(Cause::NotUnderstood, failure.detail) }
 }
 
-/// What `origin` wrote with this reply, if it wrote it.
+/// Returns the reply's replay data, if `origin` wrote it.
 pub(crate) fn own_replay<'a>(reply: &'a Reply, origin: &str) -> Option<&'a Value> {
     reply.replay.as_ref().filter(|replay| replay.origin == origin).map(|replay| &replay.data)
 }
 
-/// A call's name and arguments as any server takes them. A malformed call would be refused on
-/// every later request, and its result has already said what was wrong.
+/// Returns a call's name and arguments in a form that any server accepts. A malformed call would be refused
+/// on every later request, and its result has already said what was wrong.
 pub(crate) fn well_formed(call: &ToolCall) -> (&str, &str) {
     (
         if is_portable(&call.name, LONGEST_NAME) { &call.name } else { "invalid_name" },
@@ -150,7 +153,7 @@ pub(crate) fn well_formed(call: &ToolCall) -> (&str, &str) {
     )
 }
 
-/// OpenAI and Claude refuse some of the call ids that other models write.
+/// Returns a call id that any server accepts. OpenAI and Claude refuse some of those that other models write.
 pub(crate) fn portable_id(id: &str) -> Cow<'_, str> {
     if is_portable(id, LONGEST_ID) {
         return id.into();
@@ -164,7 +167,7 @@ pub(crate) fn is_object(arguments: &str) -> bool {
     serde_json::from_str::<Map<String, Value>>(arguments).is_ok()
 }
 
-/// A field that should be a string, and is empty if it is not.
+/// Returns a field's string, or an empty one if it is anything else.
 pub(crate) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

@@ -9,17 +9,18 @@ use tenax_core::transcript::{Image, Message};
 
 use crate::failure::{Cause, Failure};
 
-/// About what providers bill for a photo, at four bytes a token.
+/// The length of a text that costs about as much as a photo, at four bytes a token.
 const BYTES_LIKE_AN_IMAGE: usize = 6400;
 const REMEMBERED: usize = 1024;
 const UNSEEN: &str = "[An image was here, but this model could not take it. Say so if it matters.]";
 
-/// The images that one model has refused. One that is damaged must not keep others from being seen.
+/// The hashes of the images that one model has refused. They are kept singly, so that a damaged one does not
+/// keep others from being sent.
 #[derive(Default)]
 pub(crate) struct Refused(Mutex<VecDeque<u64>>);
 
 impl Refused {
-    /// `messages` with a note in the place of each refused image.
+    /// Returns `messages` with a note in the place of each refused image.
     pub fn left_out_of<'a>(&self, messages: &'a [Message]) -> Cow<'a, [Message]> {
         let refused = self.0.lock();
         let is_refused = |message: &Message| {
@@ -34,7 +35,8 @@ impl Refused {
             .collect()
     }
 
-    /// Whether `failure` may have been for images in `messages`, which will now be left out.
+    /// Returns whether `failure` may have been caused by images in `messages`, and if so remembers to leave
+    /// them out.
     pub fn learn_from(&self, failure: &Failure, messages: &[Message]) -> bool {
         let detail = failure.detail.to_lowercase();
         let names_them = ["image", "vision", "multimodal"].iter().any(|word| detail.contains(word));
@@ -49,7 +51,7 @@ impl Refused {
     }
 }
 
-/// The size of a text that would cost as much as this request.
+/// Returns the size of a text that would cost as much as this request.
 pub(crate) fn billable_bytes(body: &[u8], messages: &[Message]) -> usize {
     let images = messages.iter().filter_map(image);
     images.fold(body.len(), |bytes, image| bytes.saturating_sub(image.base64.len()) + BYTES_LIKE_AN_IMAGE)

@@ -9,16 +9,16 @@ use tenax_core::usage::Usage;
 
 #[async_trait]
 pub trait Model: Send + Sync {
-    /// The model's name at its provider.
+    /// Returns the model's name at its provider.
     fn name(&self) -> &str;
 
-    /// The size of its context window in tokens, if that is known.
+    /// Returns the size of its context window in tokens, if that is known.
     fn context_length(&self) -> Option<u64>;
 
-    /// Whether its calls come with a cost, which a money budget needs.
+    /// Returns whether its calls come with a cost, which a money budget needs.
     fn is_priced(&self) -> bool;
 
-    /// Another model at the same provider. Whether there is one shows only when it is called.
+    /// Returns another model at the same provider. Whether that model exists shows only when it is called.
     fn sibling(&self, name: &str) -> Arc<dyn Model>;
 
     /// Streams one reply, retrying what is transient. Dropping the future ends the request.
@@ -33,7 +33,7 @@ pub trait Model: Send + Sync {
 pub struct Request<'a> {
     pub messages: &'a [Message],
     pub tools: &'a [&'a ToolSpec],
-    /// Reasoning counts toward it. `None` leaves it to the provider.
+    /// The limit on output, including reasoning. `None` leaves it to the provider.
     pub max_output_tokens: Option<u32>,
 }
 
@@ -58,7 +58,7 @@ pub struct Completion {
 pub struct StandIn {
     pub model: String,
     pub cause: String,
-    /// It took over in this very call.
+    /// Whether the fallback took over during this call.
     pub is_news: bool,
 }
 
@@ -67,17 +67,17 @@ pub struct StandIn {
 #[error("{message}")]
 pub struct ModelError {
     pub message: String,
-    /// What the provider billed all the same, as it does for an empty reply.
+    /// The usage that the provider billed despite the failure, as it does for an empty reply.
     pub usage: Option<Usage>,
     pub trouble: Trouble,
 }
 
-/// What might still help.
+/// The kind of a failure, which tells the caller what might still help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trouble {
-    /// Another provider.
+    /// The provider is unavailable, so another one might help.
     Down,
-    /// A shorter conversation.
+    /// The prompt is too long, so a shorter conversation might help.
     Overflow,
     Other,
 }

@@ -17,7 +17,7 @@ pub(crate) const HOST: &str = "OLLAMA_HOST";
 const PORT: u16 = 11434;
 const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// Where Ollama should be: at `OLLAMA_HOST`, read as Ollama reads it, or else on this machine.
+/// Returns Ollama's address: `OLLAMA_HOST`, read as Ollama reads it, or else the default on this machine.
 pub fn ollama_base_url(variable: &dyn Fn(&str) -> Option<String>) -> String {
     let host = variable(HOST).and_then(filled).unwrap_or_default();
     let host = host.trim_end_matches('/');
@@ -35,7 +35,8 @@ pub fn ollama_base_url(variable: &dyn Fn(&str) -> Option<String>) -> String {
     format!("{}/v1", url.trim_end_matches("/v1"))
 }
 
-/// The chat models of the Ollama at `base_url`, those that can call tools first. Empty if none answers.
+/// Lists the chat models of the Ollama at `base_url`, with those that can call tools first. The list is empty
+/// if no Ollama answers.
 pub async fn ollama_models(base_url: &str) -> Vec<String> {
     list(base_url).await.unwrap_or_default()
 }

@@ -17,11 +17,11 @@ pub enum Provider {
 }
 
 impl Provider {
-    /// When no provider is named, the first of these whose key is set is used.
+    /// All providers. When none is named, the first of these whose key is set is used.
     pub const ALL: [Self; 6] =
         [Self::OpenRouter, Self::OpenAi, Self::Anthropic, Self::Gemini, Self::Ollama, Self::Custom];
 
-    /// As it is written in the config.
+    /// Returns the name as it is written in the config.
     pub fn name(self) -> &'static str {
         match self {
             Self::OpenRouter => "openrouter",
@@ -33,7 +33,7 @@ impl Provider {
         }
     }
 
-    /// The variables that may hold its key, the preferred one first. Empty if it needs no key.
+    /// Returns the variables that may hold its key, the preferred one first, or none if it needs no key.
     pub fn key_variables(self) -> &'static [&'static str] {
         match self {
             Self::OpenRouter => &["OPENROUTER_API_KEY"],
@@ -55,7 +55,7 @@ impl Provider {
         }
     }
 
-    /// `None` where the models are whichever the user has installed.
+    /// Returns the default model, or `None` if the models are whichever the user has installed.
     pub fn default_model(self) -> Option<&'static str> {
         match self {
             Self::OpenRouter => Some("anthropic/claude-sonnet-5.5"),

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::failure::{Cause, Failure};
 
-/// Providers agree on neither statuses nor codes, so their words come first. The first match wins.
+/// The phrases that identify each cause, of which the first match wins. Providers agree on neither statuses
+/// nor codes, so their words come first.
 const PHRASES: &[(Cause, &[&str])] = &[
     (Cause::NoCredit, &["insufficient_quota", "credit balance is too low"]),
     (
@@ -48,7 +49,7 @@ const PHRASES: &[(Cause, &[&str])] = &[
     (Cause::NotFound, &["model_not_found", "not a valid model"]),
 ];
 
-/// A response whose status is not a success.
+/// Classifies a response whose status is not a success.
 pub(crate) fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Failure {
     let header = |name| headers.get(name)?.to_str().ok();
     let wait = header("retry-after-ms")
@@ -58,7 +59,7 @@ pub(crate) fn from_response(status: u16, headers: &HeaderMap, body: &[u8]) -> Fa
     Failure { should_retry, ..read(Some(status), wait, &json_or_text(body)) }
 }
 
-/// An error that came after HTTP 200.
+/// Classifies an error that came after HTTP 200.
 pub(crate) fn from_stream(error: &Value) -> Failure {
     read(None, None, error)
 }

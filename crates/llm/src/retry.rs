@@ -8,12 +8,13 @@ use crate::failure::{Cause, Failure};
 use crate::provider::Provider;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// A provider that asks for more has run out of quota, which the user should hear about.
+/// The longest `Retry-After` that is waited out. A provider that asks for more has run out of quota, which
+/// the user should hear about.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Patience {
-    /// How long a request may go without any part of its reply.
+    /// The longest time that a request may go without any part of its reply.
     pub silence: Duration,
     /// The wait after the first failure. Each later one doubles it.
     pub first_backoff: Duration,
@@ -44,7 +45,7 @@ impl Retries {
         Self { failures: 0, shortest_wait: patience.first_backoff, backoff: backoff.build() }
     }
 
-    /// The wait before the next attempt, or `None` if `failure` is final.
+    /// Counts a failure, and returns the wait before the next attempt, or `None` if the failure is final.
     pub fn after(&mut self, failure: &Failure) -> Option<Duration> {
         self.failures += 1;
         let allowed = match failure.should_retry {
@@ -58,7 +59,8 @@ impl Retries {
     }
 }
 
-/// A busy provider gets patience. One that is absent is more often a wrong address, so it is reported soon.
+/// Returns the number of attempts for a cause. A busy provider gets many. An unreachable one is more often a
+/// wrong address, so it is reported soon.
 fn attempts(cause: Cause) -> u32 {
     match cause {
         Cause::RateLimited => 8,

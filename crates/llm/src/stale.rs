@@ -11,8 +11,8 @@ use crate::failure::{Cause, Failure};
 
 const REMEMBERED: usize = 1024;
 
-/// The newest reasoning of each history that a model has refused. What is written after it was
-/// written without it, and so is good.
+/// The hash of the newest reasoning in each history that a model has refused. Later reasoning was written
+/// without it, and so is still valid.
 #[derive(Default)]
 pub(crate) struct Stale(Mutex<VecDeque<u64>>);
 
@@ -31,7 +31,7 @@ impl Stale {
         messages
     }
 
-    /// Whether `failure` was for reasoning in `messages`, which will now be left out.
+    /// Returns whether `failure` was caused by reasoning in `messages`, and if so remembers to leave it out.
     pub fn learn_from(&self, failure: &Failure, messages: &[Message]) -> bool {
         let newest = messages.iter().rev().find_map(mark).filter(|_| failure.cause == Cause::StaleReplay);
         let Some(newest) = newest else { return false };

@@ -14,13 +14,14 @@ use crate::retry::{Patience, Retries};
 use crate::{ConfigError, ModelConfig, address};
 
 const DEFAULT_MODEL: &str = "whisper-1";
-/// Many hours of speech.
+/// The most bytes in a transcript, which is enough for many hours of speech.
 const LARGEST_ANSWER: usize = 1 << 20;
 
 pub struct Transcriber(Endpoint);
 
 impl Transcriber {
-    /// `None` unless `config` says where, so that no recording goes anywhere unasked.
+    /// Returns a transcriber, or `None` unless `config` names a server, so that no recording is sent anywhere
+    /// unasked.
     pub fn of(
         config: &ModelConfig,
         variable: &dyn Fn(&str) -> Option<String>,
@@ -32,7 +33,7 @@ impl Transcriber {
         Ok(Some(Self(Endpoint::resolve(&ModelConfig { default, ..config.clone() }, variable)?)))
     }
 
-    /// The error is for users.
+    /// Returns the text of a recording. An error is worded for users.
     pub async fn transcribe(&self, recording: &Document) -> Result<String, String> {
         let patience = Patience::with(self.0.provider);
         let mut retries = Retries::new(patience);

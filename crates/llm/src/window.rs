@@ -20,7 +20,8 @@ struct Listed {
     context_length: Option<u64>,
 }
 
-/// Below the base URL. Ollama's window is a setting of its server, which shows only once a model is loaded.
+/// Returns the path below the base URL that reports the context window. Ollama's is a setting of its server,
+/// which shows only once a model is loaded.
 pub(crate) fn path(provider: Provider) -> Option<&'static str> {
     match provider {
         Provider::Ollama => Some("/../api/ps"),

@@ -15,15 +15,15 @@ use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// The client for `url`, built on first use, so that only a call over TLS pays for loading the
-/// roots. It follows no redirect, and limits only the time to connect.
+/// Returns the shared client for `url`. It is built on first use, so that only a call over TLS pays for
+/// loading the root certificates. It follows no redirect, and limits only the time to connect.
 pub async fn client(url: &Url) -> reqwest::Result<&'static Client> {
     static CLIENTS: [[OnceCell<Client>; 2]; 2] = [const { [const { OnceCell::const_new() }; 2] }; 2];
     let (tls, loopback) = (url.scheme() == "https", is_loopback(url));
     CLIENTS[usize::from(tls)][usize::from(loopback)].get_or_try_init(|| async { build(tls, loopback) }).await
 }
 
-/// The first `limit` bytes of the body, and whether that is all of it.
+/// Reads the first `limit` bytes of the body, and returns them with whether that is all of it.
 pub async fn read_at_most(mut response: Response, limit: usize) -> reqwest::Result<(Vec<u8>, bool)> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await? {
@@ -36,25 +36,25 @@ pub async fn read_at_most(mut response: Response, limit: usize) -> reqwest::Resu
     Ok((body, true))
 }
 
-/// The body of an API's answer, cut off where it is far longer than any real one.
+/// Reads the body of an API's response, and cuts it off where it is far longer than any real one.
 pub async fn read_answer(response: Response) -> reqwest::Result<Vec<u8>> {
     Ok(read_at_most(response, 64 << 20).await?.0)
 }
 
-/// Whether the request is sure not to have reached the server, so that a repeat can do no harm.
+/// Returns whether the request certainly did not reach the server, so that a repeat can do no harm.
 pub fn never_left(error: &reqwest::Error) -> bool {
     error.is_connect() || error.is_builder()
 }
 
-/// What went wrong at the bottom of `error`, such as `Connection refused`. Unlike the text of
-/// reqwest's own errors it holds no URL, which may have a secret in it.
+/// Returns the innermost cause of `error`, such as `Connection refused`. Unlike the text of reqwest's own
+/// errors it holds no URL, which may have a secret in it.
 pub fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
     causes.last().unwrap_or(&error).to_string()
 }
 
-/// For a client that can't be shared, with the same manners.
+/// Returns a builder with the shared clients' settings, for a client that can't be shared.
 pub fn builder() -> ClientBuilder {
     choose_cryptography();
     Client::builder()
@@ -75,7 +75,8 @@ fn build(tls: bool, loopback: bool) -> reqwest::Result<Client> {
     builder.build()
 }
 
-/// Must come before any use of TLS: with more than one back end linked, rustls panics rather than choose.
+/// Installs the TLS back end, which must happen before any use of TLS. With more than one linked, rustls
+/// panics rather than choose.
 pub fn choose_cryptography() {
     // This fails only if a default is already installed, which serves as well.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with only a C compiler")]

@@ -8,7 +8,7 @@ pub struct Part {
     pub content: Vec<u8>,
 }
 
-/// As many parts as are whole. A body that is not such a form has none.
+/// Parses a multipart form, and returns its complete parts. A body that is not such a form has none.
 pub fn parts(content_type: &str, body: &[u8]) -> Vec<Part> {
     let Some(boundary) = parameter(content_type, "boundary") else { return Vec::new() };
     let delimiter = format!("\r\n--{boundary}");

@@ -10,12 +10,12 @@ use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_conf
 use url::Url;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
-/// The default is 128 KiB, which an idle socket would hold for nothing.
+/// The size of a socket's read buffer. The default is 128 KiB, which an idle socket would hold for nothing.
 const READ_BUFFER_BYTES: usize = 16 << 10;
 
 pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
 
-/// A message over 64 MiB ends the connection.
+/// Opens a WebSocket. A message over 64 MiB ends the connection.
 pub async fn connect(url: &Url) -> Result<Socket, Error> {
     crate::choose_cryptography();
     let config = WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES);

@@ -6,7 +6,8 @@ use super::Variables;
 use super::file::{Fault, line_end, read};
 use crate::home::{Home, write_private};
 
-/// Each line is parsed by itself, so that a mistake has a line and a stray quote can't swallow others.
+/// Parses `.env` into names and values. Each line is parsed by itself, so that an error has a line number and
+/// a stray quote can't swallow other lines.
 pub(super) fn assignments(text: &str) -> Result<Vec<(String, String)>, Fault> {
     // dotenvy would take the `$x` in a password for a variable and drop it, so it never sees a `$`.
     const DOLLAR: &str = "\0";
@@ -24,7 +25,7 @@ pub(super) fn assignments(text: &str) -> Result<Vec<(String, String)>, Fault> {
     Ok(found)
 }
 
-/// Adds a line, with the line end that `env` has.
+/// Appends an assignment to `env`, with the line ending that it already uses.
 pub fn append(env: &mut String, name: &str, value: &str) {
     let end = line_end(env);
     if !env.is_empty() && !env.ends_with('\n') {
@@ -37,7 +38,7 @@ pub fn append(env: &mut String, name: &str, value: &str) {
     env.extend([name, "=", &quoted, end]);
 }
 
-/// Adds those of the values that the file lacks. What they replace becomes comments.
+/// Saves the values that `.env` does not have yet. The lines that they replace become comments.
 pub fn save(home: &Home, values: &[(&str, &str)]) -> anyhow::Result<()> {
     let (before, saved) = (read(&home.env_file())?, Variables::from_file(home)?);
     let news: Vec<_> =

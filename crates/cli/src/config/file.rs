@@ -6,17 +6,18 @@ use std::path::Path;
 
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 20;
 
-/// One line with the file, the place, the cause and the cure. It never holds a secret.
+/// An error in a settings file, as one line with the file, the place, the cause and the cure. It never holds
+/// a secret.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct FileError(String);
 
-/// A mistake in a text. It gains its place as it is handed outward.
+/// An error in the text of a settings file. Callers add its line and its keys as they pass it on.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub(crate) struct Fault {
     pub(super) line: Option<usize>,
-    /// The keys that lead to it, the outermost first.
+    /// The keys that lead to the error, the outermost first.
     pub(super) keys: Vec<String>,
     pub(super) message: String,
 }
@@ -26,7 +27,7 @@ impl Fault {
         Self { line: None, keys: Vec::new(), message: message.into() }
     }
 
-    /// The first line that it is given is the most exact, and stays.
+    /// Sets the line number, unless the error has one already: the first is the most exact.
     pub(super) fn at(self, line: usize) -> Self {
         Self { line: self.line.or(Some(line)), ..self }
     }
@@ -38,7 +39,7 @@ impl Fault {
     }
 }
 
-/// The file's text without its byte order mark. A file that is not there is empty.
+/// Reads a settings file, without its byte order mark. A missing file reads as empty.
 pub(crate) fn read(path: &Path) -> Result<String, FileError> {
     let mut text = String::new();
     let message = match File::open(path)
@@ -55,7 +56,7 @@ pub(crate) fn read(path: &Path) -> Result<String, FileError> {
     Err(Fault::new(message).in_file(path))
 }
 
-/// The one that lines added to `text` should have.
+/// Returns the line ending that `text` uses.
 pub(crate) fn line_end(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

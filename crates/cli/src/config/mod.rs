@@ -35,13 +35,13 @@ use crate::logging::LogConfig;
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub model: ModelConfig,
-    /// Tried in order when `model` is down or out of credit.
+    /// The models that are tried in order when `model` is down or out of credit.
     pub fallback_providers: Vec<ModelConfig>,
     pub auxiliary: Auxiliary,
     pub goals: Goals,
     pub agent: Agent,
     pub database: Database,
-    /// How long history is kept. `None` is for ever.
+    /// The time for which history is kept. `None` keeps it for ever.
     #[serde(deserialize_with = "values::retention")]
     pub retention: Option<Duration>,
     pub http: Http,
@@ -49,7 +49,7 @@ pub struct Config {
     pub tools: ToolsConfig,
     pub mcp_servers: BTreeMap<String, McpConfig>,
     pub platforms: Platforms,
-    /// `None` is the system's.
+    /// The time zone for schedules and daily totals. `None` means the system's.
     #[serde(deserialize_with = "values::timezone")]
     pub timezone: Option<TimeZone>,
 }
@@ -58,7 +58,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct Auxiliary {
     pub goal_judge: ModelConfig,
-    /// For voice notes.
+    /// The model that transcribes voice notes.
     pub transcription: ModelConfig,
 }
 
@@ -79,7 +79,7 @@ pub struct Goals {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Agent {
-    /// Model calls in one turn.
+    /// The most model calls in one turn.
     pub max_steps: NonZeroU32,
     pub max_concurrent_turns: NonZeroU32,
 }
@@ -87,7 +87,7 @@ pub struct Agent {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Database {
-    /// From the file, or else `DATABASE_URL`. It may hold a password.
+    /// The database's address, from the file or else from `DATABASE_URL`. It may hold a password.
     pub url: Option<SecretString>,
 }
 
@@ -99,7 +99,7 @@ pub struct Http {
     /// A second listener, with only the routes that are safe to face the internet.
     #[serde(deserialize_with = "values::some_address")]
     pub public_listen: Option<SocketAddr>,
-    /// `None` stands for [`Home::http_token`].
+    /// The API's token. `None` means the generated one, [`Home::http_token`].
     pub token: Option<SecretString>,
 }
 
@@ -128,7 +128,7 @@ impl Default for Http {
 }
 
 impl Config {
-    /// A file that is not there reads as an empty one.
+    /// Loads `config.yaml`. A missing file reads as an empty one.
     pub fn load(home: &Home, variables: &Variables) -> Result<Self, FileError> {
         let path = home.config_file();
         Self::parse(&read(&path)?, variables).map_err(|fault| fault.in_file(&path))

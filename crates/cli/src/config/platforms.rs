@@ -22,7 +22,7 @@ macro_rules! platforms {
         const CREDENTIALS: &[&[&str]] = &[$(#[cfg(feature = $feature)] &$credentials,)*];
 
         impl Config {
-            /// Each platform's name, and how it is connected.
+            /// Each platform's name, with the guide that `tenax setup` follows for it.
             pub const PLATFORMS: &[(&str, Guide)] = &[$(#[cfg(feature = $feature)] ($feature, $guide),)*];
         }
 
@@ -43,12 +43,12 @@ macro_rules! platforms {
 }
 
 impl Platforms {
-    /// One for each platform that has its credentials.
+    /// Makes an adapter for each platform that has its credentials.
     pub fn adapters(&self, variables: &Variables, home: &Path) -> Vec<Made> {
         self.make(&|name| variables.get(name), home)
     }
 
-    /// The names of the variables that making the adapters looks at.
+    /// Returns the names of the variables that are read while the adapters are made.
     pub fn variables_read(&self, variables: &Variables, home: &Path) -> Vec<String> {
         let names = RefCell::new(Vec::new());
         let note = |name: &str| {
@@ -60,7 +60,7 @@ impl Platforms {
     }
 }
 
-/// Whether `value` is just a platform's own variable, as in `${TELEGRAM_BOT_TOKEN}`. Such a variable
+/// Returns whether `value` is just a platform's own variable, as in `${TELEGRAM_BOT_TOKEN}`. Such a variable
 /// may be unset, which leaves the platform off.
 pub(super) fn is_credential(value: &str) -> bool {
     let name = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'));

@@ -9,7 +9,7 @@ const EXAMPLE: &str = include_str!("../../../../config/config.yaml");
 const EXAMPLE_ENV: &str = include_str!("../../../../config/.env.example");
 const SECRET: &str = "sk-Secret0123456789";
 
-/// Errors come without the home's path.
+/// Loads these two files from a temporary home, whose path is removed from errors.
 fn load(config: impl AsRef<[u8]>, env: &str) -> Result<(Config, Variables), String> {
     let folder = tempfile::tempdir().unwrap();
     let home = Home::at(folder.path()).unwrap();
@@ -28,7 +28,7 @@ fn error(config: &str) -> String {
     load(config, "").unwrap_err()
 }
 
-/// In the examples, `#key` is a setting and `# Text` a comment.
+/// Uncomments every setting in an example file, where `#key` is a setting and `# Text` is a comment.
 fn switched_on(example: &str) -> String {
     let is_setting = |line: &str| line.trim_start().starts_with('#') && !line.trim_start().starts_with("# ");
     example.lines().map(|line| line.replacen('#', "", usize::from(is_setting(line))) + "\n").collect()

@@ -30,7 +30,8 @@ pub(super) fn time<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duratio
     duration::deserialize(value).map(Some)
 }
 
-/// A bare `90` could be days or seconds, and `6m` is not months, so anything under a day is refused.
+/// Reads a retention period. A bare `90` could be days or seconds, and `6m` is not months, so anything under
+/// a day is refused.
 pub(super) fn retention<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
     let read = |text: &str| match text.to_lowercase().as_str() {
         "" | "forever" => Some(None),

@@ -9,7 +9,8 @@ use super::env_file::assignments;
 use super::file::{Fault, FileError, read};
 use crate::home::Home;
 
-/// Nothing from `.env` enters the process's environment, where commands and libraries would see it.
+/// The variables of the process and of `.env`. Nothing from `.env` enters the process's environment, where
+/// commands and libraries would see it.
 #[derive(Clone, Debug, Default)]
 pub struct Variables(HashMap<String, SecretString>);
 
@@ -27,14 +28,14 @@ impl Variables {
         Ok(Self::default().with(assignments))
     }
 
-    /// Later values win, unless they are empty.
+    /// Adds values, which replace earlier ones unless they are empty.
     pub(crate) fn with(mut self, values: impl IntoIterator<Item = (String, String)>) -> Self {
         let filled = values.into_iter().filter(|(_, value)| !value.trim().is_empty());
         self.0.extend(filled.map(|(name, value)| (name, value.into())));
         self
     }
 
-    /// `None` if it is unset or empty.
+    /// Returns a variable's value, or `None` if it is unset or empty.
     pub fn get(&self, name: &str) -> Option<String> {
         self.0.get(name).map(|value| value.expose_secret().to_owned())
     }

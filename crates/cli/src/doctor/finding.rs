@@ -18,7 +18,7 @@ pub enum Grade {
 pub struct Finding {
     pub grade: Grade,
     subject: String,
-    /// Unless all is sound, the cause and the cure.
+    /// The result in words. For a warning or a fault it gives the cause and the cure.
     text: String,
 }
 

@@ -19,7 +19,7 @@ use crate::installation::Installation;
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
 const STANDBY_TIMEOUT: Duration = Duration::from_secs(3);
 
-/// Both files have been read by now.
+/// Reports on `config.yaml` and `.env`, which have both been read without error.
 pub fn settings(installation: &Installation) -> Vec<Finding> {
     let home = &installation.home;
     let (config, env) = (home.config_file(), home.env_file());
@@ -60,7 +60,8 @@ pub async fn daemon(installation: &Installation) -> Vec<Finding> {
     findings.await.unwrap_or_else(|error| vec![Finding::fault("daemon", format!("{error:#}"))])
 }
 
-/// Some faults show only to whoever receives, such as a second program that polls with the same token.
+/// Asks a running daemon about its platforms. Some faults show only to the receiver, such as a second program
+/// that polls with the same token.
 async fn running(daemon: &Daemon) -> Result<Vec<Finding>> {
     let Status { version, platforms, .. } = daemon.get(&["status"], &[]).await?;
     let troubles = platforms.into_iter().filter_map(|Platform { name, error, .. }| {
@@ -88,7 +89,7 @@ async fn could_start(installation: &Installation) -> Result<Vec<Finding>> {
     Ok(vec![Finding::sound("daemon", format!("not running; `tenax serve` can listen on {}", http.listen))])
 }
 
-/// A daemon that stands by has its port, but is not announced in the home.
+/// Asks whether the program at `address` is a standby. A standby has its port, but writes no address file.
 async fn stands_by(address: SocketAddr) -> Option<bool> {
     let url = format!("http://{address}/readyz").parse().ok()?;
     let request = tenax_net::client(&url).await.ok()?.get(url).timeout(STANDBY_TIMEOUT);

@@ -27,7 +27,8 @@ use crate::shutdown;
 
 type Check<'a> = LocalBoxFuture<'a, Vec<Finding>>;
 
-/// It fails if there is a fault. Warnings don't count.
+/// Runs all checks and prints their findings. The exit code is a failure if there is a fault, but not for
+/// warnings.
 pub async fn examine(installation: Result<Installation>) -> Result<ExitCode> {
     let checks = match &installation {
         Ok(installation) => all_checks(installation),
@@ -49,7 +50,7 @@ pub async fn examine(installation: Result<Installation>) -> Result<ExitCode> {
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// They run at once, and are shown in this order, which has the slowest last.
+/// Returns the checks. They run concurrently and are shown in this order, which has the slowest last.
 fn all_checks(installation: &Installation) -> Vec<Check<'_>> {
     let Installation { home, config, variables } = installation;
     let (adapters, sandbox) = match installation.tools() {
@@ -71,7 +72,8 @@ fn all_checks(installation: &Installation) -> Vec<Check<'_>> {
     ]
 }
 
-/// Only the sandbox is worth trying with its defaults.
+/// Returns the checks for when the settings can't be read. Only the sandbox is worth trying with its
+/// defaults.
 fn without_settings(error: &anyhow::Error) -> Vec<Check<'static>> {
     let untested =
         "the database, the platforms, the models and the tools' own settings; mend the config first";

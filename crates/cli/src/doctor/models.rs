@@ -82,7 +82,7 @@ async fn call_tool(model: &Connected) -> Result<String, String> {
     ))
 }
 
-/// A judge is never given tools, so only its verdict can be at fault.
+/// Has the judge give one real verdict. A judge is never given tools, so only its verdict can be a fault.
 async fn give_verdict(installation: &Installation, model: &dyn Model, called_tool: bool) -> Finding {
     let case = Case {
         criteria: Criteria { text: "Say what two and two make.".to_owned(), ..Criteria::default() },
@@ -110,7 +110,7 @@ async fn give_verdict(installation: &Installation, model: &dyn Model, called_too
     }
 }
 
-/// `None` unless it is set up.
+/// Tries the transcription model, if one is configured.
 async fn transcribe(Installation { config, variables, .. }: &Installation) -> Option<Finding> {
     let transcriber =
         Transcriber::of(&config.auxiliary.transcription, &|name| variables.get(name)).transpose()?;
@@ -122,7 +122,7 @@ async fn transcribe(Installation { config, variables, .. }: &Installation) -> Op
     Some(Finding::of("transcription", outcome.await))
 }
 
-/// One second of it, in 16-bit mono.
+/// Returns a recording of one second of silence, in 16-bit mono.
 fn silence() -> Document {
     const RATE: u32 = 11_025;
     const BYTES: u32 = RATE * 2;

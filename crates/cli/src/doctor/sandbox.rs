@@ -33,7 +33,8 @@ async fn write(probe: &SandboxProbe) -> Finding {
     Finding::of("workspace", outcome.map_err(|cause| format!("commands can't write there ({cause}); {cure}")))
 }
 
-/// `None` where a warning has already said that the home lies open.
+/// Checks that commands can't read Tenax's own files. It returns `None` if a warning has already said that
+/// they can.
 async fn pry(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
     let outcome = async {
         for path in [

@@ -14,12 +14,13 @@ use super::{Finding, Grade};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// It commits under a name of its own, since the user's is a check by itself.
+/// A script that makes a git commit. It uses an identity of its own, since the user's is checked separately.
 const GIT: &str = "git --version && git init -q && git -c user.name=Tenax -c user.email=tenax@localhost \
                    -c commit.gpgsign=false commit -q --allow-empty -m probe";
 const GIT_IDENTITY: &str = "git -c user.useConfigOnly=true var GIT_AUTHOR_IDENT";
 
-/// A program, and a script that prints its version first. None needs the network.
+/// The programs to try, each with a script that prints its version first. None of the scripts needs the
+/// network.
 const TOOLCHAINS: &[(&str, &str)] = &[
     ("cc", "cc --version && echo 'int main(void) { return 0; }' >a.c && cc a.c && ./a.out"),
     ("make", "make --version"),
@@ -64,7 +65,8 @@ async fn identity(probe: &SandboxProbe) -> Finding {
     }
 }
 
-/// `None` if the program is not installed. One that is broken outside too is no fault of the sandbox.
+/// Runs a toolchain's script in the sandbox, or returns `None` if the program is not installed. A program
+/// that is broken outside the sandbox too is no fault.
 async fn exercise(probe: &SandboxProbe, program: &str, script: &str) -> Option<Finding> {
     let file = on_path(program)?;
     let (file, script) = (file.display(), in_empty_folder(script));

@@ -17,10 +17,10 @@ use crate::config::{Config, Variables};
 use crate::home::Home;
 use crate::models::{Models, main_model};
 
-/// Long enough for a local server to load a model.
+/// The time limit for the test call. It is long enough for a local server to load a model.
 pub const TEST_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// What the user chose.
+/// The model that the user chose.
 #[derive(Clone)]
 struct Answer {
     provider: Provider,
@@ -29,13 +29,15 @@ struct Answer {
     model: String,
 }
 
-/// The agent's model and the judge's. It blocks while it asks, so call it before handling signals.
+/// Returns the agent's model and the judge's, and asks for one if none is configured. It blocks while it
+/// asks, so call it before handling signals.
 pub async fn models(home: &Home, config: &Config, variables: &Variables) -> Result<Models> {
     let on_terminal = io::stdin().is_terminal() && io::stderr().is_terminal();
     find(home, config, variables, on_terminal.then_some(questions::ask)).await
 }
 
-/// `ask` is given the answer that failed last, if one did.
+/// Finds the models, and calls `ask` until an answer works. `ask` is given the answer that failed last, if
+/// one did.
 async fn find(
     home: &Home,
     config: &Config,

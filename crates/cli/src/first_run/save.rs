@@ -7,7 +7,7 @@ use super::Answer;
 use crate::config::{Config, Variables, env_file, line_end, read};
 use crate::home::{Home, write_private};
 
-/// For the key of a provider that has no variable of its own.
+/// The variable that holds the key of a provider which has no variable of its own.
 const CUSTOM_KEY: &str = "TENAX_MODEL_API_KEY";
 /// The keys of the `model` section that an answer replaces.
 const REPLACED: [&str; 5] = ["provider", "default", "model", "base_url", "api_key"];
@@ -39,7 +39,8 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
     write_private(&path, &edited)
 }
 
-/// `config` with `settings` at the top of its `model` section. What they replace becomes comments.
+/// Returns `config` with `settings` at the top of its `model` section. The lines that they replace become
+/// comments.
 fn with_model(config: &str, settings: &[String]) -> String {
     let lines: Vec<&str> = config.lines().collect();
     let start = lines.iter().position(|line| key_of(line) == Some("model") && indent_of(line).is_empty());

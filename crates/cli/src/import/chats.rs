@@ -12,7 +12,7 @@ use super::hermes::LINKED_WHATSAPP;
 use super::values::text;
 use crate::config::Variables;
 
-/// The platforms that both have: Hermes's name, and Tenax's.
+/// The platforms that both programs support, as Hermes's name and Tenax's.
 pub const PLATFORMS: [(&str, &str); 8] = [
     ("telegram", "telegram"),
     ("discord", "discord"),
@@ -23,7 +23,8 @@ pub const PLATFORMS: [(&str, &str); 8] = [
     ("sms", "sms"),
     ("bluebubbles", "imessage"),
 ];
-/// Hermes takes the General topic of a forum for a thread. To Telegram it is the group itself.
+/// The id of a Telegram forum's General topic. Hermes treats it as a thread, but to Telegram it is the group
+/// itself.
 const GENERAL_TOPIC: &str = "1";
 const LONGEST_ID: usize = 255;
 
@@ -33,11 +34,11 @@ pub struct Origin {
     pub platform: String,
     pub chat: Option<String>,
     pub thread: Option<String>,
-    /// On Discord, the channel that a thread lies in.
+    /// The Discord channel that a thread is in.
     parent: Option<String>,
     is_private: bool,
     user: Option<String>,
-    /// On Signal, the user's UUID.
+    /// The user's UUID on Signal.
     user_alias: Option<String>,
 }
 
@@ -46,7 +47,7 @@ impl Origin {
         Self { platform: platform.to_lowercase(), ..Self::default() }
     }
 
-    /// From `<chat>` or `<chat>:<thread>`. The ids of other platforms have colons of their own.
+    /// Parses `<chat>`, or `<chat>:<thread>` on a platform whose ids have no colons of their own.
     pub fn at(platform: &str, address: &str) -> Self {
         let origin = Self::on(platform);
         let has_threads = ["telegram", "discord", "slack"].contains(&origin.platform.as_str());
@@ -56,7 +57,7 @@ impl Origin {
         }
     }
 
-    /// From an origin's JSON or a session's row, if it names a chat.
+    /// Reads an origin's JSON or a session's row, if it names a chat.
     pub fn read(fields: &Value) -> Option<Self> {
         Some(Self {
             chat: Some(text(&fields["chat_id"])?),
@@ -70,7 +71,8 @@ impl Origin {
     }
 }
 
-/// It has learnt from all the sessions what one origin alone may leave out.
+/// A translator from Hermes's origins to Tenax's chats and people. It learns from all sessions what a single
+/// origin may leave out.
 #[derive(Default)]
 pub struct Chats {
     channels_of_threads: HashMap<String, String>,
@@ -129,18 +131,18 @@ impl Chats {
         Ok(ChatKey::new(platform, address.context("its chat is not named by an id")?))
     }
 
-    /// The one person in a private chat, as `platform:id`.
+    /// Returns the person in a private chat, as `platform:id`.
     pub fn person(&self, origin: &Origin) -> Option<String> {
         let platform = platform(&origin.platform).ok().filter(|_| origin.is_private)?;
         Some(person_key(platform, &self.sender(platform, origin.user.as_deref()?).ok()?))
     }
 
-    /// Whether `chat` is the private chat of `person`.
+    /// Returns whether `chat` is the private chat of `person`.
     pub fn belongs_to(&self, chat: &ChatKey, person: &str) -> bool {
         chat.to_string() == person || self.people.get(chat).is_some_and(|known| known == person)
     }
 
-    /// The id under which the adapter of `platform` reports that user's messages.
+    /// Returns the id under which the adapter of `platform` reports that user's messages.
     pub fn sender(&self, platform: &str, user: &str) -> Result<String> {
         let id = user_id(platform, user).context(NO_USER_ID)?;
         if platform != "signal" || !id.starts_with('+') || self.signal_allowed.contains(&id) {
@@ -153,7 +155,7 @@ impl Chats {
     }
 }
 
-/// Tenax's name for one of Hermes's platforms.
+/// Returns Tenax's name for one of Hermes's platforms.
 pub fn platform(name: &str) -> Result<&'static str> {
     ensure!(name != "whatsapp", LINKED_WHATSAPP);
     match PLATFORMS.iter().find(|(theirs, _)| *theirs == name) {
@@ -165,7 +167,8 @@ pub fn platform(name: &str) -> Result<&'static str> {
 pub const NO_USER_ID: &str =
     "Tenax admits people only by their ids; have them write to the bot, and pair them";
 
-/// As `platform` spells it. `None` for a name or a wildcard, which would keep the platform off.
+/// Returns a user's id as `platform` spells it, or `None` for a name or a wildcard, which would keep the
+/// platform off.
 pub fn user_id(platform: &str, written: &str) -> Option<String> {
     let id = Some(written.trim()).filter(|id| (1..=LONGEST_ID).contains(&id.len()))?;
     let is_made_of = |fits: fn(char) -> bool| id.chars().all(fits);

@@ -23,14 +23,14 @@ pub struct Database {
     pub index: Index,
 }
 
-/// All that is known of the sessions, short of their messages.
+/// Everything about the sessions except their messages.
 #[derive(Default)]
 pub struct Index {
-    /// Oldest first.
+    /// The sessions, oldest first.
     pub sessions: Vec<Record>,
-    /// The sessions that are current in a chat, the one that was used last at the end.
+    /// The ids of the sessions that are current in a chat, with the most recently used last.
     pub routed: Vec<String>,
-    /// JSON, by session.
+    /// The goals as JSON, by session id.
     pub goals: HashMap<String, String>,
 }
 
@@ -44,7 +44,7 @@ pub struct Record {
 }
 
 impl Database {
-    /// `None` if there is no such file.
+    /// Opens a private copy of the database, or returns `None` if there is no such file.
     pub async fn open(path: &Path) -> Result<Option<Self>> {
         if !path.exists() {
             return Ok(None);
@@ -61,14 +61,14 @@ impl Database {
         Ok(Some(Self { connection, index }))
     }
 
-    /// Oldest first.
+    /// Streams a session's message rows, oldest first.
     pub fn messages(&mut self, session: &str) -> impl Stream<Item = sqlx::Result<Value>> + Unpin {
         let query = sqlx::query("SELECT * FROM messages WHERE session_id = $1 ORDER BY id");
         query.bind(session.to_owned()).fetch(&mut self.connection).map_ok(fields)
     }
 }
 
-/// Whether the original stood still meanwhile.
+/// Copies the database with its log, and returns whether the original stayed unchanged meanwhile.
 fn copy_with_log(original: &Path, copy: &Path) -> io::Result<bool> {
     let original = original.canonicalize()?;
     let [originals, copies] = [&original, copy].map(|path| {
@@ -135,7 +135,8 @@ async fn read_index(connection: &mut SqliteConnection) -> sqlx::Result<Index> {
     Ok(index)
 }
 
-/// Each column as text, whatever SQLite let be stored in it. A missing column reads as null.
+/// Converts a row to an object with each column as text, whatever SQLite stored in it. A missing column reads
+/// as null.
 fn fields(row: SqliteRow) -> Value {
     let field = |(position, name): (usize, &str)| {
         let bytes: Vec<u8> = row.try_get_unchecked::<Option<_>, _>(position).ok()??;
@@ -144,12 +145,12 @@ fn fields(row: SqliteRow) -> Value {
     Value::Object(row.columns().iter().map(Column::name).enumerate().filter_map(field).collect())
 }
 
-/// What a column of JSON holds, or else null.
+/// Parses a column of JSON, or returns null.
 fn json(column: &Value) -> Value {
     column.as_str().and_then(|text| text.parse().ok()).unwrap_or_default()
 }
 
-/// From seconds since 1970.
+/// Parses a column of seconds since 1970.
 pub fn time(column: &Value) -> Option<Timestamp> {
     let milliseconds = text(column)?.parse::<f64>().ok()? * 1000.0;
     Timestamp::from_millisecond(milliseconds as i64).ok().filter(|time| *time <= Timestamp::now())

@@ -11,14 +11,14 @@ use super::report::{Kind, Report};
 use crate::home::Home;
 
 const LARGEST_FILE: u64 = 16 << 20;
-/// A home has at least one of these.
+/// The files and folders that are imported. A Hermes home has at least one of them.
 const CONTENTS: [&str; 7] = ["config.yaml", ".env", "state.db", "SOUL.md", "memories", "skills", "cron"];
-/// What else is read.
+/// The other files and folders that are read, and so are not reported as skipped.
 const ALSO_READ: [&str; 5] = ["state.db-wal", "state.db-shm", "pairing", "platforms", "platforms/pairing"];
 pub const LINKED_WHATSAPP: &str = "Tenax has WhatsApp only through Meta's Cloud API, not linked by a QR code";
 
 pub struct Hermes {
-    /// Absolute, and free of symbolic links.
+    /// The folder's path, which is absolute and free of symbolic links.
     root: PathBuf,
 }
 
@@ -34,7 +34,7 @@ impl Hermes {
         Ok(Self { root })
     }
 
-    /// Writing to `home` must not change Hermes's, not even through a link.
+    /// Fails if writing to `home` would change Hermes's home, even through a link.
     pub fn ensure_apart_from(&self, home: &Home) -> Result<()> {
         for name in ["", "config.yaml", ".env", "skills"] {
             let ours = home.root().join(name);
@@ -59,7 +59,7 @@ impl Hermes {
         self.root.join(name)
     }
 
-    /// With plain line ends and no byte order mark. A file that is not there is empty.
+    /// Reads a file, with plain line endings and no byte order mark. A missing file reads as empty.
     pub fn read(&self, name: &str) -> Result<String> {
         let mut text = String::new();
         match File::open(self.path(name))
@@ -100,7 +100,7 @@ impl Hermes {
     }
 }
 
-/// Sorted. A folder that is not there is empty.
+/// Returns the sorted names in a folder. A missing folder reads as empty.
 pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),

@@ -16,7 +16,7 @@ use super::values::{is_off, items, text};
 use crate::terminal;
 
 const FILE: &str = "cron/jobs.json";
-/// What a job may choose for itself in Hermes, and can do without.
+/// The settings that a job can override in Hermes, and is imported without.
 const OWN_CHOICES: [&str; 4] = ["model", "provider", "base_url", "enabled_toolsets"];
 
 pub async fn import(
@@ -88,7 +88,7 @@ fn prompt(job: &Value) -> Result<String> {
     Ok(prompt)
 }
 
-/// Its rule, and its next time after `now`. What Hermes has missed is not made up for.
+/// Returns a job's rule and its next time after `now`. Runs that Hermes missed are not made up for.
 fn timing(job: &Value, now: Timestamp, zone: &TimeZone) -> Result<(Rule, Timestamp)> {
     let schedule = &job["schedule"];
     let when = match schedule["kind"].as_str() {
@@ -112,7 +112,8 @@ fn timing(job: &Value, now: Timestamp, zone: &TimeZone) -> Result<(Rule, Timesta
     Ok((rule, due_at))
 }
 
-/// Each is `origin`, `local`, `all`, a platform for its home channel, or `platform:address`.
+/// Returns a job's destinations. Each is `origin`, `local`, `all`, a platform for its home channel, or
+/// `platform:address`.
 fn deliveries(job: &Value) -> Vec<String> {
     let lists: Vec<_> = items(&job["deliver"]).iter().filter_map(text).collect();
     lists.iter().flat_map(|list| list.split(',')).map(|delivery| delivery.trim().to_owned()).collect()

@@ -7,7 +7,7 @@ use super::hermes::Hermes;
 use super::report::{Kind, Report};
 use super::target::{Target, checksum};
 
-/// What is known of the user comes first, in case there is no room for all.
+/// Hermes's memory files. The one about the user comes first, in case there is no room for everything.
 const FILES: [&str; 2] = ["memories/USER.md", "memories/MEMORY.md"];
 
 pub async fn import(
@@ -59,7 +59,7 @@ pub async fn import(
     Ok(())
 }
 
-/// Each on one line.
+/// Splits a memory file into its entries, and puts each on one line.
 fn entries_of(file: &str) -> Vec<String> {
     let lines: Vec<_> = file.lines().collect();
     let entries = lines.split(|line| line.trim() == "§");
@@ -68,7 +68,7 @@ fn entries_of(file: &str) -> Vec<String> {
     words.filter(|words| !words.is_empty()).map(|words| words.join(" ")).collect()
 }
 
-/// An entry that is too long is cut after a sentence, or else a word.
+/// Splits an entry that is too long, after a sentence if possible and otherwise after a word.
 fn pieces_of(entry: &str) -> Vec<String> {
     let (mut pieces, mut rest) = (Vec::new(), entry);
     while let Some((limit, _)) = rest.char_indices().nth(ENTRY_CHARS) {

@@ -55,7 +55,7 @@ pub async fn import(
     Ok(paired)
 }
 
-/// Hermes's name for the platform, the user's id, and what else it noted.
+/// Returns each paired user, as Hermes's name for the platform, the user's id and the other details.
 fn approvals(hermes: &Hermes, report: &mut Report) -> Vec<(String, String, Value)> {
     let mut found = Vec::new();
     for folder in FOLDERS {
@@ -77,8 +77,8 @@ fn approvals(hermes: &Hermes, report: &mut Report) -> Vec<(String, String, Value
     found
 }
 
-/// The accounts that are taken for the owner's, as `platform:id`: a platform's only user, or else
-/// the one whose private chat is its home channel.
+/// Returns the accounts that are assumed to be the owner's, as `platform:id`. That is a platform's only user,
+/// or else the one whose private chat is its home channel.
 pub fn owners(paired: &Admitted, circle: &Circle, chats: &Chats) -> Vec<String> {
     let mut everybody = circle.allowed.clone();
     paired.iter().for_each(|(platform, ids)| everybody.entry(platform).or_default().extend(ids.clone()));

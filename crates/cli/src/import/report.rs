@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use tenax_core::text::{grouped, headline};
 
-/// How many are named of the kinds that come by the thousand.
+/// The number of skipped sessions or messages that are named for each reason, unless the report is verbose.
 const EXAMPLES: usize = 5;
 const NAME_CHARS: usize = 100;
 
@@ -29,7 +29,7 @@ pub struct Report {
     is_verbose: bool,
     new: BTreeMap<Kind, u64>,
     known: BTreeMap<Kind, u64>,
-    /// The names, by their kind and the reason.
+    /// The names of the skipped items, by their kind and the reason.
     skipped: BTreeMap<(Kind, String), Vec<String>>,
     advice: Vec<String>,
 }
@@ -43,12 +43,12 @@ impl Report {
         *self.new.entry(kind).or_default() += count as u64;
     }
 
-    /// Tenax has the very same, or was given it by an earlier run.
+    /// Counts an item that Tenax already has, or was given by an earlier run.
     pub fn known(&mut self, kind: Kind) {
         *self.known.entry(kind).or_default() += 1;
     }
 
-    /// Neither `name` nor `reason` may hold a secret.
+    /// Records a skipped item. Neither `name` nor `reason` may hold a secret.
     pub fn skip(&mut self, kind: Kind, name: impl Display, reason: impl Display) {
         let names = self.skipped.entry((kind, format!("{reason:#}"))).or_default();
         names.push(headline(&name.to_string(), NAME_CHARS));
@@ -63,7 +63,7 @@ impl Report {
         tried.inspect_err(|reason| self.skip(kind, name, reason)).ok()
     }
 
-    /// Something that is left for the user to do.
+    /// Records something that is left for the user to do.
     pub fn advise(&mut self, advice: impl Display) {
         self.advice.push(advice.to_string());
     }

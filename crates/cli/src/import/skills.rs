@@ -12,11 +12,12 @@ use super::target::{Target, checksum};
 use crate::home::write_private;
 
 const SOUL: &str = "SOUL.md";
-/// Of the `SOUL.md` that Hermes 0.19 writes by itself, which would have Tenax pass for Hermes.
+/// The checksum of the `SOUL.md` that Hermes 0.19 writes by itself, which would have Tenax call itself
+/// Hermes.
 const STOCK_SOUL: u32 = 0x9442_0ba6;
 const SKILLS: &str = "skills";
 const SKILL: &str = "SKILL.md";
-/// How many folders down Tenax looks for a skill.
+/// The number of folder levels in which Tenax looks for a skill.
 const DEEPEST: usize = 3;
 const TAKEN: &str = "Tenax has its own";
 
@@ -45,12 +46,12 @@ fn import_soul(hermes: &Hermes, target: &Target, report: &mut Report) -> Result<
     Ok(())
 }
 
-/// In any letter case.
+/// Finds a name in any letter case.
 fn named<'a>(wanted: &str, names: &'a [String]) -> Option<&'a String> {
     names.iter().find(|name| name.eq_ignore_ascii_case(wanted))
 }
 
-/// Its paths are relative to both homes.
+/// The importer of skills. The paths that it takes are relative, and the same in both homes.
 struct Skills<'a> {
     hermes: &'a Hermes,
     target: &'a Target,
@@ -99,7 +100,8 @@ impl Skills<'_> {
         Ok(())
     }
 
-    /// Commands may read what a link in a skill leads to, so none may lead out of its `root`.
+    /// Copies a folder of a skill. Commands may read what a link in a skill leads to, so no link may lead out
+    /// of `root`.
     fn copy(&mut self, folder: &Path, root: &Path, copy: &Path) -> Result<()> {
         fs::create_dir(copy)?;
         for entry in fs::read_dir(self.hermes.root().join(folder))? {

@@ -10,22 +10,23 @@ use tenax_store::{Store, Tx};
 use crate::home::Home;
 use crate::installation::Installation;
 
-/// What has been imported is kept as the cursors of this platform, since cursors are never pruned.
+/// The platform name under whose cursors the imported items are recorded. Cursors are used because they are
+/// never pruned.
 const LEDGER: &str = "import hermes";
 
 pub struct Target {
-    /// Once the settings are imported, it has them, even in a dry run.
+    /// Tenax's home and settings. It includes the imported settings once they are read, even in a dry run.
     pub installation: Installation,
     pub store: Store,
     pub is_dry_run: bool,
-    /// A home to try things in.
+    /// A temporary home for trying settings and skills out.
     pub scratch: Home,
     ledger: HashMap<String, String>,
     _scratch_folder: TempDir,
 }
 
 impl Target {
-    /// Fails while another Tenax has the database.
+    /// Opens the store, read-only for a dry run. It fails while another Tenax holds the database's lock.
     pub async fn open(installation: Installation, is_dry_run: bool) -> Result<Self> {
         let folder = tempfile::tempdir()?;
         let scratch = Home::at(&folder.path().join("home"))?;
@@ -40,12 +41,12 @@ impl Target {
         Ok(Self { installation, store, is_dry_run, scratch, ledger, _scratch_folder: folder })
     }
 
-    /// The version in which `thing` was imported, if it was.
+    /// Returns the version in which `thing` was imported, if it was.
     pub fn imported(&self, thing: &str) -> Option<&str> {
         self.ledger.get(thing).map(String::as_str)
     }
 
-    /// Writes `thing`, and that it has been imported, in one transaction. `version` is not empty.
+    /// Writes `thing` and records it as imported, in one transaction. `version` must not be empty.
     pub async fn write<F>(&mut self, thing: String, version: &str, operation: F) -> Result<()>
     where
         F: for<'a> FnOnce(&'a mut Tx) -> BoxFuture<'a, tenax_store::Result<()>> + Send + 'static,
@@ -65,7 +66,8 @@ impl Target {
     }
 }
 
-/// Stands for a text in the ledger, which should not keep what a person may have Tenax forget.
+/// Returns a checksum that stands for a text in the ledger, which should not keep what a person may have
+/// Tenax forget.
 pub fn checksum(text: &str) -> u32 {
     let mut crc = flate2::Crc::new();
     crc.update(text.as_bytes());

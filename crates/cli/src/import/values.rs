@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// A word or an id, quoted or bare, unless it is blank. It has no NUL, which PostgreSQL refuses.
+/// Returns a string or a number as text, unless it is blank. NUL is removed, because PostgreSQL refuses it.
 pub fn text(value: &Value) -> Option<String> {
     let text = match value {
         Value::String(text) => text.replace('\0', "").trim().to_owned(),
@@ -12,7 +12,7 @@ pub fn text(value: &Value) -> Option<String> {
     Some(text).filter(|text| !text.is_empty())
 }
 
-/// A list, a lone item or nothing.
+/// Reads a list, a single item or null as a list.
 pub fn items(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
@@ -21,7 +21,7 @@ pub fn items(value: &Value) -> &[Value] {
     }
 }
 
-/// Whether a switch is set, and to off.
+/// Returns whether a switch is explicitly set to off.
 pub fn is_off(switch: &Value) -> bool {
     let word = text(switch).unwrap_or_else(|| switch.to_string());
     ["false", "off", "no", "0"].contains(&word.to_lowercase().as_str())

@@ -27,7 +27,7 @@ pub fn all() -> Result<Vec<Labelled>> {
 }
 
 impl Labelled {
-    /// As the gateway would put it to the judge.
+    /// Returns the case as the gateway would put it to the judge.
     pub fn case(&self) -> Case {
         let history: Vec<_> = self.ran.iter().flat_map(|(command, result)| step(command, result)).collect();
         Case {

@@ -13,7 +13,8 @@ use self::score::Score;
 use crate::first_run;
 use crate::installation::Installation;
 
-/// So many failures from the start mean a wrong setting, not a poor judge.
+/// The number of failures from the start after which the evaluation stops. So many mean a wrong setting, not
+/// a poor judge.
 const HOPELESS: usize = 5;
 
 pub async fn evaluate(installation: &Installation, with_evidence: bool) -> Result<()> {

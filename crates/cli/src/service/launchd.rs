@@ -77,7 +77,7 @@ impl Manager for Launchd {
         self.stop().into_iter().chain([self.on_service("enable"), load]).collect()
     }
 
-    /// launchctl counts it as a failure if the service is not loaded.
+    /// Returns the calls that stop the service. launchctl reports a failure if the service is not loaded.
     fn stop(&self) -> Vec<Call> {
         vec![self.on_service("bootout").may_fail()]
     }

@@ -9,20 +9,20 @@ use tenax_core::text::headline;
 
 use super::plan::Plan;
 
-/// In a comment of each file, by which Tenax knows its own.
+/// The comment by which Tenax recognises a service file as its own.
 pub const MARK: &str = "Written by `tenax service install`, which replaces it when it is run again.";
-/// systemd waits 90 seconds for a service to stop.
+/// The time limit for a call to the service manager. systemd waits 90 seconds for a service to stop.
 const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 
-/// What differs between systemd and launchd.
+/// A service manager: systemd or launchd.
 pub trait Manager {
     fn file(&self) -> Result<PathBuf>;
     fn text(&self, plan: &Plan) -> Result<String>;
-    /// How a variable stands in that text.
+    /// Formats a variable as it appears in the service file.
     fn variable(&self, name: &str, value: &str) -> String;
-    /// Fails unless the manager is there to be asked.
+    /// Returns a call that succeeds only if the manager can be reached.
     fn probe(&self) -> Call;
-    /// Starts it afresh, whether or not it runs.
+    /// Returns the calls that start the service, or restart it if it runs.
     fn start(&self, file: &Path) -> Vec<Call>;
     fn stop(&self) -> Vec<Call>;
     fn advice(&self, plan: &Plan) -> String;

@@ -113,7 +113,8 @@ async fn uninstall(manager: &dyn Manager, plan: &Plan) -> Result<()> {
     Ok(())
 }
 
-/// A file that somebody else wrote, or that serves another home, is an error.
+/// Returns whether the service is installed. A file that somebody else wrote, or that serves another home, is
+/// an error.
 fn is_installed(manager: &dyn Manager, plan: &Plan, file: &Path) -> Result<bool> {
     let (text, file) = match fs::read_to_string(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),

@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 
 use crate::home::Home;
 
-/// A service starts with next to no environment. These say where the agent's toolchains are, and hold no secret.
+/// The variables that are copied into the service, which starts with almost no environment. They say where
+/// the agent's toolchains are, and hold no secret.
 pub const CARRIED: [&str; 9] =
     ["PATH", "HOME", "LANG", "CARGO_HOME", "GOROOT", "JAVA_HOME", "NVM_DIR", "PYENV_ROOT", "RUSTUP_HOME"];
 
@@ -17,11 +18,11 @@ pub enum Scope {
     System,
 }
 
-/// No text in here has a control character.
+/// The program and the environment that a service runs with. None of its text has a control character.
 pub struct Plan {
     pub program: String,
     pub home: String,
-    /// `TENAX_HOME` among them.
+    /// The service's environment, including `TENAX_HOME`.
     pub variables: Vec<(&'static str, String)>,
 }
 

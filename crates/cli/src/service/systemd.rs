@@ -100,7 +100,8 @@ WantedBy={target}
     }
 }
 
-/// One word, in which systemd takes nothing for a specifier. It reads no `$` in these places.
+/// Quotes a text as one word in which systemd sees no specifier. It expands no `$` in the places where this
+/// is used.
 fn quoted(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%"))
 }

@@ -8,7 +8,8 @@ use tenax_llm::{ConfigError, Provider, connect};
 use crate::config::{Variables, read};
 use crate::installation::Installation;
 
-/// These are read from the environment alone, and may hold a password.
+/// The network variables that are read only from the environment. They may hold a password, so they are not
+/// copied.
 const NETWORK: [&str; 5] = ["HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy", "SSL_CERT_FILE"];
 
 pub fn warnings(installation: &Installation) -> Result<Vec<String>> {

@@ -14,7 +14,7 @@ use crate::installation::Installation;
 
 /// A platform whose credentials are good.
 pub struct Working {
-    /// With those credentials.
+    /// The installation with those credentials.
     pub installation: Installation,
     pub adapter: Arc<dyn Adapter>,
     pub directions: Vec<String>,
@@ -25,7 +25,7 @@ struct Draft<'a> {
     platform: &'a str,
     /// The platform's section of the config as it is written, with its `${NAME}`s.
     section: Value,
-    /// By variable.
+    /// The answers, by variable name.
     answers: BTreeMap<String, String>,
 }
 
@@ -72,7 +72,8 @@ impl Draft<'_> {
         }
     }
 
-    /// Where the platform looks for the answer. `None` if the config spells it out, which no variable changes.
+    /// Returns the variable in which the platform looks for the answer, or `None` if the config gives the
+    /// value itself.
     fn variable_for(&self, question: &Question) -> Option<String> {
         let name = match &self.section[question.key] {
             Value::Null => question.variable,
@@ -84,7 +85,8 @@ impl Draft<'_> {
         Some(name.to_owned())
     }
 
-    /// What is only exported is saved too, since a service would not have it.
+    /// Keeps the present value as the answer. A value that is only exported is saved too, since a service
+    /// would not have it.
     fn keep(&mut self, question: &Question) {
         if let Some(variable) = self.variable_for(question)
             && let Some(value) = self.before.variables.get(&variable)
@@ -114,7 +116,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    /// The answer joins those who were listed before.
+    /// Asks for the owner's id, and adds it to those that are listed already.
     fn ask_owner(&mut self, &OwnerQuestion { label, variable }: &OwnerQuestion) -> Result<()> {
         let listed = self.before.variables.get(variable);
         let has_some = listed.is_some()

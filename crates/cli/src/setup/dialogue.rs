@@ -9,12 +9,12 @@ use tenax_terminal::printable;
 
 const LONGEST_ANSWER: usize = 16 << 10;
 
-/// Whether somebody is there to try again.
+/// Returns whether a person is at the terminal, who could try again.
 pub fn is_attended() -> bool {
     io::stdin().is_terminal()
 }
 
-/// For a text that has words from a service in it.
+/// Prints a text that may hold words from a service, with its control characters made visible.
 pub fn say(text: impl Display) {
     println!("{}", printable(&text.to_string()));
 }
@@ -25,7 +25,8 @@ pub fn list(steps: &[impl Display]) {
     println!();
 }
 
-/// `None` at the end of the input. It blocks, which the gateway's tasks on other threads don't mind.
+/// Asks for a line, and returns `None` at the end of the input. It blocks, which is harmless because the
+/// gateway's tasks run on other threads.
 pub fn ask(label: &str, help_message: Option<&str>) -> Result<Option<String>> {
     answer(label, |prompt| Text { help_message, ..Text::new(prompt) }.prompt())
 }
@@ -37,7 +38,7 @@ pub fn ask_secret(label: &str, help_message: Option<&str>) -> Result<Option<Stri
     })
 }
 
-/// Yes, if nobody is there.
+/// Asks for a yes or a no. Without a terminal the answer is yes.
 pub fn confirm(question: &str, default: bool) -> Result<bool> {
     Ok(!is_attended() || Confirm::new(question).with_default(default).prompt().map_err(explain)?)
 }

@@ -18,12 +18,12 @@ use crate::daemon::Daemon;
 use crate::installation::Installation;
 use crate::shutdown::GRACE;
 
-/// Matrix makes its keys and reads all its rooms first.
+/// The time limit for connecting. It is long because Matrix first makes its keys and reads all its rooms.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub enum Host {
     Daemon(Daemon),
-    /// A real gateway, so that what others write meanwhile is stored and not lost.
+    /// A real gateway in this process, so that what others write meanwhile is stored and not lost.
     Here {
         gateway: Gateway,
         _listeners: DropGuard,
@@ -44,7 +44,7 @@ impl Host {
         Self::start(installation, adapter).await
     }
 
-    /// On a first run this asks for a model.
+    /// Starts a gateway with only this adapter. On a first run this asks for a model.
     async fn start(installation: &Installation, adapter: Arc<dyn Adapter>) -> Result<Self> {
         let (tools, store) = (installation.tools()?, installation.open_store().await?);
         let gateway = installation.gateway(store, tools, vec![adapter], Box::new(|_| None)).await?;
@@ -86,7 +86,8 @@ impl Host {
     }
 }
 
-/// Why the daemon would not hear the owner. It reads its settings only when it starts.
+/// Returns the reason why the daemon would not hear the owner, if there is one. It reads its settings only
+/// when it starts.
 async fn obstacle(daemon: &Daemon, installation: &Installation, platform: &str) -> Result<Option<String>> {
     let written_at = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
     if written_at(&installation.home.env_file()) > written_at(&installation.home.address_file()) {

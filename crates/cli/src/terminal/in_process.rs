@@ -15,7 +15,7 @@ pub struct InProcess {
 }
 
 impl InProcess {
-    /// Starts the gateway once the chat is followed, so that work that is taken up again is seen.
+    /// Follows the chat and then starts the gateway, in that order so that resumed work is seen.
     pub async fn open(gateway: &Gateway, chat: ChatKey) -> Result<Self, StoreError> {
         gateway.begin_afresh(&chat).await?;
         let feed = Mutex::new(gateway.follow(&chat).await?);

@@ -29,7 +29,7 @@ pub struct Remote {
     _relay: AbortOnDropHandle<()>,
 }
 
-/// It looks the daemon up for each call, because a restart may change its address.
+/// A chat on the daemon. It looks the daemon up for each call, because a restart may change its address.
 #[derive(Clone)]
 struct RemoteChat {
     installation: Arc<Installation>,

@@ -9,13 +9,13 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use tempfile::NamedTempFile;
 
-/// Whichever kind it came from, it is a SQLite file.
+/// The database's name in the archive. It is a SQLite file, even if it came from PostgreSQL.
 pub const DATABASE: &str = "tenax.db";
-/// In any letter case. The rest is the agent's work, caches, or Matrix's keys, of which an old copy
-/// does harm.
+/// The files that are backed up, in any letter case. The rest is the agent's work, caches, or Matrix's keys,
+/// of which an old copy does harm.
 const OWNERS_FILES: [&str; 5] = ["config.yaml", ".env", "http-token", "soul.md", "skills"];
 
-/// The file is private, and appears only when it is whole.
+/// Writes the archive. The file is private, and appears only when it is complete.
 pub fn write(file: &Path, database: &Path, home: &Path) -> io::Result<()> {
     let draft = NamedTempFile::new_in(file.parent().unwrap_or(file))?;
     let mut archive = tar::Builder::new(GzEncoder::new(draft.as_file(), Compression::fast()));

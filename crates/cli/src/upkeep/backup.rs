@@ -15,7 +15,7 @@ use super::with_spinner;
 use crate::daemon::Daemon;
 use crate::installation::Installation;
 
-/// Only the file's path goes to standard output, so that a script can carry it off.
+/// Writes a backup. Only the file's path goes to standard output, so that a script can use it.
 pub async fn back_up(installation: &Installation, wanted: Option<PathBuf>) -> Result<()> {
     let home = installation.home.root();
     let mut file = std::path::absolute(wanted.unwrap_or_else(|| home.join("backups/")))?;
@@ -91,7 +91,8 @@ fn is_database(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("db"))
 }
 
-/// Only where it is missing: a key that has been changed since is more likely right than the old one.
+/// Restores a file only if it is missing, because a key that has been changed since is more likely right than
+/// the old one.
 fn put_back(saved: &Path, place: &Path) -> io::Result<()> {
     if place.symlink_metadata().is_err() {
         fs::rename(saved, place)?;

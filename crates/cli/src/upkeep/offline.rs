@@ -18,7 +18,7 @@ use crate::home::new_token;
 use crate::installation::Installation;
 use crate::models::Models;
 
-/// What a command does to the home.
+/// The kind of access that a command needs to the home.
 #[derive(Clone, Copy)]
 pub enum Access {
     Read,
@@ -60,7 +60,7 @@ pub async fn with_daemon(
     worked
 }
 
-/// So that no provider's key is needed.
+/// A model that refuses every call, so that no provider's key is needed.
 struct NoModel;
 
 #[async_trait]

@@ -57,7 +57,7 @@ impl Command {
     }
 }
 
-/// Every page, oldest first.
+/// Fetches every page of a list, and returns the items oldest first.
 async fn all<T: DeserializeOwned>(
     daemon: &Daemon,
     path: &[&str],

@@ -21,7 +21,8 @@ struct Partial {
     extra_content: Option<Value>,
 }
 
-/// Where JSON text ends, kept up to date because parsing it anew for each piece takes quadratic time.
+/// The nesting state at the end of some JSON text. It is kept up to date because parsing anew for each
+/// fragment takes quadratic time.
 #[derive(Default)]
 struct Nesting {
     depth: usize,
@@ -30,7 +31,7 @@ struct Nesting {
 }
 
 impl Calls {
-    /// Returns how many bytes of the reply `piece` brought.
+    /// Adds a fragment of a call, and returns how many bytes it added to the reply.
     pub fn push(&mut self, piece: CallPiece) -> Result<usize, Failure> {
         let function = piece.function.unwrap_or_default();
         let mut piece = Partial {
@@ -64,7 +65,7 @@ impl Calls {
         Ok(bytes)
     }
 
-    /// The calls, with ids that are new to `history`, and the `extra_content` of each by its id.
+    /// Returns the calls, with ids that are new to `history`, and the `extra_content` of each by its id.
     pub fn finish(self, history: &[Message]) -> Result<(Vec<ToolCall>, Map<String, Value>), Failure> {
         let (mut calls, mut extras) = (Vec::<ToolCall>::new(), Map::new());
         for partial in self.0.into_iter().filter(|call| call.name.is_some() || !call.arguments.is_empty()) {
@@ -82,8 +83,8 @@ impl Partial {
         (piece.id.is_none() || piece.id == self.id) && (piece.index.is_none() || piece.index == self.index)
     }
 
-    /// Whether `piece` starts another call, though neither its id nor its index says so. A name
-    /// alone is no proof, because some servers repeat it in every piece.
+    /// Returns whether `piece` starts another call, though neither its id nor its index says so. A name alone
+    /// is no proof, because some servers repeat it in every piece.
     fn is_followed_by(&self, piece: &Self) -> bool {
         let (Some(name), Some(next_name)) = (&self.name, &piece.name) else { return false };
         let opens_arguments = piece.arguments.trim_start().starts_with('{');

@@ -18,21 +18,21 @@ use crate::provider::Provider;
 const REPLAY_MESSAGE: &str = "message";
 const REPLAY_CALLS: &str = "calls";
 
-/// What one model at one server needs in a request.
+/// The variations of Chat Completions that one model at one server needs.
 pub(crate) struct Dialect {
     model: String,
     /// The tag on the replay data that this model wrote.
     origin: String,
     output_cap_name: OutputCapName,
-    /// Claude caches only when asked.
+    /// Whether to ask for caching. Claude caches only when asked.
     marks_cache: bool,
-    /// GPT-5.6 and later refuse tools here unless told not to reason.
+    /// Whether the model reasons unless told not to. GPT-5.6 and later then refuse tools in this format.
     reasons_by_default: bool,
-    /// DeepSeek refuses an assistant message without `reasoning_content`.
+    /// Whether every assistant message needs `reasoning_content`, as at DeepSeek.
     needs_reasoning_content: bool,
-    /// Gemini refuses a call without a thought signature, even one that another model made.
+    /// Whether every call needs a thought signature, as at Gemini, even one that another model made.
     needs_signatures: bool,
-    /// OpenAI and Claude refuse some of the call ids that other models write.
+    /// Whether call ids must be rewritten. OpenAI and Claude refuse some of those that other models write.
     needs_portable_ids: bool,
 }
 

@@ -40,7 +40,7 @@ impl Reader for Chunks<'_> {
         }
     }
 
-    /// Some servers never send `[DONE]`, and then the usage comes last.
+    /// Accepts the end of the stream once the usage has come, because some servers never send `[DONE]`.
     fn may_close(&self, draft: &Draft<'_>) -> bool {
         self.finish_reason.is_some() && draft.usage.is_some()
     }

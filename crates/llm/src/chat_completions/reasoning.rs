@@ -8,11 +8,11 @@ type Block = Map<String, Value>;
 
 #[derive(Default)]
 pub(super) struct Reasoning {
-    /// From OpenRouter.
+    /// The reasoning blocks that OpenRouter sends.
     details: Vec<Block>,
-    /// From DeepSeek and llama.cpp.
+    /// The reasoning text that DeepSeek and llama.cpp send.
     content: String,
-    /// From Ollama and vLLM.
+    /// The reasoning text that Ollama and vLLM send.
     plain: String,
 }
 
@@ -53,7 +53,7 @@ impl Reasoning {
         bytes
     }
 
-    /// The fields to put on the assistant's message.
+    /// Returns the fields to put on the assistant's message.
     pub fn finish(self) -> Map<String, Value> {
         let field = match self {
             Self { details, .. } if !details.is_empty() => ("reasoning_details", details.into()),
@@ -65,7 +65,8 @@ impl Reasoning {
     }
 }
 
-/// Text and summaries stream in pieces until a signature seals them. Encrypted blocks come whole.
+/// Returns whether `piece` continues `block`. Text and summaries stream in pieces until a signature ends
+/// them, and encrypted blocks come whole.
 fn continues(block: &Block, piece: &Block) -> bool {
     let kind = piece.get("type").and_then(Value::as_str);
     let is_sealed = block.get("signature").is_some_and(is_set) && piece.get("text").is_some_and(is_set);

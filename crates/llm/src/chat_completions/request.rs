@@ -26,7 +26,7 @@ struct Body<'a> {
     max_completion_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_effort: Option<&'static str>,
-    /// At the top level the provider moves the mark along, so no message has to change.
+    /// The cache marker. At the top level the provider moves it along, so no message has to change.
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_control: Option<CacheControl>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -85,7 +85,7 @@ struct Content<'a> {
     images: Vec<&'a Image>,
 }
 
-/// In parts only where it must be, since some servers take nothing but a string.
+/// Content is written as a list of parts only where it must be, since some servers accept only a string.
 impl Serialize for Content<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if self.images.is_empty() {
@@ -132,7 +132,8 @@ impl Dialect {
         encoded(&body)
     }
 
-    /// Local chat templates want one leading system message, and then roles that alternate.
+    /// Converts the history to request messages. Local chat templates want one leading system message, and
+    /// then roles that alternate.
     fn entries<'a>(&self, messages: &'a [Message]) -> Vec<Entry<'a>> {
         let mut entries: Vec<Entry<'a>> = Vec::with_capacity(messages.len());
         for message in messages {

@@ -12,7 +12,7 @@ const CLOSE: &str = "</think>";
 #[derive(Default)]
 pub(super) struct ThinkFilter {
     state: State,
-    /// What may yet turn out to be part of a tag.
+    /// The text that is held back because it may be the start of a tag.
     held: String,
 }
 
@@ -25,7 +25,8 @@ enum State {
 }
 
 impl ThinkFilter {
-    /// The text that is now known to belong to the reply, which never starts with a blank.
+    /// Takes more text, and returns the part that is now known to belong to the reply. A reply never starts
+    /// with white space.
     pub fn push(&mut self, piece: String) -> String {
         if self.state == State::Replying {
             return piece;
@@ -53,13 +54,14 @@ impl ThinkFilter {
         }
     }
 
-    /// What was held back for a tag that never came.
+    /// Returns the text that was held back for a tag that never came.
     pub fn finish(self) -> String {
         if self.state == State::Undecided { self.held } else { String::new() }
     }
 }
 
-/// What follows a block that the chat template opened, so that only its closing line is in `text`.
+/// Returns the text after a thinking block that the chat template opened, so that only its closing line is in
+/// `text`.
 pub(super) fn after_unopened_block(text: &str) -> Option<&str> {
     let (before, after) = text.split_once(CLOSE)?;
     let is_own_line =

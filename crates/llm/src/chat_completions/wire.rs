@@ -63,7 +63,7 @@ pub(super) struct ReportedUsage {
 }
 
 impl ReportedUsage {
-    /// `None` for the zeros that some servers send in place of nothing.
+    /// Converts the report, or returns `None` for the zeros that some servers send in place of nothing.
     pub fn read(&self) -> Option<Usage> {
         let count = |value: &Value| value.as_u64().unwrap_or(0);
         let input = count(&self.prompt_tokens);

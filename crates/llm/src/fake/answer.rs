@@ -11,7 +11,8 @@ use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use serde_json::{Value, json};
 
-/// In Chat Completions. A [`text`](Self::text) or a [`call`](Self::call) can be given in any format.
+/// A scripted response in Chat Completions. A [`text`](Self::text) or a [`call`](Self::call) is also
+/// translated to the other formats.
 pub struct Answer(pub(super) Response, pub(super) Option<Said>);
 
 pub(super) enum Said {
@@ -58,7 +59,7 @@ impl Answer {
         Self::raw(stream::iter(events.chain(["data: [DONE]\n\n".to_owned()]).collect::<Vec<_>>()))
     }
 
-    /// Streams each as an event that is named for its `type`.
+    /// Streams each value as an event that is named for its `type`.
     pub fn events(events: impl IntoIterator<Item = Value>) -> Self {
         let named = |event: Value| {
             format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
@@ -72,7 +73,7 @@ impl Answer {
         Self(([(CONTENT_TYPE, "text/event-stream")], body).into_response(), None)
     }
 
-    /// An HTTP error in OpenAI's shape.
+    /// Answers with an HTTP error in OpenAI's shape.
     pub fn error(status: u16, message: &str) -> Self {
         Self::json(status, json!({"error": {"message": message}}))
     }

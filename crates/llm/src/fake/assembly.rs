@@ -11,7 +11,7 @@ use crate::format::Draft;
 use crate::retry::Patience;
 use crate::{ApiMode, Delta, ModelConfig};
 
-/// What one attempt makes of a `body` that arrives `chunk_bytes` at a time.
+/// Reads a response `body` that arrives `chunk_bytes` at a time, as one attempt of a real call would.
 pub async fn assemble(
     api_mode: ApiMode,
     body: &[u8],

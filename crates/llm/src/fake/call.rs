@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// As Chat Completions has it, whatever format it came in.
+    /// The request in the shape of Chat Completions, whatever format it came in.
     pub body: Value,
     /// The body, byte for byte.
     pub raw: String,
@@ -23,12 +23,12 @@ impl Call {
         list(&self.body["messages"])
     }
 
-    /// The text of the newest message.
+    /// Returns the text of the newest message.
     pub fn last_text(&self) -> &str {
         self.messages().last().map_or("", |message| text(&message["content"]))
     }
 
-    /// Whether the newest message is a tool's result.
+    /// Returns whether the newest message is a tool's result.
     pub fn after_tool(&self) -> bool {
         self.messages().last().is_some_and(|message| message["role"] == "tool")
     }

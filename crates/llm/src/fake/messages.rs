@@ -8,7 +8,7 @@ use super::answer::Said;
 use super::call::{list, text};
 use super::{Answer, Call};
 
-/// The request as Chat Completions would have it, which is how scripts read it.
+/// Converts the request to the shape of Chat Completions, which is how scripts read it.
 pub(super) fn read(body: &Value) -> Result<Value, &'static str> {
     body["max_tokens"].as_u64().ok_or("max_tokens: Field required")?;
     let mut messages =
@@ -69,7 +69,7 @@ pub(super) fn answer(said: Said, call: &Call) -> Answer {
     ]))
 }
 
-/// For a reply in the place of each message, and for one after the last.
+/// Returns the signature for a reply in the place of each message, and for one after the last.
 fn signatures(body: &Value) -> Vec<String> {
     let mut hasher = DefaultHasher::new();
     let sign = |part: &Value| {

@@ -38,7 +38,7 @@ use crate::{ConfigError, Model, ModelConfig, Provider};
 /// The only key that [`FakeProvider::start`] accepts.
 pub const KEY: &str = "sk-fake-0123456789";
 
-/// Stops listening when it is dropped.
+/// A scripted provider on loopback. It stops listening when it is dropped.
 pub struct FakeProvider {
     address: SocketAddr,
     shared: Arc<Shared>,
@@ -52,7 +52,8 @@ struct Shared {
 }
 
 impl FakeProvider {
-    /// `script` answers each acceptable request, and may take as long as it likes.
+    /// Starts a provider on which `script` answers each valid request. The script may take as long as it
+    /// likes.
     pub async fn start<F>(script: impl Fn(Call) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Answer> + Send + 'static,
@@ -60,7 +61,7 @@ impl FakeProvider {
         Self::serve(Some(KEY), Router::new(), script).await
     }
 
-    /// An Ollama, which wants no key and lists `models`, each with its capabilities.
+    /// Starts a fake Ollama, which needs no key and lists `models`, each with its capabilities.
     pub async fn start_ollama<F>(
         models: &'static [(&str, &[&str])],
         script: impl Fn(Call) -> F + Send + Sync + 'static,
@@ -106,7 +107,7 @@ impl FakeProvider {
         format!("http://{}/v1", self.address)
     }
 
-    /// Settings that reach `model` here.
+    /// Returns the settings that reach `model` on this provider.
     pub fn config(&self, model: &str) -> ModelConfig {
         ModelConfig {
             provider: Some(Provider::Custom),
@@ -117,24 +118,25 @@ impl FakeProvider {
         }
     }
 
-    /// Every request so far, oldest first, including those that it refused.
+    /// Returns every request so far, oldest first, including those that were refused.
     pub fn calls(&self) -> Vec<Call> {
         self.shared.calls.lock().clone()
     }
 
-    /// For a long run, in which they would fill the memory.
+    /// Clears the recorded requests, which would fill the memory in a long run.
     pub fn forget_calls(&self) {
         self.shared.calls.lock().clear();
     }
 }
 
-/// Like [`connect`](crate::connect), but it backs off for only milliseconds and gives up after `silence`.
+/// Connects like [`connect`](crate::connect), but backs off for only milliseconds and gives up after
+/// `silence`.
 pub fn connect_in_haste(config: &ModelConfig, silence: Duration) -> Result<Arc<dyn Model>, ConfigError> {
     let patience = Patience { silence, first_backoff: Duration::from_millis(1) };
     Ok(Arc::new(Client::new(Endpoint::resolve(config, &|_| None)?, patience)))
 }
 
-/// Puts a scripted answer into another wire format.
+/// A function that translates a scripted answer into another wire format.
 type Rewrite = fn(answer::Said, &Call) -> Answer;
 
 async fn complete(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap, raw: String) -> Response {

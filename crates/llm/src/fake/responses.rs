@@ -8,7 +8,7 @@ use super::{Answer, Call};
 
 const ENCRYPTED: &str = "gAAAA-reasoning";
 
-/// The request as Chat Completions would have it, which is how scripts read it.
+/// Converts the request to the shape of Chat Completions, which is how scripts read it.
 pub(super) fn read(body: &Value) -> Result<Value, &'static str> {
     let mut messages: Vec<Value> = Vec::new();
     for item in list(&body["input"]) {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Answer, KEY};
 
-/// OpenAI goes by the name, and has no `.opus` or `.aac`.
+/// The file extensions that OpenAI accepts. It goes by the name, and has no `.opus` or `.aac`.
 const EXTENSIONS: [&str; 10] = ["flac", "m4a", "mp3", "mp4", "mpeg", "mpga", "oga", "ogg", "wav", "webm"];
 
 pub(super) async fn answer(headers: HeaderMap, form: String) -> Response {

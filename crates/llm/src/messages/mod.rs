@@ -15,7 +15,8 @@ use crate::endpoint::Endpoint;
 use crate::format::{Format, Reader, encoded, own_replay, portable_id, well_formed};
 use crate::model::Request;
 
-/// The field is required, and thinking counts toward it. Every current model allows this much.
+/// The default for `max_tokens`, which is required and includes thinking. Every current model allows this
+/// much.
 const DEFAULT_OUTPUT_TOKENS: u32 = 32_000;
 
 pub(crate) struct Messages {
@@ -67,7 +68,8 @@ fn tool(ToolSpec { name, description, parameters }: &ToolSpec) -> Value {
     json!({ "name": name, "description": description, "input_schema": parameters })
 }
 
-/// The results of a reply's calls must all be in the one message after it.
+/// Converts the history to request messages. The results of a reply's calls must all be in the one message
+/// after it.
 fn turns(messages: &[Message], origin: &str) -> Value {
     let mut turns: Vec<(&str, Vec<Value>)> = Vec::new();
     for message in messages {
@@ -102,7 +104,7 @@ fn assistant_blocks(reply: &Reply, origin: &str) -> Vec<Value> {
     }
 }
 
-/// None for a blank text, which would be refused.
+/// Returns a text block, or nothing for a blank text, which would be refused.
 fn text_block(text: &str) -> impl Iterator<Item = Value> {
     (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text })).into_iter()
 }

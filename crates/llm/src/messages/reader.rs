@@ -17,7 +17,7 @@ use crate::{billing, refusal};
 pub(super) struct Blocks<'a> {
     origin: &'a str,
     blocks: BTreeMap<u64, Map<String, Value>>,
-    /// Later events repeat only some of them, as totals.
+    /// The token counts so far. Later events repeat only some of them, as totals.
     counts: BTreeMap<String, u64>,
     stop_reason: String,
 }

@@ -10,7 +10,7 @@ use tenax_core::text::nearest;
 use super::{Entry, Node, Origin, Value, showable};
 use crate::config::file::Fault;
 
-/// A value up to this long is a mistyped word rather than a secret, and an error may repeat it.
+/// The longest value that an error may repeat. One this short is a mistyped word rather than a secret.
 const LONGEST_WORD: usize = 11;
 
 impl de::Error for Fault {
@@ -55,7 +55,7 @@ impl de::Error for Fault {
 }
 
 impl Node {
-    /// An empty key or section means what a missing one means.
+    /// Returns whether the node holds nothing. An empty key or section means the same as a missing one.
     fn is_empty(&self) -> bool {
         match &self.value {
             Value::Text(text, _) => text.trim().is_empty(),
@@ -79,7 +79,8 @@ impl Node {
         de::Error::invalid_type(found, &expected)
     }
 
-    /// Other crates word their own errors, and some quote the value.
+    /// Removes possible secrets from an error message. Other crates word their own errors, and some quote the
+    /// value.
     fn redact(&self, mut message: String) -> String {
         for node in self.all() {
             if let Value::Text(text, origin) = &node.value
@@ -191,7 +192,7 @@ impl IntoDeserializer<'_, Fault> for &Node {
     }
 }
 
-/// Hands out a section's entries, and gives each fault its line and its keys.
+/// An iterator over a section's entries for serde, which gives each error its line and its keys.
 struct Section<'a, I> {
     entries: I,
     current: Option<&'a Entry>,

@@ -53,7 +53,7 @@ impl Node {
         }
     }
 
-    /// The node and all that is below it.
+    /// Returns the node and all its descendants.
     fn all(&self) -> Vec<&Self> {
         let below: Vec<_> = match &self.value {
             Value::Null | Value::Text(..) => Vec::new(),
@@ -64,7 +64,8 @@ impl Node {
     }
 }
 
-/// A key as an error may show it. One that looks like none may be a secret, or have one stuck to it.
+/// Returns as much of a key as an error may show. An odd-looking key may be a secret, or have one stuck to
+/// it.
 fn showable(key: &str) -> String {
     let fits = |c: &char| c.is_alphabetic() || matches!(c, '_' | '-' | '.');
     let start: String = key.chars().take_while(fits).take(32).collect();

@@ -9,12 +9,12 @@ use crate::config::file::Fault;
 
 const MAX_DEPTH: usize = 32;
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
-/// What a node is counted as, on top of its text.
+/// The size that a node is counted as, on top of its text.
 const NODE_BYTES: usize = 64;
 
 type Substitute<'a> = &'a dyn Fn(&str) -> Result<String, Fault>;
 
-/// `substitute` is given the text of each value, and of no key.
+/// Parses YAML into a tree. `substitute` is applied to the text of each value, but not to keys.
 pub fn parse(text: &str, substitute: Substitute<'_>) -> Result<Node, Fault> {
     let events = Parser::new_from_str(text);
     let mut reader = Reader { text, events, substitute, anchors: HashMap::new(), bytes: 0 };
@@ -45,7 +45,8 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// The next event that has content, and its line. `None` ends a collection, or the text.
+    /// Returns the next event that has content, and its line. `None` marks the end of a collection or of the
+    /// text.
     fn event(&mut self) -> Result<Option<(Event<'a>, usize)>, Fault> {
         for parsed in &mut self.events {
             let (event, span) = parsed.map_err(|error| syntax(&error, self.text))?;
@@ -74,7 +75,7 @@ impl<'a> Reader<'a> {
         Ok(Some(node))
     }
 
-    /// The value that `event` begins, and its anchor, which is 0 if it has none.
+    /// Reads the value that `event` begins, and returns it with its anchor, which is 0 if it has none.
     fn value(&mut self, event: Event<'a>, depth: usize) -> Result<(Value, usize), Fault> {
         let too_deep =
             || Fault::new(format!("it is nested over {MAX_DEPTH} levels deep, which no setting is"));

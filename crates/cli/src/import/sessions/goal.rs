@@ -8,7 +8,8 @@ use tenax_core::ids::GoalId;
 use crate::import::report::{Kind, Report};
 use crate::import::values::{items, text};
 
-/// The parts of a contract. They are prose, so even the verification is no check to be run.
+/// The keys and labels of a Hermes goal's contract. They are prose, so even the verification is not a check
+/// that can be run.
 const CONTRACT: [(&str, &str); 5] = [
     ("outcome", "Outcome"),
     ("verification", "Verification"),
@@ -54,7 +55,7 @@ impl Unfinished {
         &self.criteria.text
     }
 
-    /// Its past is played to the state machine, with none of the effects.
+    /// Builds the paused goal by replaying its past through the state machine, and discards the effects.
     pub fn paused(self, id: GoalId, usual: Budget) -> Goal {
         let budget = Budget { turns: self.max_turns.unwrap_or(usual.turns), ..usual };
         let verdict = |reason| Verdict { finding: Finding::Continue, reason, no_progress: false };

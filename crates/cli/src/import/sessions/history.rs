@@ -13,7 +13,7 @@ use tenax_tools::SHELL;
 use crate::import::database::time;
 use crate::import::values::{is_off, items, text};
 
-/// What content begins with that is not plain text.
+/// The prefix of message content that is JSON rather than plain text.
 const STRUCTURED: &str = "\0json:";
 const IMAGE_TYPES: [&str; 4] = ["image/jpeg", "image/png", "image/gif", "image/webp"];
 const NO_BEGINNING: &str = "[The conversation's beginning is not recorded.]";
@@ -22,15 +22,15 @@ const NO_RESULT: &str = "The outcome of this call is unknown, since no result wa
 #[derive(Default)]
 pub struct Transcript {
     pub messages: Vec<(Message, Timestamp)>,
-    /// How many, by the reason.
+    /// The number of rows that were left out, by reason.
     pub left_out: BTreeMap<&'static str, usize>,
-    /// The id of the newest row that was said by anybody.
+    /// The id of the newest row that is a message.
     pub last_row: String,
 }
 
 pub struct History {
     transcript: Transcript,
-    /// Of the newest row that has one.
+    /// The time of the newest row that has one.
     time: Timestamp,
     call_ids: HashSet<String>,
     /// The calls of the newest reply.
@@ -170,7 +170,8 @@ fn image(part: &Value) -> Option<Image> {
     is_taken.then(|| Image { media_type: media_type.into(), base64: base64.into() })
 }
 
-/// A model copies the calls that it sees, and `shell` refuses arguments that it does not know.
+/// Converts the arguments of Hermes's `terminal` tool to those of `shell`. A model copies the calls that it
+/// sees, and `shell` refuses unknown arguments.
 fn for_shell(arguments: &str) -> String {
     let theirs: Value = arguments.parse().unwrap_or_default();
     let command = theirs["command"].as_str().unwrap_or_default();

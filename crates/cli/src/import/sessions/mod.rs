@@ -77,7 +77,8 @@ pub async fn import(
     Ok(())
 }
 
-/// Hermes gives each member of a group a session. Of those, the one that was used last is taken.
+/// Returns each chat's current session. Hermes gives each member of a group a session, and the most recently
+/// used one is taken.
 fn current_sessions(index: &Index, chats: &Chats) -> HashMap<ChatKey, String> {
     let origins: HashMap<_, _> =
         index.sessions.iter().map(|session| (&session.id, &session.origin)).collect();
@@ -109,7 +110,7 @@ async fn read(database: &mut Database, record: &Record) -> Result<Transcript> {
     Ok(history.finish())
 }
 
-/// Whether there was anything to bring.
+/// Imports one session, and returns whether it had anything to import.
 async fn bring(
     mut arrival: Arrival,
     thing: String,

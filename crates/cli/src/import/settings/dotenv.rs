@@ -2,7 +2,7 @@
 
 use tenax_core::text::is_variable_name;
 
-/// Each name and its value, or else the number of a line that can't be read.
+/// Parses each assignment into a name and a value, or into the number of a line that can't be read.
 pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
     let (mut found, mut lines) = (Vec::new(), text.lines().zip(1..));
     while let Some((line, number)) = lines.next() {
@@ -29,7 +29,8 @@ pub fn assignments(text: &str) -> Vec<Result<(String, String), usize>> {
     found
 }
 
-/// The value may go on over further lines. `None` if it has no clean end.
+/// Reads a quoted value, which may go on over further lines. It returns `None` if the value does not end
+/// properly.
 fn quoted<'a>(quote: &str, first: &'a str, further: impl Iterator<Item = &'a str>) -> Option<String> {
     let mut value = String::new();
     for line in [first].into_iter().chain(further) {

@@ -26,7 +26,7 @@ pub struct Draft<'a> {
     pub installation: Installation,
     yaml: String,
     env: String,
-    /// Those of `env`, without the process's.
+    /// The variables in `env`, without those of the process.
     saved_variables: Variables,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Draft<'a> {
         self.report.skip(Kind::Settings, path.join("."), reason);
     }
 
-    /// Whether that added it.
+    /// Adds a variable unless Tenax has it already, and returns whether it was added.
     pub fn set_variable(&mut self, name: &str, value: Option<String>) -> bool {
         let (Some(value), present) = (value, self.saved_variables.get(name)) else { return false };
         match &present {
@@ -54,7 +54,7 @@ impl<'a> Draft<'a> {
         present.is_none()
     }
 
-    /// The error is the reason for skipping it.
+    /// Adds a setting. An error gives the reason for skipping it.
     pub fn set(&mut self, path: &[&str], mut value: Value, theirs: &Theirs) -> Result<()> {
         let mut secrets = Vec::new();
         hide(&mut value, path, theirs, &mut secrets);
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
         self.report.brought(Kind::Variables, 1);
     }
 
-    /// Gives Tenax as it is with these settings.
+    /// Writes both files unless this is a dry run, and returns the installation with the new settings.
     pub fn save(self) -> Result<Installation> {
         let Installation { home, variables, config } = &self.installation;
         let fits = self.env.len().max(self.yaml.len()) as u64 <= MAX_FILE_BYTES;
@@ -113,7 +113,7 @@ fn value_at(yaml: &str, path: &[&str]) -> Result<Value> {
     Ok(path.iter().fold(&parse(yaml)?, |section, key| &section[key]).clone())
 }
 
-/// Puts a variable, named after its place, where `value` has a secret.
+/// Replaces each secret in `value` with a variable that is named after its place, and adds it to `secrets`.
 fn hide(value: &mut Value, path: &[&str], theirs: &Theirs, secrets: &mut Vec<(String, String)>) {
     match value {
         Value::Object(entries) => {

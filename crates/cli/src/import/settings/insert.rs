@@ -5,18 +5,18 @@ use serde_saphyr::granit_parser::{Event, Parser, Span, StructureStyle};
 
 /// The deepest section on the way to a key that the text has.
 struct Section {
-    /// How many keys lead to it.
+    /// The number of keys that lead to the section.
     depth: usize,
-    /// Where the last of them is.
+    /// The position of the last of those keys.
     key: Option<Span>,
-    /// The column of its own keys, if it has any.
+    /// The column of the section's own keys, if it has any.
     indent: Option<usize>,
-    /// Where it opens, if it is written in braces.
+    /// The position of the opening brace, if the section is written in braces.
     brace: Option<Span>,
 }
 
-/// `path` must not be set in `yaml`. The caller checks the result, since aliases, and values such as
-/// `null` where a section should be, are beyond this.
+/// Returns `yaml` with `value` added at `path`, which must not be set yet. The caller checks the result,
+/// because this does not handle aliases, or values such as `null` where a section should be.
 pub fn insert(yaml: &str, path: &[&str], value: &Value) -> Option<String> {
     let Section { depth, key, indent, brace } = find(yaml, path)?;
     let addition = path[depth..].iter().rfold(value.clone(), |value, key| json!({ *key: value }));
@@ -79,7 +79,8 @@ fn find(yaml: &str, path: &[&str]) -> Option<Section> {
     Some(section)
 }
 
-/// Sections become lines. All else is written as JSON, which YAML reads without surprises.
+/// Formats a value as YAML. Sections become indented lines, and all else is written as JSON, which YAML reads
+/// without surprises.
 fn block(value: &Value, indent: usize) -> String {
     let Value::Object(entries) = value else { return format!("{:indent$}{value}\n", "") };
     let line = |(key, value): (&String, &Value)| {

@@ -21,7 +21,7 @@ use super::people::Admitted;
 use super::report::Report;
 use super::target::Target;
 
-/// Those that mean the same in both: Hermes's key, and Tenax's.
+/// The settings that mean the same in both programs, as Hermes's key and Tenax's.
 const ALIKE: [(&[&str], &[&str]); 5] = [
     (&["timezone"], &["timezone"]),
     (&["goals", "max_turns"], &["goals", "max_turns"]),
@@ -30,11 +30,11 @@ const ALIKE: [(&[&str], &[&str]); 5] = [
     (&["terminal", "timeout"], &["tools", "timeout"]),
 ];
 
-/// What the settings tell of the people around Hermes.
+/// The allowed users and home channels in Hermes's settings.
 #[derive(Default)]
 pub struct Circle {
     pub allowed: Admitted,
-    /// Where each platform gets what is meant for the owner.
+    /// The home channels, where each platform gets what is meant for the owner.
     pub homes: Vec<Origin>,
 }
 
@@ -64,7 +64,7 @@ struct Translation<'a> {
 }
 
 impl Translation<'_> {
-    /// Whether Tenax has that value now. A blank one sets nothing.
+    /// Adds a setting unless it is blank, and returns whether Tenax has that value now.
     fn set(&mut self, path: &[&str], value: Value) -> bool {
         let Self { theirs, draft } = self;
         !is_blank(&value)

@@ -25,7 +25,7 @@ const SUBSCRIPTIONS: [&str; 4] = ["nous", "openai-codex", "copilot", "copilot-ac
 const JUDGE: &[&str] = &["auxiliary", "goal_judge"];
 const FALLBACKS: &[&str] = &["fallback_providers"];
 
-/// What Hermes's sections say of a model.
+/// A model's settings as Hermes has them.
 #[derive(Default)]
 struct Model {
     provider: Option<String>,
@@ -56,8 +56,8 @@ impl Translation<'_> {
         self.transcription();
     }
 
-    /// Tenax's section for the model at `path`. Null if there is none, or Tenax could not start with
-    /// it. `has_main` is, for a secondary model, whether Hermes's main one is Tenax's too.
+    /// Returns Tenax's section for the model at `path`, or null if there is none or Tenax could not start
+    /// with it. For a secondary model, `has_main` says whether Hermes's main model is Tenax's too.
     fn model(&mut self, path: &[&str], has_main: Option<bool>) -> Value {
         let model = self.take_model(path);
         let section = self.section(model).and_then(|section| {
@@ -102,7 +102,7 @@ impl Translation<'_> {
         model
     }
 
-    /// A server that has a name under `providers` or `custom_providers`.
+    /// Finds a server by its name under `providers` or `custom_providers`.
     fn named_server(&mut self, name: &str) -> Option<Model> {
         let is_it = |written: &str| written.to_lowercase().replace(' ', "-") == name.replace(' ', "-");
         let keys = self.theirs.as_written(&["providers"]).as_object().into_iter().flat_map(Map::keys);
@@ -204,13 +204,13 @@ impl Translation<'_> {
     }
 }
 
-/// Whether `url` is still that of another provider, which must not be sent the key of this one.
+/// Returns whether `url` is left over from another provider, which must not be sent the key of this one.
 fn is_left_over(url: &str, provider: Provider) -> bool {
     let others = Provider::ALL.into_iter().filter(|other| *other != provider && *other != Provider::Ollama);
     others.filter_map(Provider::default_base_url).any(|usual| usual == url.trim_end_matches('/'))
 }
 
-/// Hermes takes OpenRouter's names for a model at any provider.
+/// Returns the provider's own name for a model. Hermes accepts OpenRouter's names at any provider.
 fn native_name(name: &str, provider: Provider) -> String {
     match provider {
         Provider::Anthropic if name.contains("claude") => {

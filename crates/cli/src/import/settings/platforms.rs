@@ -10,10 +10,11 @@ use crate::import::report::Kind;
 use crate::import::values::{is_off, items, text};
 
 const MATRIX_TOKEN: &str = "MATRIX_ACCESS_TOKEN";
-/// A longer entry among the allowed users may be a token on the wrong line.
+/// The longest entry among the allowed users that the report shows. A longer one may be a token on the wrong
+/// line.
 const LONGEST_NAME: usize = 22;
 
-/// The first is the one that `platforms.<name>.token` may stand in for.
+/// Returns a platform's credential variables. The first can also be given as `platforms.<name>.token`.
 fn credentials(platform: &str) -> &'static [&'static str] {
     match platform {
         "telegram" => &["TELEGRAM_BOT_TOKEN"],

@@ -11,13 +11,14 @@ use crate::import::hermes::{Hermes, LINKED_WHATSAPP};
 use crate::import::report::{Kind, Report};
 use crate::import::values::text;
 
-/// Variables that name each other can't make a value grow beyond this.
+/// The size beyond which a value is not expanded, so that variables which name each other can't fill the
+/// memory.
 const LARGEST_VALUE: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Theirs {
     whole: Value,
-    /// What has not been taken.
+    /// The settings that have not been taken yet.
     rest: Value,
     variables: BTreeMap<String, String>,
     used_variables: BTreeSet<String>,
@@ -46,12 +47,12 @@ impl Theirs {
         theirs
     }
 
-    /// Looking at a value does not count as understanding it.
+    /// Returns a value as it is written, without marking it as handled.
     pub fn as_written(&self, path: &[&str]) -> &Value {
         self.whole.pointer(&pointer(path)).unwrap_or(&Value::Null)
     }
 
-    /// The value with its variables filled in, or null. It is not listed at the end.
+    /// Returns a value with its variables expanded, or null, and marks it as handled.
     pub fn take(&mut self, path: &[&str]) -> Value {
         self.rest.pointer_mut(&pointer(path)).map(Value::take);
         let mut value = self.as_written(path).clone();
@@ -87,7 +88,8 @@ impl Theirs {
         }
     }
 
-    /// A `${NAME}` that is not in Hermes's `.env` stays, for Tenax to look up.
+    /// Expands the variables in a text. A `${NAME}` that is not in Hermes's `.env` stays, for Tenax to look
+    /// up.
     fn expand(&mut self, written: &str) -> String {
         let mut parts = written.split("${");
         let mut done = parts.next().unwrap_or_default().to_owned();
@@ -119,7 +121,7 @@ fn pointer(path: &[&str]) -> String {
     path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
 }
 
-/// The error gives no more than the line, since the parser's own quotes the text.
+/// Parses a YAML config. An error gives only the line, since the parser's own message quotes the text.
 pub fn parse(yaml: &str) -> Result<Value> {
     let options =
         serde_saphyr::options! { duplicate_keys: DuplicateKeyPolicy::LastWins, strict_booleans: true };
@@ -131,7 +133,7 @@ pub fn parse(yaml: &str) -> Result<Value> {
     Ok(tree)
 }
 
-/// Whether it says no more than a missing key does.
+/// Returns whether a value means the same as a missing key.
 pub fn is_blank(value: &Value) -> bool {
     match value {
         Value::Null => true,
@@ -142,7 +144,7 @@ pub fn is_blank(value: &Value) -> bool {
     }
 }
 
-/// A section of which nothing was taken is named as a whole.
+/// Reports the settings that were not handled. A section of which nothing was taken is named as a whole.
 fn list(path: &str, whole: &Value, rest: &Value, report: &mut Report) {
     let below = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
     match rest {

@@ -54,7 +54,7 @@ impl Translation<'_> {
         Ok(folder)
     }
 
-    /// Tenax takes one engine.
+    /// Imports a search engine. Tenax takes only one.
     fn search(&mut self) {
         let engines = [("SEARXNG_URL", "searxng_url"), ("BRAVE_SEARCH_API_KEY", "brave_api_key")];
         let found = engines.into_iter().find_map(|(name, key)| Some((key, self.theirs.variable(name)?)));
