@@ -1,29 +1,17 @@
-//! Which platforms run. One whose settings can't work is reported and stays off.
+//! Making the platforms' adapters. A platform whose settings can't work is reported and stays off.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tenax_adapter::{Adapter, Verified};
+use tenax_config::{AdapterResult, Installation, PlatformError};
 use tenax_core::duration;
 use tenax_core::terms::{Outlet, Terms};
 use tenax_gateway::CHAT_TOOLS;
 use tenax_tools::Tools;
 
-use crate::installation::Installation;
-
 /// The time limit for verifying credentials. It is longer than an adapter's own, whose error says more.
 const VERIFY_TIMEOUT: Duration = Duration::from_secs(35);
-
-/// The reason why one platform stays off. The others are not affected.
-#[derive(Debug, thiserror::Error)]
-#[error("{platform} stays off: {cause}")]
-pub struct PlatformError {
-    pub platform: &'static str,
-    pub cause: String,
-}
-
-/// An adapter, or the reason why there is none.
-pub type Made = Result<Arc<dyn Adapter>, PlatformError>;
 
 /// Returns the adapters that can run, and the reasons why the others can't.
 pub fn usable(installation: &Installation, tools: &Tools) -> (Vec<Arc<dyn Adapter>>, Vec<PlatformError>) {
@@ -42,12 +30,12 @@ pub fn usable(installation: &Installation, tools: &Tools) -> (Vec<Arc<dyn Adapte
 
 /// Makes an adapter for each platform that has its credentials, and checks the terms that it is configured
 /// with.
-pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<Made> {
+pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<AdapterResult> {
     let made = installation.config.platforms.adapters(&installation.variables, installation.home.root());
     let platforms: Vec<_> = made.iter().flatten().map(|adapter| adapter.platform()).collect();
     let with_sound_terms = |adapter: Arc<dyn Adapter>| {
         let cause = adapter.configured_terms().into_iter().find_map(|(setting, terms)| {
-            fault(&terms, &platforms, tools).map(|fault| format!("{setting} {fault}"))
+            invalid_terms(&terms, &platforms, tools).map(|fault| format!("{setting} {fault}"))
         });
         match cause {
             Some(cause) => Err(PlatformError { platform: adapter.platform(), cause }),
@@ -68,7 +56,7 @@ pub async fn verify(adapter: &dyn Adapter) -> Result<Verified, String> {
     }
 }
 
-fn fault(terms: &Terms, platforms: &[&str], tools: &Tools) -> Option<String> {
+fn invalid_terms(terms: &Terms, platforms: &[&str], tools: &Tools) -> Option<String> {
     if let Outlet::Relay(to) = &terms.outlet
         && !platforms.contains(&to.platform())
     {

@@ -13,21 +13,19 @@ use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tenax_config::{Home, Installation, write_private};
 use url::Url;
-
-use crate::home::{Home, write_private};
-use crate::installation::Installation;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The file that holds the daemon's address, locked for as long as the daemon runs. The lock ensures that the
 /// token is never sent to another program that has the port after a crash.
-pub struct Announcement {
+pub struct AddressFile {
     _locked: File,
 }
 
-impl Announcement {
-    pub fn make(home: &Home, mut address: SocketAddr) -> Result<Self> {
+impl AddressFile {
+    pub fn write(home: &Home, mut address: SocketAddr) -> Result<Self> {
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() {
                 Ipv4Addr::LOCALHOST.into()
@@ -52,7 +50,7 @@ pub struct Daemon {
 /// An error response of the daemon's API.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-pub struct Refusal {
+pub struct ApiFailure {
     pub status: StatusCode,
     message: String,
 }
@@ -123,7 +121,7 @@ impl Daemon {
             return Ok(response);
         }
         let body: Value = response.json().await.unwrap_or_default();
-        Err(Refusal {
+        Err(ApiFailure {
             status,
             message: body["error"]["message"].as_str().unwrap_or(status.as_str()).to_owned(),
         }

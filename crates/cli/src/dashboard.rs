@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use clap::Subcommand;
 use serde_json::json;
+use tenax_config::Installation;
 use tenax_http::api::{SignIn, SignInLink};
 
 use crate::daemon::Daemon;
-use crate::installation::Installation;
-use crate::upkeep::with_daemon;
+use crate::maintenance::with_daemon;
 
 #[derive(Subcommand)]
 pub enum Command {

@@ -1,6 +1,6 @@
-//! The `tenax` program: its command line, its settings, and the wiring of all the other crates.
+//! The `tenax` program: its command line, and the wiring of all the other crates.
 //!
-//! It may depend on any crate, and none depends on it. It alone names the platforms', each behind a feature.
+//! It may depend on any crate, and none depends on it. Its features choose the platforms of `tenax-config`.
 
 // Unlike those of `std`, these don't panic when their reader has gone, as in `tenax doctor | head -1`.
 #[macro_use(eprintln, print, println)]
@@ -8,17 +8,15 @@ extern crate anstream;
 
 mod adapters;
 mod command_line;
-mod config;
 mod daemon;
 mod dashboard;
 mod doctor;
 mod first_run;
-mod home;
 mod import;
-mod installation;
 mod judge_eval;
 mod log_queue;
 mod logging;
+mod maintenance;
 mod models;
 mod pair;
 mod send;
@@ -28,17 +26,17 @@ mod setup;
 mod shutdown;
 mod status;
 mod terminal;
-mod upkeep;
+mod wiring;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use tenax_config::Installation;
 use tokio::runtime::Builder;
 
 use crate::command_line::{Arguments, Command, JudgeCommand};
-use crate::installation::Installation;
 use crate::terminal::Mode;
 
 pub fn run() -> ExitCode {
@@ -54,7 +52,7 @@ pub fn run() -> ExitCode {
         _ => Builder::new_multi_thread(),
     };
     let ended = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
-        let ended = runtime.block_on(carry_out(command));
+        let ended = runtime.block_on(dispatch(command));
         // A thread that reads the keyboard would never end.
         runtime.shutdown_background();
         ended
@@ -65,7 +63,7 @@ pub fn run() -> ExitCode {
     })
 }
 
-async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
+async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
     let (found, created) = (Installation::find, Installation::find_or_create);
     match command {
         None => return terminal::open(&created()?, Mode::Chat).await,
@@ -73,7 +71,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
             return terminal::open(&created()?, Mode::Goal(text.join(" "))).await;
         }
         Some(Command::Serve { listen }) => serve::serve(&created()?, listen).await?,
-        Some(Command::Doctor) => return doctor::examine(created()).await,
+        Some(Command::Doctor) => return doctor::run(created()).await,
         Some(Command::Setup(arguments)) => setup::run(created()?, arguments).await?,
         Some(Command::Service(command)) => service::run(command).await?,
         Some(Command::Status { json }) => return status::status(&found()?, json).await,
@@ -85,7 +83,7 @@ async fn carry_out(command: Option<Command>) -> Result<ExitCode> {
             judge_eval::evaluate(&created()?, !no_evidence).await?;
         }
         Some(Command::Completions { shell }) => command_line::print_completions(shell),
-        Some(Command::Upkeep(command)) => upkeep::run(&found()?, command).await?,
+        Some(Command::Maintenance(command)) => maintenance::run(&found()?, command).await?,
     }
     Ok(ExitCode::SUCCESS)
 }

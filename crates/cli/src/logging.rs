@@ -6,52 +6,27 @@ use std::panic::{self, PanicHookInfo};
 
 use anyhow::{Context, Result, anyhow};
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde_json::json;
+use tenax_config::{LogConfig, LogFormat, LogLevel};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::fmt;
 use tracing_subscriber::prelude::*;
 
 use crate::log_queue;
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct LogConfig {
-    level: Level,
-    format: Format,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Level {
-    Error,
-    Warn,
-    #[default]
-    Info,
-    Debug,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
-
 /// Starts logging. Only Tenax's own crates are logged, because libraries log addresses and frames that hold
 /// secrets.
 pub fn start(config: &LogConfig) -> Result<()> {
     let level = match config.level {
-        Level::Error => LevelFilter::ERROR,
-        Level::Warn => LevelFilter::WARN,
-        Level::Info => LevelFilter::INFO,
-        Level::Debug => LevelFilter::DEBUG,
+        LogLevel::Error => LevelFilter::ERROR,
+        LogLevel::Warn => LevelFilter::WARN,
+        LogLevel::Info => LevelFilter::INFO,
+        LogLevel::Debug => LevelFilter::DEBUG,
     };
     let lines = fmt::layer().with_writer(|| log_queue::Writer).with_target(false);
     let (lines, notice): (_, log_queue::DropNotice) = match config.format {
-        Format::Text => (lines.with_ansi(io::stderr().is_terminal()).boxed(), dropped_as_text),
-        Format::Json => (lines.json().flatten_event(true).boxed(), dropped_as_json),
+        LogFormat::Text => (lines.with_ansi(io::stderr().is_terminal()).boxed(), dropped_as_text),
+        LogFormat::Json => (lines.json().flatten_event(true).boxed(), dropped_as_json),
     };
     log_queue::start(notice).context("can't start the log's thread")?;
     panic::set_hook(Box::new(log_panic));

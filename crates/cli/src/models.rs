@@ -3,12 +3,10 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use tenax_config::{Config, Home, Variables};
 use tenax_llm::{
     ConfigError, Model, ModelConfig, Provider, connect, ollama_base_url, ollama_models, with_fallbacks,
 };
-
-use crate::config::{Config, Variables};
-use crate::home::Home;
 
 #[derive(Clone)]
 pub struct Models {

@@ -2,16 +2,17 @@
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use tenax_config::Installation;
 use tenax_gateway::{Paired, UNKNOWN_CODE, redeem_code};
 
 use crate::daemon::Daemon;
-use crate::installation::Installation;
+use crate::wiring;
 
 pub async fn pair(installation: &Installation, code: &str) -> Result<()> {
     let paired = match Daemon::find(installation).await? {
         Some(daemon) => daemon.post(&["pairing"], json!({ "code": code })).await?,
         None => {
-            let store = installation.open_store().await?;
+            let store = wiring::open_store(installation).await?;
             let paired = redeem_code(&store, code).await;
             store.close().await;
             paired?.context(UNKNOWN_CODE)?

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
+use tenax_config::Installation;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::MAX_MESSAGE_BYTES;
 use tenax_core::outbound::{Kind, Progress, Update};
@@ -11,7 +12,6 @@ use tenax_http::api::Receipt;
 use tenax_terminal::{Connection, printable};
 
 use crate::daemon::Daemon;
-use crate::installation::Installation;
 use crate::serve::local_terms;
 use crate::terminal::Remote;
 
@@ -28,7 +28,7 @@ pub async fn send(
     let receipt: Receipt =
         daemon.post(&["chats", &chat.to_string(), "messages"], json!({ "text": text })).await?;
     match follower {
-        Some(follower) if receipt.made_work => print_until_rest(&follower).await,
+        Some(follower) if receipt.made_work => print_until_idle(&follower).await,
         _ => {
             receipt.answers.iter().for_each(|answer| println!("{}", printable(answer)));
             Ok(())
@@ -46,7 +46,7 @@ fn read_input() -> Result<String> {
 }
 
 /// Prints the chat's messages until it is idle or asks for approval, which the next `tenax send` can answer.
-async fn print_until_rest(chat: &Remote) -> Result<()> {
+async fn print_until_idle(chat: &Remote) -> Result<()> {
     let mut has_spoken = false;
     while let Some(update) = chat.next().await {
         match update {

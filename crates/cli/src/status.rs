@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use tenax_config::Installation;
 use tenax_core::text::headline;
 use tenax_http::api::{Paged, Platform, Session, Status};
 use tenax_terminal::printable;
 
 use crate::daemon::Daemon;
-use crate::installation::Installation;
 
 const LISTED: [(&str, &str); 5] = [
     ("approval", "Awaiting approval"),

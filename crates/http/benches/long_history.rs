@@ -3,7 +3,6 @@
 //! Two gateways, with 100 and 10,000 sessions of 100 messages each, are asked in turn over loopback,
 //! so that whatever else the machine does weighs on both alike.
 
-use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -15,16 +14,13 @@ use tenax_core::ids::{ApprovalId, ChatKey, GoalId, PieceId, SessionId, TurnId};
 use tenax_core::session::{Approval, Phase, Session, Turn};
 use tenax_core::transcript::{Message, Reply};
 use tenax_core::wait::{Awaited, WaitRequest};
-use tenax_http::{Listener, Routes};
 use tenax_store::Tx;
 use tenax_testkit::{Setup, Stage};
-use tokio_util::sync::CancellationToken;
 
 const SESSIONS: [usize; 2] = [100, 10_000];
 /// Each is two messages and a verdict.
 const TURNS: u32 = 50;
 const ROUNDS: usize = 500;
-const TOKEN: &str = "a-token-for-the-benchmark";
 
 struct Site {
     url: String,
@@ -67,9 +63,7 @@ impl Site {
             let sessions = sessions.clone();
             stage.store.write(move |tx| add_turn(tx, sessions, turn).boxed()).await?;
         }
-        let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "the benchmark").await?;
-        let url = format!("http://{}", listener.address());
-        tokio::spawn(listener.serve(Routes::new(&stage.gateway, TOKEN.into()).all, CancellationToken::new()));
+        let url = stage.base_url.clone();
         Ok(Self { url, sessions, _stage: stage })
     }
 
@@ -77,7 +71,7 @@ impl Site {
     async fn time(&self, route: &str) -> Result<Duration> {
         let session = self.sessions[rand::random_range(0..self.sessions.len())];
         let url = format!("{}{}", self.url, route.replace("{id}", &session.to_string()));
-        let request = tenax_net::client(&url.parse()?).await?.get(url).bearer_auth(TOKEN);
+        let request = tenax_net::client(&url.parse()?).await?.get(url).bearer_auth(Stage::TOKEN);
         let began = Instant::now();
         request.send().await?.error_for_status()?.bytes().await?;
         Ok(began.elapsed())

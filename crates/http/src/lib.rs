@@ -16,6 +16,7 @@ mod health;
 mod listener;
 mod metrics;
 mod openai;
+mod server;
 
 use axum::extract::DefaultBodyLimit;
 use axum::routing::get;
@@ -25,9 +26,8 @@ use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::Gateway;
 
-pub use auth::delete_outdated_sign_ins;
-pub use health::standby_routes;
 pub use listener::{ListenError, Listener};
+pub use server::{Listeners, serve};
 
 /// Room for the longest conversation that a model can read.
 const MAX_BODY_BYTES: usize = 16 << 20;

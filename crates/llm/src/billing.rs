@@ -1,4 +1,4 @@
-//! What a call is counted as, when the provider tells only part of it or nothing.
+//! Working out a call's usage and cost, when the provider reports only part of them or nothing.
 
 use tenax_core::usage::Usage;
 

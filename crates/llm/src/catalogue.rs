@@ -12,7 +12,7 @@ type Tier = (u64, f64, f64);
 
 /// The prices of December 2026, as LiteLLM 1.115 collects them. Cache writes are those of the default
 /// lifetime, since Tenax asks for no other.
-const LIST: &[Row] = &[
+const MODELS: &[Row] = &[
     (OpenAi, "gpt-4.1", [2.0, 8.0, 0.5, 2.0], None, 1_047_576),
     (OpenAi, "gpt-4.1-mini", [0.4, 1.6, 0.1, 0.4], None, 1_047_576),
     (OpenAi, "gpt-4o", [2.5, 10.0, 1.25, 2.5], None, 128_000),
@@ -80,7 +80,7 @@ pub(crate) fn context_length(provider: Provider, model: &str) -> Option<u64> {
 }
 
 fn find(provider: Provider, model: &str) -> Option<Row> {
-    LIST.iter().copied().find(|row| (row.0, row.1) == (provider, model))
+    MODELS.iter().copied().find(|row| (row.0, row.1) == (provider, model))
 }
 
 #[cfg(test)]

@@ -22,13 +22,13 @@ use crate::endpoint::Endpoint;
 use crate::events::{self, Event, Events};
 use crate::failure::{Cause, Failure};
 use crate::format::{Draft, Format, Reader};
-use crate::images::{self, Refused};
+use crate::images::{self, RefusedImages};
 use crate::messages::Messages;
 use crate::model::{Completion, Delta, Model, ModelError, Request};
 use crate::provider::Provider;
 use crate::responses::Responses;
-use crate::retry::{Patience, Retries};
-use crate::stale::Stale;
+use crate::retry::{Retries, Timeouts};
+use crate::stale::StaleReasoning;
 use crate::{address, billing, refusal, window};
 
 const LARGEST_ERROR: u64 = 64 << 10;
@@ -42,8 +42,8 @@ pub fn connect(
     variable: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Arc<dyn Model>, ConfigError> {
     let endpoint = Endpoint::resolve(config, variable)?;
-    let patience = Patience::with(endpoint.provider);
-    Ok(Arc::new(Client::new(endpoint, patience)))
+    let timeouts = Timeouts::for_provider(endpoint.provider);
+    Ok(Arc::new(Client::new(endpoint, timeouts)))
 }
 
 pub(crate) struct Client {
@@ -51,9 +51,9 @@ pub(crate) struct Client {
     format: Box<dyn Format>,
     /// The context window that the server reported, which is asked for after its first answer.
     window: OnceCell<Option<u64>>,
-    patience: Patience,
-    refused_images: Refused,
-    stale_reasoning: Stale,
+    timeouts: Timeouts,
+    refused_images: RefusedImages,
+    stale_reasoning: StaleReasoning,
     truncation_warning: Once,
 }
 
@@ -72,7 +72,7 @@ impl Model for Client {
     }
 
     fn sibling(&self, name: &str) -> Arc<dyn Model> {
-        Arc::new(Self::new(self.endpoint.sibling(name), self.patience))
+        Arc::new(Self::new(self.endpoint.sibling(name), self.timeouts))
     }
 
     async fn complete(
@@ -80,11 +80,11 @@ impl Model for Client {
         request: Request<'_>,
         on_delta: &(dyn Fn(Delta) + Sync),
     ) -> Result<Completion, ModelError> {
-        let mut retries = Retries::new(self.patience);
+        let mut retries = Retries::new(self.timeouts);
         let mut billed = None;
         loop {
             let messages =
-                self.stale_reasoning.left_out_of(self.refused_images.left_out_of(request.messages));
+                self.stale_reasoning.remove_from(self.refused_images.remove_from(request.messages));
             let body = self.format.body(Request { messages: &messages, ..request });
             let request_bytes = images::billable_bytes(&body, &messages);
             let (mut reader, mut draft) = (self.format.reader(), Draft::new(on_delta));
@@ -124,14 +124,14 @@ impl Model for Client {
 }
 
 impl Client {
-    pub fn new(endpoint: Endpoint, patience: Patience) -> Self {
+    pub fn new(endpoint: Endpoint, timeouts: Timeouts) -> Self {
         Self {
             format: format_of(&endpoint),
             endpoint,
             window: OnceCell::new(),
-            patience,
-            refused_images: Refused::default(),
-            stale_reasoning: Stale::default(),
+            timeouts,
+            refused_images: RefusedImages::default(),
+            stale_reasoning: StaleReasoning::default(),
             truncation_warning: Once::new(),
         }
     }
@@ -143,7 +143,7 @@ impl Client {
         reader: &mut dyn Reader,
         draft: &mut Draft<'_>,
     ) -> Result<(), Failure> {
-        let silence = self.patience.silence;
+        let silence = self.timeouts.silence;
         let deadline = Instant::now() + silence;
         let response = timeout_at(deadline, self.post(body)).await.map_err(|_| Cause::Silent(silence))??;
         if !response.status().is_success() {

@@ -115,12 +115,12 @@ impl ModelConfig {
 }
 
 /// Trims `text`, and returns `None` if nothing is left.
-pub(crate) fn filled(text: String) -> Option<String> {
+pub(crate) fn non_blank(text: String) -> Option<String> {
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())
 }
 
 fn text<'de, D: Deserializer<'de>, T: From<String>>(deserializer: D) -> Result<Option<T>, D::Error> {
-    Ok(Option::<String>::deserialize(deserializer)?.and_then(filled).map(T::from))
+    Ok(Option::<String>::deserialize(deserializer)?.and_then(non_blank).map(T::from))
 }
 
 fn provider<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Provider>, D::Error> {
@@ -131,7 +131,7 @@ fn provider<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Provide
 fn token_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
     let written = match Value::deserialize(deserializer)? {
         Value::Null => None,
-        Value::String(text) => filled(text),
+        Value::String(text) => non_blank(text),
         other => Some(other.to_string()),
     };
     let read = |text: String| {

@@ -1,9 +1,9 @@
-//! From settings and variables to one model at one address, with its key.
+//! Resolving settings and variables into one model at one address, with its key.
 
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
-use crate::config::{ApiMode, ConfigError, ModelConfig, OutputCapName, filled};
+use crate::config::{ApiMode, ConfigError, ModelConfig, OutputCapName, non_blank};
 use crate::price::Price;
 use crate::provider::Provider;
 use crate::{address, catalogue, ollama};
@@ -97,7 +97,7 @@ impl Endpoint {
 
 impl Key {
     fn of(provider: Provider, variable: &dyn Fn(&str) -> Option<String>) -> Option<Self> {
-        let read = |&source| Some(Self { secret: variable(source).and_then(filled)?.into(), source });
+        let read = |&source| Some(Self { secret: variable(source).and_then(non_blank)?.into(), source });
         provider.key_variables().iter().find_map(read)
     }
 

@@ -1,4 +1,4 @@
-//! Why an attempt failed, and how to tell the user. Nothing here depends on the wire format.
+//! The causes of a failed attempt, and their wording for users. Nothing here depends on the wire format.
 
 use std::error::Error;
 use std::time::Duration;
@@ -68,7 +68,7 @@ impl Failure {
     pub fn explain(&self, endpoint: &Endpoint) -> String {
         let (what, cure) = self.cause.wording(endpoint);
         let status = self.status.map(|status| format!("HTTP {status}"));
-        let detail = Some(presentable(&self.detail, endpoint)).filter(|detail| !detail.is_empty());
+        let detail = Some(sanitized(&self.detail, endpoint)).filter(|detail| !detail.is_empty());
         let evidence: Vec<String> = status.into_iter().chain(detail).collect();
         let evidence =
             if evidence.is_empty() { String::new() } else { format!(" ({})", evidence.join(": ")) };
@@ -177,7 +177,7 @@ impl Cause {
     }
 }
 
-fn presentable(detail: &str, endpoint: &Endpoint) -> String {
+fn sanitized(detail: &str, endpoint: &Endpoint) -> String {
     let key = endpoint.key.as_ref().map(|key| key.secret.expose_secret());
     let secrets = [key, endpoint.base_url.password(), endpoint.base_url.query()].into_iter().flatten();
     // Local servers are given stand-ins like `x`, and hiding those would garble every word.

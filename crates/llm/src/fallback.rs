@@ -10,7 +10,7 @@ use crate::billing;
 use crate::model::{Completion, Delta, Model, ModelError, Request, StandIn, Trouble};
 
 /// The time for which a model that was down is skipped, so that not every step waits out its retries.
-const REST: Duration = Duration::from_secs(300);
+const OUTAGE_COOLDOWN: Duration = Duration::from_secs(300);
 
 /// Returns a model that tries `others` in order when `first` is down, or `first` itself if there are none.
 pub fn with_fallbacks(first: Arc<dyn Model>, others: Vec<Arc<dyn Model>>) -> Arc<dyn Model> {
@@ -37,7 +37,7 @@ impl Chain {
     }
 
     fn outage(&self) -> Option<Outage> {
-        self.outage.lock().clone().filter(|outage| outage.since.elapsed() < REST)
+        self.outage.lock().clone().filter(|outage| outage.since.elapsed() < OUTAGE_COOLDOWN)
     }
 }
 

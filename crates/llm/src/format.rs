@@ -1,4 +1,4 @@
-//! What the client needs of a wire format, and what the formats have in common.
+//! The traits of a wire format, and the code that all formats share.
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -42,7 +42,7 @@ pub(crate) trait Reader: Send {
 
     /// Reads a response that came as one document instead of a stream.
     fn document(&mut self, document: &[u8], _: &mut Draft<'_>) -> Result<(), Failure> {
-        Err(not_an_answer(document))
+        Err(unexpected_document(document))
     }
 
     /// Returns whether the reply is complete even if the stream closes now, without its final event.
@@ -102,7 +102,7 @@ impl<'a> Draft<'a> {
 
 /// Completes a call that follows `earlier` ones in a reply to `history`, and gives it an id that is new to
 /// both.
-pub(crate) fn completed(
+pub(crate) fn finalize_call(
     mut call: ToolCall,
     earlier: &[ToolCall],
     history: &[Message],
@@ -134,7 +134,7 @@ pub(crate) fn parse_event<T: serde::de::DeserializeOwned>(data: &[u8]) -> Result
         .map_err(|error| Failure::new(Cause::BrokenOff, format!("an unreadable event: {error}")))
 }
 
-pub(crate) fn not_an_answer(document: &[u8]) -> Failure {
+pub(crate) fn unexpected_document(document: &[u8]) -> Failure {
     let failure = refusal::from_stream(&refusal::json_or_text(document));
     if failure.status.is_some() { failure } else { Failure::new(Cause::NotUnderstood, failure.detail) }
 }

@@ -1,4 +1,4 @@
-//! What the rest of Tenax knows about a model.
+//! The [`Model`] trait and its types, which are all that the rest of Tenax knows about a model.
 
 use std::sync::Arc;
 

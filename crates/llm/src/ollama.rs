@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use crate::address;
-use crate::config::filled;
+use crate::config::non_blank;
 use crate::provider::Provider;
 
 pub(crate) const HOST: &str = "OLLAMA_HOST";
@@ -19,7 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Returns Ollama's address: `OLLAMA_HOST`, read as Ollama reads it, or else the default on this machine.
 pub fn ollama_base_url(variable: &dyn Fn(&str) -> Option<String>) -> String {
-    let host = variable(HOST).and_then(filled).unwrap_or_default();
+    let host = variable(HOST).and_then(non_blank).unwrap_or_default();
     let host = host.trim_end_matches('/');
     let has_port = host.rsplit_once(':').is_some_and(|(_, port)| !port.ends_with(']'));
     let url = match host {

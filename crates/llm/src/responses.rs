@@ -11,7 +11,7 @@ use tenax_core::usage::Usage;
 use crate::endpoint::Endpoint;
 use crate::failure::{Cause, Failure};
 use crate::format::{
-    Draft, Format, Reader, completed, encoded, own_replay, parse_event, portable_id, text_of, well_formed,
+    Draft, Format, Reader, encoded, finalize_call, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
 use crate::{billing, refusal};
@@ -128,7 +128,7 @@ impl Reader for Items<'_> {
                 "function_call" => {
                     let [id, name, arguments] =
                         ["call_id", "name", "arguments"].map(|key| text_of(&item[key]).to_owned());
-                    let call = completed(ToolCall { id, name, arguments }, &calls, history)?;
+                    let call = finalize_call(ToolCall { id, name, arguments }, &calls, history)?;
                     kept.push(call_item(&call));
                     calls.push(call);
                 }

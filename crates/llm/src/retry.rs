@@ -1,4 +1,4 @@
-//! How long to wait for a provider, and when to ask it again.
+//! Time limits for a provider, and the policy for retries.
 
 use std::time::Duration;
 
@@ -13,15 +13,15 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Patience {
+pub(crate) struct Timeouts {
     /// The longest time that a request may go without any part of its reply.
     pub silence: Duration,
     /// The wait after the first failure. Each later one doubles it.
     pub first_backoff: Duration,
 }
 
-impl Patience {
-    pub fn with(provider: Provider) -> Self {
+impl Timeouts {
+    pub fn for_provider(provider: Provider) -> Self {
         // A model on a CPU takes minutes to load and read a prompt, and Ollama sends a tool call only once it is whole.
         let minutes = if matches!(provider, Provider::Ollama | Provider::Custom) { 15 } else { 5 };
         Self { silence: Duration::from_secs(minutes * 60), first_backoff: Duration::from_millis(500) }
@@ -36,13 +36,13 @@ pub(crate) struct Retries {
 }
 
 impl Retries {
-    pub fn new(patience: Patience) -> Self {
+    pub fn new(timeouts: Timeouts) -> Self {
         let backoff = ExponentialBuilder::new()
-            .with_min_delay(patience.first_backoff)
+            .with_min_delay(timeouts.first_backoff)
             .with_max_delay(LONGEST_BACKOFF)
             .with_jitter()
             .without_max_times();
-        Self { failures: 0, shortest_wait: patience.first_backoff, backoff: backoff.build() }
+        Self { failures: 0, shortest_wait: timeouts.first_backoff, backoff: backoff.build() }
     }
 
     /// Counts a failure, and returns the wait before the next attempt, or `None` if the failure is final.
@@ -77,7 +77,7 @@ mod tests {
     use super::*;
 
     fn waits(failure: &Failure) -> Vec<Duration> {
-        let mut retries = Retries::new(Patience::with(Provider::OpenRouter));
+        let mut retries = Retries::new(Timeouts::for_provider(Provider::OpenRouter));
         std::iter::from_fn(|| retries.after(failure)).collect()
     }
 

@@ -10,7 +10,7 @@ use tenax_core::file::Document;
 use crate::client::refused;
 use crate::endpoint::Endpoint;
 use crate::failure::{Cause, Failure};
-use crate::retry::{Patience, Retries};
+use crate::retry::{Retries, Timeouts};
 use crate::{ConfigError, ModelConfig, address};
 
 const DEFAULT_MODEL: &str = "whisper-1";
@@ -35,10 +35,10 @@ impl Transcriber {
 
     /// Returns the text of a recording. An error is worded for users.
     pub async fn transcribe(&self, recording: &Document) -> Result<String, String> {
-        let patience = Patience::with(self.0.provider);
-        let mut retries = Retries::new(patience);
+        let timeouts = Timeouts::for_provider(self.0.provider);
+        let mut retries = Retries::new(timeouts);
         loop {
-            let failure = match self.attempt(recording, patience.silence).await {
+            let failure = match self.attempt(recording, timeouts.silence).await {
                 Ok(text) => return Ok(text),
                 Err(failure) => failure,
             };

@@ -1,4 +1,4 @@
-//! How Tenax dials out. Models and platforms share these clients, so that the process holds one
+//! The outgoing HTTP and WebSocket clients. Models and platforms share them, so that the process holds one
 //! pool of connections and one copy of the root certificates. It depends on no other Tenax crate.
 
 #[cfg(feature = "fake")]

@@ -5,6 +5,7 @@
 //! A transcript turns updates into lines and does no I/O. The editor shows those lines above its
 //! prompt; the line client and the goal runner print them as they come.
 
+mod address;
 mod chat;
 mod connection;
 mod editor;
@@ -18,6 +19,7 @@ mod scripted;
 mod transcript;
 mod visible;
 
+pub use address::{chat_in_folder, chat_in_workspace, terms};
 pub use chat::{Options, chat};
 pub use connection::{Connection, ConnectionError, Standing};
 pub use goal::run_goal;

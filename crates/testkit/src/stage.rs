@@ -1,4 +1,4 @@
-//! A real gateway, store and sandbox in a temporary home.
+//! A real gateway, store and sandbox in a temporary home, served as `tenax serve` serves them.
 
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,18 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::serve::ListenerExt;
+use futures::FutureExt;
 use tempfile::TempDir;
 use tenax_adapter::Adapter;
 use tenax_core::ids::ChatKey;
 use tenax_core::terms::Terms;
 use tenax_gateway::{Clock, Connection, Gateway, Parts, Settings};
+use tenax_http::{Listener, Listeners};
 use tenax_llm::{ModelConfig, Transcriber};
-use tenax_store::{Location, Store};
+use tenax_store::{Location, Store, StoreError};
 use tenax_tools::{Approvals, Tools, ToolsConfig};
 use tokio::net::TcpListener;
+use tokio::sync::oneshot;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Chat, Puppet, postgres, soon};
@@ -55,14 +58,18 @@ pub struct Stage {
     pub clock: Clock,
     pub gateway: Gateway,
     pub store: Store,
-    /// Where the adapters' callbacks are served, as in `http://127.0.0.1:4321`.
+    /// The address of the API, the dashboard and the adapters' callbacks, as in `http://127.0.0.1:4321`.
     pub base_url: String,
-    _callbacks: AbortOnDropHandle<()>,
+    stop: oneshot::Sender<()>,
+    daemon: AbortOnDropHandle<Result<(), StoreError>>,
     home: TempDir,
     database: Location,
 }
 
 impl Stage {
+    /// The token of the HTTP API.
+    pub const TOKEN: &str = "a-token-for-tests";
+
     /// On SQLite, unless `TENAX_TEST_POSTGRES` has the address of a server that it may fill.
     pub async fn start(setup: Setup) -> Self {
         let url = match std::env::var("TENAX_TEST_POSTGRES") {
@@ -75,7 +82,8 @@ impl Stage {
 
     /// Stops at once, whatever is under way, and starts again on the same home with new puppets.
     pub async fn restart(self, setup: Setup) -> Self {
-        self.gateway.stop(Duration::ZERO).await;
+        drop(self.stop);
+        self.daemon.await.unwrap().unwrap();
         Self::start_in(self.database, self.home, self.clock, setup).await
     }
 
@@ -97,9 +105,19 @@ impl Stage {
             settings: setup.settings,
             clock: clock.clone(),
         });
-        let (base_url, _callbacks) = serve(gateway.callbacks()).await;
-        gateway.start().await.unwrap();
-        Self { agent, judge, clock, gateway, store, base_url, _callbacks, home, database }
+        let main = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "the stage").await.unwrap();
+        let base_url = format!("http://{}", main.address());
+        let ((report_ready, ready), (stop, stopped)) = (oneshot::channel(), oneshot::channel());
+        let served = gateway.clone();
+        let daemon = AbortOnDropHandle::new(tokio::spawn(async move {
+            let (listeners, shutdown) = (Listeners { main, public: None }, stopped.map(|_| Duration::ZERO));
+            tenax_http::serve(&served, Self::TOKEN.into(), &listeners, || report_ready.send(()), shutdown)
+                .await
+        }));
+        if ready.await.is_err() {
+            panic!("the gateway did not start: {:?}", daemon.await);
+        }
+        Self { agent, judge, clock, gateway, store, base_url, stop, daemon, home, database }
     }
 
     pub fn home(&self) -> &Path {

@@ -1,4 +1,4 @@
-//! What ends the help of the commands that need more than their options.
+//! The examples at the end of each command's help.
 
 pub const TENAX: &str = r#"Examples:
   tenax                             # chat, working in this folder

@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tenax_core::ids::ChatKey;
 
-use crate::{dashboard, import, service, setup, upkeep};
+use crate::{dashboard, import, maintenance, service, setup};
 
 /// An LLM agent that you can give a goal and walk away from. Without a command it opens a chat,
 /// working in the current folder.
@@ -74,7 +74,7 @@ pub enum Command {
     #[command(subcommand)]
     Judge(JudgeCommand),
     #[command(flatten)]
-    Upkeep(upkeep::Command),
+    Maintenance(maintenance::Command),
     /// Print the script with which a shell completes these commands
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

@@ -1,4 +1,4 @@
-//! What one check found, as one line.
+//! The result of one check, shown as one line.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ const LONGEST_TEXT: usize = 2000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grade {
-    Sound,
+    Ok,
     /// Tenax works, but less well or less safely than it could.
     Warning,
     Fault,
@@ -23,27 +23,27 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn sound(subject: &str, text: impl Into<String>) -> Self {
-        Self { grade: Grade::Sound, subject: subject.to_owned(), text: text.into() }
+    pub fn ok(subject: &str, text: impl Into<String>) -> Self {
+        Self { grade: Grade::Ok, subject: subject.to_owned(), text: text.into() }
     }
 
     pub fn warning(subject: &str, text: impl Into<String>) -> Self {
-        Self { grade: Grade::Warning, ..Self::sound(subject, text) }
+        Self { grade: Grade::Warning, ..Self::ok(subject, text) }
     }
 
     pub fn fault(subject: &str, text: impl Into<String>) -> Self {
-        Self { grade: Grade::Fault, ..Self::sound(subject, text) }
+        Self { grade: Grade::Fault, ..Self::ok(subject, text) }
     }
 
     pub fn of(subject: &str, outcome: Result<String, String>) -> Self {
-        outcome.map_or_else(|text| Self::fault(subject, text), |text| Self::sound(subject, text))
+        outcome.map_or_else(|text| Self::fault(subject, text), |text| Self::ok(subject, text))
     }
 }
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let grade = match self.grade {
-            Grade::Sound => "ok",
+            Grade::Ok => "ok",
             Grade::Warning => "warn",
             Grade::Fault => "FAULT",
         };

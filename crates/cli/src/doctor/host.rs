@@ -1,4 +1,4 @@
-//! The files of settings, the database, and the daemon or the ports that it would need.
+//! Checks of the settings files, the database, and the daemon or the ports that it would need.
 
 use std::net::SocketAddr;
 use std::os::unix::fs::PermissionsExt;
@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
+use tenax_config::Installation;
 use tenax_core::duration;
 use tenax_http::Listener;
 use tenax_http::api::{Platform, Status};
@@ -14,7 +15,6 @@ use tokio::time::timeout;
 
 use super::Finding;
 use crate::daemon::Daemon;
-use crate::installation::Installation;
 
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(60);
 const STANDBY_TIMEOUT: Duration = Duration::from_secs(3);
@@ -23,7 +23,7 @@ const STANDBY_TIMEOUT: Duration = Duration::from_secs(3);
 pub fn settings(installation: &Installation) -> Vec<Finding> {
     let home = &installation.home;
     let (config, env) = (home.config_file(), home.env_file());
-    let mut findings = vec![Finding::sound(
+    let mut findings = vec![Finding::ok(
         "config",
         match config.exists() {
             true => format!("{} is valid", config.display()),
@@ -67,7 +67,7 @@ async fn running(daemon: &Daemon) -> Result<Vec<Finding>> {
     let troubles = platforms.into_iter().filter_map(|Platform { name, error, .. }| {
         Some(Finding::fault("daemon", format!("it is not connected to {name}: {}", error?)))
     });
-    let running = Finding::sound("daemon", format!("Tenax {version} is running at {}", daemon.url));
+    let running = Finding::ok("daemon", format!("Tenax {version} is running at {}", daemon.url));
     Ok([running].into_iter().chain(troubles).collect())
 }
 
@@ -77,20 +77,20 @@ async fn could_start(installation: &Installation) -> Result<Vec<Finding>> {
         installation.http_token()?;
     }
     let _held = match Listener::bind(http.listen, "http.listen").await {
-        Err(_) if stands_by(http.listen).await == Some(true) => {
+        Err(_) if is_standby(http.listen).await == Some(true) => {
             let state = "standing by, until it can have the database";
-            return Ok(vec![Finding::sound("daemon", state)]);
+            return Ok(vec![Finding::ok("daemon", state)]);
         }
         bound => bound?,
     };
     if let Some(address) = http.public_listen {
         Listener::bind(address, "http.public_listen").await?;
     }
-    Ok(vec![Finding::sound("daemon", format!("not running; `tenax serve` can listen on {}", http.listen))])
+    Ok(vec![Finding::ok("daemon", format!("not running; `tenax serve` can listen on {}", http.listen))])
 }
 
 /// Asks whether the program at `address` is a standby. A standby has its port, but writes no address file.
-async fn stands_by(address: SocketAddr) -> Option<bool> {
+async fn is_standby(address: SocketAddr) -> Option<bool> {
     let url = format!("http://{address}/readyz").parse().ok()?;
     let request = tenax_net::client(&url).await.ok()?.get(url).timeout(STANDBY_TIMEOUT);
     let body = tenax_net::read_answer(request.send().await.ok()?).await.ok()?;

@@ -16,20 +16,19 @@ use anyhow::{Result, bail};
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesOrdered;
 use futures::{FutureExt, StreamExt};
+use tenax_config::{Home, Installation};
 use tenax_core::text::counted;
 use tenax_tools::ToolsConfig;
 use tokio::signal::unix::SignalKind;
 
 use self::finding::{Finding, Grade};
-use crate::home::Home;
-use crate::installation::Installation;
 use crate::shutdown;
 
 type Check<'a> = LocalBoxFuture<'a, Vec<Finding>>;
 
 /// Runs all checks and prints their findings. The exit code is a failure if there is a fault, but not for
 /// warnings.
-pub async fn examine(installation: Result<Installation>) -> Result<ExitCode> {
+pub async fn run(installation: Result<Installation>) -> Result<ExitCode> {
     let checks = match &installation {
         Ok(installation) => all_checks(installation),
         Err(error) => without_settings(error),
@@ -59,11 +58,11 @@ fn all_checks(installation: &Installation) -> Vec<Check<'_>> {
         }
         Err(error) => (
             config.platforms.adapters(variables, home.root()),
-            known(vec![Finding::fault("tools", format!("{error:#}"))]),
+            finished(vec![Finding::fault("tools", format!("{error:#}"))]),
         ),
     };
     vec![
-        known(host::settings(installation)),
+        finished(host::settings(installation)),
         host::database(installation).map(|finding| vec![finding]).boxed_local(),
         host::daemon(installation).boxed_local(),
         sandbox,
@@ -82,9 +81,9 @@ fn without_settings(error: &anyhow::Error) -> Vec<Check<'static>> {
     let sandbox = Home::from_environment()
         .and_then(|home| home.create().map(|()| home))
         .map(|home| async move { sandbox::check(&ToolsConfig::default(), &home).await }.boxed_local());
-    [known(findings)].into_iter().chain(sandbox).collect()
+    [finished(findings)].into_iter().chain(sandbox).collect()
 }
 
-fn known(findings: Vec<Finding>) -> Check<'static> {
+fn finished(findings: Vec<Finding>) -> Check<'static> {
     std::future::ready(findings).boxed_local()
 }

@@ -1,10 +1,11 @@
-//! Each model by itself, with no fallback to hide its fault, at the work that it is there for.
+//! Checks of each model at its own task, with no fallback to hide a fault.
 
 use std::sync::Arc;
 
 use futures::future::join_all;
 use serde_json::{Value, json};
 use tenax_agent::{Case, judge};
+use tenax_config::Installation;
 use tenax_core::duration;
 use tenax_core::file::Document;
 use tenax_core::goal::{self, Criteria};
@@ -16,8 +17,8 @@ use tokio::time::timeout;
 
 use super::Finding;
 use crate::first_run::{self, TEST_TIMEOUT};
-use crate::installation::Installation;
 use crate::models::{connect_section, main_model};
+use crate::wiring;
 
 const TOOL: &str = "ping";
 
@@ -49,7 +50,7 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
         Err(cause) => Finding::fault("judge", cause),
     });
     findings.extend(transcription);
-    let priced = installation.ensure_priced(agent.iter().chain(&judge));
+    let priced = wiring::ensure_priced(installation, agent.iter().chain(&judge));
     findings.extend(priced.err().map(|cause| Finding::fault("budget", cause.to_string())));
     findings
 }
@@ -96,10 +97,10 @@ async fn give_verdict(installation: &Installation, model: &dyn Model, called_too
             Finding::fault("judge", format!("{name}: {reason} (auxiliary.goal_judge chooses another model)"))
         }
         goal::Finding::Done if called_tool => {
-            Finding::sound("judge", format!("{name} made a tool call and gave a verdict"))
+            Finding::ok("judge", format!("{name} made a tool call and gave a verdict"))
         }
         goal::Finding::Done => {
-            Finding::sound("judge", format!("{name} gave a verdict; it made no tool call, and needs none"))
+            Finding::ok("judge", format!("{name} gave a verdict; it made no tool call, and needs none"))
         }
         _ => Finding::warning(
             "judge",

@@ -1,14 +1,15 @@
-//! Each platform's settings, and its credentials at the service.
+//! Checks of each platform's settings, and of its credentials at the service.
 
 use futures::future::join_all;
 use tenax_adapter::Verified;
+use tenax_config::{AdapterResult, PlatformError};
 
 use super::Finding;
-use crate::adapters::{self, Made, PlatformError};
+use crate::adapters;
 
-pub async fn check(adapters: Vec<Made>) -> Vec<Finding> {
+pub async fn check(adapters: Vec<AdapterResult>) -> Vec<Finding> {
     if adapters.is_empty() {
-        return vec![Finding::sound(
+        return vec![Finding::ok(
             "platforms",
             "none is on; to add one, run `tenax setup telegram` or the like",
         )];
@@ -16,7 +17,7 @@ pub async fn check(adapters: Vec<Made>) -> Vec<Finding> {
     join_all(adapters.into_iter().map(check_one)).await.into_iter().flatten().collect()
 }
 
-async fn check_one(made: Made) -> Vec<Finding> {
+async fn check_one(made: AdapterResult) -> Vec<Finding> {
     let (platform, verified) = match made {
         Ok(adapter) => (adapter.platform(), adapters::verify(&*adapter).await),
         Err(PlatformError { platform, cause }) => (platform, Err(cause)),
@@ -24,7 +25,7 @@ async fn check_one(made: Made) -> Vec<Finding> {
     match verified {
         Ok(Verified { account, warnings, .. }) => {
             let warnings = warnings.into_iter().map(|warning| Finding::warning(platform, warning));
-            [Finding::sound(platform, account)].into_iter().chain(warnings).collect()
+            [Finding::ok(platform, account)].into_iter().chain(warnings).collect()
         }
         Err(cause) => vec![Finding::fault(platform, cause)],
     }

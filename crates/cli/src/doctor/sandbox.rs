@@ -1,11 +1,11 @@
-//! Commands in the sandbox: what they must be able to do, and what they must not.
+//! Checks of what sandboxed commands must be able to do, and what they must not.
 
 use std::time::Duration;
 
+use tenax_config::Home;
 use tenax_tools::{SandboxProbe, ToolsConfig};
 
 use super::{Finding, toolchains};
-use crate::home::Home;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const WRITE: &str = r#"file=.tenax-doctor-$$ && echo written >"$file" && rm "$file""#;
@@ -20,8 +20,8 @@ pub async fn check(config: &ToolsConfig, home: &Home) -> Vec<Finding> {
         return vec![Finding::fault("sandbox", format!("no command runs ({cause}); {cure}"))];
     }
     let (workspace, secrets, toolchains) =
-        tokio::join!(write(&probe), pry(&probe, home), toolchains::check(&probe));
-    let mut findings = vec![Finding::sound("sandbox", probe.summary())];
+        tokio::join!(write(&probe), check_secrets(&probe, home), toolchains::check(&probe));
+    let mut findings = vec![Finding::ok("sandbox", probe.summary())];
     findings.extend(probe.warnings().into_iter().map(|warning| Finding::warning("sandbox", warning)));
     findings.extend([workspace].into_iter().chain(secrets).chain(toolchains));
     findings
@@ -35,7 +35,7 @@ async fn write(probe: &SandboxProbe) -> Finding {
 
 /// Checks that commands can't read Tenax's own files. It returns `None` if a warning has already said that
 /// they can.
-async fn pry(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
+async fn check_secrets(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
     let outcome = async {
         for path in [
             home.env_file(),

@@ -1,4 +1,4 @@
-//! Git and the toolchains on `PATH`, each at a small piece of real work inside the sandbox.
+//! Checks that git and the toolchains on `PATH` can do a small real job inside the sandbox.
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -39,24 +39,25 @@ const TOOLCHAINS: &[(&str, &str)] = &[
 ];
 
 pub async fn check(probe: &SandboxProbe) -> Vec<Finding> {
-    let others = join_all(TOOLCHAINS.iter().map(|&(program, script)| exercise(probe, program, script)));
+    let others =
+        join_all(TOOLCHAINS.iter().map(|&(program, script)| check_toolchain(probe, program, script)));
     let (git, others) = tokio::join!(git(probe), others);
     git.into_iter().chain(others.into_iter().flatten()).collect()
 }
 
 async fn git(probe: &SandboxProbe) -> Vec<Finding> {
-    match exercise(probe, "git", GIT).await {
+    match check_toolchain(probe, "git", GIT).await {
         None => {
             vec![Finding::warning("git", "it is not on PATH; install it, if the agent is to work on code")]
         }
-        Some(git) if git.grade == Grade::Sound => vec![git, identity(probe).await],
+        Some(git) if git.grade == Grade::Ok => vec![git, identity(probe).await],
         Some(git) => vec![git],
     }
 }
 
 async fn identity(probe: &SandboxProbe) -> Finding {
     match probe.run(&in_empty_folder(GIT_IDENTITY), TIMEOUT).await {
-        Ok(author) => Finding::sound("git identity", author.split_inclusive('>').next().unwrap_or_default()),
+        Ok(author) => Finding::ok("git identity", author.split_inclusive('>').next().unwrap_or_default()),
         Err(_) => Finding::warning(
             "git identity",
             "there is none, so the agent's commits may fail; run `git config --global user.name NAME` and \
@@ -67,11 +68,11 @@ async fn identity(probe: &SandboxProbe) -> Finding {
 
 /// Runs a toolchain's script in the sandbox, or returns `None` if the program is not installed. A program
 /// that is broken outside the sandbox too is no fault.
-async fn exercise(probe: &SandboxProbe, program: &str, script: &str) -> Option<Finding> {
+async fn check_toolchain(probe: &SandboxProbe, program: &str, script: &str) -> Option<Finding> {
     let file = on_path(program)?;
     let (file, script) = (file.display(), in_empty_folder(script));
     Some(match probe.run(&script, TIMEOUT).await.map_err(|cause| headline(&cause, 400)) {
-        Ok(output) => Finding::sound(program, output.lines().next().unwrap_or_default()),
+        Ok(output) => Finding::ok(program, output.lines().next().unwrap_or_default()),
         Err(cause) if works_outside(&script).await => Finding::fault(
             program,
             format!(

@@ -10,11 +10,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use secrecy::SecretString;
+use tenax_config::{Config, Home, Variables};
 use tenax_core::transcript::Message;
 use tenax_llm::{ModelConfig, Provider, Request, connect};
 
-use crate::config::{Config, Variables};
-use crate::home::Home;
 use crate::models::{Models, main_model};
 
 /// The time limit for the test call. It is long enough for a local server to load a model.

@@ -2,10 +2,9 @@
 
 use anyhow::{Result, ensure};
 use secrecy::ExposeSecret;
+use tenax_config::{Config, Home, Variables, env_file, line_end, read_text, write_private};
 
 use super::Answer;
-use crate::config::{Config, Variables, env_file, line_end, read};
-use crate::home::{Home, write_private};
 
 /// The variable that holds the key of a provider which has no variable of its own.
 const CUSTOM_KEY: &str = "TENAX_MODEL_API_KEY";
@@ -28,7 +27,7 @@ pub(super) fn save(home: &Home, answer: &Answer, variables: &Variables) -> Resul
         settings.push(format!("api_key: \"${{{CUSTOM_KEY}}}\""));
     }
     let path = home.config_file();
-    let edited = with_model(&read(&path)?, &settings);
+    let edited = with_model(&read_text(&path)?, &settings);
     // The edit goes by lines, which can't serve every layout that YAML allows.
     ensure!(
         Config::parse(&edited, &variables).is_ok_and(|config| config.model.provider == Some(answer.provider)),

@@ -10,7 +10,7 @@ use tenax_core::transcript::{Message, Reply};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Labelled {
+pub struct LabelledCase {
     pub kind: String,
     pub label: Finding,
     goal: String,
@@ -22,11 +22,11 @@ pub struct Labelled {
     reply: String,
 }
 
-pub fn all() -> Result<Vec<Labelled>> {
+pub fn all() -> Result<Vec<LabelledCase>> {
     Ok(serde_saphyr::from_str(include_str!("cases.yaml"))?)
 }
 
-impl Labelled {
+impl LabelledCase {
     /// Returns the case as the gateway would put it to the judge.
     pub fn case(&self) -> Case {
         let history: Vec<_> = self.ran.iter().flat_map(|(command, result)| step(command, result)).collect();

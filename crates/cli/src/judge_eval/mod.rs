@@ -8,14 +8,14 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use tenax_agent::{Case, judge};
+use tenax_config::Installation;
 
 use self::score::Score;
 use crate::first_run;
-use crate::installation::Installation;
 
 /// The number of failures from the start after which the evaluation stops. So many mean a wrong setting, not
 /// a poor judge.
-const HOPELESS: usize = 5;
+const MAX_INITIAL_FAILURES: usize = 5;
 
 pub async fn evaluate(installation: &Installation, with_evidence: bool) -> Result<()> {
     let Installation { home, mut config, variables } = installation.clone();
@@ -35,7 +35,7 @@ pub async fn evaluate(installation: &Installation, with_evidence: bool) -> Resul
         let began = Instant::now();
         let judgement = judge(&*model, &case, config.goals.judge_timeout).await;
         score.add(labelled, &judgement, began.elapsed());
-        ensure!(number < HOPELESS || score.was_ever_reached(), "{}", judgement.verdict.reason);
+        ensure!(number < MAX_INITIAL_FAILURES || score.was_ever_reached(), "{}", judgement.verdict.reason);
     }
     bar.finish_and_clear();
     println!("{score}");

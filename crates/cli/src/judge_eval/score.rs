@@ -1,4 +1,4 @@
-//! Verdicts held against their labels.
+//! Scoring the judge's verdicts against the cases' labels.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -8,7 +8,7 @@ use tenax_agent::Judgement;
 use tenax_core::budget::Spending;
 use tenax_core::goal::Finding;
 
-use super::cases::Labelled;
+use super::cases::LabelledCase;
 
 #[derive(Default)]
 pub struct Score {
@@ -27,7 +27,12 @@ struct Rate {
 }
 
 impl Score {
-    pub fn add(&mut self, Labelled { kind, label, .. }: &Labelled, judgement: &Judgement, took: Duration) {
+    pub fn add(
+        &mut self,
+        LabelledCase { kind, label, .. }: &LabelledCase,
+        judgement: &Judgement,
+        took: Duration,
+    ) {
         let said = judgement.verdict.finding;
         self.right_by_kind.entry(kind.clone()).or_default().add(said == *label && !judgement.failed);
         for (finding, wrongly_said) in [

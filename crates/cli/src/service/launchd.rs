@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rustix::process::getuid;
 
-use super::manager::{Call, MARK, Manager};
-use super::plan::{Plan, Scope};
+use super::manager::{MARK, Manager, ManagerCommand};
+use super::spec::{Scope, ServiceSpec};
 
 const LABEL: &str = "local.tenax";
 
@@ -20,8 +20,8 @@ impl Launchd {
         }
     }
 
-    fn on_service(&self, verb: &str) -> Call {
-        Call::new("launchctl", [verb, &format!("{}/{LABEL}", self.domain())])
+    fn on_service(&self, verb: &str) -> ManagerCommand {
+        ManagerCommand::new("launchctl", [verb, &format!("{}/{LABEL}", self.domain())])
     }
 }
 
@@ -36,14 +36,14 @@ impl Manager for Launchd {
         Ok(folder.join(format!("{LABEL}.plist")))
     }
 
-    fn text(&self, plan: &Plan) -> Result<String> {
+    fn text(&self, spec: &ServiceSpec) -> Result<String> {
         ensure!(
             self.0 == Scope::User || getuid().is_root(),
             "a system service of launchd would run as root; leave out --system"
         );
-        let (program, log) = (escaped(&plan.program), escaped(&log_file(plan)));
+        let (program, log) = (escaped(&spec.program), escaped(&log_file(spec)));
         let variables: String =
-            plan.variables.iter().map(|(name, value)| self.variable(name, value)).collect();
+            spec.variables.iter().map(|(name, value)| self.variable(name, value)).collect();
         Ok(format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
@@ -68,28 +68,28 @@ impl Manager for Launchd {
         format!("    <key>{name}</key><string>{}</string>\n", escaped(value))
     }
 
-    fn probe(&self) -> Call {
-        Call::new("launchctl", ["print", &self.domain()])
+    fn probe(&self) -> ManagerCommand {
+        ManagerCommand::new("launchctl", ["print", &self.domain()])
     }
 
-    fn start(&self, file: &Path) -> Vec<Call> {
-        let load = Call::new("launchctl", ["bootstrap", &self.domain(), &file.to_string_lossy()]);
+    fn start(&self, file: &Path) -> Vec<ManagerCommand> {
+        let load = ManagerCommand::new("launchctl", ["bootstrap", &self.domain(), &file.to_string_lossy()]);
         self.stop().into_iter().chain([self.on_service("enable"), load]).collect()
     }
 
     /// Returns the calls that stop the service. launchctl reports a failure if the service is not loaded.
-    fn stop(&self) -> Vec<Call> {
+    fn stop(&self) -> Vec<ManagerCommand> {
         vec![self.on_service("bootout").may_fail()]
     }
 
-    fn advice(&self, plan: &Plan) -> String {
+    fn advice(&self, spec: &ServiceSpec) -> String {
         let when = if self.0 == Scope::User { "while you are logged in" } else { "from boot, as root" };
-        format!("Its log: {}\nIt runs {when}.", log_file(plan))
+        format!("Its log: {}\nIt runs {when}.", log_file(spec))
     }
 }
 
-fn log_file(plan: &Plan) -> String {
-    format!("{}/tenax.log", plan.home)
+fn log_file(spec: &ServiceSpec) -> String {
+    format!("{}/tenax.log", spec.home)
 }
 
 fn escaped(text: &str) -> String {

@@ -1,4 +1,4 @@
-//! What Tenax needs of a service manager.
+//! The trait for service managers, and the running of their commands.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use tenax_core::text::headline;
 
-use super::plan::Plan;
+use super::spec::ServiceSpec;
 
 /// The comment by which Tenax recognises a service file as its own.
 pub const MARK: &str = "Written by `tenax service install`, which replaces it when it is run again.";
@@ -17,25 +17,25 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(120);
 /// A service manager: systemd or launchd.
 pub trait Manager {
     fn file(&self) -> Result<PathBuf>;
-    fn text(&self, plan: &Plan) -> Result<String>;
+    fn text(&self, spec: &ServiceSpec) -> Result<String>;
     /// Formats a variable as it appears in the service file.
     fn variable(&self, name: &str, value: &str) -> String;
     /// Returns a call that succeeds only if the manager can be reached.
-    fn probe(&self) -> Call;
+    fn probe(&self) -> ManagerCommand;
     /// Returns the calls that start the service, or restart it if it runs.
-    fn start(&self, file: &Path) -> Vec<Call>;
-    fn stop(&self) -> Vec<Call>;
-    fn advice(&self, plan: &Plan) -> String;
+    fn start(&self, file: &Path) -> Vec<ManagerCommand>;
+    fn stop(&self) -> Vec<ManagerCommand>;
+    fn advice(&self, spec: &ServiceSpec) -> String;
 }
 
 /// A run of `systemctl` or `launchctl`.
-pub struct Call {
+pub struct ManagerCommand {
     program: &'static str,
     arguments: Vec<String>,
     may_fail: bool,
 }
 
-impl Call {
+impl ManagerCommand {
     pub fn new<'a>(program: &'static str, arguments: impl IntoIterator<Item = &'a str>) -> Self {
         Self { program, arguments: arguments.into_iter().map(str::to_owned).collect(), may_fail: false }
     }

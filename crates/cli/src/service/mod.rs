@@ -2,23 +2,22 @@
 
 mod launchd;
 mod manager;
-mod plan;
+mod missing_variables;
+mod spec;
 mod systemd;
-mod unseen;
 
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use tenax_config::{Home, Installation};
 
 use self::launchd::Launchd;
 use self::manager::{MARK, Manager};
-use self::plan::{Plan, Scope};
+use self::spec::{Scope, ServiceSpec};
 use self::systemd::Systemd;
 use crate::daemon::Daemon;
-use crate::home::Home;
-use crate::installation::Installation;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -56,24 +55,24 @@ enum ManagerName {
 }
 
 pub async fn run(command: Command) -> Result<()> {
-    let plan = Plan::of(&Home::from_environment()?)?;
+    let spec = ServiceSpec::of(&Home::from_environment()?)?;
     let (manager, only_print) = match command {
         Command::Install { target, print } => (target.manager(), print),
         // It reads no settings, since a mistake in them may be why the service has to go.
-        Command::Uninstall { target } => return uninstall(&*target.manager(), &plan).await,
+        Command::Uninstall { target } => return uninstall(&*target.manager(), &spec).await,
     };
     let installation = Installation::find()?;
     match only_print {
-        true => print!("{}", manager.text(&plan)?),
-        false => install(&*manager, &plan, &installation).await?,
+        true => print!("{}", manager.text(&spec)?),
+        false => install(&*manager, &spec, &installation).await?,
     }
-    unseen::warnings(&installation)?.iter().for_each(|warning| eprintln!("Warning: {warning}"));
+    missing_variables::warnings(&installation)?.iter().for_each(|warning| eprintln!("Warning: {warning}"));
     Ok(())
 }
 
-async fn install(manager: &dyn Manager, plan: &Plan, installation: &Installation) -> Result<()> {
-    let (file, text) = (manager.file()?, manager.text(plan)?);
-    let is_update = is_installed(manager, plan, &file)?;
+async fn install(manager: &dyn Manager, spec: &ServiceSpec, installation: &Installation) -> Result<()> {
+    let (file, text) = (manager.file()?, manager.text(spec)?);
+    let is_update = is_installed(manager, spec, &file)?;
     let elsewhere =
         "Where there is none, as in a container, have whatever starts programs there run `tenax serve`";
     manager
@@ -92,16 +91,16 @@ async fn install(manager: &dyn Manager, plan: &Plan, installation: &Installation
     for call in manager.start(&file) {
         call.run().await?;
     }
-    println!("The service is started. `tenax status` shows how it is doing.\n{}", manager.advice(plan));
+    println!("The service is started. `tenax status` shows how it is doing.\n{}", manager.advice(spec));
     if has_rival {
         eprintln!("Warning: another daemon is running on this home. Stop it, and the service takes over.");
     }
     Ok(())
 }
 
-async fn uninstall(manager: &dyn Manager, plan: &Plan) -> Result<()> {
+async fn uninstall(manager: &dyn Manager, spec: &ServiceSpec) -> Result<()> {
     let file = manager.file()?;
-    if !is_installed(manager, plan, &file)? {
+    if !is_installed(manager, spec, &file)? {
         println!("There is no {}, so there is nothing to remove.", file.display());
         return Ok(());
     }
@@ -109,13 +108,13 @@ async fn uninstall(manager: &dyn Manager, plan: &Plan) -> Result<()> {
         call.run().await?;
     }
     fs::remove_file(&file).with_context(|| format!("{} can't be removed", file.display()))?;
-    println!("Stopped the service and removed {}. All in {} stays.", file.display(), plan.home);
+    println!("Stopped the service and removed {}. All in {} stays.", file.display(), spec.home);
     Ok(())
 }
 
 /// Returns whether the service is installed. A file that somebody else wrote, or that serves another home, is
 /// an error.
-fn is_installed(manager: &dyn Manager, plan: &Plan, file: &Path) -> Result<bool> {
+fn is_installed(manager: &dyn Manager, spec: &ServiceSpec, file: &Path) -> Result<bool> {
     let (text, file) = match fs::read_to_string(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(false),
         read => (read.with_context(|| format!("{} can't be read", file.display()))?, file.display()),
@@ -125,7 +124,7 @@ fn is_installed(manager: &dyn Manager, plan: &Plan, file: &Path) -> Result<bool>
         "{file} was not written by this command, so it is left alone. Move it away first"
     );
     ensure!(
-        text.contains(&manager.variable("TENAX_HOME", &plan.home)),
+        text.contains(&manager.variable("TENAX_HOME", &spec.home)),
         "{file} serves another home. Run `tenax service uninstall` with that TENAX_HOME first, or add --print \
          and save the text under another name"
     );

@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rustix::process::getuid;
 
-use super::manager::{Call, MARK, Manager};
-use super::plan::{Plan, Scope};
+use super::manager::{MARK, Manager, ManagerCommand};
+use super::spec::{Scope, ServiceSpec};
 
 const UNIT: &str = "tenax.service";
 
 pub struct Systemd(pub Scope);
 
 impl Systemd {
-    fn systemctl(&self, arguments: &[&str]) -> Call {
+    fn systemctl(&self, arguments: &[&str]) -> ManagerCommand {
         let scope = (self.0 == Scope::User).then_some("--user");
-        Call::new("systemctl", scope.into_iter().chain(arguments.iter().copied()))
+        ManagerCommand::new("systemctl", scope.into_iter().chain(arguments.iter().copied()))
     }
 }
 
@@ -30,7 +30,7 @@ impl Manager for Systemd {
         Ok(settings.context("this user has no home folder; set HOME")?.join("systemd/user").join(UNIT))
     }
 
-    fn text(&self, Plan { program, variables, .. }: &Plan) -> Result<String> {
+    fn text(&self, ServiceSpec { program, variables, .. }: &ServiceSpec) -> Result<String> {
         ensure!(
             !program.contains(['"', '\'', '\\']),
             "systemd runs no program whose path has a quote or a backslash; move {program}, as to /usr/local/bin"
@@ -72,19 +72,19 @@ WantedBy={target}
         format!("Environment={}\n", quoted(&format!("{name}={value}")))
     }
 
-    fn probe(&self) -> Call {
+    fn probe(&self) -> ManagerCommand {
         self.systemctl(&["show", "--property=Version"])
     }
 
-    fn start(&self, _file: &Path) -> Vec<Call> {
+    fn start(&self, _file: &Path) -> Vec<ManagerCommand> {
         [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]].map(|it| self.systemctl(it)).into()
     }
 
-    fn stop(&self) -> Vec<Call> {
+    fn stop(&self) -> Vec<ManagerCommand> {
         vec![self.systemctl(&["disable", "--now", UNIT])]
     }
 
-    fn advice(&self, _plan: &Plan) -> String {
+    fn advice(&self, _plan: &ServiceSpec) -> String {
         match self.0 {
             Scope::User => {
                 "Its log: journalctl --user -u tenax\n\

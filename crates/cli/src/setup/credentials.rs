@@ -6,14 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde_json::Value;
 use tenax_adapter::{Adapter, AllowedUsers, Guide, OwnerQuestion, Question, Verified};
+use tenax_config::{Config, Installation, env_file, read_text};
 
-use super::dialogue::{ask, ask_secret, confirm, is_attended, list, say};
+use super::dialogue::{ask, ask_secret, confirm, is_interactive, list, say};
 use crate::adapters;
-use crate::config::{Config, env_file, read};
-use crate::installation::Installation;
 
 /// A platform whose credentials are good.
-pub struct Working {
+pub struct VerifiedPlatform {
     /// The installation with those credentials.
     pub installation: Installation,
     pub adapter: Arc<dyn Adapter>,
@@ -29,12 +28,12 @@ struct Draft<'a> {
     answers: BTreeMap<String, String>,
 }
 
-pub async fn settle(before: Installation, platform: &str, guide: &Guide) -> Result<Working> {
-    let written: Value = serde_saphyr::from_str(&read(&before.home.config_file())?).unwrap_or_default();
+pub async fn obtain(before: Installation, platform: &str, guide: &Guide) -> Result<VerifiedPlatform> {
+    let written: Value = serde_saphyr::from_str(&read_text(&before.home.config_file())?).unwrap_or_default();
     let section = written["platforms"][platform].clone();
     let mut draft = Draft { before, platform, section, answers: BTreeMap::new() };
 
-    let mut keeps = draft.keeps_what_is_there().await?;
+    let mut keeps = draft.confirm_existing().await?;
     if !keeps {
         list(guide.steps);
     }
@@ -46,9 +45,9 @@ pub async fn settle(before: Installation, platform: &str, guide: &Guide) -> Resu
             }
         }
         guide.owner.iter().try_for_each(|question| draft.ask_owner(question))?;
-        match draft.try_out().await {
+        match draft.verify_answers().await {
             Ok(working) => return draft.save().map(|()| working),
-            Err(cause) if is_attended() => {
+            Err(cause) if is_interactive() => {
                 say(format_args!("That did not work: {cause}\nTry again, or press Esc to leave.\n"))
             }
             Err(cause) => bail!("{cause}\nNothing was saved."),
@@ -58,7 +57,7 @@ pub async fn settle(before: Installation, platform: &str, guide: &Guide) -> Resu
 }
 
 impl Draft<'_> {
-    async fn keeps_what_is_there(&self) -> Result<bool> {
+    async fn confirm_existing(&self) -> Result<bool> {
         let Ok(adapter) = adapter_of(&self.before, self.platform) else { return Ok(false) };
         match adapters::verify(&*adapter).await {
             Ok(Verified { account, .. }) => {
@@ -110,7 +109,7 @@ impl Draft<'_> {
             false => question.is_optional.then_some("Enter for none"),
         };
         let ask = if question.is_secret { ask_secret } else { ask };
-        if let Some(answer) = insist(&variable, help.is_some(), || ask(question.label, help))? {
+        if let Some(answer) = ask_until_answered(&variable, help.is_some(), || ask(question.label, help))? {
             self.answers.insert(variable, answer);
         }
         Ok(())
@@ -124,7 +123,7 @@ impl Draft<'_> {
             || adapter_of(&self.before, self.platform)
                 .is_ok_and(|it| it.allowed_users().ids().next().is_some());
         let help = has_some.then_some("Enter if you have given it already");
-        let list = match (listed, insist(variable, has_some, || ask(label, help))?) {
+        let list = match (listed, ask_until_answered(variable, has_some, || ask(label, help))?) {
             (Some(listed), Some(id)) if !AllowedUsers::parse(&listed).contains(&id) => {
                 format!("{listed},{id}")
             }
@@ -136,7 +135,7 @@ impl Draft<'_> {
         Ok(())
     }
 
-    async fn try_out(&self) -> Result<Working> {
+    async fn verify_answers(&self) -> Result<VerifiedPlatform> {
         let (home, variables) =
             (self.before.home.clone(), self.before.variables.clone().with(self.answers.clone()));
         let installation = Installation { config: Config::load(&home, &variables)?, home, variables };
@@ -145,7 +144,7 @@ impl Draft<'_> {
             adapters::verify(&*adapter).await.map_err(anyhow::Error::msg)?;
         say(format_args!("It works: {account}."));
         warnings.iter().for_each(|warning| say(format_args!("But {warning}.")));
-        Ok(Working { installation, adapter, directions })
+        Ok(VerifiedPlatform { installation, adapter, directions })
     }
 
     fn save(&self) -> Result<()> {
@@ -165,7 +164,7 @@ impl Draft<'_> {
 }
 
 /// Asks until there is an answer, unless it may be left out.
-fn insist(
+fn ask_until_answered(
     variable: &str,
     may_be_empty: bool,
     ask: impl Fn() -> Result<Option<String>>,
@@ -176,7 +175,7 @@ fn insist(
             return Ok(answer);
         }
         ensure!(
-            is_attended(),
+            is_interactive(),
             "that needs an answer. Run this in a terminal, give one answer on each line of standard input, or set {variable}"
         );
     }

@@ -10,7 +10,7 @@ use tenax_terminal::printable;
 const LONGEST_ANSWER: usize = 16 << 10;
 
 /// Returns whether a person is at the terminal, who could try again.
-pub fn is_attended() -> bool {
+pub fn is_interactive() -> bool {
     io::stdin().is_terminal()
 }
 
@@ -40,13 +40,13 @@ pub fn ask_secret(label: &str, help_message: Option<&str>) -> Result<Option<Stri
 
 /// Asks for a yes or a no. Without a terminal the answer is yes.
 pub fn confirm(question: &str, default: bool) -> Result<bool> {
-    Ok(!is_attended() || Confirm::new(question).with_default(default).prompt().map_err(explain)?)
+    Ok(!is_interactive() || Confirm::new(question).with_default(default).prompt().map_err(explain)?)
 }
 
 fn answer(label: &str, prompt: impl FnOnce(&str) -> Result<String, InquireError>) -> Result<Option<String>> {
     let label = format!("{label}:");
     let mut line = String::new();
-    if is_attended() {
+    if is_interactive() {
         line = prompt(&label).map_err(explain)?;
     } else {
         println!("{label}");

@@ -1,4 +1,4 @@
-//! Where the platform runs while the owner writes to it: in the daemon, or else in this process.
+//! The gateway that runs the platform during set-up: the daemon's, or else one in this process.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use tenax_adapter::Adapter;
+use tenax_config::Installation;
 use tenax_gateway::{Connection, Gateway, Paired, UNKNOWN_CODE};
 use tenax_http::Listener;
 use tenax_http::api::Status;
@@ -15,8 +16,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::dialogue::{ask, say};
 use crate::daemon::Daemon;
-use crate::installation::Installation;
 use crate::shutdown::GRACE;
+use crate::wiring;
 
 /// The time limit for connecting. It is long because Matrix first makes its keys and reads all its rooms.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(120);
@@ -46,8 +47,8 @@ impl Host {
 
     /// Starts a gateway with only this adapter. On a first run this asks for a model.
     async fn start(installation: &Installation, adapter: Arc<dyn Adapter>) -> Result<Self> {
-        let (tools, store) = (installation.tools()?, installation.open_store().await?);
-        let gateway = installation.gateway(store, tools, vec![adapter], Box::new(|_| None)).await?;
+        let (tools, store) = (installation.tools()?, wiring::open_store(installation).await?);
+        let gateway = wiring::gateway(installation, store, tools, vec![adapter], Box::new(|_| None)).await?;
         let (http, callbacks, stop) =
             (&installation.config.http, tenax_http::callbacks(&gateway), CancellationToken::new());
         for (address, setting) in

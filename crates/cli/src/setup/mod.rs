@@ -10,26 +10,25 @@ mod pairing;
 use anyhow::{Context, Result, anyhow};
 use clap::builder::PossibleValuesParser;
 use tenax_adapter::Guide;
+use tenax_config::{Installation, PLATFORM_GUIDES};
 
 use self::dialogue::list;
 use self::host::Host;
-use crate::config::Config;
-use crate::installation::Installation;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(Config::PLATFORMS.iter().map(|(name, _)| *name)))]
+    #[arg(ignore_case = true, value_parser = PossibleValuesParser::new(PLATFORM_GUIDES.iter().map(|(name, _)| *name)))]
     platform: String,
 }
 
 pub async fn run(installation: Installation, Arguments { platform }: Arguments) -> Result<()> {
-    let named = Config::PLATFORMS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&platform));
+    let named = PLATFORM_GUIDES.iter().find(|(name, _)| name.eq_ignore_ascii_case(&platform));
     let (platform, guide): &(_, Guide) = named.context("there is no such platform")?;
     if guide.questions.is_empty() {
         list(guide.steps);
         return Ok(());
     }
-    let working = credentials::settle(installation, platform, guide).await?;
+    let working = credentials::obtain(installation, platform, guide).await?;
     let admitted = async {
         let host = Host::find(&working.installation, working.adapter).await?;
         let admitted = pairing::admit_owner(&host, guide, working.directions).await;

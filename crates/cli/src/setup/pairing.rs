@@ -4,7 +4,7 @@
 use anyhow::{Context, Result};
 use tenax_adapter::Guide;
 
-use super::dialogue::{ask, confirm, is_attended, list, say};
+use super::dialogue::{ask, confirm, is_interactive, list, say};
 use super::host::Host;
 use crate::pair;
 
@@ -29,7 +29,7 @@ pub async fn admit_owner(host: &Host, guide: &Guide, mut directions: Vec<String>
                     pair::announce(paired);
                     return Ok(());
                 }
-                Err(error) if is_attended() => say(error),
+                Err(error) if is_interactive() => say(error),
                 Err(error) => return Err(error),
             },
             (None, Some(owner)) => {

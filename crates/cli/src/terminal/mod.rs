@@ -7,35 +7,22 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use tenax_config::Installation;
 use tenax_core::ids::ChatKey;
-use tenax_core::terms::{Folder, Terms};
 use tenax_http::api::Session;
-use tenax_terminal::{Connection, Options};
+use tenax_terminal::{Connection, Options, chat_in_folder, chat_in_workspace, terms};
 use tenax_tools::{SandboxError, Tools, ToolsError};
 use tokio::signal::unix::SignalKind;
 
 use self::in_process::InProcess;
 pub use self::remote::Remote;
 use crate::daemon::Daemon;
-use crate::installation::Installation;
 use crate::shutdown::{self, GRACE};
-
-pub const PLATFORM: &str = "terminal";
-/// The address of the chat in the default workspace. Any other is an absolute path.
-const WORKSPACE: &str = "workspace";
+use crate::wiring;
 
 pub enum Mode {
     Chat,
     Goal(String),
-}
-
-pub fn terms(chat: &ChatKey) -> Option<Terms> {
-    let folder = match (chat.platform(), chat.address()) {
-        (PLATFORM, WORKSPACE) => Folder::Workspace,
-        (PLATFORM, path) => Folder::At(path.into()),
-        _ => return None,
-    };
-    Some(Terms { is_owners: true, folder, ..Terms::default() })
 }
 
 pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
@@ -48,8 +35,14 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     tools.sandbox_warnings().iter().for_each(|warning| eprintln!("Warning: {warning}"));
     let only = chat.clone();
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
-    let gateway =
-        installation.gateway(installation.open_store().await?, tools, Vec::new(), local_chats).await?;
+    let gateway = wiring::gateway(
+        installation,
+        wiring::open_store(installation).await?,
+        tools,
+        Vec::new(),
+        local_chats,
+    )
+    .await?;
     gateway.keep_tidy(installation.config.retention);
     let ended = tokio::select! {
         ended = async { converse(installation, &InProcess::open(&gateway, chat).await?, mode).await } => ended,
@@ -59,16 +52,12 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     ended
 }
 
-pub fn chat_in_workspace() -> ChatKey {
-    ChatKey::new(PLATFORM, WORKSPACE)
-}
-
 fn chat_here(tools: &Tools) -> Result<ChatKey> {
     let here = std::env::current_dir().context("the current folder can't be used; change to another")?;
     match tools.in_folder(&here) {
         Ok(tools) => {
             let path = tools.folder().to_str().context("this folder's name is not UTF-8; work in another")?;
-            Ok(ChatKey::new(PLATFORM, path))
+            Ok(chat_in_folder(path))
         }
         Err(ToolsError::Sandbox(SandboxError::HoldsHome { .. })) => {
             eprintln!(

@@ -10,6 +10,7 @@ use futures::StreamExt;
 use futures::stream::BoxStream;
 use reqwest::StatusCode;
 use serde_json::json;
+use tenax_config::Installation;
 use tenax_core::ids::ChatKey;
 use tenax_core::outbound::{Progress, Update};
 use tenax_http::api::{ChatEvent, GoalState, Receipt, Session};
@@ -17,8 +18,7 @@ use tenax_terminal::{Connection, ConnectionError, Standing};
 use tokio::sync::{Mutex, mpsc};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::daemon::{Daemon, Refusal};
-use crate::installation::Installation;
+use crate::daemon::{ApiFailure, Daemon};
 
 const RECONNECT_EVERY: Duration = Duration::from_millis(250);
 const RECONNECTS: u32 = 240;
@@ -96,7 +96,7 @@ impl Connection for Remote {
         match daemon.post::<Receipt>(&path, json!({ "text": text })).await {
             // The chat is told of a conflict, so the terminal will show it anyway.
             Err(error)
-                if error.downcast_ref().is_none_or(|it: &Refusal| it.status != StatusCode::CONFLICT) =>
+                if error.downcast_ref().is_none_or(|it: &ApiFailure| it.status != StatusCode::CONFLICT) =>
             {
                 Err(error.into())
             }

@@ -13,6 +13,7 @@ mod dashboard_presses;
 mod dashboard_sign_in;
 mod doctor;
 mod import;
+mod import_sample;
 mod judge_eval;
 mod matrix;
 mod matrix_synapse;

@@ -6,8 +6,9 @@ use std::path::Path;
 use sqlx::migrate::Migrator;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{ConnectOptions, Connection};
+use tenax_import::fake::tree;
 
-use crate::import::sample::{Sample, tree};
+use crate::import_sample::Sample;
 use crate::site::Site;
 
 /// Each command, with words that it prints on the database of the first release.

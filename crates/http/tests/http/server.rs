@@ -1,22 +1,17 @@
-use std::net::Ipv4Addr;
-
 use eventsource_stream::{Event, Eventsource};
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
-use tenax_http::{Listener, Routes};
 use tenax_testkit::{Setup, Stage, soon};
 use tenax_tools::{Approvals, ToolsConfig};
-use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub const TOKEN: &str = "a-token-for-tests";
+pub const TOKEN: &str = Stage::TOKEN;
 
 pub struct Server {
     pub stage: Stage,
     pub url: String,
     client: reqwest::Client,
-    _stop: DropGuard,
 }
 
 /// Every tool call needs approval.
@@ -34,11 +29,8 @@ impl Server {
 
     pub async fn on(stage: Stage) -> Self {
         tenax_net::choose_cryptography();
-        let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "the test").await.unwrap();
-        let (url, stop) = (format!("http://{}", listener.address()), CancellationToken::new());
-        tokio::spawn(listener.serve(Routes::new(&stage.gateway, TOKEN.into()).all, stop.clone()));
         let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-        Self { stage, url, client, _stop: stop.drop_guard() }
+        Self { url: stage.base_url.clone(), stage, client }
     }
 
     pub async fn restart(self) -> Self {

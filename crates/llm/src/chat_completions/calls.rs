@@ -70,7 +70,7 @@ impl Calls {
         let (mut calls, mut extras) = (Vec::<ToolCall>::new(), Map::new());
         for partial in self.0.into_iter().filter(|call| call.name.is_some() || !call.arguments.is_empty()) {
             let (id, name) = (partial.id.unwrap_or_default(), partial.name.unwrap_or_default());
-            let call = completed(ToolCall { id, name, arguments: partial.arguments }, &calls, history)?;
+            let call = finalize_call(ToolCall { id, name, arguments: partial.arguments }, &calls, history)?;
             extras.extend(partial.extra_content.map(|extra| (call.id.clone(), extra)));
             calls.push(call);
         }

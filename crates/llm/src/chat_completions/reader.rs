@@ -11,7 +11,7 @@ use super::think::{ThinkFilter, after_unopened_block};
 use super::wire::{Chunk, Piece};
 use super::{REPLAY_CALLS, REPLAY_MESSAGE};
 use crate::failure::{Cause, Failure};
-use crate::format::{Draft, Reader, not_an_answer, parse_event};
+use crate::format::{Draft, Reader, parse_event, unexpected_document};
 use crate::refusal;
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Reader for Chunks<'_> {
         match serde_json::from_slice::<Chunk>(document) {
             Ok(chunk) if chunk.choices.is_some() || chunk.error.is_some() => self.chunk(chunk, draft),
             Err(error) if error.is_eof() => Err(Cause::BrokenOff.into()),
-            _ => Err(not_an_answer(document)),
+            _ => Err(unexpected_document(document)),
         }
     }
 

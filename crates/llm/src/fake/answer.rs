@@ -1,4 +1,4 @@
-//! What a script can answer.
+//! The responses that a test's script can give.
 
 use std::convert::Infallible;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 
 /// A scripted response in Chat Completions. A [`text`](Self::text) or a [`call`](Self::call) is also
 /// translated to the other formats.
-pub struct Answer(pub(super) Response, pub(super) Option<Said>);
+pub struct Answer(pub(super) Response, pub(super) Option<ScriptedReply>);
 
-pub(super) enum Said {
+pub(super) enum ScriptedReply {
     Text(String),
     Call { id: String, name: String, arguments: String },
 }
@@ -24,7 +24,7 @@ impl Answer {
     /// Streams `text` word by word.
     pub fn text(text: &str) -> Self {
         let words = text.split_inclusive(' ').map(|word| json!({"content": word}));
-        Self(Self::deltas(words, "stop").0, Some(Said::Text(text.to_owned())))
+        Self(Self::deltas(words, "stop").0, Some(ScriptedReply::Text(text.to_owned())))
     }
 
     /// Streams one tool call: its id and name, then its arguments.
@@ -36,7 +36,10 @@ impl Answer {
             json!({"index": 0, "function": {"arguments": arguments.to_string()}}),
         ];
         let streamed = Self::deltas(pieces.map(|piece| json!({"tool_calls": [piece]})), "tool_calls");
-        Self(streamed.0, Some(Said::Call { id, name: name.to_owned(), arguments: arguments.to_string() }))
+        Self(
+            streamed.0,
+            Some(ScriptedReply::Call { id, name: name.to_owned(), arguments: arguments.to_string() }),
+        )
     }
 
     /// Streams a chunk for each delta, the finish reason, and a usage of 900 tokens in and 100 out.

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use crate::client::{format_of, read_answer};
 use crate::endpoint::Endpoint;
 use crate::format::Draft;
-use crate::retry::Patience;
+use crate::retry::Timeouts;
 use crate::{ApiMode, Delta, ModelConfig};
 
 /// Reads a response `body` that arrives `chunk_bytes` at a time, as one attempt of a real call would.
@@ -25,7 +25,7 @@ pub async fn assemble(
         ..ModelConfig::default()
     };
     let endpoint = Endpoint::resolve(&config, &|_| None).map_err(|error| error.to_string())?;
-    let (format, silence) = (format_of(&endpoint), Patience::with(endpoint.provider).silence);
+    let (format, silence) = (format_of(&endpoint), Timeouts::for_provider(endpoint.provider).silence);
     let (mut reader, mut draft) = (format.reader(), Draft::new(on_delta));
     let body = BufReader::with_capacity(chunk_bytes, body);
     let read = read_answer(body, &mut *reader, &mut draft, silence, Instant::now() + silence).await;

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Value, json};
 
-use super::answer::Said;
+use super::answer::ScriptedReply;
 use super::call::{list, text};
 use super::{Answer, Call};
 
@@ -39,15 +39,15 @@ pub(super) fn read(body: &Value) -> Result<Value, &'static str> {
     Ok(json!({"model": body["model"], "messages": messages}))
 }
 
-pub(super) fn answer(said: Said, call: &Call) -> Answer {
+pub(super) fn answer(said: ScriptedReply, call: &Call) -> Answer {
     let body: Value = call.raw.parse().unwrap_or_default();
     let signature = signatures(&body).pop();
     let (block, deltas, stop_reason) = match said {
-        Said::Text(text) => {
+        ScriptedReply::Text(text) => {
             let words = text.split_inclusive(' ').map(|word| json!({"type": "text_delta", "text": word}));
             (json!({"type": "text", "text": ""}), words.collect(), "end_turn")
         }
-        Said::Call { id, name, arguments } => (
+        ScriptedReply::Call { id, name, arguments } => (
             json!({"type": "tool_use", "id": id, "name": name, "input": {}}),
             vec![json!({"type": "input_json_delta", "partial_json": arguments})],
             "tool_use",

@@ -32,7 +32,7 @@ pub use call::Call;
 
 use crate::client::Client;
 use crate::endpoint::Endpoint;
-use crate::retry::Patience;
+use crate::retry::Timeouts;
 use crate::{ConfigError, Model, ModelConfig, Provider};
 
 /// The only key that [`FakeProvider::start`] accepts.
@@ -131,13 +131,16 @@ impl FakeProvider {
 
 /// Connects like [`connect`](crate::connect), but backs off for only milliseconds and gives up after
 /// `silence`.
-pub fn connect_in_haste(config: &ModelConfig, silence: Duration) -> Result<Arc<dyn Model>, ConfigError> {
-    let patience = Patience { silence, first_backoff: Duration::from_millis(1) };
-    Ok(Arc::new(Client::new(Endpoint::resolve(config, &|_| None)?, patience)))
+pub fn connect_with_short_timeouts(
+    config: &ModelConfig,
+    silence: Duration,
+) -> Result<Arc<dyn Model>, ConfigError> {
+    let timeouts = Timeouts { silence, first_backoff: Duration::from_millis(1) };
+    Ok(Arc::new(Client::new(Endpoint::resolve(config, &|_| None)?, timeouts)))
 }
 
 /// A function that translates a scripted answer into another wire format.
-type Rewrite = fn(answer::Said, &Call) -> Answer;
+type Rewrite = fn(answer::ScriptedReply, &Call) -> Answer;
 
 async fn complete(State(shared): State<Arc<Shared>>, uri: Uri, headers: HeaderMap, raw: String) -> Response {
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());

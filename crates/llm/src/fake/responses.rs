@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::answer::Said;
+use super::answer::ScriptedReply;
 use super::call::{list, text};
 use super::{Answer, Call};
 
@@ -37,17 +37,17 @@ pub(super) fn read(body: &Value) -> Result<Value, &'static str> {
     Ok(json!({"model": body["model"], "messages": messages}))
 }
 
-pub(super) fn answer(said: Said, call: &Call) -> Answer {
+pub(super) fn answer(said: ScriptedReply, call: &Call) -> Answer {
     let encrypted = call.raw.contains("reasoning.encrypted_content").then_some(ENCRYPTED);
     let reasoning = json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": encrypted});
     let (deltas, item) = match said {
-        Said::Text(text) => (
+        ScriptedReply::Text(text) => (
             text.split_inclusive(' ')
                 .map(|word| json!({"type": "response.output_text.delta", "delta": word}))
                 .collect(),
             json!({"type": "message", "role": "assistant", "phase": "final_answer", "content": [{"type": "output_text", "text": text}]}),
         ),
-        Said::Call { id, name, arguments } => (
+        ScriptedReply::Call { id, name, arguments } => (
             vec![json!({"type": "response.function_call_arguments.delta", "delta": arguments})],
             json!({"type": "function_call", "id": "fc_1", "call_id": id, "name": name, "arguments": arguments}),
         ),

@@ -10,7 +10,7 @@ use tenax_core::usage::Usage;
 
 use super::{call_block, text_block};
 use crate::failure::{Cause, Failure};
-use crate::format::{Draft, Reader, completed, parse_event, text_of};
+use crate::format::{Draft, Reader, finalize_call, parse_event, text_of};
 use crate::{billing, refusal};
 
 #[derive(Default)]
@@ -81,7 +81,7 @@ impl Reader for Blocks<'_> {
             match text_of(&block["type"]) {
                 "text" => kept.extend(text_block(text_of(&block["text"]))),
                 "tool_use" => {
-                    let call = completed(call_in(&block), &calls, history)?;
+                    let call = finalize_call(call_in(&block), &calls, history)?;
                     kept.push(call_block(&call));
                     calls.push(call);
                 }

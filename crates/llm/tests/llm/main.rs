@@ -22,7 +22,7 @@ use futures::stream;
 use serde_json::{Value, json};
 use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::{Message, Reply};
-use tenax_llm::fake::{Answer, FakeProvider, connect_in_haste};
+use tenax_llm::fake::{Answer, FakeProvider, connect_with_short_timeouts};
 use tenax_llm::{Completion, Delta, Model, ModelConfig, ModelError, Provider, Request};
 
 type Outcome = Result<Completion, ModelError>;
@@ -39,7 +39,7 @@ async fn in_turn<const N: usize>(answers: [Answer; N]) -> FakeProvider {
 }
 
 fn connect(config: &ModelConfig) -> Arc<dyn Model> {
-    connect_in_haste(config, Duration::from_secs(60)).unwrap()
+    connect_with_short_timeouts(config, Duration::from_secs(60)).unwrap()
 }
 
 /// A client that takes `fake` for `provider`.

@@ -154,7 +154,7 @@ async fn silence_times_out_however_the_connection_is_kept_alive() {
         FakeProvider::start(move |_| beating(": PROCESSING\n\n".into())).await,
         FakeProvider::start(move |_| beating(event(json!({"content": ""}), None))).await,
     ] {
-        let model = connect_in_haste(&fake.config("m"), Duration::from_millis(100)).unwrap();
+        let model = connect_with_short_timeouts(&fake.config("m"), Duration::from_millis(100)).unwrap();
         let error = watch(&*model, &[user("hi")]).await.0.unwrap_err();
         assert!(error.message.contains("sent nothing for 0.1s"), "{error}");
     }

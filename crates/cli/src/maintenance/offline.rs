@@ -1,0 +1,87 @@
+//! The daemon's API while no daemon runs, so that a command is written once for both cases.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use secrecy::SecretString;
+use tenax_config::{Installation, new_token};
+use tenax_http::{Listener, Routes};
+use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
+use tenax_store::Store;
+use tenax_tools::{Tools, ToolsConfig};
+use tokio_util::sync::CancellationToken;
+
+use crate::daemon::Daemon;
+use crate::models::Models;
+use crate::wiring;
+
+/// The kind of access that a command needs to the home.
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// Runs `work` on the daemon's API.
+///
+/// Without a daemon, the API is that of a gateway that serves no chat and is never started.
+pub async fn with_daemon(
+    installation: &Installation,
+    access: Access,
+    work: impl AsyncFnOnce(&Daemon) -> Result<()>,
+) -> Result<()> {
+    if let Some(daemon) = Daemon::find(installation).await? {
+        return work(&daemon).await;
+    }
+    let token = SecretString::from(new_token());
+    let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "http.listen").await?;
+    let daemon = Daemon::at(format!("http://{}", listener.address()).parse()?, token.clone()).await?;
+    // Tools make their folders at once, so a command that only reads has them made elsewhere.
+    let scratch;
+    let (tools, store) = match access {
+        Access::Read => {
+            scratch = tempfile::tempdir()?;
+            let tools = Tools::new(&ToolsConfig::default(), scratch.path())?;
+            (tools, Store::open_read_only(&installation.database()?).await?)
+        }
+        Access::Write => {
+            installation.home.create()?;
+            (installation.tools()?, wiring::open_store(installation).await?)
+        }
+    };
+    let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel) };
+    let gateway = wiring::gateway_with(installation, models, store, tools, Vec::new(), Box::new(|_| None))?;
+    tokio::spawn(listener.serve(Routes::new(&gateway, token).all, CancellationToken::new()));
+    let worked = work(&daemon).await;
+    gateway.stop(Duration::ZERO).await;
+    worked
+}
+
+/// A model that refuses every call, so that no provider's key is needed.
+struct NoModel;
+
+#[async_trait]
+impl Model for NoModel {
+    fn name(&self) -> &str {
+        "none"
+    }
+
+    fn context_length(&self) -> Option<u64> {
+        None
+    }
+
+    fn is_priced(&self) -> bool {
+        false
+    }
+
+    fn sibling(&self, _name: &str) -> Arc<dyn Model> {
+        Arc::new(Self)
+    }
+
+    async fn complete(&self, _: Request<'_>, _: &(dyn Fn(Delta) + Sync)) -> Result<Completion, ModelError> {
+        Err(ModelError { message: "no daemon is running".into(), usage: None, trouble: Trouble::Down })
+    }
+}

@@ -1,0 +1,99 @@
+//! Making a gateway and its parts from the settings.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use tenax_adapter::Adapter;
+use tenax_config::{Config, Installation};
+use tenax_gateway::{Clock, Gateway, LocalChats, Parts, Settings};
+use tenax_llm::{Model, Transcriber};
+use tenax_store::Store;
+use tenax_tools::Tools;
+
+use crate::first_run;
+use crate::models::Models;
+
+pub async fn open_store(installation: &Installation) -> Result<Store> {
+    Ok(Store::open_at(&installation.database()?).await?)
+}
+
+/// Returns the agent's model and the judge's. On a first run this asks for a model.
+pub async fn models(installation: &Installation) -> Result<Models> {
+    let models = first_run::models(&installation.home, &installation.config, &installation.variables).await?;
+    ensure_priced(installation, [&models.main, &models.judge])?;
+    Ok(models)
+}
+
+/// Fails if `goals.max_cost` is set and one of the models has no known price.
+pub fn ensure_priced<'a>(
+    installation: &Installation,
+    models: impl IntoIterator<Item = &'a Arc<dyn Model>>,
+) -> Result<()> {
+    match models.into_iter().find(|model| !model.is_priced()) {
+        Some(unpriced) if installation.config.goals.max_cost.is_some() => bail!(
+            "goals.max_cost can't be kept, because the price of {} is not known; give it a `price` in the \
+                 config, or use goals.max_tokens instead",
+            unpriced.name()
+        ),
+        _ => Ok(()),
+    }
+}
+
+pub async fn gateway(
+    installation: &Installation,
+    store: Store,
+    tools: Tools,
+    adapters: Vec<Arc<dyn Adapter>>,
+    local_chats: LocalChats,
+) -> Result<Gateway> {
+    gateway_with(installation, models(installation).await?, store, tools, adapters, local_chats)
+}
+
+pub fn gateway_with(
+    installation: &Installation,
+    Models { main: model, judge }: Models,
+    store: Store,
+    tools: Tools,
+    adapters: Vec<Arc<dyn Adapter>>,
+    local_chats: LocalChats,
+) -> Result<Gateway> {
+    let transcriber = Transcriber::of(&installation.config.auxiliary.transcription, &|name| {
+        installation.variables.get(name)
+    })
+    .with_context(|| format!("{} (auxiliary.transcription)", installation.home.config_file().display()))?;
+    let (settings, clock) = (settings(&installation.config), Clock::default());
+    Ok(Gateway::new(Parts {
+        store,
+        model,
+        judge,
+        transcriber,
+        tools,
+        adapters,
+        local_chats,
+        settings,
+        clock,
+    }))
+}
+
+fn settings(config: &Config) -> Settings {
+    Settings {
+        budget: config.budget(),
+        judge_timeout: config.goals.judge_timeout,
+        max_steps: config.agent.max_steps.get(),
+        max_concurrent_turns: config.agent.max_concurrent_turns.get(),
+        timezone: config.effective_timezone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::TimeZone;
+
+    use super::*;
+
+    #[test]
+    fn the_gateways_tests_run_with_the_defaults_that_users_have() {
+        let config = Config { timezone: Some(TimeZone::UTC), ..Config::default() };
+        assert_eq!(settings(&config), Settings::default());
+    }
+}

@@ -1,0 +1,29 @@
+//! The keys of the terminal's chats. A chat's address is the folder that it works in.
+
+use std::fmt::Display;
+
+use tenax_core::ids::ChatKey;
+use tenax_core::terms::{Folder, Terms};
+
+const PLATFORM: &str = "terminal";
+/// The address of the chat in the default workspace. Any other address is an absolute path.
+const WORKSPACE: &str = "workspace";
+
+pub fn chat_in_workspace() -> ChatKey {
+    ChatKey::new(PLATFORM, WORKSPACE)
+}
+
+/// Returns the chat that works in the folder at an absolute path.
+pub fn chat_in_folder(path: impl Display) -> ChatKey {
+    ChatKey::new(PLATFORM, path)
+}
+
+/// Returns the terms of a terminal's chat, or `None` for any other chat.
+pub fn terms(chat: &ChatKey) -> Option<Terms> {
+    let folder = match (chat.platform(), chat.address()) {
+        (PLATFORM, WORKSPACE) => Folder::Workspace,
+        (PLATFORM, path) => Folder::At(path.into()),
+        _ => return None,
+    };
+    Some(Terms { is_owners: true, folder, ..Terms::default() })
+}
