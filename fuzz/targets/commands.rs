@@ -18,21 +18,19 @@ fuzz_target!(|text: &str| {
             let now = jiff::Timestamp::default();
             assert!(request.beginning(now).until > now);
         }
-        Some(Command::Unreadable(answer)) => assert!(answer.chars().count() < 300, "{answer}"),
+        Some(Command::Unreadable(answer)) => assert!(answer.len() < 600 + 5 * text.len(), "{answer}"),
         _ => {}
     }
     check_quoted_field(text);
 });
 
 fn check_brief(typed: &str, brief: &Brief) {
-    let closing_lines = typed.to_lowercase().matches("check").count();
-    assert!(!brief.text.is_empty() && brief.checks.len() <= closing_lines.min(50));
-    for check in &brief.checks {
-        assert!(typed.contains(check) && !check.trim().is_empty() && !check.contains('\n'), "{check:?}");
+    assert!(!brief.text.is_empty() && brief.checks.len() <= 50);
+    assert!(brief.checks.iter().all(|check| !check.trim().is_empty()));
+    // One more label gives one more check, or a refusal.
+    if let Some(Command::Goal(GoalCommand::Set(longer))) = Command::parse(&format!("{typed}\ncheck: true")) {
+        assert_eq!(longer.checks.last().map(String::as_str), Some("true"));
     }
-    let longer = Command::parse(&format!("{typed}\ncheck: true"));
-    let expected = Brief { checks: [&brief.checks[..], &["true".into()]].concat(), ..brief.clone() };
-    assert!(brief.checks.len() == 50 || longer == Some(Command::Goal(GoalCommand::Set(expected))));
 }
 
 /// Whatever stands between quotes is the value.

@@ -102,13 +102,13 @@ function brief(fields) {
   const typed = (name) => String(fields.get(name)).trim();
   const budget = [
     typed("turns") && `${typed("turns")} turns`,
-    typed("tokens") && `${typed("tokens")} tokens`,
+    typed("tokens") && `${typed("tokens").replace(/\s*tokens?$/i, "")} tokens`,
     typed("dollars") && `$${typed("dollars")}`,
     typed("time"),
   ];
   return {
     text: typed("text"),
-    checks: typed("checks").split("\n").map((line) => line.trim()).filter(Boolean),
+    checks: typed("checks").split("\n").map((line) => line.trim()).filter((line) => !/^(```\w*)?$/.test(line)),
     budget: budget.filter(Boolean).join(", ") || null,
   };
 }

@@ -1,13 +1,15 @@
 //! The one registry of commands. It feeds the parser, `/help` and the platforms' menus.
 
 mod brief;
+mod control_word;
 
 use crate::budget::BudgetChange;
 use crate::goal::List;
 use crate::inbound::Choice;
 use crate::text::nearest;
 use crate::wait::WaitRequest;
-pub use brief::Brief;
+pub use brief::{BadBrief, BadCheck, Brief};
+use control_word::Meaning;
 
 /// A command as menus and `/help` list it.
 #[derive(Debug)]
@@ -27,7 +29,7 @@ pub const COMMANDS: &[Spec] = &[
         name: "goal",
         arguments: "[text | status | pause | resume | clear | log]",
         summary: "Set a goal that the agent works on until it is met",
-        read: |argument| Some(GoalCommand::read(argument).map_or_else(Command::Unreadable, Command::Goal)),
+        read: |argument| Some(read_goal(argument)),
     },
     Spec {
         name: "subgoal",
@@ -40,7 +42,10 @@ pub const COMMANDS: &[Spec] = &[
         arguments: "[command | remove N | clear]",
         summary: "Add, list or remove commands that must succeed before the goal is done",
         read: |argument| match ListEdit::read(argument) {
-            ListEdit::Add(typed) => Some(Command::Edit(List::Checks, ListEdit::Add(brief::check(&typed)?))),
+            ListEdit::Add(typed) => Some(match brief::read_check(&typed) {
+                Ok(command) => Command::Edit(List::Checks, ListEdit::Add(command)),
+                Err(fault) => Command::Unreadable(format!("No check was added. {fault}")),
+            }),
             edit => Some(Command::Edit(List::Checks, edit)),
         },
     },
@@ -204,16 +209,32 @@ pub enum GoalCommand {
     Log,
 }
 
-impl GoalCommand {
-    fn read(argument: &str) -> Result<Self, String> {
-        Ok(match argument.to_lowercase().as_str() {
-            "" | "status" => Self::Status,
-            "pause" => Self::Pause,
-            "resume" => Self::Resume,
-            "clear" => Self::Clear,
-            "log" => Self::Log,
-            _ => Self::Set(Brief::read(argument).map_err(|fault| format!("No goal was set. {fault}"))?),
-        })
+const GOAL_HELP: &str = "/goal <text> sets a goal, and the agent works until it is met. For example:\n\n\
+    /goal Get the tests green\ncheck: cargo test\nbudget: 40 turns, $5\n\n\
+    /goal status, pause, resume, clear and log control it, and /stop ends the work at once.";
+
+/// Reads the argument of `/goal`.
+fn read_goal(argument: &str) -> Command {
+    let meaning = if argument.is_empty() { Some(Meaning::Status) } else { control_word::read(argument) };
+    match meaning {
+        Some(Meaning::Status) => Command::Goal(GoalCommand::Status),
+        Some(Meaning::Pause) => Command::Goal(GoalCommand::Pause),
+        Some(Meaning::Resume) => Command::Goal(GoalCommand::Resume),
+        Some(Meaning::Clear) => Command::Goal(GoalCommand::Clear),
+        Some(Meaning::Log) => Command::Goal(GoalCommand::Log),
+        Some(Meaning::Stop) => Command::Stop,
+        Some(Meaning::Help) => Command::unreadable(GOAL_HELP),
+        Some(Meaning::End) => Command::unreadable(
+            "Nothing was changed. /stop ends the work at once, /goal pause lets the turn finish first, and \
+             /goal clear drops the goal.",
+        ),
+        Some(Meaning::Slip(command)) => {
+            Command::Unreadable(format!("Nothing was changed. Did you mean {command}?"))
+        }
+        None => match Brief::read(argument) {
+            Ok(brief) => Command::Goal(GoalCommand::Set(brief)),
+            Err(fault) => Command::Unreadable(format!("No goal was set. {fault}")),
+        },
     }
 }
 
@@ -313,7 +334,7 @@ mod tests {
 
     #[test]
     fn a_command_from_a_file_with_a_bom_and_crlf_is_the_same() {
-        let expected = Command::Edit(List::Checks, ListEdit::Add("cd app\nmake".into()));
+        let expected = Command::Edit(List::Checks, ListEdit::Add("cd app && make".into()));
         assert_eq!(Command::parse("\u{feff}/check cd app\r\nmake\r\n"), Some(expected));
     }
 

@@ -62,6 +62,7 @@ struct Once {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewGoal {
+    /// What is to be done. Its `check:` and `budget:` labels count, as they do in a chat.
     #[schema(min_length = 1)]
     text: String,
     /// Commands that must succeed before it counts as achieved.
@@ -131,7 +132,8 @@ pub(super) async fn set_goal(
     Body(NewGoal { text, checks, budget }): Body<NewGoal>,
 ) -> Result<Json<Receipt>> {
     within_limit(text.len() + checks.iter().map(String::len).sum::<usize>())?;
-    let brief = Brief::new(&text, checks, budget.as_deref()).map_err(ActError::Refused)?;
+    let brief = Brief::from_form(&text, &checks, budget.as_deref());
+    let brief = brief.map_err(|fault| ActError::Refused(fault.to_string()))?;
     command(&gateway, path, Command::Goal(GoalCommand::Set(brief))).await
 }
 

@@ -32,10 +32,10 @@ async fn a_goal_is_set_controlled_and_read_back() {
     let server = Server::start().await;
     let (stage, session) = (&server.stage, new_session(&server).await);
     let mut changes = Events::open(server.request(Method::GET, "/api/events")).await;
-    let goal = json!({"text": "Write a list:\ncheck: the oil", "checks": ["true"], "budget": "5 turns, $1"});
+    let goal = json!({"text": "/goal Write a list\ncheck: ls\nbudget: $1", "checks": ["`true`"], "budget": "5 turns"});
     let set = || server.request(Method::PUT, &format!("{session}/goal")).json(&goal);
     let shown = expect(200, set()).await["session"]["goal"].take();
-    assert_eq!((&shown["text"], &shown["checks"]), (&goal["text"], &goal["checks"]));
+    assert_eq!((&shown["text"], &shown["checks"]), (&json!("Write a list"), &json!(["ls", "true"])));
     assert_eq!(shown["budget"], json!({"turns": 5, "tokens": null, "dollars": 1.0, "seconds": null}));
     refused(409, "/stop", set()).await;
 

@@ -112,7 +112,7 @@ async fn markup_from_a_user_a_model_or_a_tool_stays_text_on_every_page() {
     let server = Server::on(Stage::start(wary()).await).await;
     let (stage, mut changes) = (&server.stage, changes(&server).await);
     let (markup, name) = (r#""'><blink>"#, "%22%27%3E%3Cblink%3E");
-    server.say(&format!("api:{name}"), &format!("/goal {markup}\ncheck: {markup}")).await;
+    server.say(&format!("api:{name}"), &format!("/goal {markup}\ncheck: `{markup}`")).await;
     stage.agent.next().await.say_and_call(markup, markup, json!({ markup: markup }));
     stage.play_turn(markup, true, markup).await;
     stage.agent.next().await.run(markup);

@@ -7,6 +7,9 @@ use tenax_core::inbound::{MAX_MESSAGE_BYTES, Order};
 use crate::refusal::Refusal;
 use crate::template::{Context, Missing, Rendered, Template};
 
+const TEMPLATE_IN_LABEL: &str = "a `check:` or `budget:` line has template syntax, which would let a payload \
+                                 choose what runs or what it costs; write the line out";
+
 pub(crate) struct Prompt {
     text: Template,
     /// The goal, for a route that sets one. Each delivery gives it its text.
@@ -15,20 +18,22 @@ pub(crate) struct Prompt {
 
 impl Prompt {
     pub fn read(source: &str) -> Result<Self, String> {
-        let (text, goal) = match Command::parse(source) {
+        let command = Command::parse(source);
+        if command.is_some() {
+            labels_are_fixed(source)?;
+        }
+        let (text, goal) = match command {
             None => (source.to_owned(), None),
-            Some(_) if options(source).any(has_template_syntax) => {
-                return Err("a `check:` or `budget:` line has template syntax, which would let a payload \
-                            choose what runs or what it costs; write the line out"
-                    .into());
-            }
-            Some(Command::Goal(GoalCommand::Set(brief))) if options(&brief.text).next().is_some() => {
-                return Err("`check:` and `budget:` lines count only at the very end of `prompt`, outside \
-                            every {% … %} block; move them there"
-                    .into());
+            Some(Command::Goal(GoalCommand::Set(brief)))
+                if brief.checks.iter().any(|it| has_template_syntax(it)) =>
+            {
+                return Err(TEMPLATE_IN_LABEL.into());
             }
             Some(Command::Goal(GoalCommand::Set(mut brief))) => {
                 (std::mem::take(&mut brief.text), Some(brief))
+            }
+            Some(Command::Unreadable(fault)) if has_template_syntax(&fault) => {
+                return Err(format!("{TEMPLATE_IN_LABEL}. {fault}"));
             }
             Some(Command::Unreadable(fault)) => return Err(format!("`prompt` can't be read: {fault}")),
             Some(_) => {
@@ -57,13 +62,21 @@ impl Prompt {
     }
 }
 
-/// Returns the lines that are meant as a check or a budget, even behind a `{% … %}` tag.
-fn options(source: &str) -> impl Iterator<Item = &str> {
-    let is_option = |part: &str| {
-        let label = part.split_once(':').map(|(label, _)| label.trim().to_lowercase());
-        matches!(label.as_deref(), Some("check" | "budget"))
-    };
-    source.lines().filter(move |line| line.split("%}").any(is_option))
+/// Refuses a label that a template's block surrounds. It would count whatever the block decides.
+fn labels_are_fixed(source: &str) -> Result<(), String> {
+    let mut above = String::new();
+    for line in source.lines() {
+        if line.split("%}").any(Brief::has_label) {
+            let is_in_block = |text: &str| Template::new("prompt", text, Missing::Omit).is_err();
+            if line.contains("{%") || line.contains("{#") {
+                return Err(TEMPLATE_IN_LABEL.into());
+            } else if is_in_block(&above) && !is_in_block(source) {
+                return Err("a `check:` or `budget:` line is inside a {% … %} block; move it outside".into());
+            }
+        }
+        above.extend([line, "\n"]);
+    }
+    Ok(())
 }
 
 fn has_template_syntax(line: &str) -> bool {

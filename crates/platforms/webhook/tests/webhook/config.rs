@@ -33,7 +33,7 @@ fn a_route_that_can_not_work_is_named_with_its_cure() {
         (json!({ "prompt": "/goal Go\ncheck: make {{ target }}", "tools": ["shell"] }), "template syntax"),
         (json!({ "prompt": "/goal Go\nbudget: {{ n }} turns" }), "template syntax"),
         (json!({ "prompt": "/goal Go\n{% if a %}check: make{% endif %}" }), "template syntax"),
-        (json!({ "prompt": "/goal Go\n{% if a %}\ncheck: make\n{% endif %}" }), "at the very end"),
+        (json!({ "prompt": "/goal Go\n{% if a %}\ncheck: make\n{% endif %}" }), "move it outside"),
     ] {
         let error = load(json!({ "hook": route(keys) })).unwrap_err();
         assert!(error.starts_with("platforms.webhook.routes.hook: ") && error.contains(words), "{error}");

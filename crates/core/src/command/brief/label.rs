@@ -1,0 +1,99 @@
+//! Finding `check:` and `budget:` labels in a line.
+
+use super::check;
+use crate::text::headline;
+
+const NAMES: [(&str, Name); 3] = [("check", Name::Check), ("checks", Name::Check), ("budget", Name::Budget)];
+const EMPHASIS: [char; 2] = ['*', '_'];
+const CLAUSE_ENDS: [char; 10] = ['.', '!', '?', ';', ',', '。', '！', '？', '；', '，'];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Name {
+    Check,
+    Budget,
+}
+
+/// A label's name and colon, with the parts of the line on either side.
+pub(super) struct Label<'a> {
+    pub name: Name,
+    pub before: &'a str,
+    pub after: &'a str,
+    /// The line from the label on, as it was typed.
+    pub typed: &'a str,
+}
+
+impl Label<'_> {
+    /// Returns whether only a bullet or a number comes before it. A quotation is somebody else's words.
+    pub fn starts_line(&self) -> bool {
+        !self.before.contains(|c: char| c.is_alphabetic() || matches!(c, '>' | '`'))
+    }
+
+    pub fn starts_clause(&self) -> bool {
+        self.before.trim_end().ends_with(CLAUSE_ENDS)
+    }
+
+    /// Returns the label's beginning, to name it in a refusal.
+    pub fn excerpt(&self) -> String {
+        headline(self.typed, 60)
+    }
+
+    /// Returns whether it is the word "budget" with no amount after it, as in "cut the budget: travel first".
+    fn lacks_amount(&self) -> bool {
+        let value = self.after.trim_start_matches(|c: char| c.is_whitespace() || c == '`');
+        self.name == Name::Budget && value.starts_with(char::is_alphabetic) && !value.starts_with("US")
+    }
+}
+
+/// Finds the first label in a line of prose. One inside inline code is text, unless that code opens the line.
+pub(super) fn in_text(line: &str) -> Option<Label<'_>> {
+    let is_run_start = |&(at, _): &(usize, &str)| !line[..at].ends_with('`');
+    let backticks: Vec<_> = line.match_indices('`').filter(is_run_start).map(|(at, _)| at).collect();
+    let is_in_code = |label: &Label| {
+        let earlier = backticks.partition_point(|&at| at < label.before.len());
+        backticks.len().is_multiple_of(2) && earlier % 2 == 1 && label.before.contains(char::is_alphabetic)
+    };
+    all(line).find(|label| {
+        !is_in_code(label) && (!label.lacks_amount() || label.starts_clause() || label.starts_line())
+    })
+}
+
+/// Finds the first label after a command. It must be a word of its own and outside quotes, which
+/// `npm run check:types` and `grep "check: "` are not.
+pub(super) fn in_command(line: &str) -> Option<Label<'_>> {
+    let mut unquoted = check::unquoted(line).map(|(at, _)| at).peekable();
+    all(line).find(|label| {
+        while unquoted.next_if(|&at| at < label.before.len()).is_some() {}
+        let is_word = label.before.ends_with(char::is_whitespace)
+            && !label.after.starts_with(|c: char| c.is_ascii_alphabetic())
+            && !label.lacks_amount();
+        unquoted.peek() == Some(&label.before.len()) && (is_word || label.starts_clause())
+    })
+}
+
+fn all(line: &str) -> impl Iterator<Item = Label<'_>> {
+    line.match_indices([':', '：']).filter_map(|(at, colon)| ending_at(line, at, &line[at + colon.len()..]))
+}
+
+/// Reads the label whose colon is at `colon`, if the word before it is a label's name.
+fn ending_at<'a>(line: &'a str, colon: usize, after: &'a str) -> Option<Label<'a>> {
+    let head = line[..colon].trim_end_matches(|c: char| c.is_whitespace() || EMPHASIS.contains(&c));
+    let (marked, name) = NAMES.into_iter().find_map(|(word, name)| {
+        let (marked, last) = head.split_at_checked(head.len().checked_sub(word.len())?)?;
+        last.eq_ignore_ascii_case(word).then_some((marked, name))
+    })?;
+    let before = marked.trim_end_matches(EMPHASIS);
+    let is_part_of_word =
+        before.strip_suffix('-').unwrap_or(before).ends_with(|c: char| c.is_ascii_alphanumeric());
+    if is_part_of_word || after.starts_with(':') {
+        return None;
+    }
+    // Bold may end before the colon, after it, or at the end of the line.
+    let emphasis = &marked[before.len()..];
+    let after = match line[head.len()..colon].contains(EMPHASIS) {
+        true => after,
+        false => {
+            after.strip_prefix(emphasis).or_else(|| after.trim_end().strip_suffix(emphasis)).unwrap_or(after)
+        }
+    };
+    Some(Label { name, before, after, typed: &line[before.len()..] })
+}
