@@ -4,8 +4,10 @@ use tenax_core::text::{headline, tail};
 use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::Message;
 use tenax_llm::{Completion, Model, ModelError, Request, Trouble};
+use tracing::Instrument;
 
 use crate::fence::fenced;
+use crate::spans;
 
 const BYTES_PER_TOKEN: u64 = 4;
 const IMAGE_TOKENS: usize = 1600;
@@ -16,7 +18,7 @@ const SHORTEST_TRANSCRIPT: usize = 2000;
 const CALL_CHARS: usize = 600;
 const RESULT_BYTES: usize = 1500;
 
-/// Whether a conversation, with the tools that go with every request, is due for compaction.
+/// Returns whether a conversation, with the tools that go with every request, is due for compaction.
 pub(crate) fn is_full(history: &[Message], tools: &[&ToolSpec], window: u64) -> bool {
     let counted = history.iter().enumerate().rev().find_map(|(position, message)| match message {
         Message::Assistant(reply) => {
@@ -32,7 +34,7 @@ pub(crate) fn is_full(history: &[Message], tools: &[&ToolSpec], window: u64) -> 
     can_shrink(history) && counted.unwrap_or(0).max(estimated()) >= window / 100 * FULL_AT_PERCENT
 }
 
-/// What a compaction leaves has no reply in it, so one never follows another.
+/// Returns whether a summary could shorten `history`. A summary has no reply in it, so one never follows another.
 pub fn can_shrink(history: &[Message]) -> bool {
     history.iter().any(|message| matches!(message, Message::Assistant(_)))
 }
@@ -48,7 +50,8 @@ fn estimate(messages: &[Message]) -> u64 {
     messages.iter().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN
 }
 
-/// If the model can't read it all, the middle is left out: the start has the earlier summary.
+/// Asks the model for a summary. If it can't read all of `history` the middle is left out, since the
+/// start has the earlier summary.
 pub async fn summarise(model: &dyn Model, history: &[Message]) -> Result<Completion, ModelError> {
     let transcript: String = history.iter().map(retell).collect();
     let window = model
@@ -64,6 +67,7 @@ pub async fn summarise(model: &dyn Model, history: &[Message]) -> Result<Complet
         ];
         match model
             .complete(Request { messages: &messages, tools: &[], max_output_tokens: None }, &|_| {})
+            .instrument(spans::model_call(model, "compaction"))
             .await
         {
             Err(error) if error.trouble == Trouble::Overflow && room > SHORTEST_TRANSCRIPT => room /= 2,
@@ -72,7 +76,7 @@ pub async fn summarise(model: &dyn Model, history: &[Message]) -> Result<Complet
     }
 }
 
-/// Indented, so that no text can pass for another speaker's.
+/// Writes a message for the transcript. It is indented, so that no text can pass for another speaker's.
 fn retell(message: &Message) -> String {
     let part = |speaker: &str, text: &str| format!("{speaker}:\n  {}\n", text.replace('\n', "\n  "));
     match message {

@@ -4,14 +4,14 @@ use tenax_core::text::{headline, tail};
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::Message;
 
-/// More than fill a digest, even if every result is short.
+/// The number of messages to read. It is more than fill a digest, even if every result is short.
 pub const MESSAGES: u64 = 200;
 const DIGEST_BYTES: usize = 8 * 1024;
 const CALL_CHARS: usize = 400;
-/// A command's exit status is the last line of its result.
+/// How much of a result's end is shown. A command's exit status is its last line.
 const RESULT_BYTES: usize = 1200;
 
-/// Each call and the end of its result, newest first, for as many as fit.
+/// Lists each call and the end of its result, newest first, for as many as fit.
 pub fn digest(history: &[Message]) -> String {
     let mut digest = String::new();
     let mut entries = answered_calls(history).into_iter().rev().map(|(call, result)| entry(call, result));
@@ -36,7 +36,7 @@ fn answered_calls(history: &[Message]) -> Vec<(&ToolCall, &str)> {
     answered
 }
 
-/// The result is indented, so that no output can pass for another call.
+/// Writes one call. Its result is indented, so that no output can pass for another call.
 fn entry(call: &ToolCall, result: &str) -> String {
     let end = tail(result, RESULT_BYTES);
     let cut = if end.len() < result.len() { "…" } else { "" };

@@ -3,18 +3,17 @@
 use std::time::Duration;
 
 use tenax_core::duration;
-use tenax_core::goal::{Criteria, Finding, Verdict, numbered};
+use tenax_core::goal::{Criteria, Finding, JUDGED_REPLY_BYTES, Verdict, numbered};
 use tenax_core::text::{headline, tail};
 use tenax_core::transcript::Message;
 use tenax_core::usage::Usage;
 use tenax_llm::{Model, Request, StandIn};
+use tracing::Instrument;
 
 use crate::fence::fenced;
-use crate::verdict;
+use crate::{spans, verdict};
 
-/// How much of a reply the judge reads: the end, where an agent sums up.
-pub const REPLY_BYTES: usize = 4096;
-/// A verdict needs some fifty. The rest is room for a reasoning model to think.
+/// The cap on the judge's output. A verdict needs some fifty tokens, and the rest is room for a reasoning model to think.
 const MAX_OUTPUT_TOKENS: u32 = 4096;
 
 /// All that the judge is shown.
@@ -37,7 +36,7 @@ pub struct Judgement {
     pub stand_in: Option<StandIn>,
 }
 
-/// Fails open: an error, a time-out or an unreadable answer is a verdict to continue, whose reason
+/// Asks the judge, and fails open. An error, a time-out or an unreadable answer is a verdict to continue, whose reason
 /// says so. The goal's budget is the backstop.
 pub async fn judge(model: &dyn Model, case: &Case, timeout: Duration) -> Judgement {
     let messages = [
@@ -45,20 +44,24 @@ pub async fn judge(model: &dyn Model, case: &Case, timeout: Duration) -> Judgeme
         Message::User { text: case.present() },
     ];
     let request = Request { messages: &messages, tools: &[], max_output_tokens: Some(MAX_OUTPUT_TOKENS) };
-    let (verdict, usage, stand_in) =
-        match tokio::time::timeout(timeout, model.complete(request, &|_| {})).await {
-            Ok(Ok(completion)) => {
-                let answer = &completion.reply.text;
-                let unreadable = || format!("its answer held no verdict: \"{}\"", headline(answer, 80));
-                (verdict::read(answer).ok_or_else(unreadable), Some(completion.usage), completion.stand_in)
-            }
-            Ok(Err(error)) => (Err(error.message), error.usage, None),
-            Err(_) => (
-                Err(format!("it did not answer within {} (goals.judge_timeout)", duration::show(timeout))),
-                None,
-                None,
-            ),
-        };
+    let (verdict, usage, stand_in) = match tokio::time::timeout(
+        timeout,
+        model.complete(request, &|_| {}).instrument(spans::model_call(model, "judge")),
+    )
+    .await
+    {
+        Ok(Ok(completion)) => {
+            let answer = &completion.reply.text;
+            let unreadable = || format!("its answer held no verdict: \"{}\"", headline(answer, 80));
+            (verdict::read(answer).ok_or_else(unreadable), Some(completion.usage), completion.stand_in)
+        }
+        Ok(Err(error)) => (Err(error.message), error.usage, None),
+        Err(_) => (
+            Err(format!("it did not answer within {} (goals.judge_timeout)", duration::show(timeout))),
+            None,
+            None,
+        ),
+    };
     let fail_open = |why| Verdict {
         finding: Finding::Continue,
         reason: format!("The judge failed: {why}"),
@@ -78,7 +81,7 @@ impl Case {
             ("subgoals", &numbered(&self.criteria.subgoals)),
             ("last_verdict", self.last_reason.as_deref().unwrap_or_default()),
             ("evidence", evidence),
-            ("reply", tail(&self.reply, REPLY_BYTES)),
+            ("reply", tail(&self.reply, JUDGED_REPLY_BYTES)),
         ];
         let filled = sections.into_iter().filter(|(_, content)| !content.is_empty());
         let shown: String = filled.map(|(tag, content)| fenced(tag, content) + "\n\n").collect();

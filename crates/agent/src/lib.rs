@@ -10,9 +10,10 @@ pub mod evidence;
 mod fence;
 mod judge;
 pub mod prompt;
+mod spans;
 mod turn;
 mod verdict;
 
 pub use briefing::Briefing;
-pub use judge::{Case, Judgement, REPLY_BYTES, judge};
-pub use turn::{Agent, Clearance, Ending, Journal};
+pub use judge::{Case, Judgement, judge};
+pub use turn::{Agent, Ending, Journal, Permission};

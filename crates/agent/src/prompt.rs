@@ -3,32 +3,45 @@
 use tenax_core::goal::{CheckResult, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
 use tenax_core::text::headline;
-use tenax_core::transcript::{CONTINUATION, RECAP};
+use tenax_core::turn::Skip;
 use tenax_core::wait::Wake;
 
 use crate::fence::fenced;
 
-/// Each brings up to 3 KB, and the first few are enough to be going on with.
+/// The most failed checks in a continuation. Each brings up to 3 KB.
 const FAILED_CHECKS_SHOWN: usize = 5;
 
-/// Results for calls that did not run to their end. Every call needs one, or providers refuse
+const CONTINUATION: &str = "[Continuing toward your standing goal]";
+
+/// Returns the result of a call that did not run to its end. Every call needs one, or providers refuse
 /// all later requests in the session.
-pub mod result {
-    pub const UNKNOWN: &str = "The outcome of this call is unknown: it had begun when it was interrupted, so it \
-        may have done all, some or none of its work. Check before you repeat it.";
-    pub const NOT_RUN: &str = "This call was not run, because the turn ended first.";
-    pub const DENIED: &str = "The user denied this call, so it was not run. Don't try to get the same effect \
-        another way.";
-    pub const UNANSWERED: &str = "This call was denied and not run, because nobody answered the request for \
-        approval in time.";
-    pub const NOBODY_TO_ASK: &str = "This call was denied and not run: it needs a person's approval, and there \
-        is nobody here to ask.";
+pub fn skipped(why: Skip) -> &'static str {
+    match why {
+        Skip::OutcomeUnknown => {
+            "The outcome of this call is unknown: it had begun when it was interrupted, so it may have done all, \
+             some or none of its work. Check before you repeat it."
+        }
+        Skip::NotRun => "This call was not run, because the turn ended first.",
+        Skip::Denied => {
+            "The user denied this call, so it was not run. Don't try to get the same effect another way."
+        }
+        Skip::Unanswered => {
+            "This call was denied and not run, because nobody answered the request for approval in time."
+        }
+        Skip::NobodyToAsk => {
+            "This call was denied and not run: it needs a person's approval, and there is nobody here to ask."
+        }
+    }
 }
 
-pub const FILES_NOT_FETCHED: &str =
-    "[Files came with this message, but the turn ended before they were fetched.]";
+/// Adds to a message that its files never came.
+pub fn without_files(text: &str) -> String {
+    format!("{text}\n\n[Files came with this message, but the turn ended before they were fetched.]")
+        .trim()
+        .to_owned()
+}
 
-/// `text`, which is all or part of `post`, with who wrote it and what it quotes.
+/// Writes `text`, which is all or part of `post`, with who wrote it and what it quotes.
 pub fn user_message(post: &Post, text: &str) -> String {
     let mut message = String::new();
     if post.audience != Audience::Direct {
@@ -42,19 +55,17 @@ pub fn user_message(post: &Post, text: &str) -> String {
     message + text
 }
 
-/// The message that a scheduled job sends.
+/// Writes the message that a scheduled job sends.
 pub fn scheduled(text: &str) -> String {
     format!("[A job that was scheduled in this chat is due. Do it now.]\n{text}")
 }
 
-/// What stands in the place of a conversation that was summarised. The goal is repeated from the
+/// Writes what stands in the place of a conversation that was summarised. The goal is repeated from the
 /// store, so that no summary can lose or bend it.
 pub fn recap(summary: &str, goal: Option<&Goal>) -> String {
-    let opening = format!(
-        "{RECAP} by these notes of yours. They include any work that you have already done on the message \
-         that follows.]"
-    );
-    let mut parts = vec![opening, fenced("notes", summary)];
+    let opening = "[The conversation so far has been replaced by these notes of yours. They include any work that you \
+                   have already done on the message that follows.]";
+    let mut parts = vec![opening.to_owned(), fenced("notes", summary)];
     parts.extend(
         goal.into_iter()
             .flat_map(|goal| terms_of(goal, &format!("Your standing goal ({})", goal.state().name()))),
@@ -74,7 +85,7 @@ fn terms_of(goal: &Goal, heading: &str) -> Vec<String> {
     parts
 }
 
-/// The prompt of a turn that the goal starts by itself.
+/// Writes the prompt of a turn that the goal starts by itself.
 pub fn continuation(goal: &Goal) -> String {
     let mut parts = terms_of(goal, &format!("{CONTINUATION}\nGoal"));
     parts.extend(goal.last_reason().map(|reason| format!("The last verdict: {reason}")));

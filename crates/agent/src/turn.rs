@@ -6,8 +6,10 @@ use tenax_core::outbound::Progress;
 use tenax_core::tool::{Concern, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use tenax_core::transcript::{Message, unanswered_calls};
 use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
+use tracing::Instrument;
 
 use crate::compaction::{can_shrink, is_full};
+use crate::spans;
 
 /// Where a turn keeps its steps. Each method returns once its step is durable, so a turn can be
 /// dropped anywhere and run again from its history.
@@ -15,31 +17,32 @@ pub trait Journal: Sync {
     /// Why the turn must not go on for now. It is handed straight back to the caller.
     type Halt;
 
-    /// Comes just before each model call. To forbid it, halt.
+    /// Allows the next model call. To forbid it, halt.
     fn begin_step(&self) -> impl Future<Output = Result<(), Self::Halt>> + Send;
 
-    /// A reply that calls tools, before any of them runs.
+    /// Records a reply that calls tools, before any of them runs.
     fn record_reply(&self, completion: &Completion) -> impl Future<Output = Result<(), Self::Halt>> + Send;
 
-    /// Comes just before each call. To ask a person about `concern`, halt.
+    /// Decides whether the next tool call may run. To ask a person about `concern`, halt.
     fn begin_call(
         &self,
         concern: Option<Concern>,
-    ) -> impl Future<Output = Result<Clearance, Self::Halt>> + Send;
+    ) -> impl Future<Output = Result<Permission, Self::Halt>> + Send;
 
-    /// After a reply's `last` result, it gives what people have said for the turn to take in.
+    /// Records a call's result. If `model_is_next`, it returns what people have said for the turn to take in.
     fn record_result(
         &self,
         result: &Message,
-        last: bool,
+        model_is_next: bool,
     ) -> impl Future<Output = Result<Vec<Message>, Self::Halt>> + Send;
 
-    /// Must not block.
+    /// Shows a sign of life. It must not block.
     fn show(&self, progress: Progress);
 }
 
+/// The answer to whether a tool call may run.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Clearance {
+pub enum Permission {
     Granted,
     /// The model reads this in place of the call's result.
     Refused(String),
@@ -75,7 +78,8 @@ impl Agent<'_> {
             while let Some(call) = calls.next() {
                 let text = self.use_tool(&call, journal).await?.text;
                 let result = Message::Tool { call_id: call.id, text };
-                let steering = journal.record_result(&result, calls.peek().is_none()).await?;
+                let steering =
+                    journal.record_result(&result, calls.peek().is_none() && steps_left > 0).await?;
                 history.extend([result].into_iter().chain(steering));
             }
             if steps_left == 0 {
@@ -112,19 +116,21 @@ impl Agent<'_> {
             Delta::Text(text) => journal.show(Progress::Text(text)),
             Delta::Discarded => journal.show(Progress::Discarded),
         };
-        let mut completion = self.model.complete(request, &show).await?;
+        let mut completion =
+            self.model.complete(request, &show).instrument(spans::model_call(self.model, "agent")).await?;
         completion.reply.context_tokens = Some(completion.usage.tokens());
         Ok(completion)
     }
 
     async fn use_tool<J: Journal>(&self, call: &ToolCall, journal: &J) -> Result<ToolOutput, J::Halt> {
-        if let Clearance::Refused(text) = journal.begin_call(self.tools.concern(call)).await? {
+        if let Permission::Refused(text) = journal.begin_call(self.tools.concern(call)).await? {
             return Ok(ToolOutput { text, failed: true });
         }
         let label = self.tools.label(call);
         journal.show(Progress::ToolBegan { label: label.clone() });
-        let began = Instant::now();
-        let output = self.tools.run(call).await;
+        let (began, span) = (Instant::now(), spans::tool_call(call));
+        let output = self.tools.run(call).instrument(span.clone()).await;
+        tracing::debug!(parent: &span, took = ?began.elapsed(), failed = output.failed, "a tool call ended");
         journal.show(Progress::ToolEnded { label, took: began.elapsed(), failed: output.failed });
         Ok(output)
     }

@@ -39,7 +39,7 @@ numeric_id!(
     TurnId
 );
 numeric_id!(
-    /// One goal, from `/goal <text>` until it is cleared or replaced. What follows it has higher ids.
+    /// One goal. It is kept after it has been cleared or replaced.
     GoalId
 );
 numeric_id!(
@@ -55,6 +55,36 @@ numeric_id!(
     JobId
 );
 
+/// One person: the owner, or a user of a platform, written `platform:id`. It is stored, so its form is fixed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PersonId(String);
+
+impl PersonId {
+    /// Returns whoever uses the terminal, the API or the dashboard.
+    pub fn owner() -> Self {
+        Self("owner".to_owned())
+    }
+
+    pub fn new(platform: &str, user_id: &str) -> Self {
+        Self(format!("{platform}:{user_id}"))
+    }
+
+    /// Reads back what [`as_str`](Self::as_str) gave.
+    pub fn from_stored(stored: String) -> Self {
+        Self(stored)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for PersonId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 /// A DM, group, channel, thread or topic, written `platform:address`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -64,7 +94,7 @@ pub struct ChatKey {
 }
 
 impl ChatKey {
-    /// Only the platform's own adapter gives `address` a meaning.
+    /// Names a chat. Only the platform's own adapter gives `address` a meaning.
     pub fn new(platform: &str, address: impl fmt::Display) -> Self {
         Self { platform: platform.to_owned(), address: address.to_string() }
     }
@@ -84,7 +114,7 @@ impl fmt::Display for ChatKey {
     }
 }
 
-/// Room for any folder's path, which is the address of a terminal's chat.
+/// The longest key, in bytes. A terminal's chat has a folder's path as its address.
 const LONGEST_KEY: usize = 8192;
 
 #[derive(Debug, thiserror::Error)]

@@ -97,7 +97,7 @@ pub struct Signal {
 }
 
 /// A message as a person wrote it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Post {
     /// The platform's id for the message, unique in its chat.
     pub id: String,
@@ -115,7 +115,8 @@ pub struct Post {
     pub written_at: Timestamp,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The person who wrote a message or pressed a button.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sender {
     /// What `allowed_users` lists. It must be something that a person can't choose or forge.
     pub id: String,
@@ -123,7 +124,8 @@ pub struct Sender {
 }
 
 /// Whom a message was written to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Audience {
     /// The bot, in private.
     Direct,
@@ -134,7 +136,8 @@ pub enum Audience {
 }
 
 /// An answer to a request for approval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Choice {
     Approve,
     /// Approve this, and whatever else the session asks for the same reason.

@@ -1,5 +1,5 @@
 //! The words that every other crate uses: ids, what comes in and goes out, the transcript, the
-//! commands and the goal state machine.
+//! commands, and the state machines of the goal and the turn.
 //!
 //! Nothing here does I/O or reads a clock, and it depends on no other Tenax crate.
 
@@ -21,5 +21,6 @@ pub mod terms;
 pub mod text;
 pub mod tool;
 pub mod transcript;
+pub mod turn;
 pub mod usage;
 pub mod wait;

@@ -24,19 +24,41 @@ pub struct Piece {
     pub silent: bool,
 }
 
+/// What a piece is, which decides how it is sent and shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// The agent's words.
     Reply,
     /// The gateway's words, in their place among the replies.
-    Notice,
-    /// An answer to status, pause, clear or stop, which overtakes whatever waits to be sent.
-    Urgent,
+    Notice(NoticeKind),
+    /// A notice that overtakes whatever waits to be sent, as the answer to `/stop` does.
+    Urgent(NoticeKind),
     /// The last piece of a request for approval. It gets the buttons.
     Request(ApprovalId),
     /// Its text is the file's name. It goes out through `Files`, never through `Adapter::send`.
     File,
+}
+
+/// What a notice is about. Surfaces go by this, and never by its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NoticeKind {
+    /// An answer to a command, or other news.
+    #[default]
+    Info,
+    /// Something went wrong.
+    Warning,
+    /// A command or a message was not taken.
+    Refusal,
+    GoalSet,
+    GoalStatus,
+    GoalContinuing,
+    GoalWaiting,
+    GoalWoke,
+    GoalPaused,
+    GoalBlocked,
+    GoalAchieved,
 }
 
 /// A sign of life from a session. It is paced, may be lost, and is never stored.

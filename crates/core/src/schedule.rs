@@ -29,8 +29,12 @@ pub struct Job {
     pub task: Task,
     pub text: String,
     pub rule: Rule,
-    /// `None` once its chat could not be reached.
+    /// The time of its next run. It is `None` once its chat could not be reached.
     pub due_at: Option<Timestamp>,
+    /// The checks in its text, if it is a goal, have had whatever approval they need.
+    pub is_approved: bool,
+    /// The chat has been told that this run waits until the chat is free.
+    pub is_put_off: bool,
 }
 
 /// What becomes of a job's text when it is due.

@@ -5,11 +5,22 @@ use serde::{Deserialize, Serialize};
 
 use crate::tool::ToolCall;
 
-/// How the messages begin that Tenax writes in the user's place. Stored histories are read by them,
-/// so they cannot change.
-pub const CONTINUATION: &str = "[Continuing toward your standing goal]";
-pub const RECAP: &str = "[The conversation so far has been replaced";
+/// The author of a message in the user's role. A model is not told, but people are shown the difference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// A person, or a program that speaks for one.
+    #[default]
+    Person,
+    /// A scheduled job.
+    Job,
+    /// A goal that goes on by itself.
+    Continuation,
+    /// A compaction, which put this summary in the place of the conversation.
+    Summary,
+}
 
+/// One entry of a session's history.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
 pub enum Message {
@@ -19,7 +30,7 @@ pub enum Message {
     User {
         text: String,
     },
-    /// It came with the user's message before it.
+    /// An image that came with the user's message before it.
     Image(Image),
     Assistant(Reply),
     Tool {
@@ -35,7 +46,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// `None` unless it is in a format that models take. Providers go by the content, not the name.
+    /// Encodes an image, if it is in a format that models take. Providers go by the content, not the name.
     pub fn of(content: &[u8]) -> Option<Self> {
         let format = match content {
             [0xff, 0xd8, 0xff, ..] => "jpeg",
@@ -56,7 +67,7 @@ impl Image {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
-    /// Their ids differ from each other, and none is empty.
+    /// The tool calls. Their ids differ from each other, and none is empty.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ToolCall>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -74,7 +85,7 @@ pub struct Replay {
     pub data: serde_json::Value,
 }
 
-/// The calls of the newest reply that have no result yet, in order.
+/// Returns the calls of the newest reply that have no result yet, in order.
 pub fn unanswered_calls(history: &[Message]) -> Vec<ToolCall> {
     let results = history.iter().rev().take_while(|message| matches!(message, Message::Tool { .. })).count();
     match history.iter().rev().nth(results) {

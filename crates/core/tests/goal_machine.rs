@@ -51,6 +51,7 @@ fn every_event() -> Vec<Event> {
         Event::Judged(verdict(Finding::Done, false)),
         Event::Checked(verdict(Finding::Done, false), vec![check(true)]),
         Event::Checked(verdict(Finding::Done, false), vec![check(true), check(false)]),
+        Event::TurnClosed { reason: "It was stopped.".into() },
         Event::Trouble("an outage".into()),
     ]
 }
@@ -132,6 +133,20 @@ proptest! {
                 Event::CallDue => prop_assert_eq!(step.has(|it| *it == Effect::ForbidCall), out_of_tokens),
                 _ => {}
             }
+        }
+    }
+
+    #[test]
+    fn once_a_turn_is_closed_the_log_accounts_for_all_that_was_spent(run in runs()) {
+        let mut logged = Spending::default();
+        for step in run {
+            for effect in step.effects.iter().flatten() {
+                if let Effect::Log(entry) = effect {
+                    logged.add(entry.spent);
+                }
+            }
+            let closes_turn = matches!(step.event, Event::TurnClosed { .. });
+            prop_assert!(!closes_turn || logged == *step.after.total());
         }
     }
 

@@ -1,16 +1,17 @@
-//! The JSON that users' databases hold. Lines may be added to the samples, but never changed.
+//! The JSON that users' databases hold. A sample may change only together with a migration that rewrites it.
 
 #![cfg(test)]
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tenax_core::goal::{Goal, LogEntry, State};
+use tenax_core::goal::{Action, Goal, LogEntry, State};
 use tenax_core::inbound::Signal;
 use tenax_core::outbound::Kind;
 use tenax_core::schedule::{Rule, Task};
-use tenax_core::session::{Phase, Turn};
+use tenax_core::session::Paste;
 use tenax_core::transcript::Message;
+use tenax_core::turn::{Stage, Turn};
 
 fn rewritten<T: DeserializeOwned + Serialize>(stored: &Value) -> Value {
     let read = T::deserialize(stored).unwrap_or_else(|error| panic!("{error}: {stored}"));
@@ -25,7 +26,9 @@ fn every_stored_form_is_read_whole() {
             "goal" => rewritten::<Goal>,
             "state" => rewritten::<State>,
             "turn" => rewritten::<Turn>,
-            "phase" => rewritten::<Phase>,
+            "stage" => rewritten::<Stage>,
+            "action" => rewritten::<Action>,
+            "paste" => rewritten::<Paste>,
             "log_entry" => rewritten::<LogEntry>,
             "message" => rewritten::<Message>,
             "piece_kind" => rewritten::<Kind>,

@@ -2,58 +2,68 @@
 //!
 //! # The life of a message
 //!
-//! 1. `ingress` admits its sender, records its key and either puts it in the `queue` or, if it is a
-//!    command, lets `control` carry it out. Only after that commit does its adapter confirm it.
-//! 2. The `scheduler` gives the session a worker, which claims the next thing to do (`turn`): the
-//!    open turn, else the oldest message, else the goal's continuation.
+//! 1. `ingress` admits its sender, and records its key. It puts a message in the session's queue, and
+//!    hands a command to `control`. The adapter confirms the event only after that commit.
+//! 2. The scheduler gives the session a worker, which claims the next thing to do (`turn`): the open
+//!    turn, else the oldest message, else the goal's continuation.
 //! 3. Each step of the turn commits with all that follows from it, and only while the turn is open.
-//! 4. Replies and notices are rows of the `outbox`, which a courier for each chat sends in order.
+//! 4. Replies and notices are rows of the `outbox`. In `delivery`, a courier for each chat sends them in order.
 //!
-//! Every one of these changes is an operation at a session's `desk`. What is in memory only says
-//! which rows to look at next, so a restart is the same as any other interruption: `recovery`
-//! finds the rows again, and workers go on from the last step that was recorded.
+//! Each of these changes is made in a `session` transaction. What is in memory only says which rows
+//! to look at next, so a restart is the same as any other interruption.
 //!
-//! It may depend on `tenax-core`, `-store`, `-llm`, `-tools`, `-agent` and `-adapter`, and never on a
-//! platform's crate or another surface.
+//! # Layers
+//!
+//! A module uses only those in the rows below its own.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `handle` | [`Gateway`], for the binary and the local surfaces |
+//! | `background` | The long-lived tasks, and recovery at start |
+//! | `ingress` | The way in |
+//! | `control`, `delivery` | Commands, and the way out |
+//! | `turn` | A worker's side of a turn |
+//! | `schedule` | Reminders and jobs |
+//! | `goal`, `memory`, `people` | One feature each, as functions on a transaction |
+//! | `session` | The transaction, and the interpreter of both state machines' effects |
+//! | `services` | The parts below, gathered in one value |
+//! | `outbox` | Storing what is to be said |
+//! | `models`, `platforms` | What the gateway talks to |
+//! | `runtime`, `refusal`, `settings` | Time, tasks, the scheduler and alarms; refusals; settings |
+//!
+//! This crate may depend on `tenax-core`, `-store`, `-llm`, `-tools`, `-agent` and `-adapter`, and
+//! never on a platform's crate or another surface.
 
-mod access;
-mod alarms;
-mod approval;
-mod bookmarks;
-mod chat;
-mod clock;
+mod background;
 mod control;
-mod desk;
-mod effects;
-mod full_disk;
+mod delivery;
+mod goal;
 mod handle;
-mod hub;
 mod ingress;
-mod jobs;
 mod memory;
+mod models;
 mod outbox;
-mod owner;
-mod parts;
-mod platform;
-mod pruning;
-mod queue;
-mod recovery;
-mod scheduler;
-mod totals;
+mod people;
+mod platforms;
+mod refusal;
+mod runtime;
+mod schedule;
+mod services;
+mod session;
+mod settings;
 mod turn;
-mod waiting;
 
-pub use access::{Paired, UNKNOWN_CODE, redeem_code};
-pub use clock::Clock;
-pub use handle::Gateway;
+pub use handle::{Act, ActError, Addressee, Gateway, Receipt};
 pub use outbox::Feed;
-pub use owner::{Act, ActError, Addressee, Receipt};
-pub use parts::{LocalChats, Parts, Settings};
-pub use platform::{Connection, Health};
+pub use people::{Paired, UNKNOWN_CODE, redeem_code};
+pub use platforms::{Connection, Health, LocalChats};
+pub use refusal::Refusal;
+pub use runtime::{Clock, Totals};
+pub use services::Parts;
+pub use settings::Settings;
 pub use tenax_adapter::{Delivery, Fate};
 pub use tenax_store::{
-    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
-    SignIn, SignIns, StoreError, UsageTotal,
+    Applicant, Census, Content, DailyUsage, Entry, FailedSend, GoalRecord, Listed, Member, Overview, Page,
+    Records, Selection, SignIn, SignIns, StoreError, UsageTotal,
 };
-pub use totals::Totals;
 pub use turn::CHAT_TOOLS;

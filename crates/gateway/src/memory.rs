@@ -2,56 +2,76 @@
 
 use tenax_core::command::ListEdit;
 use tenax_core::goal::numbered;
-use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
+use tenax_core::ids::PersonId;
+use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
 use tenax_core::text::headline;
-use tenax_store::Result;
+use tenax_store::{Result, memory};
 
-use crate::desk::{Answer, Desk};
+use crate::refusal::{Outcome, Refusal};
+use crate::session::SessionTx;
 
-pub(crate) const NOT_PRIVATE: &str =
-    "Memory belongs to one person, so it is kept and shown only in a private chat.";
+/// Returns the person whose memory the session has. A group's session has nobody's.
+fn person(tx: &SessionTx<'_>) -> Option<PersonId> {
+    if tx.terms().is_owners { Some(PersonId::owner()) } else { tx.session().person.clone() }
+}
 
-impl Desk<'_> {
-    pub fn person(&self) -> Option<String> {
-        if self.terms().is_owners { Some(OWNER.into()) } else { self.session.person.clone() }
+/// Returns what the session may be told, oldest first.
+pub async fn entries(tx: &mut SessionTx<'_>) -> Result<Vec<String>> {
+    match person(tx) {
+        Some(person) => memory::list(tx.db().0, &person).await,
+        None => Ok(Vec::new()),
     }
+}
 
-    /// `/memory`.
-    pub async fn edit_memory(&mut self, edit: ListEdit) -> Result<Answer> {
-        let Some(person) = self.person() else { return Ok(Err(NOT_PRIVATE.into())) };
-        let entries = self.tx.memories(&person).await?;
-        let forgotten = match edit {
-            ListEdit::Show if entries.is_empty() => {
-                return Ok(Ok(
-                    "Nothing is remembered yet. Tell me what to keep, or write /memory and a fact.".into(),
-                ));
-            }
-            ListEdit::Show => return Ok(Ok(numbered(&entries))),
-            ListEdit::Add(text) => return self.remember(&person, &entries, &text).await,
-            ListEdit::Clear => &entries[..],
-            ListEdit::Remove(number) => match entries.get(number.wrapping_sub(1)..number) {
-                Some(entry) => entry,
-                None => return Ok(Err("No entry has that number. /memory lists them.".into())),
-            },
-        };
-        for entry in forgotten {
-            self.tx.forget(&person, entry).await?;
+/// Shows or edits the memory, and returns the answer.
+pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
+    let person = person(tx).ok_or(Refusal::NotPrivate)?;
+    let entries = entries(tx).await?;
+    let forgotten = match edit {
+        ListEdit::Show if entries.is_empty() => {
+            return Ok("Nothing is remembered yet. Tell me what to keep, or write /memory and a fact.".into());
         }
-        let what = if let [entry] = forgotten { entry } else { "everything" };
-        Ok(Ok(format!("Forgotten, from the next session on: {what}")))
+        ListEdit::Show => return Ok(numbered(&entries)),
+        ListEdit::Add(text) => return remember(tx, &person, &entries, &text).await,
+        ListEdit::Clear => &entries[..],
+        ListEdit::Remove(number) => {
+            entries.get(number.wrapping_sub(1)..number).ok_or(Refusal::NoSuchEntry)?
+        }
+    };
+    for entry in forgotten {
+        memory::remove(tx.db().0, &person, entry).await?;
     }
+    let what = if let [entry] = forgotten { entry } else { "everything" };
+    Ok(format!("Forgotten, from the next session on: {what}"))
+}
 
-    async fn remember(&mut self, person: &str, entries: &[String], text: &str) -> Result<Answer> {
-        let entry = headline(text, ENTRY_CHARS + 1);
-        if entry.chars().count() > ENTRY_CHARS {
-            return Ok(Err(format!("An entry has {ENTRY_CHARS} characters at most. Shorten or split it.")));
-        }
-        if !entries.contains(&entry) {
-            if entries.len() >= MOST_ENTRIES {
-                return Ok(Err(format!("The memory is full, at {MOST_ENTRIES} entries. Remove one first.")));
-            }
-            self.tx.remember(person, &entry).await?;
-        }
-        Ok(Ok(format!("Remembered: {entry}")))
+/// Returns the number of the one entry that is, or has, `words`.
+pub async fn find(tx: &mut SessionTx<'_>, words: &str) -> Outcome<usize> {
+    person(tx).ok_or(Refusal::NotPrivate)?;
+    let (entries, words) = (entries(tx).await?, words.trim().to_lowercase());
+    let mut matches = entries.iter().zip(1..).filter(|(entry, _)| entry.to_lowercase().contains(&words));
+    let exact = matches.clone().find(|(entry, _)| entry.to_lowercase() == words);
+    match (exact, matches.next(), matches.next()) {
+        (Some((_, number)), ..) | (_, Some((_, number)), None) => Ok(number),
+        _ => Err(Refusal::UnclearEntry { entries: entries.clone() }.into()),
     }
+}
+
+async fn remember(
+    tx: &mut SessionTx<'_>,
+    person: &PersonId,
+    entries: &[String],
+    text: &str,
+) -> Outcome<String> {
+    let entry = headline(text, ENTRY_CHARS + 1);
+    if entry.chars().count() > ENTRY_CHARS {
+        return Err(Refusal::EntryTooLong.into());
+    }
+    if !entries.contains(&entry) {
+        if entries.len() >= MOST_ENTRIES {
+            return Err(Refusal::MemoryFull.into());
+        }
+        memory::add(tx.db().0, person, &entry).await?;
+    }
+    Ok(format!("Remembered: {entry}"))
 }

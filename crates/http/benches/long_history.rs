@@ -11,10 +11,11 @@ use jiff::Timestamp;
 use tenax_core::budget::{Budget, Spending};
 use tenax_core::goal::{Cause, Criteria, Event, Finding, Goal, LogEntry, Verdict};
 use tenax_core::ids::{ApprovalId, ChatKey, GoalId, PieceId, SessionId, TurnId};
-use tenax_core::session::{Approval, Phase, Session, Turn};
-use tenax_core::transcript::{Message, Reply};
+use tenax_core::session::{Scope, Session};
+use tenax_core::transcript::{Message, Origin, Reply};
+use tenax_core::turn::{self, Approval, Prompt, Turn};
 use tenax_core::wait::{Awaited, WaitRequest};
-use tenax_store::Tx;
+use tenax_store::{Tx, goals, history, sessions};
 use tenax_testkit::{Setup, Stage};
 
 const SESSIONS: [usize; 2] = [100, 10_000];
@@ -24,7 +25,7 @@ const ROUNDS: usize = 500;
 
 struct Site {
     url: String,
-    sessions: Vec<SessionId>,
+    sessions: Vec<(SessionId, GoalId)>,
     _stage: Stage,
 }
 
@@ -69,7 +70,7 @@ impl Site {
 
     /// For a session picked at random.
     async fn time(&self, route: &str) -> Result<Duration> {
-        let session = self.sessions[rand::random_range(0..self.sessions.len())];
+        let (session, _) = self.sessions[rand::random_range(0..self.sessions.len())];
         let url = format!("{}{}", self.url, route.replace("{id}", &session.to_string()));
         let request = tenax_net::client(&url.parse()?).await?.get(url).bearer_auth(Stage::TOKEN);
         let began = Instant::now();
@@ -80,9 +81,9 @@ impl Site {
 
 /// The first 84 fill each group of the first page. Of the newer ones, half are achieved and half were
 /// paused and left for a new session, which the first page has to look past.
-async fn add_session(tx: &mut Tx, number: usize) -> tenax_store::Result<SessionId> {
+async fn add_session(tx: &mut Tx, number: usize) -> tenax_store::Result<(SessionId, GoalId)> {
     let now = Timestamp::now();
-    let empty = tx.create_session(&ChatKey::new("api", number), now).await?;
+    let empty = sessions::create(tx, &ChatKey::new("api", number), now).await?;
     let criteria = Criteria { text: format!("Get test suite {number} green"), ..Criteria::default() };
     let mut goal = Goal::new(GoalId(tx.next_id()), criteria, Budget::of_turns(TURNS));
     let judged = |finding| Event::Judged(Verdict { finding, reason: "So it is.".into(), no_progress: false });
@@ -103,26 +104,31 @@ async fn add_session(tx: &mut Tx, number: usize) -> tenax_store::Result<SessionI
         }
     };
     goal.handle(event).expect("an active goal takes any of these");
+    let ids = (session.id, goal.id());
     session.goal = Some(goal);
-    tx.save_session(&empty, &session, now).await?;
-    Ok(session.id)
+    sessions::save(tx, &empty, &session, now).await?;
+    Ok(ids)
 }
 
 fn turn_that_asks(id: i64, expires_at: Timestamp) -> Turn {
     let (reason, action) = ("it deletes files".into(), "rm -r build".into());
     let approval = Approval { id: ApprovalId(id), reason, action, piece: PieceId(id), expires_at };
-    Turn { phase: Phase::AwaitingApproval(approval), ..Turn::new(TurnId(id), true) }
+    let (mut turn, _) = Turn::open(TurnId(id), Prompt::default(), true, None);
+    turn.handle(turn::Event::ApprovalAsked(approval));
+    turn
 }
 
-async fn add_turn(tx: &mut Tx, sessions: Vec<SessionId>, turn: u32) -> tenax_store::Result<()> {
+async fn add_turn(tx: &mut Tx, sessions: Vec<(SessionId, GoalId)>, turn: u32) -> tenax_store::Result<()> {
     let (now, text) = (Timestamp::now(), "One more test passes, and `cargo test` names the rest. ".repeat(4));
     let reply = Message::Assistant(Reply { text, ..Reply::default() });
     let (finding, reason) = (Some(Finding::Continue), "Some tests still fail.".into());
     let verdict = LogEntry { turn, finding, reason, checks: Vec::new(), spent: Spending::TURN };
-    for session in sessions {
-        tx.append_prompt(session, "Go on with the next test.".into(), now).await?;
-        tx.append(session, &reply, now).await?;
-        tx.log_turn(session, &verdict, now).await?;
+    for (session, goal) in sessions {
+        let scope = Scope { session, goal: Some(goal), turn: None };
+        history::append_prompt(tx, scope, "Go on with the next test.".into(), Origin::Continuation, now)
+            .await?;
+        history::append(tx, scope, &reply, Origin::Person, now).await?;
+        goals::log_turn(tx, session, goal, &verdict, now).await?;
     }
     Ok(())
 }

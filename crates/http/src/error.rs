@@ -50,6 +50,11 @@ impl ApiError {
         Self::new(StatusCode::BAD_REQUEST, message)
     }
 
+    /// Makes the error of a request that is well formed, but is refused as things stand.
+    pub fn conflict(message: impl ToString) -> Self {
+        Self::new(StatusCode::CONFLICT, message)
+    }
+
     pub fn not_found(message: impl ToString) -> Self {
         Self::new(StatusCode::NOT_FOUND, message)
     }
@@ -79,7 +84,7 @@ impl From<ActError> for ApiError {
     fn from(error: ActError) -> Self {
         match error {
             ActError::NoSuchSession(_) | ActError::NotServed(_) => Self::not_found(error),
-            ActError::NotCurrent | ActError::Refused(_) => Self::new(StatusCode::CONFLICT, error),
+            ActError::NotCurrent | ActError::Refused(_) => Self::conflict(error),
             ActError::Store(error) => error.into(),
         }
     }

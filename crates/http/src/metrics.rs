@@ -8,7 +8,7 @@ use tenax_gateway::{Census, Connection, Gateway, Totals};
 use crate::error::Result;
 
 pub(crate) async fn show(State(gateway): State<Gateway>) -> Result<impl IntoResponse> {
-    let Census { goals, open_turns, queued, unsent, failed } = gateway.records().census().await?;
+    let Census { goals, open_turns, queued, unsent, failed } = gateway.overview().census().await?;
     let Totals { turns, failed_turns, model_calls, unpriced_calls, input_tokens, output_tokens, cost } =
         gateway.totals();
     let health = gateway.health();

@@ -6,8 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use tenax_adapter::{AllowedUsers, PhoneNumber};
 use tenax_config::Variables;
-use tenax_core::ids::ChatKey;
-use tenax_core::memory::person_key;
+use tenax_core::ids::{ChatKey, PersonId};
 
 use crate::hermes::LINKED_WHATSAPP;
 use crate::values::text;
@@ -79,7 +78,7 @@ pub struct Chats {
     signal_uuids: HashMap<String, String>,
     signal_account: Option<String>,
     signal_allowed: AllowedUsers,
-    people: HashMap<ChatKey, String>,
+    people: HashMap<ChatKey, PersonId>,
 }
 
 impl Chats {
@@ -131,15 +130,15 @@ impl Chats {
         Ok(ChatKey::new(platform, address.context("its chat is not named by an id")?))
     }
 
-    /// Returns the person in a private chat, as `platform:id`.
-    pub fn person(&self, origin: &Origin) -> Option<String> {
+    /// Returns the person in a private chat.
+    pub fn person(&self, origin: &Origin) -> Option<PersonId> {
         let platform = platform(&origin.platform).ok().filter(|_| origin.is_private)?;
-        Some(person_key(platform, &self.sender(platform, origin.user.as_deref()?).ok()?))
+        Some(PersonId::new(platform, &self.sender(platform, origin.user.as_deref()?).ok()?))
     }
 
     /// Returns whether `chat` is the private chat of `person`.
-    pub fn belongs_to(&self, chat: &ChatKey, person: &str) -> bool {
-        chat.to_string() == person || self.people.get(chat).is_some_and(|known| known == person)
+    pub fn belongs_to(&self, chat: &ChatKey, person: &PersonId) -> bool {
+        chat.to_string() == person.as_str() || self.people.get(chat).is_some_and(|known| known == person)
     }
 
     /// Returns the id under which the adapter of `platform` reports that user's messages.

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 use tenax_core::ids::{ChatKey, JobId};
 use tenax_core::schedule::{Job, LONGEST_TEXT, MOST_JOBS, Rule, Task};
+use tenax_store::jobs;
 
 use crate::chats::{Chats, Origin};
 use crate::hermes::Hermes;
@@ -27,7 +28,7 @@ pub async fn import(
 ) -> Result<()> {
     let file = report.or_skip(Kind::Files, FILE, hermes.read_json(FILE)).unwrap_or_default();
     let zone = target.installation.config.effective_timezone();
-    let mut taken: Vec<_> = target.store.jobs().await?.into_iter().map(|job| job.chat).collect();
+    let mut taken: Vec<_> = jobs::all(&target.store).await?.into_iter().map(|job| job.chat).collect();
     for (job, number) in items(file.get("jobs").unwrap_or(&file)).iter().zip(1..) {
         let name = text(&job["name"]).unwrap_or_else(|| format!("job {number}"));
         let identity = text(&job["id"]).unwrap_or_else(|| format!("{name} {}", job["prompt"]));
@@ -53,8 +54,17 @@ pub async fn import(
         taken.push(chat.clone());
         let saved = target.write(thing, "scheduled", move |tx| {
             let id = JobId(tx.next_id());
-            let job = Job { id, chat, task: Task::Message, text, rule, due_at: Some(due_at) };
-            Box::pin(async move { tx.save_job(&job).await })
+            let job = Job {
+                id,
+                chat,
+                task: Task::Message,
+                text,
+                rule,
+                due_at: Some(due_at),
+                is_approved: false,
+                is_put_off: false,
+            };
+            Box::pin(async move { jobs::save(tx, &job).await })
         });
         saved.await?;
         report.count_new(Kind::Schedules, 1);

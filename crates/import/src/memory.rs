@@ -1,7 +1,9 @@
 //! Importing Hermes's memory as the owner's. Hermes has one for all chats, and Tenax one for each person.
 
 use anyhow::Result;
-use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES, OWNER};
+use tenax_core::ids::PersonId;
+use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
+use tenax_store::memory;
 
 use crate::hermes::Hermes;
 use crate::report::{Kind, Report};
@@ -12,7 +14,7 @@ const FILES: [&str; 2] = ["memories/USER.md", "memories/MEMORY.md"];
 
 pub async fn import(
     hermes: &Hermes,
-    accounts: &[String],
+    accounts: &[PersonId],
     target: &mut Target,
     report: &mut Report,
 ) -> Result<()> {
@@ -25,9 +27,10 @@ pub async fn import(
     if entries.is_empty() {
         return Ok(());
     }
-    for person in [OWNER].into_iter().chain(accounts.iter().map(String::as_str)) {
+    for person in [&PersonId::owner()].into_iter().chain(accounts) {
         let whose = person.to_owned();
-        let mut kept = target.store.write(|tx| Box::pin(async move { tx.memories(&whose).await })).await?;
+        let mut kept =
+            target.store.write(|tx| Box::pin(async move { memory::list(tx, &whose).await })).await?;
         for (place, entry) in &entries {
             let thing = format!("memory {person} {}", checksum(entry));
             let mut pieces = pieces_of(entry);
@@ -42,7 +45,7 @@ pub async fn import(
                 let remembered = target.write(thing, "remembered", |tx| {
                     Box::pin(async move {
                         for piece in &pieces {
-                            tx.remember(&person, piece).await?;
+                            memory::add(tx, &person, piece).await?;
                         }
                         Ok(())
                     })

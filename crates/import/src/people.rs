@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use serde_json::Value;
+use tenax_core::ids::PersonId;
 use tenax_core::inbound::Sender;
-use tenax_core::memory::person_key;
 use tenax_core::text::headline;
+use tenax_store::access;
 
 use crate::chats::{self, Chats};
 use crate::hermes::{Hermes, names_in};
@@ -47,7 +48,7 @@ pub async fn import(
         let name = headline(&text(&details["user_name"]).unwrap_or_else(|| id.clone()), NAME_CHARS);
         let person = Sender { id, name };
         let admitted = target.write(thing, "admitted", move |tx| {
-            Box::pin(async move { tx.admit(platform, &person, Timestamp::now()).await.map(drop) })
+            Box::pin(async move { access::admit(tx, platform, &person, Timestamp::now()).await.map(drop) })
         });
         admitted.await?;
         report.count_new(Kind::People, 1);
@@ -79,15 +80,15 @@ fn approvals(hermes: &Hermes, report: &mut Report) -> Vec<(String, String, Value
 
 /// Returns the accounts that are assumed to be the owner's, as `platform:id`. That is a platform's only user,
 /// or else the one whose private chat is its home channel.
-pub fn owners(paired: &UsersByPlatform, audience: &Audience, chats: &Chats) -> Vec<String> {
+pub fn owners(paired: &UsersByPlatform, audience: &Audience, chats: &Chats) -> Vec<PersonId> {
     let mut everybody = audience.allowed.clone();
     paired.iter().for_each(|(platform, ids)| everybody.entry(platform).or_default().extend(ids.clone()));
     let homes: Vec<_> = audience.homes.iter().filter_map(|home| chats.key(home).ok()).collect();
     let mut owners = Vec::new();
     for (platform, ids) in everybody {
         let is_owner =
-            |person: &String| ids.len() == 1 || homes.iter().any(|it| chats.belongs_to(it, person));
-        owners.extend(ids.iter().map(|id| person_key(platform, id)).filter(is_owner));
+            |person: &PersonId| ids.len() == 1 || homes.iter().any(|it| chats.belongs_to(it, person));
+        owners.extend(ids.iter().map(|id| PersonId::new(platform, id)).filter(is_owner));
     }
     owners
 }

@@ -6,11 +6,7 @@ use anyhow::Result;
 use futures::future::BoxFuture;
 use tempfile::TempDir;
 use tenax_config::{Home, Installation};
-use tenax_store::{Store, Tx};
-
-/// The platform name under whose cursors the imported items are recorded. Cursors are used because they are
-/// never pruned.
-const LEDGER: &str = "import hermes";
+use tenax_store::{Store, Tx, imports};
 
 pub struct Target {
     /// Tenax's home and settings. It includes the imported settings once they are read, even in a dry run.
@@ -35,7 +31,7 @@ impl Target {
             installation.home.create()?;
             installation.open_store().await?
         };
-        let ledger = store.cursors(LEDGER).await?;
+        let ledger = imports::all(&store).await?;
         Ok(Self { installation, store, is_dry_run, scratch, ledger, _scratch_folder: folder })
     }
 
@@ -44,7 +40,7 @@ impl Target {
         self.ledger.get(thing).map(String::as_str)
     }
 
-    /// Writes `thing` and records it as imported, in one transaction. `version` must not be empty.
+    /// Writes `thing` and records it as imported, in one transaction.
     pub async fn write<F>(&mut self, thing: String, version: &str, operation: F) -> Result<()>
     where
         F: for<'a> FnOnce(&'a mut Tx) -> BoxFuture<'a, tenax_store::Result<()>> + Send + 'static,
@@ -57,7 +53,7 @@ impl Target {
         let written = self.store.write(|tx| {
             Box::pin(async move {
                 operation(tx).await?;
-                tx.set_cursor(LEDGER, &thing, &version).await
+                imports::record(tx, &thing, &version).await
             })
         });
         Ok(written.await?)

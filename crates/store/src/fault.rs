@@ -50,35 +50,49 @@ fn is_lasting(fault: &Option<StoreError>) -> bool {
 }
 
 impl Store {
-    /// What every write fails with for now.
+    /// Returns the error that every write fails with for now.
     pub fn fault(&self) -> Option<StoreError> {
         self.fault.get()
     }
 
-    /// Ends when there is no [fault](Self::fault).
+    /// Waits until there is no [fault](Self::fault).
     pub async fn writable(&self) {
         self.fault.wait_for(Option::is_none).await;
     }
 
-    /// Ends when the disk is full.
+    /// Repeats `write` until the disk has room for it. It is for something that has happened, and that
+    /// nothing else would try again.
+    pub async fn once_there_is_room<F: Future<Output = Result<()>>>(
+        &self,
+        write: impl Fn() -> F,
+    ) -> Result<()> {
+        loop {
+            match write().await {
+                Err(error) if error.concerns_all() => self.writable().await,
+                written => return written,
+            }
+        }
+    }
+
+    /// Waits until the disk is full.
     pub async fn full(&self) {
         self.fault.wait_for(|fault| matches!(fault, Some(StoreError::Full(_)))).await;
     }
 
-    /// Ends when the database is lost or damaged, and says which.
+    /// Waits until the database is lost or damaged, and says which.
     pub async fn failed(&self) -> StoreError {
         self.fault.wait_for(is_lasting).await.unwrap_or(StoreError::Closed)
     }
 
-    /// For just before an act that can't be taken back: fails if the act could not be recorded, or
-    /// if a standby has taken over while this process was frozen.
+    /// Fails if nothing can be recorded, or if a standby has taken over while this process was frozen.
+    /// Call it just before an act that can't be taken back.
     pub async fn confirm(&self) -> Result<()> {
         if let Readers::Sqlite(_) = self.readers {
             return self.fault().map_or(Ok(()), Err);
         }
         loop {
             let asked_at = Instant::now();
-            self.write(|tx| tx.script("DELETE FROM cursors WHERE FALSE").boxed()).await?;
+            self.write(|tx| tx.script("DELETE FROM ballast WHERE FALSE").boxed()).await?;
             // Otherwise the answer may be from before a freeze.
             if asked_at.elapsed() < SILENCE / 2 {
                 return Ok(());

@@ -8,60 +8,63 @@ use crate::{Result, Store, Tx};
 
 macro_rules! select_jobs {
     ($condition:literal) => {
-        concat!("SELECT id, chat, task, text, rule, due_at FROM jobs WHERE ", $condition, " ORDER BY id")
+        concat!(
+            "SELECT id, chat, task, text, rule, due_at, approved, put_off FROM jobs WHERE ",
+            $condition,
+            " ORDER BY id"
+        )
     };
 }
 
-type Row = (i64, String, String, String, String, Option<i64>);
+type Row = (i64, String, String, String, String, Option<i64>, bool, bool);
 
 fn decode(rows: Vec<Row>) -> Result<Vec<Job>> {
-    let job = |(id, chat, task, text, rule, due_at): Row| {
+    let job = |(id, chat, task, text, rule, due_at, is_approved, is_put_off): Row| {
         let (task, rule, due_at) = (from_json(&task)?, from_json(&rule)?, due_at.map(to_time).transpose()?);
-        Ok(Job { id: JobId(id), chat: to_chat(chat)?, task, text, rule, due_at })
+        Ok(Job { id: JobId(id), chat: to_chat(chat)?, task, text, rule, due_at, is_approved, is_put_off })
     };
     rows.into_iter().map(job).collect()
 }
 
-impl Tx {
-    pub async fn job(&mut self, id: JobId) -> Result<Option<Job>> {
-        Ok(decode(fetch!(self, select_jobs!("id = $1"), id))?.pop())
-    }
-
-    /// Oldest first.
-    pub async fn jobs_of(&mut self, chat: &ChatKey) -> Result<Vec<Job>> {
-        decode(fetch!(self, select_jobs!("chat = $1"), chat))
-    }
-
-    /// Of one that is there already, only the time can change.
-    pub async fn save_job(&mut self, job: &Job) -> Result<()> {
-        execute!(
-            self,
-            "INSERT INTO jobs (id, chat, task, text, rule, due_at) VALUES ($1, $2, $3, $4, $5, $6)
-             ON CONFLICT (id) DO UPDATE SET due_at = excluded.due_at",
-            job.id,
-            &job.chat,
-            to_json(&job.task)?,
-            job.text.as_str(),
-            to_json(&job.rule)?,
-            job.due_at,
-        );
-        Ok(())
-    }
-
-    /// Whether there was one.
-    pub async fn remove_job(&mut self, id: JobId) -> Result<bool> {
-        Ok(changes!(self, "DELETE FROM jobs WHERE id = $1", id))
-    }
-
-    pub async fn stop_jobs(&mut self, chat: &ChatKey) -> Result<()> {
-        execute!(self, "UPDATE jobs SET due_at = NULL WHERE chat = $1", chat);
-        Ok(())
-    }
+pub async fn get(tx: &mut Tx, id: JobId) -> Result<Option<Job>> {
+    Ok(decode(fetch!(tx, select_jobs!("id = $1"), id))?.pop())
 }
 
-impl Store {
-    /// Oldest first.
-    pub async fn jobs(&self) -> Result<Vec<Job>> {
-        decode(fetch!(self, select_jobs!("TRUE")))
-    }
+/// Returns the chat's jobs, oldest first.
+pub async fn of_chat(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<Job>> {
+    decode(fetch!(tx, select_jobs!("chat = $1"), chat))
+}
+
+/// Stores a job. Of one that is there already, only its next run can change.
+pub async fn save(tx: &mut Tx, job: &Job) -> Result<()> {
+    execute!(
+        tx,
+        "INSERT INTO jobs (id, chat, task, text, rule, due_at, approved, put_off)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+         ON CONFLICT (id) DO UPDATE SET due_at = excluded.due_at, put_off = excluded.put_off",
+        job.id,
+        &job.chat,
+        to_json(&job.task)?,
+        job.text.as_str(),
+        to_json(&job.rule)?,
+        job.due_at,
+        job.is_approved,
+        job.is_put_off,
+    );
+    Ok(())
+}
+
+/// Deletes a job, and returns whether there was one.
+pub async fn remove(tx: &mut Tx, id: JobId) -> Result<bool> {
+    Ok(changes!(tx, "DELETE FROM jobs WHERE id = $1", id))
+}
+
+pub async fn stop_all(tx: &mut Tx, chat: &ChatKey) -> Result<()> {
+    execute!(tx, "UPDATE jobs SET due_at = NULL WHERE chat = $1", chat);
+    Ok(())
+}
+
+/// Returns every chat's jobs, oldest first.
+pub async fn all(store: &Store) -> Result<Vec<Job>> {
+    decode(fetch!(store, select_jobs!("TRUE")))
 }

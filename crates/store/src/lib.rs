@@ -1,32 +1,37 @@
 //! Everything that outlives the process, in SQLite or PostgreSQL.
 //!
 //! All changes go through [`Store::write`], which runs whole operations one after another and
-//! commits them in groups. Reads that decide nothing use a pool, through the other methods of
-//! [`Store`]. Each query is written once, and only `database` calls the two drivers.
-//! A [`Location`] can be copied, backed up and restored. It depends only on `tenax-core`.
+//! commits them in groups. Each public module holds the queries of one subject, as functions. Those
+//! that take a [`Tx`] run inside an operation, and those that take a [`Store`] read from a pool.
+//! Each query is written once, and only `database` calls the two drivers.
+//! A [`Location`] can be copied, backed up and restored. This crate depends only on `tenax-core`.
 
-mod access;
-mod allowances;
+pub mod access;
+pub mod allowances;
+pub mod bookmarks;
+pub mod goals;
+pub mod history;
+pub mod imports;
+pub mod ingress;
+pub mod jobs;
+pub mod memory;
+pub mod outbox;
+pub mod pruning;
+pub mod queue;
+pub mod sessions;
+pub mod signals;
+pub mod usage;
+
 mod batch;
 mod database;
 mod error;
 mod fault;
-mod files;
-mod history;
-mod ingress;
-mod jobs;
-mod memory;
 mod open;
-mod outbox;
-mod pruning;
+mod overview;
 mod query;
-mod queue;
 mod records;
-mod sessions;
 mod sign_ins;
 mod tx;
-mod usage;
-mod waits;
 mod writer;
 
 pub use access::PairingRequest;
@@ -34,9 +39,8 @@ pub use database::Location;
 pub use error::{OpenError, Result, StoreError};
 pub use open::Store;
 pub use outbox::{Delivery, LOG_PAGE, Unsent};
-pub use records::{
-    Applicant, Census, DailyUsage, Entry, FailedSend, Happening, Listed, Member, Page, Records, Selection,
-};
+pub use overview::{Applicant, Census, FailedSend, Member, Overview};
+pub use records::{Content, DailyUsage, Entry, GoalRecord, Listed, Page, Records, Selection};
 pub use sessions::SessionSummary;
 pub use sign_ins::{SignIn, SignIns};
 pub use tx::Tx;

@@ -69,7 +69,7 @@ impl Store {
         self.writer.close().await;
     }
 
-    /// A number above every id so far.
+    /// Returns a number above every id so far.
     pub fn next_id(&self) -> i64 {
         self.ids.next()
     }
@@ -101,8 +101,9 @@ impl Ids {
                  SELECT MAX(revision) AS id FROM sessions UNION ALL SELECT MAX(id) FROM queue
                  UNION ALL SELECT MAX(id) FROM turns UNION ALL SELECT MAX(id) FROM messages
                  UNION ALL SELECT MAX(id) FROM model_calls UNION ALL SELECT MAX(id) FROM outbox
-                 UNION ALL SELECT MAX(id) FROM goal_log UNION ALL SELECT MAX(id) FROM signals
+                 UNION ALL SELECT MAX(id) FROM verdicts UNION ALL SELECT MAX(id) FROM signals
                  UNION ALL SELECT MAX(id) FROM jobs UNION ALL SELECT MAX(id) FROM memories
+                 UNION ALL SELECT MAX(id) FROM goals UNION ALL SELECT MAX(id) FROM goal_actions
              ) AS ids",
         );
         let first = Timestamp::now().as_microsecond().max(highest.first().map_or(0, |(id,)| id + 1));

@@ -1,8 +1,10 @@
 //! What goes out, a row for each piece.
 
 use jiff::Timestamp;
+use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, GoalId, PieceId};
 use tenax_core::outbound::{Kind, Piece};
+use tenax_core::session::Scope;
 
 use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
@@ -31,7 +33,7 @@ pub struct Unsent {
     pub retrying: usize,
     pub failed: usize,
     pub last_error: Option<String>,
-    /// Why a piece is held, and how many wait in all.
+    /// The reason why a piece is held, and how many wait in all.
     pub held: Option<(String, u64)>,
 }
 
@@ -51,159 +53,187 @@ fn decode(rows: Vec<PieceRow>) -> Result<Vec<(ChatKey, Piece)>> {
     rows.into_iter().map(decode).collect()
 }
 
-impl Tx {
-    /// Adds a piece that an adapter has to send.
-    pub async fn post(&mut self, chat: &ChatKey, piece: &Piece, now: Timestamp) -> Result<()> {
-        self.add_piece(chat, piece, "pending", now).await
-    }
-
-    /// Adds a piece that its surface will [read](Store::log_after).
-    pub async fn log(&mut self, chat: &ChatKey, piece: &Piece, now: Timestamp) -> Result<()> {
-        self.add_piece(chat, piece, "logged", now).await
-    }
-
-    async fn add_piece(&mut self, chat: &ChatKey, piece: &Piece, state: &str, now: Timestamp) -> Result<()> {
-        execute!(
-            self,
-            "INSERT INTO outbox (id, chat, text, kind, silent, state, created_at)
-             VALUES ($1, $2, $3, $4, $5, $6, $7)",
-            piece.id,
-            chat,
-            piece.text.as_str(),
-            to_json(&piece.kind)?,
-            piece.silent,
-            state,
-            now,
-        );
-        Ok(())
-    }
-
-    /// Unless it has failed already.
-    pub async fn mark_sent(&mut self, piece: PieceId, post: &str, at: Timestamp) -> Result<()> {
-        execute!(
-            self,
-            "UPDATE outbox SET state = 'sent', error = NULL, held = FALSE, post_id = $2, sent_at = $3
-             WHERE id = $1 AND state = 'pending'",
-            piece,
-            post,
-            at,
-        );
-        Ok(())
-    }
-
-    /// It will be tried again.
-    pub async fn mark_delayed(&mut self, piece: PieceId, error: &str) -> Result<()> {
-        execute!(self, "UPDATE outbox SET error = $2, held = FALSE WHERE id = $1", piece, error);
-        Ok(())
-    }
-
-    /// It is still to be sent, even if the platform had taken it before.
-    pub async fn mark_held(&mut self, piece: PieceId, reason: &str) -> Result<()> {
-        execute!(
-            self,
-            "UPDATE outbox SET state = 'pending', error = $2, held = TRUE, sent_at = NULL WHERE id = $1",
-            piece,
-            reason,
-        );
-        Ok(())
-    }
-
-    pub async fn mark_failed(&mut self, piece: PieceId, error: &str) -> Result<()> {
-        execute!(
-            self,
-            "UPDATE outbox SET state = 'failed', error = $2, held = FALSE WHERE id = $1",
-            piece,
-            error
-        );
-        Ok(())
-    }
-
-    /// A piece that was given to `chat`'s platform, and when that took it.
-    pub async fn posted(
-        &mut self,
-        chat: &ChatKey,
-        id: PieceId,
-    ) -> Result<Option<(Piece, Option<Timestamp>)>> {
-        let mut rows: Vec<(String, String, bool, Option<i64>)> = fetch!(
-            self,
-            "SELECT text, kind, silent, sent_at FROM outbox WHERE id = $1 AND chat = $2 AND state <> 'logged'",
-            id,
-            chat,
-        );
-        let Some((text, kind, silent, sent_at)) = rows.pop() else { return Ok(None) };
-        Ok(Some((Piece { id, text, kind: from_json(&kind)?, silent }, sent_at.map(to_time).transpose()?)))
-    }
-
-    /// The newest reply since `goal` was set, if it went only into the log.
-    pub async fn unshown_reply(&mut self, chat: &ChatKey, goal: GoalId) -> Result<Option<String>> {
-        let mut rows: Vec<(String, bool)> = fetch!(
-            self,
-            "SELECT text, state = 'logged' FROM outbox
-             WHERE id > $2 AND chat = $1 AND kind = $3 ORDER BY id DESC LIMIT 1",
-            chat,
-            goal,
-            to_json(&Kind::Reply)?,
-        );
-        Ok(rows.pop().and_then(|(text, is_unshown)| is_unshown.then_some(text)))
-    }
-
-    pub async fn delivery(&mut self, piece: PieceId) -> Result<Delivery> {
-        type Row = (String, i64, Option<i64>, Option<String>, bool);
-        let mut rows: Vec<Row> = fetch!(
-            self,
-            "SELECT text, created_at, sent_at, post_id, error IS NOT NULL OR EXISTS (
-                 SELECT 1 FROM outbox ahead WHERE ahead.chat = piece.chat AND ahead.id < piece.id
-                 AND ahead.state = 'pending' AND ahead.error IS NOT NULL
-             ) FROM outbox piece WHERE id = $1",
-            piece,
-        );
-        Ok(match rows.pop() {
-            Some((text, _, Some(at), Some(post), _)) => Delivery::Sent { at: to_time(at)?, post, text },
-            Some((_, since, _, _, false)) => Delivery::UnderWay { since: to_time(since)? },
-            _ => Delivery::Stuck,
-        })
-    }
-
-    pub async fn unsent(&mut self, chat: &ChatKey) -> Result<Unsent> {
-        let mut rows: Vec<(bool, String)> = fetch!(
-            self,
-            "SELECT state = 'failed', error FROM outbox
-             WHERE chat = $1 AND error IS NOT NULL AND NOT held ORDER BY id",
-            chat,
-        );
-        let mut holds: Vec<(String, i64)> = fetch!(
-            self,
-            "SELECT error, (SELECT COUNT(*) FROM outbox WHERE chat = $1 AND state = 'pending')
-             FROM outbox WHERE chat = $1 AND error IS NOT NULL AND held ORDER BY id LIMIT 1",
-            chat,
-        );
-        let held = holds.pop().map(|(reason, waiting)| (reason, waiting.unsigned_abs()));
-        let failed = rows.iter().filter(|(failed, _)| *failed).count();
-        let retrying = rows.len() - failed;
-        Ok(Unsent { retrying, failed, last_error: rows.pop().map(|(_, error)| error), held })
-    }
+/// Adds a piece that an adapter has to send.
+pub async fn add_pending(
+    tx: &mut Tx,
+    chat: &ChatKey,
+    scope: Option<Scope>,
+    piece: &Piece,
+    now: Timestamp,
+) -> Result<()> {
+    add_piece(tx, chat, scope, piece, "pending", now).await
 }
 
-impl Store {
-    /// Every piece that is still to be sent, each chat's in order.
-    pub async fn pending_pieces(&self) -> Result<Vec<(ChatKey, Piece)>> {
-        decode(fetch!(
-            self,
-            "SELECT id, chat, text, kind, silent FROM outbox
-             WHERE state = 'pending' ORDER BY chat, id",
-        ))
-    }
+/// Adds a piece that its surface will [read](log_after).
+pub async fn add_logged(
+    tx: &mut Tx,
+    chat: &ChatKey,
+    scope: Option<Scope>,
+    piece: &Piece,
+    now: Timestamp,
+) -> Result<()> {
+    add_piece(tx, chat, scope, piece, "logged", now).await
+}
 
-    /// A chat's log from just after `cursor`, in order, at most [`LOG_PAGE`] pieces of it.
-    pub async fn log_after(&self, chat: &ChatKey, cursor: PieceId) -> Result<Vec<Piece>> {
-        let rows = fetch!(
-            self,
-            "SELECT id, chat, text, kind, silent FROM outbox
-             WHERE chat = $1 AND state = 'logged' AND id > $2 ORDER BY id LIMIT $3",
-            chat,
-            cursor,
-            LOG_PAGE as u64,
-        );
-        Ok(decode(rows)?.into_iter().map(|(_, piece)| piece).collect())
-    }
+async fn add_piece(
+    tx: &mut Tx,
+    chat: &ChatKey,
+    scope: Option<Scope>,
+    piece: &Piece,
+    state: &str,
+    now: Timestamp,
+) -> Result<()> {
+    execute!(
+        tx,
+        "INSERT INTO outbox (id, chat, text, kind, silent, state, created_at, session_id, goal_id)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        piece.id,
+        chat,
+        piece.text.as_str(),
+        to_json(&piece.kind)?,
+        piece.silent,
+        state,
+        now,
+        scope.map(|scope| scope.session),
+        scope.and_then(|scope| scope.goal),
+    );
+    Ok(())
+}
+
+/// Marks a piece as sent, unless it has failed already.
+pub async fn mark_sent(tx: &mut Tx, piece: PieceId, post: &str, at: Timestamp) -> Result<()> {
+    execute!(
+        tx,
+        "UPDATE outbox SET state = 'sent', error = NULL, held = FALSE, post_id = $2, sent_at = $3
+         WHERE id = $1 AND state = 'pending'",
+        piece,
+        post,
+        at,
+    );
+    Ok(())
+}
+
+/// Records the error of a piece that will be tried again.
+pub async fn mark_delayed(tx: &mut Tx, piece: PieceId, error: &str) -> Result<()> {
+    execute!(tx, "UPDATE outbox SET error = $2, held = FALSE WHERE id = $1", piece, error);
+    Ok(())
+}
+
+/// Marks a piece as held. It is then still to be sent, even if the platform had taken it before.
+pub async fn mark_held(tx: &mut Tx, piece: PieceId, reason: &str) -> Result<()> {
+    execute!(
+        tx,
+        "UPDATE outbox SET state = 'pending', error = $2, held = TRUE, sent_at = NULL WHERE id = $1",
+        piece,
+        reason,
+    );
+    Ok(())
+}
+
+pub async fn mark_failed(tx: &mut Tx, piece: PieceId, error: &str) -> Result<()> {
+    execute!(tx, "UPDATE outbox SET state = 'failed', error = $2, held = FALSE WHERE id = $1", piece, error);
+    Ok(())
+}
+
+/// Returns a piece that was given to `chat`'s platform, and when that took it.
+pub async fn posted(tx: &mut Tx, chat: &ChatKey, id: PieceId) -> Result<Option<(Piece, Option<Timestamp>)>> {
+    let mut rows: Vec<(String, String, bool, Option<i64>)> = fetch!(
+        tx,
+        "SELECT text, kind, silent, sent_at FROM outbox WHERE id = $1 AND chat = $2 AND state <> 'logged'",
+        id,
+        chat,
+    );
+    let Some((text, kind, silent, sent_at)) = rows.pop() else { return Ok(None) };
+    Ok(Some((Piece { id, text, kind: from_json(&kind)?, silent }, sent_at.map(to_time).transpose()?)))
+}
+
+/// Returns the goal's newest reply, if it went only into the log.
+pub async fn unshown_reply(tx: &mut Tx, goal: GoalId) -> Result<Option<String>> {
+    // The bound on `id` changes no result, but ends the search where the goal began.
+    let mut rows: Vec<(String, bool)> = fetch!(
+        tx,
+        "SELECT text, state = 'logged' FROM outbox WHERE goal_id = $1 AND id > $1 AND kind = $2
+         ORDER BY id DESC LIMIT 1",
+        goal,
+        to_json(&Kind::Reply)?,
+    );
+    Ok(rows.pop().and_then(|(text, is_unshown)| is_unshown.then_some(text)))
+}
+
+pub async fn delivery(tx: &mut Tx, piece: PieceId) -> Result<Delivery> {
+    type Row = (String, i64, Option<i64>, Option<String>, bool);
+    let mut rows: Vec<Row> = fetch!(
+        tx,
+        "SELECT text, created_at, sent_at, post_id, error IS NOT NULL OR EXISTS (
+             SELECT 1 FROM outbox ahead WHERE ahead.chat = piece.chat AND ahead.id < piece.id
+             AND ahead.state = 'pending' AND ahead.error IS NOT NULL
+         ) FROM outbox piece WHERE id = $1",
+        piece,
+    );
+    Ok(match rows.pop() {
+        Some((text, _, Some(at), Some(post), _)) => Delivery::Sent { at: to_time(at)?, post, text },
+        Some((_, since, _, _, false)) => Delivery::UnderWay { since: to_time(since)? },
+        _ => Delivery::Stuck,
+    })
+}
+
+pub async fn unsent(tx: &mut Tx, chat: &ChatKey) -> Result<Unsent> {
+    let mut rows: Vec<(bool, String)> = fetch!(
+        tx,
+        "SELECT state = 'failed', error FROM outbox
+         WHERE chat = $1 AND error IS NOT NULL AND NOT held ORDER BY id",
+        chat,
+    );
+    let mut holds: Vec<(String, i64)> = fetch!(
+        tx,
+        "SELECT error, (SELECT COUNT(*) FROM outbox WHERE chat = $1 AND state = 'pending')
+         FROM outbox WHERE chat = $1 AND error IS NOT NULL AND held ORDER BY id LIMIT 1",
+        chat,
+    );
+    let held = holds.pop().map(|(reason, waiting)| (reason, waiting.unsigned_abs()));
+    let failed = rows.iter().filter(|(failed, _)| *failed).count();
+    let retrying = rows.len() - failed;
+    Ok(Unsent { retrying, failed, last_error: rows.pop().map(|(_, error)| error), held })
+}
+
+/// Returns every piece that is still to be sent, each chat's in order.
+pub async fn pending(store: &Store) -> Result<Vec<(ChatKey, Piece)>> {
+    decode(fetch!(
+        store,
+        "SELECT id, chat, text, kind, silent FROM outbox
+         WHERE state = 'pending' ORDER BY chat, id",
+    ))
+}
+
+/// Returns a chat's log from just after `cursor`, in order, at most [`LOG_PAGE`] pieces of it.
+pub async fn log_after(store: &Store, chat: &ChatKey, cursor: PieceId) -> Result<Vec<Piece>> {
+    let rows = fetch!(
+        store,
+        "SELECT id, chat, text, kind, silent FROM outbox
+         WHERE chat = $1 AND state = 'logged' AND id > $2 ORDER BY id LIMIT $3",
+        chat,
+        cursor,
+        LOG_PAGE as u64,
+    );
+    Ok(decode(rows)?.into_iter().map(|(_, piece)| piece).collect())
+}
+
+/// Stores the content of a piece that is a file.
+pub async fn attach(tx: &mut Tx, piece: PieceId, content: Vec<u8>) -> Result<()> {
+    execute!(tx, "INSERT INTO outbox_files (piece_id, content) VALUES ($1, $2)", piece, content);
+    Ok(())
+}
+
+pub async fn detach(tx: &mut Tx, piece: PieceId) -> Result<()> {
+    execute!(tx, "DELETE FROM outbox_files WHERE piece_id = $1", piece);
+    Ok(())
+}
+
+pub async fn file(store: &Store, piece: PieceId) -> Result<Option<Document>> {
+    let mut rows: Vec<(String, Vec<u8>)> = fetch!(
+        store,
+        "SELECT o.text, f.content FROM outbox_files f JOIN outbox o ON o.id = f.piece_id WHERE f.piece_id = $1",
+        piece,
+    );
+    Ok(rows.pop().map(|(name, content)| Document { name, content }))
 }

@@ -9,14 +9,16 @@ use tenax_core::ids::SessionId;
 use tenax_core::session::Session;
 
 use crate::query::{execute, fetch};
-use crate::{Result, Store, Tx};
+use crate::{Result, Store, Tx, jobs, sessions, usage};
 
+/// The most rows deleted in one transaction.
 const AT_ONCE: u64 = 100;
 
+/// One kind of row that is deleted when it is old.
 struct Sweep {
-    /// At most `$4` ids from `$1` to `$2`, in order, that are older than `$3`.
+    /// The query for at most `$4` ids from `$1` to `$2`, in order, that are older than `$3`.
     find: &'static str,
-    /// For the id `$1`.
+    /// The statements that delete the row `$1`.
     delete: &'static [&'static str],
 }
 
@@ -34,13 +36,40 @@ macro_rules! find {
 
 const DELETE_PIECE: &[&str] =
     &["DELETE FROM outbox_files WHERE piece_id = $1", "DELETE FROM outbox WHERE id = $1"];
+// The bound on `id` changes no result, but begins the search where the session began.
+const DELETE_PIECES_OF_SESSION: &[&str] = &[
+    "DELETE FROM outbox_files WHERE piece_id IN (
+         SELECT id FROM outbox WHERE session_id = $1 AND id > $1 AND state <> 'pending'
+     )",
+    "DELETE FROM outbox WHERE session_id = $1 AND id > $1 AND state <> 'pending'",
+];
 const DELETE_SESSION: &[&str] = &[
     "DELETE FROM messages WHERE session_id = $1",
-    "DELETE FROM goal_log WHERE session_id = $1",
+    "DELETE FROM verdicts WHERE session_id = $1",
+    "DELETE FROM goal_actions WHERE session_id = $1",
+    "DELETE FROM goals WHERE session_id = $1",
     "DELETE FROM model_calls WHERE session_id = $1",
     "DELETE FROM turns WHERE session_id = $1",
     "DELETE FROM sessions WHERE id = $1",
 ];
+
+/// A table of deduplication keys, whose rows are named by a group and a key.
+struct KeyTable {
+    /// The query for at most `$4` names after (`$1`, `$2`), in order, that are older than `$3`.
+    find: &'static str,
+    delete: &'static str,
+}
+
+const EVENT_KEYS: KeyTable = KeyTable {
+    find: "SELECT platform, key FROM seen_events WHERE (platform, key) > ($1, $2) AND seen_at < $3
+           ORDER BY platform, key LIMIT $4",
+    delete: "DELETE FROM seen_events WHERE platform = $1 AND key = $2",
+};
+const IDEMPOTENCY_KEYS: KeyTable = KeyTable {
+    find: "SELECT chat, key FROM idempotency_keys WHERE (chat, key) > ($1, $2) AND seen_at < $3
+           ORDER BY chat, key LIMIT $4",
+    delete: "DELETE FROM idempotency_keys WHERE chat = $1 AND key = $2",
+};
 
 const FINISHED_PIECES: Sweep = Sweep {
     find: find!("outbox", "state IN ('sent', 'failed') AND COALESCE(sent_at, created_at) < $3"),
@@ -49,7 +78,7 @@ const FINISHED_PIECES: Sweep = Sweep {
 const ENDED_TURNS: Sweep =
     Sweep { find: find!("turns", "ended_at < $3"), delete: &["DELETE FROM turns WHERE id = $1"] };
 
-const HISTORY: [Sweep; 3] = [
+const HISTORY: [Sweep; 5] = [
     // What a model is still sent stays. So does what `/undo` of a recent compaction would bring back.
     Sweep {
         find: find!(
@@ -61,165 +90,136 @@ const HISTORY: [Sweep; 3] = [
         ),
         delete: &["DELETE FROM messages WHERE id = $1"],
     },
-    Sweep { find: find!("goal_log", "created_at < $3"), delete: &["DELETE FROM goal_log WHERE id = $1"] },
+    Sweep { find: find!("verdicts", "created_at < $3"), delete: &["DELETE FROM verdicts WHERE id = $1"] },
+    Sweep {
+        find: find!("goal_actions", "created_at < $3"),
+        delete: &["DELETE FROM goal_actions WHERE id = $1"],
+    },
+    Sweep { find: find!("goals", "closed_at < $3"), delete: &["DELETE FROM goals WHERE id = $1"] },
     Sweep { find: find!("outbox", "state <> 'pending' AND created_at < $3"), delete: DELETE_PIECE },
 ];
 
 const IDLE_SESSIONS: &str = find!(
     "sessions s",
-    "COALESCE(goal_state, 'achieved') = 'achieved' AND s.created_at < $3
+    "s.created_at < $3 AND s.paste IS NULL
+     AND NOT EXISTS (SELECT 1 FROM goals WHERE session_id = s.id AND closed_at IS NULL AND state <> 'achieved')
      AND NOT EXISTS (SELECT 1 FROM queue WHERE session_id = s.id)
      AND NOT EXISTS (SELECT 1 FROM turns WHERE session_id = s.id AND ended_at IS NULL)
      AND COALESCE((SELECT created_at FROM messages WHERE session_id = s.id ORDER BY id DESC LIMIT 1), 0) < $3"
 );
 
-/// Of the session `$1`: what its chat was told while it may have been current.
-macro_rules! pieces_of_session {
-    () => {
-        "(SELECT o.id FROM outbox o JOIN sessions s ON s.id = $1
-          WHERE o.id > $1 AND o.chat = s.chat AND o.state <> 'pending'
-          AND (s.left_at IS NULL OR o.created_at <= s.left_at))"
-    };
+/// Forgets the deduplication keys and the finished pieces from `before`, and all turns that ended
+/// by `now`. Returns how many there were.
+pub async fn bookkeeping(store: &Store, before: Timestamp, now: Timestamp) -> Result<usize> {
+    let pieces = sweep(store, &FINISHED_PIECES, before).await?;
+    let keys = forget_keys(store, &EVENT_KEYS, before).await?
+        + forget_keys(store, &IDEMPOTENCY_KEYS, before).await?;
+    Ok(pieces + sweep(store, &ENDED_TURNS, now).await? + keys)
 }
 
-impl Store {
-    /// Forgets the deduplication keys and the finished pieces from `before`, and all turns that ended
-    /// by `now`. Gives how many there were.
-    pub async fn prune_bookkeeping(&self, before: Timestamp, now: Timestamp) -> Result<usize> {
-        let pieces = self.sweep(&FINISHED_PIECES, before).await?;
-        Ok(pieces + self.sweep(&ENDED_TURNS, now).await? + self.forget_keys(before).await?)
+/// Deletes the sessions that have been idle since `before` and have no unfinished goal, and of
+/// the others what is that old and out of use. Returns how many things there were.
+pub async fn history(store: &Store, before: Timestamp, now: Timestamp) -> Result<usize> {
+    let mut deleted = 0;
+    for kind in &HISTORY {
+        deleted += sweep(store, kind, before).await?;
     }
-
-    /// Deletes the sessions that have been idle since `before` and have no unfinished goal, and of
-    /// the others what is that old and out of use. Gives how many things there were.
-    pub async fn prune_history(&self, before: Timestamp, now: Timestamp) -> Result<usize> {
-        let mut deleted = 0;
-        for sweep in &HISTORY {
-            deleted += self.sweep(sweep, before).await?;
-        }
-        let idle: Vec<(i64,)> = fetch!(self, IDLE_SESSIONS, i64::MIN, i64::MAX, before, u64::MAX);
-        for (id,) in idle {
-            deleted += self.write(move |tx| tx.prune_session(SessionId(id), before, now).boxed()).await?;
-        }
-        Ok(deleted)
+    let idle: Vec<(i64,)> = fetch!(store, IDLE_SESSIONS, i64::MIN, i64::MAX, before, u64::MAX);
+    for (id,) in idle {
+        deleted += store.write(move |tx| prune_session(tx, SessionId(id), before, now).boxed()).await?;
     }
+    Ok(deleted)
+}
 
-    /// Of cursors whose values are chats, forgets those whose chat has no session.
-    pub async fn prune_bookmarks(&self, namespace: &'static str) -> Result<()> {
-        let mut after = String::new();
-        loop {
-            let marks: Vec<(String,)> = fetch!(
-                self,
-                "SELECT name FROM cursors c WHERE platform = $1 AND name > $2
-                 AND NOT EXISTS (SELECT 1 FROM sessions WHERE chat = c.value AND left_at IS NULL)
-                 ORDER BY name LIMIT $3",
-                namespace,
-                after.as_str(),
-                AT_ONCE,
-            );
-            let Some((last,)) = marks.last() else { return Ok(()) };
-            after = last.clone();
-            self.write(move |tx| tx.forget_cursors(namespace, marks).boxed()).await?;
-        }
-    }
+/// Returns the latest time that pruning has believed.
+pub async fn trusted_time(store: &Store) -> Result<Option<Timestamp>> {
+    let mut rows: Vec<(String,)> = fetch!(store, "SELECT trusted_time FROM pruning");
+    Ok(rows.pop().and_then(|(time,)| time.parse().ok()))
+}
 
-    async fn sweep(&self, sweep: &'static Sweep, before: Timestamp) -> Result<usize> {
-        let (mut from, mut deleted) = (i64::MIN, 0);
-        loop {
-            let ids: Vec<(i64,)> = fetch!(self, sweep.find, from, i64::MAX, before, AT_ONCE);
-            let Some((last,)) = ids.last() else { return Ok(deleted) };
-            from = last + 1;
-            deleted += self.write(move |tx| tx.sweep(sweep, ids, before).boxed()).await?;
-        }
-    }
+pub async fn set_trusted_time(tx: &mut Tx, time: Timestamp) -> Result<()> {
+    execute!(
+        tx,
+        "INSERT INTO pruning (id, trusted_time) VALUES (1, $1) ON CONFLICT (id) DO UPDATE SET trusted_time = $1",
+        time.to_string().as_str(),
+    );
+    Ok(())
+}
 
-    async fn forget_keys(&self, before: Timestamp) -> Result<usize> {
-        let (mut after, mut deleted) = ((String::new(), String::new()), 0);
-        loop {
-            let keys: Vec<(String, String)> = fetch!(
-                self,
-                "SELECT platform, key FROM seen_events WHERE (platform, key) > ($1, $2) AND seen_at < $3
-                 ORDER BY platform, key LIMIT $4",
-                after.0.as_str(),
-                after.1.as_str(),
-                before,
-                AT_ONCE,
-            );
-            let Some(last) = keys.last() else { return Ok(deleted) };
-            (after, deleted) = (last.clone(), deleted + keys.len());
-            self.write(|tx| tx.forget_keys(keys).boxed()).await?;
-        }
+async fn sweep(store: &Store, sweep: &'static Sweep, before: Timestamp) -> Result<usize> {
+    let (mut from, mut deleted) = (i64::MIN, 0);
+    loop {
+        let ids: Vec<(i64,)> = fetch!(store, sweep.find, from, i64::MAX, before, AT_ONCE);
+        let Some((last,)) = ids.last() else { return Ok(deleted) };
+        from = last + 1;
+        deleted += store.write(move |tx| delete_if_still_old(tx, sweep, ids, before).boxed()).await?;
     }
 }
 
-impl Tx {
-    /// With its chat's copies of what was said. It must have no queue.
-    pub async fn delete_session(&mut self, session: &Session, now: Timestamp) -> Result<()> {
-        execute!(
-            self,
-            concat!("DELETE FROM outbox_files WHERE piece_id IN ", pieces_of_session!()),
-            session.id
-        );
-        execute!(self, concat!("DELETE FROM outbox WHERE id IN ", pieces_of_session!()), session.id);
-        self.wants_scrub = true;
-        self.remove_session(session, now).await
+async fn forget_keys(store: &Store, table: &'static KeyTable, before: Timestamp) -> Result<usize> {
+    let (mut after, mut deleted) = ((String::new(), String::new()), 0);
+    loop {
+        let keys: Vec<(String, String)> =
+            fetch!(store, table.find, after.0.as_str(), after.1.as_str(), before, AT_ONCE);
+        let Some(last) = keys.last() else { return Ok(deleted) };
+        (after, deleted) = (last.clone(), deleted + keys.len());
+        store.write(move |tx| delete_keys(tx, table, keys).boxed()).await?;
     }
+}
 
-    async fn prune_session(&mut self, id: SessionId, before: Timestamp, now: Timestamp) -> Result<usize> {
-        let still: Vec<(i64,)> = fetch!(self, IDLE_SESSIONS, id, id, before, AT_ONCE);
-        match self.session(id).await? {
-            Some(session) if !still.is_empty() => self.remove_session(&session, now).await.map(|()| 1),
-            _ => Ok(0),
+/// Deletes a session, with its chat's copies of what was said in it. It must have no queue.
+pub async fn delete_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
+    delete(tx, DELETE_PIECES_OF_SESSION, session.id.0).await?;
+    tx.wants_scrub = true;
+    remove_session(tx, session, now).await
+}
+
+async fn prune_session(tx: &mut Tx, id: SessionId, before: Timestamp, now: Timestamp) -> Result<usize> {
+    let still: Vec<(i64,)> = fetch!(tx, IDLE_SESSIONS, id, id, before, AT_ONCE);
+    match sessions::get(tx, id).await? {
+        Some(session) if !still.is_empty() => remove_session(tx, &session, now).await.map(|()| 1),
+        _ => Ok(0),
+    }
+}
+
+async fn remove_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
+    usage::keep_sums_of(tx, session).await?;
+    delete(tx, DELETE_SESSION, session.id.0).await?;
+    // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
+    if session.is_current && session.person.is_some() && !jobs::of_chat(tx, &session.chat).await?.is_empty() {
+        let empty = sessions::create(tx, &session.chat, now).await?;
+        sessions::save(tx, &empty, &Session { person: session.person.clone(), ..empty.clone() }, now).await?;
+    }
+    Ok(())
+}
+
+async fn delete_if_still_old(
+    tx: &mut Tx,
+    sweep: &Sweep,
+    ids: Vec<(i64,)>,
+    before: Timestamp,
+) -> Result<usize> {
+    let mut deleted = 0;
+    for (id,) in ids {
+        let still: Vec<(i64,)> = fetch!(tx, sweep.find, id, id, before, AT_ONCE);
+        if !still.is_empty() {
+            delete(tx, sweep.delete, id).await?;
+            deleted += 1;
         }
     }
+    Ok(deleted)
+}
 
-    async fn remove_session(&mut self, session: &Session, now: Timestamp) -> Result<()> {
-        self.keep_usage_of(session).await?;
-        self.delete(DELETE_SESSION, session.id.0).await?;
-        // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
-        if session.is_current && session.person.is_some() && !self.jobs_of(&session.chat).await?.is_empty() {
-            let empty = self.create_session(&session.chat, now).await?;
-            self.save_session(&empty, &Session { person: session.person.clone(), ..empty.clone() }, now)
-                .await?;
-        }
-        Ok(())
+async fn delete(tx: &mut Tx, statements: &[&'static str], id: i64) -> Result<()> {
+    for &statement in statements {
+        execute!(tx, statement, id);
     }
+    Ok(())
+}
 
-    async fn sweep(&mut self, sweep: &Sweep, ids: Vec<(i64,)>, before: Timestamp) -> Result<usize> {
-        let mut deleted = 0;
-        for (id,) in ids {
-            let still: Vec<(i64,)> = fetch!(self, sweep.find, id, id, before, AT_ONCE);
-            if !still.is_empty() {
-                self.delete(sweep.delete, id).await?;
-                deleted += 1;
-            }
-        }
-        Ok(deleted)
+async fn delete_keys(tx: &mut Tx, table: &KeyTable, keys: Vec<(String, String)>) -> Result<()> {
+    for (group, key) in &keys {
+        execute!(tx, table.delete, group.as_str(), key.as_str());
     }
-
-    async fn delete(&mut self, statements: &[&'static str], id: i64) -> Result<()> {
-        for &statement in statements {
-            execute!(self, statement, id);
-        }
-        Ok(())
-    }
-
-    async fn forget_cursors(&mut self, namespace: &str, names: Vec<(String,)>) -> Result<()> {
-        for (name,) in &names {
-            self.set_cursor(namespace, name, "").await?;
-        }
-        Ok(())
-    }
-
-    async fn forget_keys(&mut self, keys: Vec<(String, String)>) -> Result<()> {
-        for (platform, key) in &keys {
-            execute!(
-                self,
-                "DELETE FROM seen_events WHERE platform = $1 AND key = $2",
-                platform.as_str(),
-                key.as_str()
-            );
-        }
-        Ok(())
-    }
+    Ok(())
 }

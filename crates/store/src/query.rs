@@ -5,7 +5,7 @@ use std::convert::identity;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tenax_core::ids::{ChatKey, GoalId, JobId, PieceId, SessionId, TurnId};
+use tenax_core::ids::{ChatKey, GoalId, JobId, PersonId, PieceId, SessionId, TurnId};
 
 use crate::database::Value;
 use crate::{Result, StoreError};
@@ -75,17 +75,18 @@ columns! {
     PieceId => Number, |id| id.0;
     Timestamp => Number, Timestamp::as_millisecond;
     &str => Text, without_nul;
+    &PersonId => Text, |person| without_nul(person.as_str());
     &ChatKey => Text, |chat| without_nul(&chat.to_string());
     Vec<u8> => Bytes, identity;
     Json => Text, |json| json.0;
 }
 
-/// PostgreSQL refuses NUL in text.
+/// Replaces NUL, which PostgreSQL refuses in text.
 fn without_nul(text: &str) -> String {
     text.replace('\0', "\u{FFFD}")
 }
 
-/// JSON is kept as text, which keeps the order of its keys and so the providers' prompt caches.
+/// JSON as text, which keeps the order of its keys and so the providers' prompt caches.
 pub(crate) struct Json(String);
 
 pub(crate) fn to_json(value: &impl Serialize) -> Result<Json> {
@@ -104,12 +105,12 @@ pub(crate) fn to_chat(text: String) -> Result<ChatKey> {
     ChatKey::try_from(text).map_err(StoreError::unreadable)
 }
 
-/// For a query that selects one column of JSON.
+/// Decodes the rows of a query that selects one column of JSON.
 pub(crate) fn all_from_json<T: DeserializeOwned>(rows: Vec<(String,)>) -> Result<Vec<T>> {
     rows.iter().map(|(json,)| from_json(json)).collect()
 }
 
-/// The keys of the chats within `chat`, such as its threads, sort between these two.
+/// Returns the two keys between which the chats within `chat`, such as its threads, sort.
 pub(crate) fn within(chat: &ChatKey) -> (String, String) {
     (format!("{chat}/"), format!("{chat}0"))
 }

@@ -1,109 +1,93 @@
 //! Each session's messages that wait for a turn.
 
 use tenax_core::ids::{ChatKey, SessionId};
-use tenax_core::session::Prompt;
+use tenax_core::transcript::Origin;
+use tenax_core::turn::Prompt;
 
 use crate::query::{execute, fetch, from_json, to_json, within};
 use crate::{Result, Tx};
 
-impl Tx {
-    pub async fn enqueue(
-        &mut self,
-        session: SessionId,
-        post: &str,
-        prompt: &Prompt,
-        steers: bool,
-    ) -> Result<()> {
-        let id = self.next_id();
-        execute!(
-            self,
-            "INSERT INTO queue (id, session_id, post_id, text, files, album, scheduled, steers)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-            id,
-            session,
-            post,
-            prompt.text.as_str(),
-            to_json(&prompt.files)?,
-            prompt.album.as_deref(),
-            prompt.is_scheduled,
-            steers,
-        );
-        Ok(())
-    }
+pub async fn push(tx: &mut Tx, session: SessionId, post: &str, prompt: &Prompt, steers: bool) -> Result<()> {
+    let id = tx.next_id();
+    execute!(
+        tx,
+        "INSERT INTO queue (id, session_id, post_id, text, files, album, scheduled, steers)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        id,
+        session,
+        post,
+        prompt.text.as_str(),
+        to_json(&prompt.files)?,
+        prompt.album.as_deref(),
+        prompt.origin == Origin::Job,
+        steers,
+    );
+    Ok(())
+}
 
-    /// Whether a message waits that has `name` as its post's id or as its album.
-    pub async fn is_queued(&mut self, session: SessionId, name: &str) -> Result<bool> {
-        let rows: Vec<(i64,)> = fetch!(
-            self,
-            "SELECT id FROM queue WHERE session_id = $1 AND $2 IN (post_id, album)",
-            session,
-            name
-        );
-        Ok(!rows.is_empty())
-    }
+/// Returns whether a message waits that has `name` as its post's id or as its album.
+pub async fn has(tx: &mut Tx, session: SessionId, name: &str) -> Result<bool> {
+    let rows: Vec<(i64,)> =
+        fetch!(tx, "SELECT id FROM queue WHERE session_id = $1 AND $2 IN (post_id, album)", session, name);
+    Ok(!rows.is_empty())
+}
 
-    /// Does nothing if the message no longer waits.
-    pub async fn replace_queued(&mut self, session: SessionId, post: &str, text: &str) -> Result<()> {
-        execute!(
-            self,
-            "UPDATE queue SET text = $3 WHERE session_id = $1 AND post_id = $2",
-            session,
-            post,
-            text
-        );
-        Ok(())
-    }
+/// Replaces the text of a message, if it still waits.
+pub async fn replace(tx: &mut Tx, session: SessionId, post: &str, text: &str) -> Result<()> {
+    execute!(tx, "UPDATE queue SET text = $3 WHERE session_id = $1 AND post_id = $2", session, post, text);
+    Ok(())
+}
 
-    /// Takes the message that has waited longest, if it is part of `album` or none is given.
-    pub async fn dequeue(&mut self, session: SessionId, album: Option<&str>) -> Result<Option<Prompt>> {
-        let mut rows: Vec<(String, String, Option<String>, bool)> = fetch!(
-            self,
-            "DELETE FROM queue
-             WHERE id = (SELECT MIN(id) FROM queue WHERE session_id = $1) AND ($2 IS NULL OR album = $2)
-             RETURNING text, files, album, scheduled",
-            session,
-            album,
-        );
-        rows.pop()
-            .map(|(text, files, album, is_scheduled)| {
-                Ok(Prompt { text, files: from_json(&files)?, album, is_scheduled })
-            })
-            .transpose()
-    }
+/// Takes the message that has waited longest, if it is part of `album` or none is given.
+pub async fn pop(tx: &mut Tx, session: SessionId, album: Option<&str>) -> Result<Option<Prompt>> {
+    let mut rows: Vec<(String, String, Option<String>, bool)> = fetch!(
+        tx,
+        "DELETE FROM queue
+         WHERE id = (SELECT MIN(id) FROM queue WHERE session_id = $1) AND ($2 IS NULL OR album = $2)
+         RETURNING text, files, album, scheduled",
+        session,
+        album,
+    );
+    rows.pop()
+        .map(|(text, files, album, is_scheduled)| {
+            let origin = if is_scheduled { Origin::Job } else { Origin::Person };
+            Ok(Prompt { text, files: from_json(&files)?, album, origin })
+        })
+        .transpose()
+}
 
-    /// Takes every message that may join a running turn, oldest first.
-    pub async fn dequeue_steering(&mut self, session: SessionId) -> Result<Vec<String>> {
-        let mut rows: Vec<(i64, String)> =
-            fetch!(self, "DELETE FROM queue WHERE session_id = $1 AND steers RETURNING id, text", session);
-        rows.sort();
-        Ok(rows.into_iter().map(|(_, text)| text).collect())
-    }
+/// Takes every message that may join a running turn, oldest first.
+pub async fn pop_steering(tx: &mut Tx, session: SessionId) -> Result<Vec<String>> {
+    let mut rows: Vec<(i64, String)> =
+        fetch!(tx, "DELETE FROM queue WHERE session_id = $1 AND steers RETURNING id, text", session);
+    rows.sort();
+    Ok(rows.into_iter().map(|(_, text)| text).collect())
+}
 
-    /// How many messages in `chat` and the chats within it have not yet had a worker.
-    pub async fn backlog(&mut self, chat: &ChatKey) -> Result<u64> {
-        let (after, before) = within(chat);
-        // CROSS JOIN makes SQLite start from what waits, which is little, and not from the sessions.
-        let rows: Vec<(i64,)> = fetch!(
-            self,
-            "SELECT COUNT(*) FROM (
-                 SELECT session_id FROM queue
-                 UNION ALL SELECT session_id FROM turns WHERE ended_at IS NULL AND began_at IS NULL
-             ) AS waiting CROSS JOIN sessions s
-             WHERE s.id = waiting.session_id AND (s.chat = $1 OR s.chat > $2 AND s.chat < $3)",
-            chat,
-            after.as_str(),
-            before.as_str(),
-        );
-        Ok(rows.first().map_or(0, |(count,)| count.unsigned_abs()))
-    }
+/// Counts the messages in `chat`, and in the chats within it, that have not yet had a worker.
+pub async fn backlog(tx: &mut Tx, chat: &ChatKey) -> Result<u64> {
+    let (after, before) = within(chat);
+    // CROSS JOIN makes SQLite start from what waits, which is little, and not from the sessions.
+    let rows: Vec<(i64,)> = fetch!(
+        tx,
+        "SELECT COUNT(*) FROM (
+             SELECT session_id FROM queue
+             UNION ALL SELECT session_id FROM turns WHERE ended_at IS NULL AND began_at IS NULL
+         ) AS waiting CROSS JOIN sessions s
+         WHERE s.id = waiting.session_id AND (s.chat = $1 OR s.chat > $2 AND s.chat < $3)",
+        chat,
+        after.as_str(),
+        before.as_str(),
+    );
+    Ok(rows.first().map_or(0, |(count,)| count.unsigned_abs()))
+}
 
-    pub async fn move_queue(&mut self, from: SessionId, to: SessionId) -> Result<()> {
-        execute!(self, "UPDATE queue SET session_id = $2 WHERE session_id = $1", from, to);
-        Ok(())
-    }
+pub async fn move_all(tx: &mut Tx, from: SessionId, to: SessionId) -> Result<()> {
+    execute!(tx, "UPDATE queue SET session_id = $2 WHERE session_id = $1", from, to);
+    Ok(())
+}
 
-    pub async fn clear_queue(&mut self, session: SessionId) -> Result<()> {
-        execute!(self, "DELETE FROM queue WHERE session_id = $1", session);
-        Ok(())
-    }
+pub async fn clear(tx: &mut Tx, session: SessionId) -> Result<()> {
+    execute!(tx, "DELETE FROM queue WHERE session_id = $1", session);
+    Ok(())
 }

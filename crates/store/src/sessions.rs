@@ -1,26 +1,32 @@
-//! Sessions, with their goals and their open turns.
+//! Sessions, with their standing goals and their open turns.
 
 use jiff::Timestamp;
-use tenax_core::goal::Goal;
-use tenax_core::ids::{ChatKey, SessionId};
+use tenax_core::ids::{ChatKey, PersonId, SessionId};
 use tenax_core::session::Session;
 
-use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time, within};
-use crate::waits::awaits;
-use crate::{Result, Store, Tx};
+use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time};
+use crate::{Result, Store, Tx, goals};
 
 macro_rules! select_sessions {
     ($condition:literal) => {
         concat!(
-            "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.goal, s.approved,
-                    t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
-             FROM sessions s LEFT JOIN turns t ON t.session_id = s.id AND t.ended_at IS NULL
+            "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
+                    g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
+             FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
+             LEFT JOIN turns t ON t.session_id = s.id AND t.ended_at IS NULL
              WHERE ",
             $condition
         )
     };
 }
 pub(crate) use select_sessions;
+
+macro_rules! busy_ids {
+    () => {
+        "SELECT session_id FROM turns WHERE ended_at IS NULL UNION ALL SELECT session_id FROM queue
+         UNION ALL SELECT session_id FROM goals WHERE state = 'active' AND closed_at IS NULL"
+    };
+}
 
 #[derive(sqlx::FromRow)]
 pub(crate) struct SessionRow {
@@ -34,6 +40,7 @@ pub(crate) struct SessionRow {
     person: Option<String>,
     goal: Option<String>,
     approved: String,
+    paste: Option<String>,
     turn: Option<String>,
     queued: i64,
 }
@@ -46,7 +53,8 @@ impl SessionRow {
             is_current: self.left_at.is_none(),
             title: self.title,
             model: self.model,
-            person: self.person,
+            person: self.person.map(PersonId::from_stored),
+            paste: self.paste.as_deref().map(from_json).transpose()?,
             goal: self.goal.as_deref().map(from_json).transpose()?,
             turn: self.turn.as_deref().map(from_json).transpose()?,
             queued: self.queued.try_into().unwrap_or(u32::MAX),
@@ -66,155 +74,148 @@ pub struct SessionSummary {
     pub title: String,
     pub goal_state: Option<String>,
     pub created_at: Timestamp,
-    /// When it last stopped being current. `None` while it is.
+    /// The time at which it last stopped being current. It is `None` while it is current.
     pub left_at: Option<Timestamp>,
 }
 
-impl Tx {
-    pub async fn session(&mut self, id: SessionId) -> Result<Option<Session>> {
-        only(fetch!(self, select_sessions!("s.id = $1"), id))
-    }
-
-    pub async fn current_session(&mut self, chat: &ChatKey) -> Result<Option<Session>> {
-        only(fetch!(self, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))
-    }
-
-    /// The current sessions of a person's private chats.
-    pub async fn sessions_of(&mut self, platform: &str, person: &str) -> Result<Vec<Session>> {
-        let rows: Vec<SessionRow> = fetch!(
-            self,
-            select_sessions!("s.platform = $1 AND s.person = $2 AND s.left_at IS NULL"),
-            platform,
-            person
-        );
-        rows.into_iter().map(SessionRow::decode).collect()
-    }
-
-    /// The chat must have no current session.
-    pub async fn create_session(&mut self, chat: &ChatKey, now: Timestamp) -> Result<Session> {
-        let session = Session::new(SessionId(self.next_id()), chat.clone());
-        execute!(
-            self,
-            "INSERT INTO sessions (id, revision, chat, platform, asks, approved, created_at)
-             VALUES ($1, $1, $2, $3, FALSE, $4, $5)",
-            session.id,
-            chat,
-            chat.platform(),
-            to_json(&session.approved)?,
-            now,
-        );
-        Ok(session)
-    }
-
-    /// Writes what differs between the session as it was loaded and as it is now. `queued` is
-    /// left out: it follows from the queue.
-    pub async fn save_session(&mut self, before: &Session, after: &Session, now: Timestamp) -> Result<()> {
-        if after.differs_outwardly_from(before) {
-            let revision = self.next_id();
-            execute!(
-                self,
-                "UPDATE sessions SET title = $2, goal = $3, goal_state = $4, approved = $5, deadline = $6,
-                                     awaits = $7, asks = $8, revision = $9, model = $12, person = $13,
-                                     left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
-                 WHERE id = $1",
-                after.id,
-                after.title.as_deref(),
-                after.goal.as_ref().map(to_json).transpose()?,
-                after.goal.as_ref().map(|goal| goal.state().name()),
-                to_json(&after.approved)?,
-                after.deadline(),
-                after.wait().map(|wait| awaits(&wait.awaited)).as_deref(),
-                after.approval().is_some(),
-                revision,
-                after.is_current,
-                now,
-                after.model.as_deref(),
-                after.person.as_deref(),
-            );
-        }
-        if let Some(old) = &before.turn
-            && after.turn.as_ref().is_none_or(|new| new.id != old.id)
-        {
-            execute!(self, "UPDATE turns SET ended_at = $2 WHERE id = $1", old.id, now);
-        }
-        if let Some(turn) = &after.turn
-            && before.turn != after.turn
-        {
-            execute!(
-                self,
-                "INSERT INTO turns (id, session_id, state, began_at) VALUES ($1, $2, $3, $4)
-                 ON CONFLICT (id) DO UPDATE
-                 SET state = excluded.state, began_at = COALESCE(turns.began_at, excluded.began_at)",
-                turn.id,
-                after.id,
-                to_json(turn)?,
-                turn.begun.then_some(now),
-            );
-        }
-        Ok(())
-    }
-
-    /// The chat's sessions that are not empty, newest first.
-    pub async fn list_sessions(&mut self, chat: &ChatKey) -> Result<Vec<SessionSummary>> {
-        type Row = (i64, String, Option<String>, i64, Option<i64>);
-        let rows: Vec<Row> = fetch!(
-            self,
-            "SELECT id, title, goal_state, created_at, left_at FROM sessions
-             WHERE chat = $1 AND title IS NOT NULL ORDER BY id DESC",
-            chat,
-        );
-        let decode = |(id, title, goal_state, created_at, left_at): Row| {
-            let (created_at, left_at) = (to_time(created_at)?, left_at.map(to_time).transpose()?);
-            Ok(SessionSummary { id: SessionId(id), title, goal_state, created_at, left_at })
-        };
-        rows.into_iter().map(decode).collect()
-    }
-
-    /// The goals of the chats within `chat` that are not achieved, newest first.
-    pub async fn goals_within(&mut self, chat: &ChatKey, limit: u64) -> Result<Vec<(ChatKey, Goal)>> {
-        let (after, before) = within(chat);
-        let rows: Vec<(String, String)> = fetch!(
-            self,
-            "SELECT chat, goal FROM sessions
-             WHERE chat > $1 AND chat < $2 AND left_at IS NULL AND goal_state <> 'achieved'
-             ORDER BY id DESC LIMIT $3",
-            after.as_str(),
-            before.as_str(),
-            limit,
-        );
-        rows.into_iter().map(|(chat, goal)| Ok((to_chat(chat)?, from_json(&goal)?))).collect()
-    }
-
-    /// Gives a chat's sessions and jobs to another, of which at most one may have a current session.
-    pub async fn move_sessions(&mut self, from: &ChatKey, to: &ChatKey) -> Result<()> {
-        execute!(self, "UPDATE sessions SET chat = $2 WHERE chat = $1", from, to);
-        execute!(self, "UPDATE jobs SET chat = $2 WHERE chat = $1", from, to);
-        Ok(())
-    }
+pub async fn get(tx: &mut Tx, id: SessionId) -> Result<Option<Session>> {
+    only(fetch!(tx, select_sessions!("s.id = $1"), id))
 }
 
-impl Store {
-    pub async fn current_session(&self, chat: &ChatKey) -> Result<Option<Session>> {
-        Ok(self.records().current_session(chat).await?.map(|listed| listed.session))
-    }
+pub async fn current(tx: &mut Tx, chat: &ChatKey) -> Result<Option<Session>> {
+    only(fetch!(tx, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))
+}
 
-    /// The sessions that have an open turn, a queue or an active goal, oldest first.
-    pub async fn busy_sessions(&self) -> Result<Vec<(SessionId, ChatKey)>> {
-        let rows: Vec<(i64, String)> = fetch!(
-            self,
-            "SELECT id, chat FROM sessions WHERE id IN (
-                 SELECT session_id FROM turns WHERE ended_at IS NULL
-                 UNION ALL SELECT session_id FROM queue
-                 UNION ALL SELECT id FROM sessions WHERE goal_state = 'active'
-             ) ORDER BY id",
+/// Returns the current sessions of a person's private chats.
+pub async fn of_person(tx: &mut Tx, platform: &str, person: &PersonId) -> Result<Vec<Session>> {
+    let rows: Vec<SessionRow> = fetch!(
+        tx,
+        select_sessions!("s.platform = $1 AND s.person = $2 AND s.left_at IS NULL"),
+        platform,
+        person
+    );
+    rows.into_iter().map(SessionRow::decode).collect()
+}
+
+/// Creates the chat's current session. The chat must have none.
+pub async fn create(tx: &mut Tx, chat: &ChatKey, now: Timestamp) -> Result<Session> {
+    let session = Session::new(SessionId(tx.next_id()), chat.clone());
+    execute!(
+        tx,
+        "INSERT INTO sessions (id, revision, chat, platform, asks, approved, created_at)
+         VALUES ($1, $1, $2, $3, FALSE, $4, $5)",
+        session.id,
+        chat,
+        chat.platform(),
+        to_json(&session.approved)?,
+        now,
+    );
+    Ok(session)
+}
+
+/// Writes what differs between the session as it was loaded and as it is now. `queued` is
+/// left out: it follows from the queue.
+pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp) -> Result<()> {
+    if after.differs_outwardly_from(before) {
+        let revision = tx.next_id();
+        execute!(
+            tx,
+            "UPDATE sessions SET revision = $2, title = $3, model = $4, person = $5, approved = $6, paste = $7,
+                                 deadline = $8, asks = $9,
+                                 left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
+             WHERE id = $1",
+            after.id,
+            revision,
+            after.title.as_deref(),
+            after.model.as_deref(),
+            after.person.as_ref(),
+            to_json(&after.approved)?,
+            after.paste.as_ref().map(to_json).transpose()?,
+            after.deadline(),
+            after.approval().is_some(),
+            after.is_current,
+            now,
         );
-        rows.into_iter().map(|(id, chat)| Ok((SessionId(id), to_chat(chat)?))).collect()
+        goals::save(tx, after.id, before.goal.as_ref(), after.goal.as_ref(), now).await?;
     }
+    if let Some(old) = &before.turn
+        && after.turn.as_ref().is_none_or(|new| new.id() != old.id())
+    {
+        execute!(tx, "UPDATE turns SET ended_at = $2 WHERE id = $1", old.id(), now);
+    }
+    if let Some(turn) = &after.turn
+        && before.turn != after.turn
+    {
+        execute!(
+            tx,
+            "INSERT INTO turns (id, session_id, state, began_at, goal_id) VALUES ($1, $2, $3, $4, $5)
+             ON CONFLICT (id) DO UPDATE
+             SET state = excluded.state, goal_id = excluded.goal_id,
+                 began_at = COALESCE(turns.began_at, excluded.began_at)",
+            turn.id(),
+            after.id,
+            to_json(turn)?,
+            turn.has_begun().then_some(now),
+            turn.goal(),
+        );
+    }
+    Ok(())
+}
 
-    /// Every session's [deadline](Session::deadline).
-    pub async fn deadlines(&self) -> Result<Vec<(SessionId, ChatKey, Timestamp)>> {
-        let rows: Vec<(i64, String, i64)> =
-            fetch!(self, "SELECT id, chat, deadline FROM sessions WHERE deadline IS NOT NULL");
-        rows.into_iter().map(|(id, chat, at)| Ok((SessionId(id), to_chat(chat)?, to_time(at)?))).collect()
-    }
+/// Returns the chat's sessions that are not empty, newest first.
+pub async fn list(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<SessionSummary>> {
+    type Row = (i64, String, Option<String>, i64, Option<i64>);
+    let rows: Vec<Row> = fetch!(
+        tx,
+        "SELECT s.id, s.title, g.state, s.created_at, s.left_at
+         FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
+         WHERE s.chat = $1 AND s.title IS NOT NULL ORDER BY s.id DESC",
+        chat,
+    );
+    let decode = |(id, title, goal_state, created_at, left_at): Row| {
+        let (created_at, left_at) = (to_time(created_at)?, left_at.map(to_time).transpose()?);
+        Ok(SessionSummary { id: SessionId(id), title, goal_state, created_at, left_at })
+    };
+    rows.into_iter().map(decode).collect()
+}
+
+/// Gives a chat's sessions and jobs to another, of which at most one may have a current session.
+pub async fn move_all(tx: &mut Tx, from: &ChatKey, to: &ChatKey) -> Result<()> {
+    execute!(tx, "UPDATE sessions SET chat = $2 WHERE chat = $1", from, to);
+    execute!(tx, "UPDATE jobs SET chat = $2 WHERE chat = $1", from, to);
+    Ok(())
+}
+
+/// Returns the sessions that have an open turn, a queue or an active goal, oldest first.
+pub async fn busy(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
+    with_chats(fetch!(
+        store,
+        concat!("SELECT id, chat FROM sessions WHERE id IN (", busy_ids!(), ") ORDER BY id")
+    ))
+}
+
+/// Returns the sessions that a start has to take up: the [`busy`] ones, and those that wait for a
+/// process or for the rest of a paste.
+pub async fn unfinished(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
+    with_chats(fetch!(
+        store,
+        concat!(
+            "SELECT id, chat FROM sessions WHERE id IN (",
+            busy_ids!(),
+            " UNION ALL SELECT session_id FROM goals WHERE awaits = 'process'
+              UNION ALL SELECT id FROM sessions WHERE deadline IS NOT NULL AND paste IS NOT NULL
+            ) ORDER BY id"
+        )
+    ))
+}
+
+fn with_chats(rows: Vec<(i64, String)>) -> Result<Vec<(SessionId, ChatKey)>> {
+    rows.into_iter().map(|(id, chat)| Ok((SessionId(id), to_chat(chat)?))).collect()
+}
+
+/// Returns every session's [deadline](Session::deadline).
+pub async fn deadlines(store: &Store) -> Result<Vec<(SessionId, ChatKey, Timestamp)>> {
+    let rows: Vec<(i64, String, i64)> =
+        fetch!(store, "SELECT id, chat, deadline FROM sessions WHERE deadline IS NOT NULL");
+    rows.into_iter().map(|(id, chat, at)| Ok((SessionId(id), to_chat(chat)?, to_time(at)?))).collect()
 }

@@ -7,7 +7,7 @@ use crate::batch::Batch;
 use crate::database::{Hold, Row, Value, in_time};
 use crate::open::Ids;
 
-/// What an operation is given. Its queries are spread over the modules, by subject. A write that
+/// The transaction that an operation is given. The queries are functions on it, in a module for each subject. A write that
 /// fails may say so only at the next query, or when the operation ends.
 pub struct Tx {
     pub(crate) hold: Hold,
@@ -23,7 +23,7 @@ impl Tx {
         Self { hold, hooks: Vec::new(), wants_scrub: false, unsent: Batch::default(), ids }
     }
 
-    /// A number above every id so far.
+    /// Returns a number above every id so far.
     pub fn next_id(&self) -> i64 {
         self.ids.next()
     }
@@ -71,14 +71,14 @@ impl Tx {
         self.changes(sql.into_sql_str(), Vec::new()).await.map(drop)
     }
 
-    /// `rollback` says how far.
+    /// Rolls back as far as the statement `rollback` says.
     pub(crate) async fn undo(&mut self, rollback: &'static str) -> Result<()> {
         self.unsent = Batch::default();
         self.script(rollback).await
     }
 }
 
-/// A slow disk is waited for, and a silent server is not.
+/// Awaits a statement. A slow disk is waited for, and a silent server is not.
 async fn watched<T>(is_remote: bool, statement: impl Future<Output = Result<T>>) -> Result<T> {
     if is_remote { in_time(statement).await } else { statement.await }
 }

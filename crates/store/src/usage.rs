@@ -1,7 +1,7 @@
 //! A row for every model call, and the sums that outlive a deleted session.
 
 use jiff::Timestamp;
-use tenax_core::ids::SessionId;
+use tenax_core::ids::{GoalId, SessionId};
 use tenax_core::session::Session;
 use tenax_core::usage::{Money, Usage};
 
@@ -82,99 +82,100 @@ impl From<TotalRow> for UsageTotal {
     }
 }
 
-impl Tx {
-    pub async fn record_call(
-        &mut self,
-        session: SessionId,
-        purpose: Purpose,
-        model: &str,
-        usage: Usage,
-        now: Timestamp,
-    ) -> Result<()> {
-        let id = self.next_id();
-        execute!(
-            self,
-            "INSERT INTO model_calls
-                 (id, session_id, purpose, model, input, cached, output, cost, estimated, created_at,
-                  cache_writes, partly_priced)
-             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
-            id,
-            session,
-            purpose.name(),
-            model,
-            usage.input,
-            usage.cached,
-            usage.output,
-            usage.cost.map(|cost| cost.0),
-            usage.estimated,
-            now,
-            usage.cache_writes,
-            usage.partly_priced,
-        );
-        Ok(())
-    }
+/// Stores one call, with the goal that pays for it.
+pub async fn record_call(
+    tx: &mut Tx,
+    session: SessionId,
+    goal: Option<GoalId>,
+    purpose: Purpose,
+    model: &str,
+    usage: Usage,
+    now: Timestamp,
+) -> Result<()> {
+    let id = tx.next_id();
+    execute!(
+        tx,
+        "INSERT INTO model_calls
+             (id, session_id, purpose, model, input, cached, output, cost, estimated, created_at,
+              cache_writes, partly_priced, goal_id)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+        id,
+        session,
+        purpose.name(),
+        model,
+        usage.input,
+        usage.cached,
+        usage.output,
+        usage.cost.map(|cost| cost.0),
+        usage.estimated,
+        now,
+        usage.cache_writes,
+        usage.partly_priced,
+        goal,
+    );
+    Ok(())
+}
 
-    /// Adds the calls of a session that is about to be deleted to the sums that are kept.
-    pub(crate) async fn keep_usage_of(&mut self, session: &Session) -> Result<()> {
-        execute!(
-            self,
-            concat!(
-                "INSERT INTO deleted_usage AS kept (period_start, platform, purpose, model, calls, input, cached,
-                                                    cache_writes, output, cost, partly_priced, estimated)
-                 SELECT created_at / $3 * $3, $2, ",
-                sums!("COUNT(*)"),
-                " FROM model_calls WHERE session_id = $1 GROUP BY 1, purpose, model
-                 ON CONFLICT (period_start, platform, purpose, model) DO UPDATE
-                 SET calls = kept.calls + excluded.calls, input = kept.input + excluded.input,
-                     cached = kept.cached + excluded.cached, output = kept.output + excluded.output,
-                     cache_writes = kept.cache_writes + excluded.cache_writes,
-                     cost = COALESCE(kept.cost + excluded.cost, kept.cost, excluded.cost),
-                     partly_priced = kept.partly_priced OR excluded.partly_priced
-                                     OR (kept.cost IS NULL) <> (excluded.cost IS NULL),
-                     estimated = kept.estimated OR excluded.estimated"
-            ),
-            session.id,
-            session.chat.platform(),
-            QUARTER_HOUR_MILLISECONDS,
-        );
-        Ok(())
-    }
+/// Adds the calls of a session that is about to be deleted to the sums that are kept.
+pub(crate) async fn keep_sums_of(tx: &mut Tx, session: &Session) -> Result<()> {
+    execute!(
+        tx,
+        concat!(
+            "INSERT INTO deleted_usage AS kept (period_start, platform, purpose, model, calls, input, cached,
+                                                cache_writes, output, cost, partly_priced, estimated)
+             SELECT created_at / $3 * $3, $2, ",
+            sums!("COUNT(*)"),
+            " FROM model_calls WHERE session_id = $1 GROUP BY 1, purpose, model
+             ON CONFLICT (period_start, platform, purpose, model) DO UPDATE
+             SET calls = kept.calls + excluded.calls, input = kept.input + excluded.input,
+                 cached = kept.cached + excluded.cached, output = kept.output + excluded.output,
+                 cache_writes = kept.cache_writes + excluded.cache_writes,
+                 cost = COALESCE(kept.cost + excluded.cost, kept.cost, excluded.cost),
+                 partly_priced = kept.partly_priced OR excluded.partly_priced
+                                 OR (kept.cost IS NULL) <> (excluded.cost IS NULL),
+                 estimated = kept.estimated OR excluded.estimated"
+        ),
+        session.id,
+        session.chat.platform(),
+        QUARTER_HOUR_MILLISECONDS,
+    );
+    Ok(())
+}
 
-    pub async fn usage_totals(&mut self, session: SessionId) -> Result<Vec<UsageTotal>> {
-        let rows: Vec<TotalRow> = fetch!(
-            self,
-            concat!(
-                "SELECT ",
-                sums!("COUNT(*)"),
-                " FROM model_calls WHERE session_id = $1 GROUP BY purpose, model ORDER BY purpose, model"
-            ),
-            session,
-        );
-        Ok(rows.into_iter().map(UsageTotal::from).collect())
-    }
+pub async fn totals(tx: &mut Tx, session: SessionId) -> Result<Vec<UsageTotal>> {
+    let rows: Vec<TotalRow> = fetch!(
+        tx,
+        concat!(
+            "SELECT ",
+            sums!("COUNT(*)"),
+            " FROM model_calls WHERE session_id = $1 GROUP BY purpose, model ORDER BY purpose, model"
+        ),
+        session,
+    );
+    Ok(rows.into_iter().map(UsageTotal::from).collect())
+}
 
-    /// The session's last `limit` calls, newest first, each as a total of one.
-    pub async fn last_calls(&mut self, session: SessionId, limit: u64) -> Result<Vec<UsageTotal>> {
-        let rows: Vec<TotalRow> = fetch!(
-            self,
-            "SELECT purpose, model, CAST(1 AS BIGINT) AS calls, input, cached, cache_writes, output, cost,
-                    partly_priced, estimated
-             FROM model_calls WHERE session_id = $1 ORDER BY id DESC LIMIT $2",
-            session,
-            limit,
-        );
-        Ok(rows.into_iter().map(UsageTotal::from).collect())
-    }
+/// Returns the session's last `limit` calls, newest first, each as a total of one.
+pub async fn last_calls(tx: &mut Tx, session: SessionId, limit: u64) -> Result<Vec<UsageTotal>> {
+    let rows: Vec<TotalRow> = fetch!(
+        tx,
+        "SELECT purpose, model, CAST(1 AS BIGINT) AS calls, input, cached, cache_writes, output, cost,
+                partly_priced, estimated
+         FROM model_calls WHERE session_id = $1 ORDER BY id DESC LIMIT $2",
+        session,
+        limit,
+    );
+    Ok(rows.into_iter().map(UsageTotal::from).collect())
+}
 
-    /// The tokens of the agent's newest call, which is how much of the context the session fills.
-    pub async fn context_tokens(&mut self, session: SessionId) -> Result<u64> {
-        let rows: Vec<(i64,)> = fetch!(
-            self,
-            "SELECT input + output FROM model_calls WHERE session_id = $1 AND purpose = $2
-             ORDER BY id DESC LIMIT 1",
-            session,
-            Purpose::Agent.name(),
-        );
-        Ok(rows.first().map_or(0, |(tokens,)| tokens.unsigned_abs()))
-    }
+/// Returns the tokens of the agent's newest call, which is how much of the context the session fills.
+pub async fn context_tokens(tx: &mut Tx, session: SessionId) -> Result<u64> {
+    let rows: Vec<(i64,)> = fetch!(
+        tx,
+        "SELECT input + output FROM model_calls WHERE session_id = $1 AND purpose = $2
+         ORDER BY id DESC LIMIT 1",
+        session,
+        Purpose::Agent.name(),
+    );
+    Ok(rows.first().map_or(0, |(tokens,)| tokens.unsigned_abs()))
 }

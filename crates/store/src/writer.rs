@@ -16,9 +16,10 @@ use tokio::time::MissedTickBehavior;
 use crate::database::{COMMIT, HEARTBEAT, Hold};
 use crate::fault::Fault;
 use crate::open::Ids;
+use crate::query::execute;
 use crate::{Result, Store, StoreError, Tx};
 
-/// Bounds the wait of the first operation in a group.
+/// The most operations in one commit. It bounds the wait of the first operation in a group.
 const MAX_GROUP: usize = 64;
 const ROOM_TO_GO_ON: usize = 1 << 20;
 
@@ -155,14 +156,21 @@ async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
 async fn look_for_room(tx: &mut Tx, fault: &Fault) {
     // PostgreSQL would compress anything more regular.
     let noise = Alphanumeric.sample_string(&mut rand::rng(), ROOM_TO_GO_ON);
-    for ballast in [noise, String::new()] {
-        let (job, _) =
-            Call::queued(|tx| async move { tx.set_cursor("store", "ballast", &ballast).await }.boxed());
+    for ballast in [Some(noise), None] {
+        let (job, _) = Call::queued(|tx| replace_ballast(tx, ballast).boxed());
         if settle(tx, &mut [job], fault).await.is_err() {
             return;
         }
     }
     fault.note_room();
+}
+
+async fn replace_ballast(tx: &mut Tx, noise: Option<String>) -> Result<()> {
+    execute!(tx, "DELETE FROM ballast");
+    if let Some(noise) = noise {
+        execute!(tx, "INSERT INTO ballast (noise) VALUES ($1)", noise.as_str());
+    }
+    Ok(())
 }
 
 /// A [`Call`] without its types.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use tenax_core::ids::{ApprovalId, PieceId};
-use tenax_core::outbound::{Kind, Piece, Progress, Update};
+use tenax_core::outbound::{Kind, NoticeKind, Piece, Progress, Update};
 
 use crate::connection::{Connection, ConnectionError, Standing};
 
@@ -72,7 +72,7 @@ pub fn reply(text: &str) -> Update {
 }
 
 pub fn notice(text: &str) -> Update {
-    piece(Kind::Notice, text)
+    piece(Kind::Notice(NoticeKind::Info), text)
 }
 
 pub fn request(text: &str) -> Update {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use nu_ansi_term::{Color, Style};
 use tenax_core::duration;
-use tenax_core::outbound::{Kind, Piece, Progress, Update};
+use tenax_core::outbound::{Kind, NoticeKind, Piece, Progress, Update};
 use tenax_core::text::tail;
 
 use crate::look::{Look, accent, faint};
@@ -85,15 +85,9 @@ impl Transcript {
         self.plain(text, faint());
     }
 
+    /// Prints a notice of no particular kind.
     pub fn notice(&mut self, text: &str) {
-        let style = match text.chars().next() {
-            Some('✓') => Color::Green.normal(),
-            Some('⏸') => Color::Yellow.normal(),
-            Some('⛔') => Color::Red.normal(),
-            Some('⊙' | '↻') => Color::Magenta.normal(),
-            _ => Style::new(),
-        };
-        self.plain(text, style);
+        self.plain(text, Style::new());
     }
 
     /// Prints what is left of a reply whose stream is over.
@@ -131,7 +125,7 @@ impl Transcript {
     fn piece(&mut self, piece: &Piece) {
         match piece.kind {
             Kind::Reply => self.reply(&piece.text),
-            Kind::Notice | Kind::Urgent => self.notice(&piece.text),
+            Kind::Notice(kind) | Kind::Urgent(kind) => self.plain(&piece.text, style_of(kind)),
             Kind::Request(_) => self.request(&piece.text),
             Kind::File => self.notice(&format!("📎 {}", piece.text)),
         }
@@ -250,8 +244,20 @@ impl Transcript {
     }
 }
 
+fn style_of(kind: NoticeKind) -> Style {
+    match kind {
+        NoticeKind::GoalAchieved => Color::Green.normal(),
+        NoticeKind::GoalPaused => Color::Yellow.normal(),
+        NoticeKind::GoalBlocked => Color::Red.normal(),
+        NoticeKind::GoalSet | NoticeKind::GoalStatus | NoticeKind::GoalContinuing => Color::Magenta.normal(),
+        _ => Style::new(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
+    use tenax_core::ids::PieceId;
+
     use super::*;
     use crate::scripted::{notice, reply, request, text, tool};
 
@@ -303,6 +309,22 @@ mod tests {
         let updates =
             [text("Look."), began, reply("Look."), tool("💻 ls"), tool("💻 pwd"), text("Ok"), reply("Ok")];
         assert_eq!(shown(updates), "Look.\n\n💻 ls (0.1s)\n💻 pwd (0.1s)\n\nOk");
+    }
+
+    #[test]
+    fn a_notice_is_coloured_by_its_kind_and_not_by_its_text() {
+        let painted = |kind| {
+            let mut transcript = Transcript::new(Look { styled: true, columns: None });
+            transcript.piece(&Piece {
+                id: PieceId(1),
+                text: "✓ Done".into(),
+                kind: Kind::Notice(kind),
+                silent: false,
+            });
+            transcript.take_finished().concat()
+        };
+        assert_eq!(painted(NoticeKind::Info), "✓ Done");
+        assert_eq!(painted(NoticeKind::GoalAchieved), Color::Green.paint("✓ Done").to_string());
     }
 
     #[test]

@@ -6,9 +6,10 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use tenax_core::ids::{ChatKey, PieceId, SessionId};
 use tenax_core::outbound::{Kind, Piece};
-use tenax_core::transcript::{Message, Reply};
+use tenax_core::session::Scope;
+use tenax_core::transcript::{Message, Origin, Reply};
 use tenax_core::usage::Usage;
-use tenax_store::{Purpose, Result, Store, Tx};
+use tenax_store::{Purpose, Result, Store, Tx, history, ingress, outbox, sessions, usage};
 
 use crate::rig::{PEOPLE, Rig, pause};
 use crate::{compare, median, megabytes};
@@ -79,7 +80,7 @@ async fn fill(rig: &Rig, people: std::ops::Range<usize>, turns: usize) {
     for person in people {
         let chat = ChatKey::new("telegram", person);
         let session =
-            store.write(|tx| async move { tx.create_session(&chat, Timestamp::now()).await }.boxed());
+            store.write(|tx| async move { sessions::create(tx, &chat, Timestamp::now()).await }.boxed());
         sessions.push(session.await.map(|session| (session.id, session.chat)).unwrap());
     }
     for _ in 0..turns {
@@ -93,13 +94,20 @@ async fn add_turn(tx: &mut Tx, sessions: Vec<(SessionId, ChatKey)>) -> Result<()
     let (now, text) = (Timestamp::now(), "One more test passes, and `cargo test` names the rest. ".repeat(4));
     for (session, chat) in sessions {
         let piece = Piece { id: PieceId(tx.next_id()), text: text.clone(), kind: Kind::Reply, silent: false };
-        tx.first_sight(chat.platform(), &piece.id.to_string(), now).await?;
-        tx.append_prompt(session, "Go on with the next test.".into(), now).await?;
-        tx.append(session, &Message::Assistant(Reply { text: text.clone(), ..Reply::default() }), now)
-            .await?;
-        tx.record_call(session, Purpose::Agent, "agent", Usage::default(), now).await?;
-        tx.post(&chat, &piece, now).await?;
-        tx.mark_sent(piece.id, "1", now).await?;
+        let scope = Scope { session, goal: None, turn: None };
+        ingress::first_sight(tx, chat.platform(), &piece.id.to_string(), now).await?;
+        history::append_prompt(tx, scope, "Go on with the next test.".into(), Origin::Person, now).await?;
+        history::append(
+            tx,
+            scope,
+            &Message::Assistant(Reply { text: text.clone(), ..Reply::default() }),
+            Origin::Person,
+            now,
+        )
+        .await?;
+        usage::record_call(tx, session, None, Purpose::Agent, "agent", Usage::default(), now).await?;
+        outbox::add_pending(tx, &chat, Some(scope), &piece, now).await?;
+        outbox::mark_sent(tx, piece.id, "1", now).await?;
     }
     Ok(())
 }

@@ -81,13 +81,27 @@ impl Budget {
         }
     }
 
-    /// What forbids another turn.
+    /// Returns this budget with each part that `change` names lowered to that amount, but never raised.
+    #[must_use]
+    pub fn lowered_to(self, change: BudgetChange) -> Self {
+        fn lower<T: Ord>(usual: Option<T>, asked: Option<T>) -> Option<T> {
+            usual.into_iter().chain(asked).min()
+        }
+        Self {
+            turns: change.turns.map_or(self.turns, |turns| turns.min(self.turns)),
+            tokens: lower(self.tokens, change.tokens),
+            cost: lower(self.cost, change.cost),
+            time: lower(self.time, change.time),
+        }
+    }
+
+    /// Returns the limit that forbids another turn.
     pub fn forbids_turn(&self, spent: &Spending) -> Option<Limit> {
         let turns = (spent.turns >= self.turns).then_some(Limit::Turns { used: spent.turns, of: self.turns });
         turns.or_else(|| self.forbids_call(spent))
     }
 
-    /// What forbids another model call.
+    /// Returns the limit that forbids another model call.
     pub fn forbids_call(&self, spent: &Spending) -> Option<Limit> {
         let Spending { tokens, cost, time, unpriced, .. } = *spent;
         None.or(self.tokens.filter(|&of| tokens >= of).map(|of| Limit::Tokens { used: tokens, of }))

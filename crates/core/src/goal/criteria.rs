@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Refusal;
 use crate::command::ListEdit;
 
-/// More than a judge can weigh in one verdict.
+/// The most subgoals, and the most checks. It is more than a judge can weigh in one verdict.
 pub const MAX_LIST_ITEMS: usize = 50;
 
-/// A verdict holds only for the criteria that it was given.
+/// A goal's text, subgoals and checks. A verdict holds only for the criteria that it was given.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Criteria {
     pub text: String,
@@ -31,7 +31,7 @@ impl Criteria {
         }
     }
 
-    /// Whether that changed anything.
+    /// Applies the edit, and returns whether the list changed.
     pub(super) fn edit(&mut self, list: List, edit: ListEdit) -> Result<bool, Refusal> {
         let items = match list {
             List::Subgoals => &mut self.subgoals,

@@ -1,16 +1,17 @@
-//! The transitions.
+//! The goal's transitions.
 
 use std::mem::take;
 
 use super::{
-    Cause, CheckResult, Effect, Event, Finding, Goal, LogEntry, Notice, Refusal, State, Streaks, Verdict,
+    Action, Cause, CheckResult, Effect, Event, Finding, Fingerprint, Goal, LogEntry, Notice, Refusal, State,
+    Streaks, Verdict,
 };
 use crate::budget::Spending;
 use crate::command::ListEdit;
 use crate::wait::{Wait, Wake};
 
 impl Goal {
-    /// A refusal leaves the goal as it was.
+    /// Applies `event`, and returns what the gateway has to do. A refusal leaves the goal as it was.
     pub fn handle(&mut self, event: Event) -> Result<Vec<Effect>, Refusal> {
         use State::{Achieved, Active, Blocked, Paused, Waiting};
         Ok(match (&self.state, event) {
@@ -22,7 +23,7 @@ impl Goal {
 
             (_, Event::Resume) => {
                 (self.state, self.spent, self.streaks) = (Active, Spending::default(), Streaks::default());
-                vec![]
+                vec![Effect::Record(Action::Resumed), Effect::Activated]
             }
             (_, Event::Edit(list, edit)) => match self.criteria.edit(list, edit)? {
                 true => self.reconsider(),
@@ -30,11 +31,12 @@ impl Goal {
             },
             (_, Event::Rebudget(change)) => {
                 self.budget = self.budget.with(change);
-                vec![]
+                vec![Effect::Record(Action::BudgetChanged(self.budget))]
             }
             (Active | Waiting(_) | Blocked, Event::Pause(cause)) => {
+                let action = if cause == Cause::Stopped { Action::Stopped } else { Action::Paused };
                 self.state = Paused(cause);
-                self.skip_verdict()
+                vec![Effect::Record(action), Effect::EndJudging]
             }
             (Active | Waiting(_), Event::Wait(wait)) => self.sleep(wait),
             (Waiting(_), Event::Woken(wake)) => self.awaken(wake),
@@ -64,25 +66,29 @@ impl Goal {
             (Active, Event::TurnFinished { fingerprint, began_wait })
                 if !began_wait || self.wake.is_none() =>
             {
-                self.spend(Spending::TURN);
-                self.streaks.note_turn(fingerprint);
-                vec![Effect::Judge]
+                self.count(fingerprint);
+                vec![]
             }
             // The wait may be over already, but the reply was written without knowing how it ended.
             (Active | Waiting(_), Event::TurnFinished { fingerprint, began_wait: true }) => {
-                self.spend(Spending::TURN);
-                self.streaks.note_turn(fingerprint);
+                self.count(fingerprint);
                 let logged = self.log(None, "It ended in a wait.".into(), vec![]);
                 // Looking again every hour is no stall, but waiting for what is already over is.
                 let stall = self.streaks.stall().filter(|_| self.is_active()).map(Cause::Stalled);
                 let halt = self.budget.forbids_turn(&self.spent).map(Cause::Spent).or(stall);
-                [vec![logged], halt.map_or_else(Vec::new, |cause| self.pause(cause))].concat()
+                [vec![logged], halt.map_or(vec![Effect::EndJudging], |cause| self.pause(cause))].concat()
             }
             (Active, Event::Judged(verdict)) if verdict.finding == Finding::Done && self.has_checks() => {
                 vec![Effect::Check(verdict)]
             }
             (Active, Event::Judged(verdict)) => self.follow(verdict, vec![]),
             (Active, Event::Checked(verdict, checks)) => self.follow(verdict, checks),
+            (_, Event::TurnFinished { .. } | Event::Judged(_) | Event::Checked(..)) => {
+                vec![Effect::EndJudging]
+            }
+            (_, Event::TurnClosed { reason }) if self.unlogged != Spending::default() => {
+                vec![self.log(None, reason, vec![])]
+            }
             _ => vec![],
         })
     }
@@ -95,22 +101,33 @@ impl Goal {
         [&mut self.spent, &mut self.total, &mut self.unlogged].into_iter().for_each(|sum| sum.add(more));
     }
 
+    fn count(&mut self, turn: Fingerprint) {
+        self.spend(Spending::TURN);
+        self.streaks.note_turn(turn);
+    }
+
     fn reconsider(&mut self) -> Vec<Effect> {
         self.failed_checks.retain(|failed| self.criteria.checks.contains(&failed.command));
-        vec![Effect::JudgeAgain]
+        vec![Effect::Record(Action::CriteriaChanged(self.criteria.clone())), Effect::JudgeAgain]
     }
 
     fn sleep(&mut self, wait: Wait) -> Vec<Effect> {
+        let mut effects = vec![Effect::Record(Action::PutToSleep(wait.clone()))];
+        let was_active = self.is_active();
         (self.state, self.wake) = (State::Waiting(wait), None);
-        // With a turn still running it is that turn's end which finds the budget spent.
-        let no_turn_left = self.spent.turns >= self.budget.turns;
-        if no_turn_left { self.pause_if_spent() } else { self.skip_verdict() }
+        // While a turn is still running, it is that turn's end which finds the budget spent.
+        if self.spent.turns >= self.budget.turns {
+            effects.extend(self.pause_if_spent());
+        } else if was_active {
+            effects.extend([Effect::Slept, Effect::EndJudging]);
+        }
+        effects
     }
 
     fn awaken(&mut self, wake: Wake) -> Vec<Effect> {
         let notice = Notice::Woke(wake.cause.clone());
         (self.state, self.wake) = (State::Active, Some(wake));
-        vec![Effect::Announce(notice)]
+        vec![Effect::Activated, Effect::Announce(notice)]
     }
 
     fn follow(&mut self, verdict: Verdict, checks: Vec<CheckResult>) -> Vec<Effect> {
@@ -133,7 +150,7 @@ impl Goal {
             }
         };
         self.state = state;
-        vec![logged, Effect::Announce(notice)]
+        vec![logged, Effect::Announce(notice), Effect::EndJudging]
     }
 
     fn pause_if_spent(&mut self) -> Vec<Effect> {
@@ -142,23 +159,13 @@ impl Goal {
 
     fn pause(&mut self, cause: Cause) -> Vec<Effect> {
         self.state = State::Paused(cause.clone());
-        [self.skip_verdict(), vec![Effect::Announce(Notice::Paused(cause))]].concat()
+        vec![Effect::EndJudging, Effect::Announce(Notice::Paused(cause))]
     }
 
-    /// The goal has just stopped being active, so a turn that was counted gets no verdict.
-    fn skip_verdict(&mut self) -> Vec<Effect> {
-        let reason = format!("The goal was {} before the verdict.", self.state.name());
-        let logged = (self.unlogged.turns > 0).then(|| self.log(None, reason, vec![]));
-        logged.into_iter().chain([Effect::DropJudging]).collect()
-    }
-
+    /// Writes the open turn's entry, with all that the turn has spent.
     fn log(&mut self, finding: Option<Finding>, reason: String, checks: Vec<CheckResult>) -> Effect {
-        Effect::Log(LogEntry {
-            turn: self.total.turns,
-            finding,
-            reason,
-            checks,
-            spent: take(&mut self.unlogged),
-        })
+        let spent = take(&mut self.unlogged);
+        let turn = self.total.turns.saturating_add(u32::from(spent.turns == 0));
+        Effect::Log(LogEntry { turn, finding, reason, checks, spent })
     }
 }

@@ -4,6 +4,7 @@
 //! Nothing here starts a turn. One is due whenever the goal [is active](Goal::is_active) and its
 //! session has nothing else to do, so a pause has no queued continuation to race with.
 
+mod action;
 mod criteria;
 mod machine;
 mod stall;
@@ -17,28 +18,33 @@ use crate::budget::{Budget, BudgetChange, Limit, Spending};
 use crate::command::ListEdit;
 use crate::ids::GoalId;
 use crate::wait::{Wait, Wake};
+pub use action::Action;
 pub use criteria::{Criteria, List, MAX_LIST_ITEMS};
 use stall::Streaks;
 pub use stall::{Fingerprint, Stall};
 pub use wording::numbered;
 
+/// How much of a reply the judge reads, in bytes. It reads the end, where an agent sums up.
+pub const JUDGED_REPLY_BYTES: usize = 4096;
+
+/// A goal, with its state and what it has spent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Goal {
     id: GoalId,
     criteria: Criteria,
     state: State,
     budget: Budget,
-    /// Since it was set or last resumed, which is what the budget limits.
+    /// The spending since the goal was set or last resumed, which is what the budget limits.
     spent: Spending,
-    /// Since it was set, for the receipt.
+    /// The spending since the goal was set, for the receipt.
     total: Spending,
-    /// Since the last entry of its log.
+    /// The spending of the open turn, which goes into that turn's entry in the log.
     unlogged: Spending,
     streaks: Streaks,
     last_reason: Option<String>,
-    /// Those that overruled the last verdict.
+    /// The checks that overruled the last verdict.
     failed_checks: Vec<CheckResult>,
-    /// How its last wait ended, until a continuation has told the agent.
+    /// The way in which the last wait ended. It is kept until a continuation has told the agent.
     wake: Option<Wake>,
 }
 
@@ -65,6 +71,7 @@ pub enum Cause {
     Trouble(String),
 }
 
+/// The judge's answer about one turn.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub finding: Finding,
@@ -85,17 +92,17 @@ pub enum Finding {
 pub struct CheckResult {
     pub command: String,
     pub passed: bool,
-    /// Such as `exit status 1`.
+    /// The way in which it ended, such as `exit status 1`.
     pub ending: String,
     pub took: Duration,
     /// The end of its stdout and stderr, if it failed.
     pub output: String,
 }
 
-/// One counted turn, as `/goal log` shows it.
+/// One turn of a goal, as `/goal log` shows it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogEntry {
-    /// Counted from the goal's beginning, through any resumes.
+    /// The turn's number, through any resumes. A turn that was not counted shares it with the next.
     pub turn: u32,
     /// `None` if the turn was not judged.
     pub finding: Option<Finding>,
@@ -104,9 +111,10 @@ pub struct LogEntry {
     pub spent: Spending,
 }
 
+/// Something that happens to a goal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// `/goal pause` or `/stop`.
+    /// Somebody sent `/goal pause` or `/stop`.
     Pause(Cause),
     Resume,
     Edit(List, ListEdit),
@@ -128,25 +136,33 @@ pub enum Event {
         began_wait: bool,
     },
     Judged(Verdict),
-    /// The checks that a verdict of done called for.
+    /// The checks that a verdict of done called for have run.
     Checked(Verdict, Vec<CheckResult>),
+    /// A turn is over. If it has no entry in the log yet it gets one, with this reason.
+    TurnClosed {
+        reason: String,
+    },
     /// A turn failed, an approval lapsed or the chat is out of reach.
     Trouble(String),
 }
 
+/// Something that the gateway does for a goal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Effect {
     /// Tell the chat. Commands word their own answers, so they have no such effect.
     Announce(Notice),
     Log(LogEntry),
-    /// Judge the turn that just finished.
-    Judge,
+    Record(Action),
+    /// Tell the open turn that the goal has become active.
+    Activated,
+    /// Tell the open turn that the goal has begun to wait.
+    Slept,
     /// Run the checks for the turn that was just judged.
     Check(Verdict),
     /// If a turn is being judged or checked, judge it again.
     JudgeAgain,
-    /// If a turn is being judged or checked, end it without a verdict.
-    DropJudging,
+    /// If a turn is being judged or checked, end it.
+    EndJudging,
     /// The model call that was due must not be made for the goal.
     ForbidCall,
 }
@@ -154,13 +170,26 @@ pub enum Effect {
 /// A line about the goal, worded by its `Display`.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Notice {
-    Set { criteria: Criteria, budget: Budget },
-    Continuing { turns_used: u32, max_turns: u32, reason: String },
+    /// `replaces` is the text of the unfinished goal that had to make room.
+    Set {
+        criteria: Criteria,
+        budget: Budget,
+        replaces: Option<String>,
+    },
+    Continuing {
+        turns_used: u32,
+        max_turns: u32,
+        reason: String,
+    },
     Waiting(Wait),
     Woke(String),
     Paused(Cause),
     Blocked(String),
-    Achieved { reason: String, checks: Vec<CheckResult>, total: Spending },
+    Achieved {
+        reason: String,
+        checks: Vec<CheckResult>,
+        total: Spending,
+    },
 }
 
 /// A command that the goal, as it stands, does not take.
@@ -213,6 +242,15 @@ impl Goal {
         self.state == State::Active
     }
 
+    /// Returns whether the goal goes on by itself, now or after a wait.
+    pub fn is_running(&self) -> bool {
+        matches!(self.state, State::Active | State::Waiting(_))
+    }
+
+    pub fn is_achieved(&self) -> bool {
+        self.state == State::Achieved
+    }
+
     pub fn wait(&self) -> Option<&Wait> {
         match &self.state {
             State::Waiting(wait) => Some(wait),
@@ -224,12 +262,12 @@ impl Goal {
         &self.budget
     }
 
-    /// Since it was set or last resumed.
+    /// Returns the spending since the goal was set or last resumed.
     pub fn spent(&self) -> &Spending {
         &self.spent
     }
 
-    /// Since it was set.
+    /// Returns the spending since the goal was set.
     pub fn total(&self) -> &Spending {
         &self.total
     }
@@ -244,10 +282,5 @@ impl Goal {
 
     pub fn wake(&self) -> Option<&Wake> {
         self.wake.as_ref()
-    }
-
-    /// The line that confirms a new goal.
-    pub fn opening(&self) -> Notice {
-        Notice::Set { criteria: self.criteria.clone(), budget: self.budget }
     }
 }

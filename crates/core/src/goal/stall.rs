@@ -15,7 +15,7 @@ pub enum Stall {
     NoProgress,
 }
 
-/// The same for two turns with the same tool calls, results and reply. Another build of Tenax may
+/// A hash of a turn's tool calls, results and reply. Another build of Tenax may
 /// hash differently, which only starts the count again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint(u64);

@@ -6,12 +6,25 @@ use super::stall::IN_A_ROW;
 use super::{Cause, CheckResult, Finding, Goal, LogEntry, Notice, Stall, State};
 use crate::budget::Budget;
 use crate::duration;
+use crate::outbound::NoticeKind;
 use crate::text::headline;
 
 const COMMAND_CHARS: usize = 200;
 
 impl Notice {
-    /// A goal's steps are silent. Its end and a pause ring.
+    pub fn kind(&self) -> NoticeKind {
+        match self {
+            Self::Set { .. } => NoticeKind::GoalSet,
+            Self::Continuing { .. } => NoticeKind::GoalContinuing,
+            Self::Waiting(_) => NoticeKind::GoalWaiting,
+            Self::Woke(_) => NoticeKind::GoalWoke,
+            Self::Paused(_) => NoticeKind::GoalPaused,
+            Self::Blocked(_) => NoticeKind::GoalBlocked,
+            Self::Achieved { .. } => NoticeKind::GoalAchieved,
+        }
+    }
+
+    /// Returns whether it is sent without a notification. A goal's steps are, but its end and a pause ring.
     pub fn is_silent(&self) -> bool {
         matches!(self, Self::Set { .. } | Self::Continuing { .. } | Self::Waiting(_) | Self::Woke(_))
     }
@@ -20,10 +33,13 @@ impl Notice {
 impl Display for Notice {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Set { criteria, budget } => {
+            Self::Set { criteria, budget, replaces } => {
                 write!(f, "⊙ Goal set ({}-turn budget): {}", budget.turns, criteria.text)?;
                 write_list(f, "Checks", &criteria.checks)?;
-                write_budget(f, budget)
+                write_budget(f, budget)?;
+                replaces
+                    .iter()
+                    .try_for_each(|old| write!(f, "\nIt replaces the unfinished goal: {}", headline(old, 80)))
             }
             Self::Continuing { turns_used, max_turns, reason } => {
                 write!(f, "↻ Continuing toward goal ({turns_used}/{max_turns}): {reason}")
@@ -102,7 +118,7 @@ impl Display for LogEntry {
     }
 }
 
-/// The answer to `/goal status`.
+/// Writes the answer to `/goal status`.
 impl Display for Goal {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         write!(f, "⊙ Goal: {}\nState: {}", self.criteria.text, self.state.name())?;
@@ -120,7 +136,7 @@ impl Display for Goal {
     }
 }
 
-/// Unless it is only the turns, which are shown anyway.
+/// Writes the budget, unless it limits only the turns, which are shown anyway.
 fn write_budget(f: &mut Formatter<'_>, budget: &Budget) -> fmt::Result {
     if *budget == Budget::of_turns(budget.turns) { Ok(()) } else { write!(f, "\nBudget: {budget}") }
 }
@@ -129,7 +145,7 @@ fn write_list(f: &mut Formatter<'_>, title: &str, items: &[String]) -> fmt::Resu
     if items.is_empty() { Ok(()) } else { write!(f, "\n{title}:\n{}", numbered(items)) }
 }
 
-/// One item a line, as `1. text`.
+/// Lists the items one to a line, as `1. text`.
 pub fn numbered(items: &[String]) -> String {
     let lines: Vec<_> = items.iter().zip(1..).map(|(item, number)| format!("{number}. {item}")).collect();
     lines.join("\n")

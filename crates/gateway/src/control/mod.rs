@@ -1,88 +1,82 @@
 //! The control plane. A command is decided, carried out and answered in the transaction that
 //! accepts it, so it never waits for a turn.
 
-mod goal;
 mod history;
-mod limits;
 mod report;
 mod sessions;
 
-use tenax_core::command::{COMMANDS, Command};
-use tenax_core::goal::{Cause, Event};
+use tenax_agent::prompt;
+use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand};
+use tenax_core::goal::{Criteria, Goal};
 use tenax_core::inbound::Post;
-use tenax_store::Result;
+use tenax_core::transcript::Origin;
+use tenax_core::turn::Prompt;
 
-use crate::desk::Desk;
 use crate::outbox::Outgoing;
-use crate::queue::Manner;
-use crate::waiting::Sleep;
+use crate::refusal::{Outcome, Refusal};
+use crate::session::stop::stop;
+use crate::session::{SessionTx, queue};
+use crate::turn::approval;
+use crate::{goal, memory, schedule};
 
-impl Desk<'_> {
-    pub async fn obey(&mut self, command: Command, post: &Post) -> Result<()> {
-        let answer = match command {
-            Command::Goal(command) => return self.goal_command(command, post).await,
-            Command::Answer(choice) => return self.answer(choice, post).await,
-            Command::Edit(list, edit) => Outgoing::answer(self.edit_list(list, edit).await?),
-            Command::Budget(change) => Outgoing::answer(self.change_budget(change).await?),
-            Command::Wait(request) => match self.begin_wait(request, Outgoing::notice).await? {
-                Sleep::Begun | Sleep::Paused => return Ok(()),
-                Sleep::Refused(refusal) => Outgoing::notice(refusal).refusal(),
-            },
-            Command::Stop => Outgoing::urgent(self.stop().await?),
-            Command::Steer(text) => {
-                let can_join = self.session.turn.is_some() && post.files.is_empty();
-                let manner = if can_join { Manner::Steering } else { Manner::Plain };
-                return self.enqueue(&Post { text, ..post.clone() }, manner).await;
-            }
-            Command::Retry => self.withdraw_turn(true).await?,
-            Command::Undo => self.withdraw_turn(false).await?,
-            Command::Compact => self.compact(),
-            Command::Model(name) => self.choose_model(name),
-            Command::Schedule(edit) => Outgoing::answer(self.edit_schedule(edit).await?),
-            Command::Memory(edit) => Outgoing::answer(self.edit_memory(edit).await?),
-            Command::New => Outgoing::answer(self.new_session().await?),
-            Command::Sessions => Outgoing::notice(self.list_sessions().await?),
-            Command::Resume(wanted) => Outgoing::answer(self.resume_session(&wanted).await?),
-            Command::Status => Outgoing::urgent(self.status().await?),
-            Command::Usage => Outgoing::notice(self.usage().await?),
-            Command::Help => Outgoing::notice(help()),
-            Command::Unreadable(fault) => Outgoing::notice(fault).refusal(),
-            Command::Unknown { typed, nearest } => Outgoing::notice(format!(
-                "There is no /{typed}. Did you mean /{nearest}? /help lists them all."
-            ))
-            .refusal(),
-        };
-        self.say(answer).await
-    }
-
-    pub async fn stop(&mut self) -> Result<String> {
-        let mut answer = String::from("⏹ Stopped.");
-        let id = self.session.id;
-        match self.hub.tools.running_processes(id) {
-            0 if !self.session.is_busy() => answer += " Nothing was running.",
-            0 => {}
-            1 => answer += " 1 background process was ended.",
-            count => answer += &format!(" {count} background processes were ended."),
+/// Carries out `command`, which came in `post`, and posts its answer.
+pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outcome {
+    let answer = match command {
+        Command::Goal(command) => return run_goal_command(tx, command, post).await,
+        Command::Answer(choice) => return approval::answer(tx, choice, post.written_at).await,
+        Command::Wait(request) => return goal::wait::begin(tx, request, false).await.map(drop),
+        Command::Steer(text) => {
+            let can_join = tx.session().turn.is_some() && post.files.is_empty();
+            return enqueue(tx, &Post { text, ..post.clone() }, can_join).await;
         }
-        self.after_commit(move |hub| hub.tools.stop_processes(id));
-        self.abandon_turn().await?;
-        self.interrupt();
-        if !self.tell_goal(Event::Pause(Cause::Stopped)).await?.is_empty() {
-            answer += " The goal is paused; /goal resume takes it up again.";
-        }
-        match std::mem::take(&mut self.session.queued) {
-            0 => return Ok(answer),
-            1 => answer += " 1 queued message was cancelled.",
-            count => answer += &format!(" {count} queued messages were cancelled."),
-        }
-        self.tx.clear_queue(self.session.id).await?;
-        Ok(answer)
-    }
+        Command::Edit(list, edit) => Outgoing::info(goal::edit::edit_list(tx, list, edit).await?),
+        Command::Budget(change) => Outgoing::info(goal::edit::change_budget(tx, change).await?),
+        Command::Stop => Outgoing::info(stop(tx).await?).urgent(),
+        Command::Retry => Outgoing::info(history::retry(tx).await?),
+        Command::Undo => Outgoing::info(history::undo(tx).await?),
+        Command::Compact => history::compact(tx)?,
+        Command::Model(name) => history::choose_model(tx, name)?,
+        Command::Schedule(edit) => Outgoing::info(schedule::edit::edit(tx, edit).await?),
+        Command::Memory(edit) => Outgoing::info(memory::edit(tx, edit).await?),
+        Command::New => Outgoing::info(sessions::start_new(tx).await?),
+        Command::Sessions => Outgoing::info(sessions::list(tx).await?),
+        Command::Resume(wanted) => sessions::resume(tx, &wanted).await?,
+        Command::Status => Outgoing::info(report::status(tx).await?).urgent(),
+        Command::Usage => Outgoing::info(report::usage(tx).await?),
+        Command::Help => Outgoing::info(help()),
+        Command::Unreadable(fault) => return Err(Refusal::Unreadable(fault).into()),
+        Command::Unknown { typed, nearest } => return Err(Refusal::UnknownCommand { typed, nearest }.into()),
+    };
+    Ok(tx.say(answer).await?)
 }
 
-/// The refusal of something that can't be done during a turn.
-fn not_during_a_turn(wish: &str) -> String {
-    format!("I'm in the middle of something. To {wish}, use /stop first.")
+async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &Post) -> Outcome {
+    let answer = match (command, tx.session().goal.as_ref().map(Goal::id)) {
+        (GoalCommand::Set(Brief { text, checks, budget }), _) => {
+            let (budget, prompt) = (tx.services().settings.budget.with(budget), prompt_of(post, &text));
+            return goal::set::set(tx, Criteria { text, subgoals: Vec::new(), checks }, budget, prompt).await;
+        }
+        (GoalCommand::Status, _) => goal::report::status(tx).await?,
+        (_, None) => return Err(goal::report::no_goal(tx).await?.into()),
+        (GoalCommand::Log, Some(goal)) => goal::report::log(tx, goal).await?,
+        (GoalCommand::Pause, _) => goal::control::pause(tx).await?,
+        (GoalCommand::Resume, _) => goal::control::resume(tx).await?,
+        (GoalCommand::Clear, _) => goal::control::clear(tx).await?,
+    };
+    Ok(tx.say(answer).await?)
+}
+
+/// Queues `post` as a message for the agent. One that `steers` may join the running turn.
+pub async fn enqueue(tx: &mut SessionTx<'_>, post: &Post, steers: bool) -> Outcome {
+    queue::push(tx, &post.id, &prompt_of(post, &post.text), steers).await?;
+    tx.set_title(post.files.first().filter(|_| post.text.is_empty()).map_or(&post.text, |file| &file.name));
+    Ok(())
+}
+
+/// Makes a prompt of `text`, which is all or part of the post's.
+fn prompt_of(post: &Post, text: &str) -> Prompt {
+    let text = prompt::user_message(post, text);
+    Prompt { text, files: post.files.clone(), album: post.album.clone(), origin: Origin::Person }
 }
 
 fn help() -> String {

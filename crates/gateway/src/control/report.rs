@@ -4,66 +4,64 @@ use std::ops::Add;
 
 use tenax_core::text::{counted, grouped, headline};
 use tenax_core::usage::Usage;
-use tenax_store::{Result, Unsent, UsageTotal};
+use tenax_store::{Result, Unsent, UsageTotal, outbox, usage};
 
-use crate::desk::Desk;
+use crate::session::SessionTx;
 
-/// The totals above them count every call.
+/// The number of calls that `/usage` lists. The totals above them count every call.
 const CALLS_SHOWN: u64 = 20;
 
-impl Desk<'_> {
-    pub(super) async fn status(&mut self) -> Result<String> {
-        let (hub, session) = (self.hub, &self.session);
-        let model = hub.model_of(session);
-        let context = grouped(self.tx.context_tokens(session.id).await?);
-        let window = model.context_length().map(|size| format!(" of {}", grouped(size))).unwrap_or_default();
-        let goal = session.goal.as_ref().map_or("none".into(), |goal| {
-            format!("{} — {}", goal.state().name(), headline(&goal.criteria().text, 80))
-        });
-        let folder = match hub.tools.for_session(session.id, &self.terms().folder) {
-            Ok(tools) => tools.folder().display().to_string(),
-            Err(error) => error.to_string(),
-        };
-        let mut lines = vec![
-            format!("Session: {} ({})", session.title.as_deref().unwrap_or("new"), session.activity()),
-            format!("Goal: {goal}"),
-            format!("Model: {} (judge: {})", model.name(), hub.judge.name()),
-            format!("Context: {context}{window} tokens"),
-            format!("Queue: {} waiting", counted(session.queued.into(), "message")),
-            format!("Folder: {folder}"),
-            format!("Sandbox: {}", hub.tools.sandbox_summary()),
-        ];
-        let Unsent { retrying, failed, last_error, held } = self.tx.unsent(&session.chat).await?;
-        if let Some((reason, waiting)) = held {
-            lines.push(format!("Held: {}, because {reason}", counted(waiting, "message")));
-        }
-        if let Some(error) = last_error {
-            lines.push(format!(
-                "Not sent: {failed} failed, {retrying} being retried. The last error: {error}"
-            ));
-        }
-        Ok(lines.join("\n"))
+pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
+    let (services, terms) = (tx.services(), tx.terms());
+    let (db, session) = tx.db();
+    let model = services.models.of(session);
+    let context = grouped(usage::context_tokens(db, session.id).await?);
+    let window = model.context_length().map(|size| format!(" of {}", grouped(size))).unwrap_or_default();
+    let goal = session.goal.as_ref().map_or("none".into(), |goal| {
+        format!("{} — {}", goal.state().name(), headline(&goal.criteria().text, 80))
+    });
+    let folder = match services.tools.for_session(session.id, &terms.folder) {
+        Ok(tools) => tools.folder().display().to_string(),
+        Err(error) => error.to_string(),
+    };
+    let mut lines = vec![
+        format!("Session: {} ({})", session.title.as_deref().unwrap_or("new"), session.activity()),
+        format!("Goal: {goal}"),
+        format!("Model: {} (judge: {})", model.name(), services.models.judge().name()),
+        format!("Context: {context}{window} tokens"),
+        format!("Queue: {} waiting", counted(session.queued.into(), "message")),
+        format!("Folder: {folder}"),
+        format!("Sandbox: {}", services.tools.sandbox_summary()),
+    ];
+    let Unsent { retrying, failed, last_error, held } = outbox::unsent(db, &session.chat).await?;
+    if let Some((reason, waiting)) = held {
+        lines.push(format!("Held: {}, because {reason}", counted(waiting, "message")));
     }
+    if let Some(error) = last_error {
+        lines.push(format!("Not sent: {failed} failed, {retrying} being retried. The last error: {error}"));
+    }
+    Ok(lines.join("\n"))
+}
 
-    pub(super) async fn usage(&mut self) -> Result<String> {
-        let totals = self.tx.usage_totals(self.session.id).await?;
-        let Some(sum) = totals.iter().map(|total| total.usage).reduce(Usage::add) else {
-            return Ok("This session has used no tokens yet.".into());
-        };
-        let tokens = grouped(sum.tokens());
-        let cost = match sum.known_cost() {
-            cost if cost.is_unknown() => "its cost is unknown without model.price".to_owned(),
-            cost if cost.unpriced => format!("{cost}, since some calls had no price"),
-            cost => cost.to_string(),
-        };
-        let calls = self.tx.last_calls(self.session.id, CALLS_SHOWN).await?;
-        let lines = |totals: &[UsageTotal]| totals.iter().map(usage_line).collect::<Vec<_>>().join("\n");
-        Ok(format!(
-            "This session has used {tokens} tokens; {cost}.\n{}\n\nThe last calls, newest first:\n{}",
-            lines(&totals),
-            lines(&calls)
-        ))
-    }
+pub(super) async fn usage(tx: &mut SessionTx<'_>) -> Result<String> {
+    let (db, session) = tx.db();
+    let totals = usage::totals(db, session.id).await?;
+    let Some(sum) = totals.iter().map(|total| total.usage).reduce(Usage::add) else {
+        return Ok("This session has used no tokens yet.".into());
+    };
+    let tokens = grouped(sum.tokens());
+    let cost = match sum.known_cost() {
+        cost if cost.is_unknown() => "its cost is unknown without model.price".to_owned(),
+        cost if cost.unpriced => format!("{cost}, since some calls had no price"),
+        cost => cost.to_string(),
+    };
+    let calls = usage::last_calls(db, session.id, CALLS_SHOWN).await?;
+    let lines = |totals: &[UsageTotal]| totals.iter().map(usage_line).collect::<Vec<_>>().join("\n");
+    Ok(format!(
+        "This session has used {tokens} tokens; {cost}.\n{}\n\nThe last calls, newest first:\n{}",
+        lines(&totals),
+        lines(&calls)
+    ))
 }
 
 fn usage_line(UsageTotal { purpose, model, calls, usage }: &UsageTotal) -> String {

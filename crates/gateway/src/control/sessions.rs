@@ -2,74 +2,55 @@
 
 use jiff::tz::TimeZone;
 use tenax_core::text::headline;
-use tenax_store::{Result, SessionSummary};
+use tenax_store::{Result, SessionSummary, sessions};
 
-use super::not_during_a_turn;
-use crate::desk::{Answer, Desk};
+use crate::outbox::Outgoing;
+use crate::refusal::{Outcome, Refusal};
+use crate::session::{SessionTx, switch};
 
 const LISTED: usize = 20;
 
-impl Desk<'_> {
-    pub(super) async fn new_session(&mut self) -> Result<Answer> {
-        if self.session.is_busy() {
-            return Ok(Err(not_during_a_turn("start afresh")));
-        }
-        let sleeper = self.session.wait().map(|_| ", whose waiting goal does nothing until then");
-        self.begin_afresh().await?;
-        let sleeper = sleeper.unwrap_or_default();
-        Ok(Ok(format!("Started a new session. /resume goes back to the previous one{sleeper}.")))
-    }
-
-    /// Does nothing to a session that is busy, or empty as it is.
-    pub async fn begin_afresh(&mut self) -> Result<()> {
-        if !self.session.is_busy() && self.session.title.is_some() {
-            let person = self.session.person.clone();
-            self.enter_new_session().await?;
-            self.session.person = person;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn list_sessions(&mut self) -> Result<String> {
-        let sessions = self.tx.list_sessions(&self.session.chat).await?;
-        if sessions.is_empty() {
-            return Ok("This chat has no sessions yet.".into());
-        }
-        Ok(format!(
-            "Sessions, newest first:\n{}",
-            menu(sessions.iter().zip(1..).collect(), &self.hub.settings.timezone)
-        ))
-    }
-
-    pub(super) async fn resume_session(&mut self, wanted: &str) -> Result<Answer> {
-        if self.session.is_busy() {
-            return Ok(Err(not_during_a_turn("switch sessions")));
-        }
-        let sessions = self.tx.list_sessions(&self.session.chat).await?;
-        let chosen = match choose(&sessions, wanted, &self.hub.settings.timezone) {
-            Ok(chosen) => chosen,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        if chosen.id != self.session.id
-            && let Some(session) = self.tx.session(chosen.id).await?
-        {
-            self.leave().await?;
-            self.enter(session);
-        }
-        let goal = self.session.goal.as_ref().map(|goal| format!("\n{goal}")).unwrap_or_default();
-        Ok(Ok(format!("Resumed \"{}\".{goal}", chosen.title)))
-    }
+pub(super) async fn start_new(tx: &mut SessionTx<'_>) -> Outcome<String> {
+    tx.ensure_idle("start afresh")?;
+    let sleeper = tx.session().wait().map_or("", |_| ", whose waiting goal does nothing until then");
+    switch::begin_afresh(tx).await?;
+    Ok(format!("Started a new session. /resume goes back to the previous one{sleeper}."))
 }
 
-/// By its number in the list, by its title or a part of it, or else the one that was left last.
+pub(super) async fn list(tx: &mut SessionTx<'_>) -> Result<String> {
+    let zone = &tx.services().settings.timezone;
+    let (db, session) = tx.db();
+    Ok(match &sessions::list(db, &session.chat).await?[..] {
+        [] => "This chat has no sessions yet.".into(),
+        all => format!("Sessions, newest first:\n{}", menu(all.iter().zip(1..).collect(), zone)),
+    })
+}
+
+pub(super) async fn resume(tx: &mut SessionTx<'_>, wanted: &str) -> Outcome<Outgoing> {
+    tx.ensure_idle("switch sessions")?;
+    let zone = &tx.services().settings.timezone;
+    let (db, current) = tx.db();
+    let all = sessions::list(db, &current.chat).await?;
+    let chosen = choose(&all, wanted, zone)?;
+    if chosen.id != current.id
+        && let Some(session) = sessions::get(db, chosen.id).await?
+    {
+        switch::enter(tx, session).await?;
+    }
+    let goal = tx.session().goal.as_ref().map(|goal| format!("\n{goal}")).unwrap_or_default();
+    Ok(Outgoing::info(format!("Resumed \"{}\".{goal}", chosen.title)))
+}
+
+/// Finds a session by its number in the list, or by its title or a part of it. Without either, it is
+/// the one that was left last.
 fn choose<'a>(
     sessions: &'a [SessionSummary],
     wanted: &str,
     zone: &TimeZone,
-) -> Result<&'a SessionSummary, String> {
+) -> Result<&'a SessionSummary, Refusal> {
     if wanted.is_empty() {
         let previous = sessions.iter().filter(|session| session.left_at.is_some()).max_by_key(|s| s.left_at);
-        return previous.ok_or_else(|| "This chat has no earlier session.".into());
+        return previous.ok_or(Refusal::NoEarlierSession);
     }
     if let Some(session) =
         wanted.parse::<usize>().ok().and_then(|number| sessions.get(number.checked_sub(1)?))
@@ -82,8 +63,8 @@ fn choose<'a>(
     let exact: Vec<_> = matches.iter().filter(|(s, _)| s.title.to_lowercase() == part).collect();
     match (&matches[..], &exact[..]) {
         ([(only, _)], _) | (_, [(only, _)]) => Ok(only),
-        ([], _) => Err(format!("No session matches \"{}\". /sessions lists them.", headline(wanted, 60))),
-        _ => Err(format!("Several sessions match:\n{}", menu(matches, zone))),
+        ([], _) => Err(Refusal::NoSessionMatches(headline(wanted, 60))),
+        _ => Err(Refusal::SeveralSessionsMatch { menu: menu(matches, zone) }),
     }
 }
 

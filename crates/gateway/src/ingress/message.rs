@@ -1,48 +1,97 @@
 //! What a person has written: a command, an answer to a request, or a message for the queue.
 
 use tenax_core::command::{Command, GoalCommand};
-use tenax_core::inbound::{MAX_MESSAGE_BYTES, Post};
-use tenax_core::session::Phase;
-use tenax_store::Result;
+use tenax_core::ids::PersonId;
+use tenax_core::inbound::{Audience, MAX_MESSAGE_BYTES, Post, Sender};
+use tenax_core::outbound::NoticeKind;
+use tenax_core::turn::Stage;
+use tenax_store::{Result, queue};
 
-use crate::desk::Desk;
+use crate::control;
 use crate::outbox::Outgoing;
-use crate::queue::Manner;
+use crate::refusal::{Outcome, Refusal, separate};
+use crate::session::{SessionTx, chat};
+use crate::turn::approval;
+
+/// Returns whether the bot hears `post`. In a group it hears only mentions, replies to it and its own commands.
+pub(super) fn is_addressed(post: &Post) -> bool {
+    post.audience != Audience::Group || is_command(&post.text)
+}
+
+pub(super) fn is_command(text: &str) -> bool {
+    !matches!(Command::parse(text), None | Some(Command::Unknown { .. }))
+}
 
 pub(super) fn starts_a_turn(command: &Command) -> bool {
     matches!(command, Command::Goal(GoalCommand::Set(_)) | Command::Steer(_))
 }
 
-impl Desk<'_> {
-    pub async fn receive(&mut self, post: Post) -> Result<()> {
-        if post.text.len() > MAX_MESSAGE_BYTES {
-            let refusal =
-                "⚠ That message is over 1 MB, so I didn't take it. Put it in a file in the workspace.";
-            return self.say(Outgoing::notice(refusal).refusal()).await;
-        }
-        match Command::parse(&post.text) {
-            Some(command) => {
-                if !(post.files.is_empty() || starts_a_turn(&command)) {
-                    let news =
-                        "⚠ That command takes no file. Send the file again, with a message or with /goal.";
-                    self.say(Outgoing::notice(news)).await?;
-                }
-                self.obey(command, &post).await
-            }
-            None if post.text.trim().is_empty() && post.quote.is_none() && post.files.is_empty() => Ok(()),
-            None if self.answers_approval(&post).await? => Ok(()),
-            None => self.enqueue(&post, Manner::Plain).await,
-        }
+/// Makes a post of what the owner or a program says, as if it had been written in private just now.
+pub fn as_post(tx: &SessionTx<'_>, text: String) -> Post {
+    Post {
+        id: tx.next_id().to_string(),
+        sender: Sender { id: "owner".into(), name: "Owner".into() },
+        text,
+        quote: None,
+        files: Vec::new(),
+        album: None,
+        audience: Audience::Direct,
+        written_at: tx.now(),
     }
+}
 
-    /// Takes the files of a post that is not for the bot, if an earlier part of its album was.
-    pub(super) async fn add_to_album(&mut self, post: Post) -> Result<()> {
-        let Some(album) = &post.album else { return Ok(()) };
-        let is_arriving =
-            matches!(self.session.phase(), Some(Phase::Receiving(it)) if it.album == post.album);
-        if is_arriving || self.tx.is_queued(self.session.id, album).await? {
-            self.enqueue(&Post { text: String::new(), quote: None, ..post }, Manner::Plain).await?;
-        }
-        Ok(())
+/// Takes a whole message from a platform, and tells its chat if it is refused.
+pub(super) async fn receive_from_platform(tx: &mut SessionTx<'_>, post: Post) -> Result<()> {
+    let outcome = if is_addressed(&post) {
+        let person = PersonId::new(tx.session().chat.platform(), &post.sender.id);
+        tx.act_as(person.clone());
+        chat::note_person(tx, (post.audience == Audience::Direct).then_some(person)).await?;
+        receive(tx, post).await
+    } else {
+        add_to_album(tx, post).await
+    };
+    answer_refusal(tx, outcome).await
+}
+
+/// Takes a message that is addressed to the bot.
+pub async fn receive(tx: &mut SessionTx<'_>, post: Post) -> Outcome {
+    if post.text.len() > MAX_MESSAGE_BYTES {
+        return Err(Refusal::MessageTooLarge.into());
     }
+    match Command::parse(&post.text) {
+        Some(command) => {
+            if !(post.files.is_empty() || starts_a_turn(&command)) {
+                let news = "That command takes no file. Send the file again, with a message or with /goal.";
+                tx.say(Outgoing::warning(news)).await?;
+            }
+            control::run(tx, command, &post).await
+        }
+        None if post.text.trim().is_empty() && post.quote.is_none() && post.files.is_empty() => Ok(()),
+        None if approval::take_as_answer(tx, &post).await? => Ok(()),
+        None => control::enqueue(tx, &post, false).await,
+    }
+}
+
+/// Takes the files of a post that is not for the bot, if an earlier part of its album was.
+async fn add_to_album(tx: &mut SessionTx<'_>, post: Post) -> Outcome {
+    let Some(album) = &post.album else { return Ok(()) };
+    let (db, session) = tx.db();
+    let is_arriving = matches!(session.stage(), Some(Stage::Receive(prompt)) if prompt.album == post.album);
+    if is_arriving || queue::has(db, session.id, album).await? {
+        control::enqueue(tx, &Post { text: String::new(), quote: None, ..post }, false).await?;
+    }
+    Ok(())
+}
+
+/// Tells the chat if `outcome` is a refusal.
+pub async fn answer_refusal(tx: &mut SessionTx<'_>, outcome: Outcome) -> Result<()> {
+    match separate(outcome)? {
+        Ok(()) => Ok(()),
+        Err(refusal) => post_refusal(tx, &refusal).await,
+    }
+}
+
+pub async fn post_refusal(tx: &mut SessionTx<'_>, refusal: &Refusal) -> Result<()> {
+    let notice = Outgoing::notice(NoticeKind::Refusal, refusal);
+    tx.say(if matches!(refusal, Refusal::NoGoalToControl { .. }) { notice.urgent() } else { notice }).await
 }

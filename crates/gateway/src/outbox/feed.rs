@@ -6,16 +6,15 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tenax_core::ids::{ChatKey, PieceId};
 use tenax_core::outbound::{Piece, Update};
-use tenax_store::{LOG_PAGE, Result};
+use tenax_store::{LOG_PAGE, Result, Store, outbox};
 use tokio::sync::broadcast::{self, error::RecvError};
+use tokio_util::sync::CancellationToken;
 
-use crate::hub::Hub;
-
-/// A reader that falls further behind loses progress, and gets the pieces from the log.
+/// The most updates that wait for a reader. One that falls further behind loses progress, and gets the pieces from the log.
 const BUFFERED_UPDATES: usize = 1024;
 
 #[derive(Default)]
-pub(crate) struct Feeds(Mutex<HashMap<ChatKey, broadcast::Sender<Update>>>);
+pub(super) struct Feeds(Mutex<HashMap<ChatKey, broadcast::Sender<Update>>>);
 
 impl Feeds {
     pub fn publish(&self, chat: &ChatKey, update: Update) {
@@ -36,7 +35,9 @@ impl Feeds {
 
 /// Every piece of one local chat, once and in order, with the progress between them.
 pub struct Feed {
-    hub: Arc<Hub>,
+    feeds: Arc<Feeds>,
+    store: Store,
+    stopping: CancellationToken,
     chat: ChatKey,
     live: broadcast::Receiver<Update>,
     /// The newest piece that has been taken from the log or given out.
@@ -47,7 +48,7 @@ pub struct Feed {
 
 impl Drop for Feed {
     fn drop(&mut self) {
-        let mut feeds = self.hub.feeds.0.lock();
+        let mut feeds = self.feeds.0.lock();
         if feeds.get(&self.chat).is_some_and(|readers| readers.receiver_count() == 1) {
             feeds.remove(&self.chat);
         }
@@ -55,23 +56,37 @@ impl Drop for Feed {
 }
 
 impl Feed {
-    pub(crate) async fn open(hub: &Arc<Hub>, chat: &ChatKey, cursor: PieceId) -> Result<Self> {
-        // Subscribed before the log is read, so that nothing falls between the two.
-        let live = hub.feeds.subscribe(chat);
-        let (hub, chat) = (hub.clone(), chat.clone());
-        let mut feed = Self { hub, chat, live, cursor, from_log: VecDeque::new(), lagged: true };
+    pub(super) async fn open(
+        feeds: Arc<Feeds>,
+        store: Store,
+        stopping: CancellationToken,
+        chat: &ChatKey,
+        cursor: PieceId,
+    ) -> Result<Self> {
+        // It subscribes before the log is read, so that nothing falls between the two.
+        let live = feeds.subscribe(chat);
+        let mut feed = Self {
+            feeds,
+            store,
+            stopping,
+            chat: chat.clone(),
+            live,
+            cursor,
+            from_log: VecDeque::new(),
+            lagged: true,
+        };
         feed.catch_up().await?;
         Ok(feed)
     }
 
-    /// `None` once the gateway has stopped. Dropping the future loses nothing.
+    /// Waits for the next update, or returns `None` once the gateway has stopped. Dropping the future loses nothing.
     pub async fn next(&mut self) -> Result<Option<Update>> {
         loop {
             self.catch_up().await?;
             if let Some(piece) = self.from_log.pop_front() {
                 return Ok(Some(Update::Piece(piece)));
             }
-            match self.hub.stopping.run_until_cancelled(self.live.recv()).await {
+            match self.stopping.run_until_cancelled(self.live.recv()).await {
                 Some(Ok(Update::Piece(piece))) if piece.id <= self.cursor => {}
                 Some(Ok(update)) => {
                     if let Update::Piece(piece) = &update {
@@ -85,7 +100,7 @@ impl Feed {
         }
     }
 
-    /// The next piece, if it is already stored.
+    /// Returns the next piece, if it is already stored.
     pub async fn next_stored(&mut self) -> Result<Option<Piece>> {
         self.lagged = true;
         self.catch_up().await?;
@@ -94,7 +109,7 @@ impl Feed {
 
     async fn catch_up(&mut self) -> Result<()> {
         if self.lagged && self.from_log.is_empty() {
-            self.from_log.extend(self.hub.store.log_after(&self.chat, self.cursor).await?);
+            self.from_log.extend(outbox::log_after(&self.store, &self.chat, self.cursor).await?);
             self.cursor = self.from_log.back().map_or(self.cursor, |piece| piece.id);
             self.lagged = self.from_log.len() == LOG_PAGE;
         }

@@ -1,42 +1,30 @@
-//! Giving a session its system prompt. It is a step of the first turn, since it needs files read.
+//! Giving a session its system prompt.
 
-use futures::FutureExt;
 use tenax_agent::Briefing;
 use tenax_core::surroundings::Surroundings;
 use tenax_core::transcript::Message;
-use tenax_store::Result;
-use tenax_tools::{READ_FILE, SHELL, Tools};
+use tenax_store::{Result, history};
+use tenax_tools::{READ_FILE, SHELL};
 
-use super::worker::{Halt, Worker};
-use crate::desk::Desk;
+use crate::memory;
+use crate::session::SessionTx;
 
-impl Worker<'_> {
-    /// What the model is sent.
-    pub(super) async fn briefed_history(&self, tools: &Tools) -> Result<Vec<Message>, Halt> {
-        let mut history = self.hub.store.context(self.session).await?;
-        if !matches!(history.first(), Some(Message::System { .. })) {
-            let surroundings = tools.surroundings().await;
-            history.insert(0, self.step(|desk| desk.brief(surroundings, "").boxed()).await?);
-        }
-        Ok(history)
+/// Writes the system prompt, stores it before the session's other messages, and returns it.
+pub async fn brief(
+    tx: &mut SessionTx<'_>,
+    mut surroundings: Surroundings,
+    instructions: &str,
+) -> Result<Message> {
+    let (terms, now) = (tx.terms(), tx.now());
+    if !(terms.allow(READ_FILE) || terms.allow(SHELL)) {
+        (surroundings.conventions, surroundings.skills) = Default::default();
     }
-}
-
-impl Desk<'_> {
-    pub async fn brief(&mut self, mut surroundings: Surroundings, instructions: &str) -> Result<Message> {
-        let terms = self.terms();
-        if !(terms.allow(READ_FILE) || terms.allow(SHELL)) {
-            (surroundings.conventions, surroundings.skills) = Default::default();
-        }
-        let memories = match self.person() {
-            Some(person) => self.tx.memories(&person).await?,
-            None => Vec::new(),
-        };
-        let now = self.now.to_zoned_datetime(self.hub.settings.timezone.clone());
-        let briefing =
-            Briefing { platform: self.session.chat.platform(), now, surroundings, memories, instructions };
-        let system = Message::System { text: briefing.write() };
-        self.tx.prepend(self.session.id, &system, self.now).await?;
-        Ok(system)
-    }
+    let memories = memory::entries(tx).await?;
+    let local_time = now.to_zoned_datetime(tx.services().settings.timezone.clone());
+    let (db, session) = tx.db();
+    let briefing =
+        Briefing { platform: session.chat.platform(), now: local_time, surroundings, memories, instructions };
+    let system = Message::System { text: briefing.write() };
+    history::prepend(db, session.id, &system, now).await?;
+    Ok(system)
 }

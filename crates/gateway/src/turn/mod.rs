@@ -1,14 +1,19 @@
-//! A turn, from the worker's side (`worker`, `tools`) and in the store (`steps`, `review`). A
-//! session's `briefing`, a message's `uploads` and a `compaction` come before the model is called.
+//! A turn, from its worker's side. The turn's state machine is in `tenax-core`.
+//!
+//! `run` has a session's next piece of work `claim`ed, and hands it to the module of its stage:
+//! `receive`, `work`, `compact` or `verdict`. Each commits its steps through the `worker`.
 
-mod briefing;
-mod compaction;
-mod review;
-mod steps;
+pub mod approval;
+pub mod briefing;
+pub mod claim;
+mod compact;
+mod receive;
+mod run;
 mod tools;
-mod uploads;
+mod usage;
+mod verdict;
+mod work;
 mod worker;
 
+pub use run::Runner;
 pub use tools::CHAT_TOOLS;
-pub(crate) use tools::goal_tool_spec;
-pub(crate) use worker::work;

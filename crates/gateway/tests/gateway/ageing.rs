@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use tenax_adapter::SendError;
-use tenax_gateway::ActError;
+use tenax_gateway::{ActError, Refusal};
+use tenax_store::{bookmarks, pruning};
 use tenax_testkit::soon;
 
 use crate::platform::{DAY, Platform};
@@ -45,7 +46,7 @@ async fn retention_takes_an_idle_session_and_leaves_a_goal() {
     let mut paused = stage.chat("paused").await;
     let _call = set_goal(&stage, &mut paused, "Work").await;
     let at_work = stage.gateway.delete_session(paused.session().await.id).await;
-    assert!(matches!(at_work, Err(ActError::Refused(cure)) if cure.contains("/stop")));
+    assert!(matches!(at_work, Err(ActError::Refused(Refusal::SessionAtWork))));
     paused.ask("/stop", "Stopped").await;
 
     let mut changes = stage.gateway.session_changes();
@@ -68,10 +69,10 @@ async fn a_bookmark_is_pruned_once_its_session_is_gone() {
     }
     stage.gateway.delete_session(gone.session().await.id).await.unwrap();
 
-    stage.gateway.keep_tidy(None);
-    stage.clock.skip(DAY);
-    soon("the pruning", async { while stage.store.cursors("owner").await.unwrap().contains_key("gone") {} })
-        .await;
+    bookmarks::prune(&stage.store).await.unwrap();
+    // With a session in that chat again, a bookmark that had stayed would be found.
+    gone.ask("/help", "/goal").await;
+    assert_eq!(stage.gateway.take_bookmark("gone".into()).await.unwrap(), None);
     assert_eq!(stage.gateway.take_bookmark("kept".into()).await.unwrap(), Some(kept.key));
 }
 
@@ -84,8 +85,10 @@ async fn a_clock_that_is_far_ahead_takes_only_what_is_really_old() {
     recent.ask("/help", "/goal").await;
     let mut changes = stage.gateway.session_changes();
     stage.gateway.keep_tidy(Some(90 * DAY));
-    soon("the time to be noted", async { while stage.store.cursors("pruning").await.unwrap().is_empty() {} })
-        .await;
+    soon("the time to be noted", async {
+        while pruning::trusted_time(&stage.store).await.unwrap().is_none() {}
+    })
+    .await;
 
     stage.clock.set_by(YEAR);
     stage.clock.skip(DAY);

@@ -8,6 +8,7 @@ use tenax_core::file::Attachment;
 use tenax_core::inbound::{Audience, Event, Post};
 use tenax_core::transcript::Message;
 use tenax_llm::fake::{Answer, FakeProvider};
+use tenax_store::outbox;
 use tenax_testkit::{Call, Setup, Stage};
 
 use crate::platform::{OWNER, Platform, Tariff, post, unique};
@@ -142,7 +143,7 @@ async fn a_file_goes_out_as_it_was_even_after_a_restart_and_a_refusal_is_told() 
     let piece = attempt.piece.id;
     attempt.end(Err(SendError::Permanent("no uploads here".into())));
     platform.takes("report.md could not be sent: no uploads here").await;
-    assert_eq!(stage.store.file(piece).await.unwrap(), None);
+    assert_eq!(outbox::file(&stage.store, piece).await.unwrap(), None);
 }
 
 #[tokio::test]

@@ -197,7 +197,12 @@ impl ReplyWindow for Platform {
     }
 
     async fn knock(&self, chat: &str) -> Result<(), SendError> {
-        let piece = Piece { id: PieceId(0), text: KNOCK.to_owned(), kind: Kind::Notice, silent: false };
+        let piece = Piece {
+            id: PieceId(0),
+            text: KNOCK.to_owned(),
+            kind: Kind::Notice(Default::default()),
+            silent: false,
+        };
         self.send(chat, &piece).await.map(drop)
     }
 }

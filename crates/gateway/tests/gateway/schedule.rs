@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::json;
 use tenax_core::inbound::Event;
 use tenax_testkit::{Chat, Setup, Stage};
+use tenax_tools::{Approvals, ToolsConfig};
 
 use crate::platform::{Platform, unique};
-use crate::{rests, set_goal, start};
+use crate::{rests, set_goal, start, start_with};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -105,4 +106,35 @@ async fn a_job_is_not_the_answer_that_a_blocked_goal_needs() {
     stage.agent.next().await.about("Read the news").say("No news.");
     chat.skip_to("No news.").await;
     chat.ask("/goal", "State: blocked").await;
+}
+
+#[tokio::test]
+async fn a_scheduled_goal_keeps_its_check_and_can_only_lower_the_budget() {
+    let (stage, mut chat) = start().await;
+    schedule(&stage, &mut chat, "in 1h", "goal", "Tidy up. check: test -f tidy budget: 900 turns, $2").await;
+    stage.clock.skip(HOUR);
+    chat.skip_to("Goal set (20-turn budget): Tidy up.\nChecks:\n1. test -f tidy\nBudget: 20 turns, $2.00")
+        .await;
+    stage.play_turn("Tidy.", true, "It is.").await;
+    chat.skip_to("The check `test -f tidy` failed").await;
+}
+
+#[tokio::test]
+async fn a_scheduled_check_needs_the_approval_of_a_command_and_must_be_readable() {
+    let tools = ToolsConfig { approvals: Approvals::Always, ..ToolsConfig::default() };
+    let (stage, mut chat) = start_with(Setup { tools, ..Setup::default() }).await;
+    let add = |text| json!({"action": "add", "when": "in 1h", "kind": "goal", "text": text});
+    chat.say("please schedule it").await;
+    stage.agent.next().await.call("schedule", add("Tidy up\ncheck: grep “a” b"));
+    stage.agent.next().await.about("curly quotes").call("schedule", add("Tidy up\ncheck: rm -r old"));
+    chat.sees("rm -r old").await;
+    chat.ask("no", "✗ Denied: rm -r old").await;
+    stage.agent.next().await.about("denied").call("schedule", add("Tidy up\ncheck: test -f tidy"));
+    chat.sees("needs your approval").await;
+    assert_eq!(stage.gateway.jobs().await.unwrap(), []);
+    chat.ask("yes", "✓ Approved: test -f tidy").await;
+    stage.agent.next().await.say("Set.");
+    chat.skip_to("Set.").await;
+    stage.clock.skip(HOUR);
+    chat.skip_to("Checks:\n1. test -f tidy").await;
 }

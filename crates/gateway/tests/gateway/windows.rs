@@ -15,7 +15,7 @@ async fn write(platform: &Platform, text: &str, written_at: Timestamp) {
 /// Until the rows say that `count` pieces are kept back.
 async fn kept_back(stage: &Stage, count: usize) {
     let page = Page::newest(10);
-    let rows = async { while stage.gateway.records().failed_sends(page).await.unwrap().len() != count {} };
+    let rows = async { while stage.gateway.overview().failed_sends(page).await.unwrap().len() != count {} };
     soon("a piece to be held", rows).await;
 }
 
@@ -80,7 +80,7 @@ async fn a_knock_that_fails_for_now_is_tried_again_and_one_that_is_refused_shows
 
     let page = Page::newest(1);
     let noted = async {
-        while !stage.gateway.records().failed_sends(page).await.unwrap()[0].error.contains("template") {}
+        while !stage.gateway.overview().failed_sends(page).await.unwrap()[0].error.contains("template") {}
     };
     soon("the refusal to be noted", noted).await;
     write(&platform, "/status", stage.clock.now()).await;

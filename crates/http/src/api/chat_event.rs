@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tenax_core::ids::{ApprovalId, PieceId};
-use tenax_core::outbound::{Kind, Piece, Progress, Update};
+use tenax_core::outbound::{Kind, NoticeKind, Piece, Progress, Update};
 use utoipa::ToSchema;
 
 /// Those with an `id` are stored. The rest are signs of life, which are not replayed.
@@ -20,6 +20,9 @@ pub enum ChatEvent {
     /// Tenax's own words, as plain text.
     Notice {
         id: i64,
+        /// What it is about, such as `info`, `warning`, `refusal`, `goal_paused` or `goal_achieved`.
+        #[schema(value_type = String)]
+        kind: NoticeKind,
         text: String,
         silent: bool,
     },
@@ -62,7 +65,7 @@ impl From<Update> for ChatEvent {
         match update {
             Update::Piece(Piece { id: PieceId(id), text, kind, silent }) => match kind {
                 Kind::Reply => Self::Reply { id, text, silent },
-                Kind::Notice | Kind::Urgent => Self::Notice { id, text, silent },
+                Kind::Notice(kind) | Kind::Urgent(kind) => Self::Notice { id, kind, text, silent },
                 Kind::File => Self::File { id, name: text, silent },
                 Kind::Request(approval) => Self::Request { id, text, approval: approval.0 },
             },
@@ -87,7 +90,9 @@ impl From<ChatEvent> for Update {
         let piece = |id, text, kind, silent| Self::Piece(Piece { id: PieceId(id), text, kind, silent });
         Self::Progress(match event {
             ChatEvent::Reply { id, text, silent } => return piece(id, text, Kind::Reply, silent),
-            ChatEvent::Notice { id, text, silent } => return piece(id, text, Kind::Notice, silent),
+            ChatEvent::Notice { id, kind, text, silent } => {
+                return piece(id, text, Kind::Notice(kind), silent);
+            }
             ChatEvent::File { id, name, silent } => return piece(id, name, Kind::File, silent),
             ChatEvent::Request { id, text, approval } => {
                 return piece(id, text, Kind::Request(ApprovalId(approval)), false);

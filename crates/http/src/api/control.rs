@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use tenax_core::command::{Brief, Command, GoalCommand};
 use tenax_core::ids::{ApprovalId, ChatKey};
 use tenax_core::inbound::{Choice, MAX_MESSAGE_BYTES};
-use tenax_gateway::{Act, ActError, Addressee, Gateway};
+use tenax_gateway::{Act, Addressee, Gateway};
 use utoipa::{IntoParams, ToSchema};
 
 use super::reading::{ChatPath, SessionPath, find};
@@ -97,7 +97,7 @@ pub(super) async fn create_session(
 ) -> Result<(StatusCode, Json<Session>)> {
     let chat = chat.unwrap_or_else(|| new_chat(PLATFORM));
     if !gateway.is_local(&chat) {
-        return Err(ActError::Refused("Name an `api:` chat. On a platform, send /new instead.".into()).into());
+        return Err(ApiError::conflict("Name an `api:` chat. On a platform, send /new instead."));
     }
     Ok((StatusCode::CREATED, Json(find(&gateway, gateway.begin_afresh(&chat).await?).await?.into())))
 }
@@ -132,8 +132,7 @@ pub(super) async fn set_goal(
     Body(NewGoal { text, checks, budget }): Body<NewGoal>,
 ) -> Result<Json<Receipt>> {
     within_limit(text.len() + checks.iter().map(String::len).sum::<usize>())?;
-    let brief = Brief::from_form(&text, &checks, budget.as_deref());
-    let brief = brief.map_err(|fault| ActError::Refused(fault.to_string()))?;
+    let brief = Brief::from_form(&text, &checks, budget.as_deref()).map_err(ApiError::conflict)?;
     command(&gateway, path, Command::Goal(GoalCommand::Set(brief))).await
 }
 
@@ -198,7 +197,7 @@ async fn send(gateway: &Gateway, to: Addressee, headers: &HeaderMap, typed: Type
         )));
     }
     if text.trim().is_empty() && paths.is_empty() {
-        return Err(ActError::Refused("`text` is blank. Write a message or a command.".into()).into());
+        return Err(ApiError::conflict("`text` is blank. Write a message or a command."));
     }
     act(gateway, to, Act::Show { text, paths }, once.idempotency_key).await
 }

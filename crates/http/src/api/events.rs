@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response, Sse};
 use futures::{Stream, StreamExt, stream};
 use tenax_core::ids::PieceId;
 use tenax_core::outbound::{Progress, Update};
-use tenax_gateway::{ActError, Gateway};
+use tenax_gateway::Gateway;
 use utoipa::IntoParams;
 
 use super::reading::ChatPath;
@@ -60,9 +60,7 @@ pub(super) async fn follow_chat(
     headers: HeaderMap,
 ) -> Result<Response> {
     if !gateway.is_local(&chat) {
-        return Err(
-            ActError::Refused("Name an `api:` chat. /api/events follows those on platforms.".into()).into()
-        );
+        return Err(ApiError::conflict("Name an `api:` chat. /api/events follows those on platforms."));
     }
     let resumed = Resumption::read(&headers)?.last_event_id.map(PieceId);
     let start = match resumed {

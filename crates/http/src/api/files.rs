@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use tenax_core::file::{Document, LARGEST_FILE, megabytes};
 use tenax_core::ids::{PieceId, SessionId};
-use tenax_gateway::{ActError, Gateway};
+use tenax_gateway::Gateway;
 use utoipa::{IntoParams, ToSchema};
 
 use super::reading::{ChatPath, SessionPath};
@@ -101,7 +101,7 @@ impl<S: Send + Sync> FromRequest<S> for FileContent {
         DefaultBodyLimit::max(LARGEST_FILE).apply(&mut request);
         match Bytes::from_request(request, state).await {
             Ok(bytes) if bytes.is_empty() => {
-                Err(ActError::Refused("The file is empty. Send one that has content.".into()).into())
+                Err(ApiError::conflict("The file is empty. Send one that has content."))
             }
             Ok(bytes) => Ok(Self(bytes.into())),
             Err(fault) if fault.status() == StatusCode::PAYLOAD_TOO_LARGE => {

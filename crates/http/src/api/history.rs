@@ -5,9 +5,10 @@ use axum::extract::State;
 use jiff::Timestamp;
 use serde::Serialize;
 use tenax_core::goal::{CheckResult, Finding, LogEntry};
+use tenax_core::outbound::NoticeKind;
 use tenax_core::tool::ToolCall;
-use tenax_core::transcript::Message;
-use tenax_gateway::{Gateway, Happening};
+use tenax_core::transcript::{Message, Origin};
+use tenax_gateway::Gateway;
 use utoipa::ToSchema;
 
 use super::Paged;
@@ -21,6 +22,8 @@ use crate::extract::{Path, Query};
 pub(super) struct Entry {
     id: i64,
     at: Timestamp,
+    /// The id of the goal that it belongs to.
+    goal: Option<i64>,
     #[serde(flatten)]
     content: Content,
 }
@@ -32,6 +35,9 @@ enum Content {
         text: String,
     },
     User {
+        /// Who wrote it: `person`, `job`, `continuation` or `summary`.
+        #[schema(value_type = String)]
+        origin: Origin,
         text: String,
     },
     /// One that the model was shown with the message before it.
@@ -48,11 +54,23 @@ enum Content {
     },
     /// Tenax's own words, in a chat that is on no platform.
     Notice {
+        /// What it is about, such as `info`, `warning`, `refusal`, `goal_paused` or `goal_achieved`.
+        #[schema(value_type = String)]
+        kind: NoticeKind,
         text: String,
     },
     /// One that the agent sent, in a chat that is on no platform. It is at `/api/files/{id}`.
     File {
         name: String,
+    },
+    /// Something that was done to a goal.
+    Action {
+        /// What was done, such as `paused`, `resumed`, `stopped`, `budget_changed` or `approved`.
+        action: &'static str,
+        /// The same in words for people.
+        text: String,
+        /// Who did it: `owner` or `platform:id`. It is null for the agent or a job.
+        by: Option<String>,
     },
     /// The end of one of a goal's turns.
     Verdict {
@@ -99,7 +117,7 @@ pub(super) async fn get_history(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<Entry>>> {
     let (page, session) = (paging.page()?, find(&gateway, path.id).await?.session);
-    Ok(Json(Paged::of(gateway.records().history(&session, page).await?, page, |entry| entry.id)))
+    Ok(Json(Paged::of(gateway.records().history(session.id, None, page).await?, page, |entry| entry.id)))
 }
 
 /// Read the verdicts on a session's goal
@@ -110,27 +128,37 @@ pub(super) async fn get_goal_log(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<Entry>>> {
     let (page, session) = (paging.page()?, find(&gateway, path.id).await?.session);
-    Ok(Json(Paged::of(gateway.records().goal_log(&session, page).await?, page, |entry| entry.id)))
+    let verdicts = match session.goal {
+        Some(goal) => gateway.records().goal_log(goal.id(), page).await?,
+        None => Vec::new(),
+    };
+    Ok(Json(Paged::of(verdicts, page, |entry| entry.id)))
 }
 
 impl From<tenax_gateway::Entry> for Entry {
-    fn from(tenax_gateway::Entry { id, at, happening }: tenax_gateway::Entry) -> Self {
-        let content = match happening {
-            Happening::Message(message) => message.into(),
-            Happening::Verdict(verdict) => verdict.into(),
-            Happening::Notice(text) => Content::Notice { text },
-            Happening::File(name) => Content::File { name },
+    fn from(tenax_gateway::Entry { id, at, goal, content }: tenax_gateway::Entry) -> Self {
+        use tenax_gateway::Content as Stored;
+        let content = match content {
+            Stored::Message(message, origin) => Content::of_message(message, origin),
+            Stored::Verdict(verdict) => verdict.into(),
+            Stored::Action(action, person) => Content::Action {
+                action: action.name(),
+                text: action.to_string(),
+                by: person.map(|it| it.to_string()),
+            },
+            Stored::Notice(kind, text) => Content::Notice { kind, text },
+            Stored::File(name) => Content::File { name },
         };
-        Self { id, at, content }
+        Self { id, at, goal: goal.map(|goal| goal.0), content }
     }
 }
 
-impl From<Message> for Content {
-    fn from(message: Message) -> Self {
+impl Content {
+    fn of_message(message: Message, origin: Origin) -> Self {
         let call = |ToolCall { id, name, arguments }| Call { id, name, arguments };
         match message {
             Message::System { text } => Self::System { text },
-            Message::User { text } => Self::User { text },
+            Message::User { text } => Self::User { origin, text },
             Message::Image(image) => Self::Image { media_type: image.media_type },
             Message::Assistant(reply) => {
                 Self::Assistant { text: reply.text, calls: reply.calls.into_iter().map(call).collect() }

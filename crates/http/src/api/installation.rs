@@ -65,7 +65,7 @@ pub(super) struct FailedSend {
 /// Get the daemon's models, platforms and counts
 #[utoipa::path(get, path = "/api/status", responses((status = 200, body = Status), Failures))]
 pub(super) async fn get_status(State(gateway): State<Gateway>) -> Result<Json<Status>> {
-    let Census { goals, open_turns, queued, unsent, failed } = gateway.records().census().await?;
+    let Census { goals, open_turns, queued, unsent, failed } = gateway.overview().census().await?;
     let (model, judge) = gateway.model_names();
     Ok(Json(Status {
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -94,7 +94,7 @@ pub(super) async fn list_failed_sends(
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<FailedSend>>> {
     let page = paging.page()?;
-    Ok(Json(Paged::of(gateway.records().failed_sends(page).await?, page, |send| send.id.0)))
+    Ok(Json(Paged::of(gateway.overview().failed_sends(page).await?, page, |send| send.id.0)))
 }
 
 impl From<Health> for Platform {

@@ -4,6 +4,7 @@ mod chat_event;
 mod control;
 mod events;
 mod files;
+mod goals;
 mod history;
 mod installation;
 mod paging;
@@ -52,6 +53,9 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(history::get_history, control::send_to_session))
         .routes(routes!(reading::get_goal, control::set_goal, control::clear_goal))
         .routes(routes!(history::get_goal_log))
+        .routes(routes!(goals::list_goals))
+        .routes(routes!(goals::get_kept_goal))
+        .routes(routes!(goals::get_goal_history))
         .routes(routes!(control::pause_goal))
         .routes(routes!(control::resume_goal))
         .routes(routes!(control::stop))

@@ -57,7 +57,7 @@ pub(super) async fn list_applicants(State(gateway): State<Gateway>) -> Result<Js
         code,
         expires_at,
     };
-    Ok(Json(gateway.records().applicants(gateway.now()).await?.into_iter().map(applicant).collect()))
+    Ok(Json(gateway.overview().applicants(gateway.now()).await?.into_iter().map(applicant).collect()))
 }
 
 /// Let in the person who holds a code
@@ -80,7 +80,7 @@ pub(super) async fn list_members(State(gateway): State<Gateway>) -> Result<Json<
         name,
         paired_at,
     };
-    Ok(Json(gateway.records().members().await?.into_iter().map(member).collect()))
+    Ok(Json(gateway.overview().members().await?.into_iter().map(member).collect()))
 }
 
 /// Undo a pairing, and stop what runs in that person's private chat

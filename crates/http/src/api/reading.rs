@@ -60,7 +60,7 @@ pub(super) async fn list_sessions(
         (Some(standing), None, None) => standing.into(),
         (None, Some(platform), None) => Selection::OnPlatform(platform),
         (None, None, Some(chat)) => Selection::InChat(chat),
-        _ => return Err(ActError::Refused("Give only one of `state`, `platform` and `chat`.".into()).into()),
+        _ => return Err(ApiError::conflict("Give only one of `state`, `platform` and `chat`.")),
     };
     let page = paging.page()?;
     Ok(Json(Paged::of(gateway.records().sessions(selection, page).await?, page, |listed| {

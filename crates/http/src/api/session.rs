@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tenax_core::goal::{self, State};
 use tenax_core::usage::Money;
-use tenax_core::{budget, session};
+use tenax_core::{budget, turn};
 use tenax_gateway::Listed;
 use utoipa::ToSchema;
 
@@ -39,6 +39,7 @@ pub struct Approval {
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Goal {
+    pub id: i64,
     pub text: String,
     pub state: GoalState,
     /// Why it is paused, or what it waits for.
@@ -102,8 +103,8 @@ impl From<Listed> for Session {
     }
 }
 
-impl From<session::Approval> for Approval {
-    fn from(session::Approval { id, reason, action, expires_at, .. }: session::Approval) -> Self {
+impl From<turn::Approval> for Approval {
+    fn from(turn::Approval { id, reason, action, expires_at, .. }: turn::Approval) -> Self {
         Self { id: id.0, reason, action, expires_at }
     }
 }
@@ -121,7 +122,7 @@ impl From<goal::Goal> for Goal {
         let (budget, spent, total) =
             ((*goal.budget()).into(), (*goal.spent()).into(), (*goal.total()).into());
         let last_reason = goal.last_reason().map(str::to_owned);
-        Self { text, state, cause, last_reason, subgoals, checks, budget, spent, total }
+        Self { id: goal.id().0, text, state, cause, last_reason, subgoals, checks, budget, spent, total }
     }
 }
 

@@ -2,8 +2,9 @@
 
 use tenax_core::goal::{Goal, State};
 use tenax_core::ids::{ChatKey, SessionId};
-use tenax_core::session::{Approval, Session};
+use tenax_core::session::Session;
 use tenax_core::text::headline;
+use tenax_core::turn::Approval;
 use tenax_core::usage::Money;
 use tenax_gateway::Listed;
 

@@ -61,7 +61,7 @@ pub(super) async fn overview(State(gateway): State<Gateway>) -> Rendered {
     let shelves = try_join_all(GROUPS.iter().map(|group| Shelf::read(&gateway, group, page))).await?;
     let mut troubled = gateway.health();
     troubled.retain(|health| matches!(health.connection, Connection::Retrying(_) | Connection::Failed(_)));
-    let applicants = gateway.records().applicants(gateway.now()).await?.len();
+    let applicants = gateway.overview().applicants(gateway.now()).await?.len();
     render(Overview { shelves, troubled, applicants })
 }
 

@@ -42,15 +42,15 @@ struct Delivery {
 }
 
 pub(super) async fn show(State(gateway): State<Gateway>, Query(cursor): Query<Cursor>) -> Rendered {
-    let records = gateway.records();
+    let overview = gateway.overview();
     let (newest, page) = (Cursor::default().page(SESSIONS), cursor.page(FAILED_SENDS));
-    let sessions = records.sessions(Selection::OnPlatform(WEBHOOK), newest).await?;
+    let sessions = gateway.records().sessions(Selection::OnPlatform(WEBHOOK), newest).await?;
     render(PlatformsPage {
         platforms: gateway.health().into_iter().map(Into::into).collect(),
-        applicants: records.applicants(gateway.now()).await?,
+        applicants: overview.applicants(gateway.now()).await?,
         deliveries: gateway.deliveries(WEBHOOK).into_iter().map(Into::into).collect(),
         cards: Paged::of(sessions, newest, |listed| listed.session.id.0),
-        failed: Paged::of(records.failed_sends(page).await?, page, |send| send.id.0),
+        failed: Paged::of(overview.failed_sends(page).await?, page, |send| send.id.0),
     })
 }
 

@@ -7,7 +7,7 @@ use axum::extract::State;
 use serde::Deserialize;
 use tenax_core::goal::{self, Goal, LogEntry};
 use tenax_core::ids::SessionId;
-use tenax_gateway::{ActError, Gateway, Happening, Page, Selection};
+use tenax_gateway::{ActError, Content, Gateway, Page, Selection};
 
 use super::card::Card;
 use super::chart::{Chart, Column, Slice};
@@ -39,6 +39,8 @@ struct List {
 struct SessionPage {
     card: Card,
     goal: Option<Goal>,
+    /// The goals that were cleared or replaced, newest first.
+    earlier_goals: Vec<Goal>,
     is_current: bool,
     timeline: Timeline,
     /// Oldest first.
@@ -67,13 +69,18 @@ pub(super) async fn show(
     let listed = gateway.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
     let session = &listed.session;
     let timeline = Timeline::read(&gateway, session, cursor, Narrator::Judge).await?;
-    let entries = gateway.records().goal_log(session, Page::newest(CHARTED_TURNS)).await?;
-    let log = entries.into_iter().rev().filter_map(|entry| match entry.happening {
-        Happening::Verdict(verdict) => Some(verdict),
+    let entries = match &session.goal {
+        Some(goal) => gateway.records().goal_log(goal.id(), Page::newest(CHARTED_TURNS)).await?,
+        None => Vec::new(),
+    };
+    let log = entries.into_iter().rev().filter_map(|entry| match entry.content {
+        Content::Verdict(verdict) => Some(verdict),
         _ => None,
     });
+    let goals = gateway.records().goals(id, Page::newest(LISTED)).await?;
+    let earlier_goals = goals.into_iter().filter(|it| it.closed_at.is_some()).map(|it| it.goal).collect();
     let (goal, is_current, log) = (session.goal.clone(), session.is_current, log.collect());
-    render(SessionPage { card: listed.into(), goal, is_current, timeline, log })
+    render(SessionPage { card: listed.into(), goal, earlier_goals, is_current, timeline, log })
 }
 
 impl SessionPage {

@@ -1,12 +1,12 @@
 //! A session's history as a person reads it: oldest first, each tool call with its result.
 
 use serde_json::{Map, Value};
-use tenax_core::goal::{Finding, LogEntry};
+use tenax_core::goal::{Action, Finding, LogEntry};
 use tenax_core::session::Session;
 use tenax_core::text::headline;
 use tenax_core::tool::ToolCall;
-use tenax_core::transcript::{CONTINUATION, Message, RECAP};
-use tenax_gateway::{Entry, Gateway, Happening};
+use tenax_core::transcript::{Message, Origin};
+use tenax_gateway::{Content, Entry, Gateway};
 
 use super::card::Standing;
 use super::figures::When;
@@ -72,10 +72,10 @@ impl Timeline {
     ) -> Result<Self> {
         let page = cursor.page(ENTRIES);
         let Paged::<Entry> { items, next } =
-            Paged::of(gateway.records().history(session, page).await?, page, |entry| entry.id);
+            Paged::of(gateway.records().history(session.id, None, page).await?, page, |entry| entry.id);
         let mut timeline = Self { moments: Vec::new(), earlier: next, is_newest: cursor.before.is_none() };
-        for Entry { id, at, happening } in items.into_iter().rev() {
-            let steps = timeline.take_in(id, happening, narrator).into_iter().enumerate();
+        for Entry { id, at, content, .. } in items.into_iter().rev() {
+            let steps = timeline.take_in(id, content, narrator).into_iter().enumerate();
             timeline.moments.extend(steps.map(|(n, step)| Moment {
                 key: format!("{id}-{n}"),
                 at: When(at),
@@ -85,27 +85,32 @@ impl Timeline {
         Ok(timeline)
     }
 
-    /// The steps that it adds. A result adds none, but joins its call.
-    fn take_in(&mut self, id: i64, happening: Happening, narrator: Narrator) -> Vec<Step> {
-        match (happening, narrator) {
-            (Happening::Verdict(verdict), Narrator::Judge) => vec![Step::Verdict(verdict)],
-            (Happening::Notice(text), Narrator::Notices) => vec![Step::Notice(text)],
-            (Happening::File(name), _) => vec![Step::File(id, name)],
-            (Happening::Message(Message::Image(image)), _) => vec![Step::Image(image.media_type)],
-            (Happening::Message(Message::User { text }), _) if text.starts_with(RECAP) => {
-                vec![Step::Briefing("A summary replaced the conversation so far", text)]
+    /// Returns the steps that an entry adds. A result adds none, but joins its call.
+    fn take_in(&mut self, id: i64, content: Content, narrator: Narrator) -> Vec<Step> {
+        match (content, narrator) {
+            (Content::Verdict(verdict), Narrator::Judge) => vec![Step::Verdict(verdict)],
+            (Content::Notice(_, text), Narrator::Notices) => vec![Step::Notice(text)],
+            (Content::File(name), _) => vec![Step::File(id, name)],
+            (Content::Message(Message::Image(image), _), _) => vec![Step::Image(image.media_type)],
+            (Content::Action(action, person), Narrator::Judge) if action != Action::Set => {
+                vec![Step::Notice(
+                    person.map_or_else(|| action.to_string(), |person| format!("{action} — {person}")),
+                )]
             }
-            (Happening::Message(Message::User { text }), _) if !text.starts_with(CONTINUATION) => {
+            (Content::Message(Message::User { text }, Origin::Person | Origin::Job), _) => {
                 vec![Step::Prompt(text)]
             }
-            (Happening::Message(Message::User { text }), Narrator::Judge) => {
+            (Content::Message(Message::User { text }, Origin::Summary), _) => {
+                vec![Step::Briefing("A summary replaced the conversation so far", text)]
+            }
+            (Content::Message(Message::User { text }, Origin::Continuation), Narrator::Judge) => {
                 vec![Step::Briefing("Continuing toward the goal", text)]
             }
-            (Happening::Message(Message::Assistant(reply)), _) => {
+            (Content::Message(Message::Assistant(reply), _), _) => {
                 let words = (!reply.text.trim().is_empty()).then_some(Step::Reply(Markdown(reply.text)));
                 words.into_iter().chain(reply.calls.into_iter().map(|call| Step::Call(call.into()))).collect()
             }
-            (Happening::Message(Message::Tool { call_id, text }), _) => match self.open_call(&call_id) {
+            (Content::Message(Message::Tool { call_id, text }, _), _) => match self.open_call(&call_id) {
                 Some(call) => {
                     call.result = Some(text);
                     Vec::new()

@@ -2,7 +2,7 @@ use reqwest::Method;
 use serde_json::json;
 use tenax_core::ids::SessionId;
 use tenax_core::usage::Usage;
-use tenax_store::Purpose;
+use tenax_store::{Purpose, usage};
 use tenax_testkit::{Puppet, Stage};
 
 use crate::server::{Events, Server, wary};
@@ -165,10 +165,9 @@ async fn a_sum_with_an_unpriced_call_says_at_least_and_outlives_its_session() {
     server.stage.play_turn("It is made.", true, "So it says.").await;
     changes.skip_to("achieved").await;
     let (unpriced, now) = (Usage { cost: None, ..Puppet::USAGE }, server.stage.gateway.now());
-    let recorded = server
-        .stage
-        .store
-        .write(move |tx| Box::pin(tx.record_call(SessionId(id), Purpose::Agent, "puppet", unpriced, now)));
+    let recorded = server.stage.store.write(move |tx| {
+        Box::pin(usage::record_call(tx, SessionId(id), None, Purpose::Agent, "puppet", unpriced, now))
+    });
     recorded.await.unwrap();
     let report = server.say("api:a", "/usage").await.to_string();
     shows_in_order(

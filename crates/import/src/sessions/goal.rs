@@ -63,6 +63,7 @@ impl UnfinishedGoal {
             Some(Event::Spent(Spending { turns: self.turns_used, ..Spending::default() })),
             self.last_reason.map(verdict).map(Event::Judged),
             Some(Event::Pause(Cause::Trouble("it was imported from Hermes".into()))),
+            Some(Event::TurnClosed { reason: "It ran in Hermes.".into() }),
         ];
         let mut goal = Goal::new(id, self.criteria, budget);
         for event in past.into_iter().flatten() {

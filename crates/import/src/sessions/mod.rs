@@ -11,11 +11,11 @@ use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use indicatif::ProgressBar;
 use tenax_core::budget::Budget;
-use tenax_core::ids::{ChatKey, GoalId};
+use tenax_core::ids::{ChatKey, GoalId, PersonId};
 use tenax_core::session::{Session, TITLE_CHARS};
 use tenax_core::text::headline;
-use tenax_core::transcript::Message;
-use tenax_store::Tx;
+use tenax_core::transcript::{Message, Origin};
+use tenax_store::{Tx, sessions};
 
 use self::goal::UnfinishedGoal;
 use self::history::{History, Transcript};
@@ -30,7 +30,7 @@ const WRITTEN_SINCE: &str = "they were written after their session had been impo
 struct ImportedSession {
     record: Record,
     chat: ChatKey,
-    person: Option<String>,
+    person: Option<PersonId>,
     is_current: bool,
     transcript: Transcript,
     goal: Option<UnfinishedGoal>,
@@ -125,7 +125,7 @@ async fn import_session(
     for (reason, count) in &arrival.transcript.left_out {
         report.skip(Kind::Messages, format!("{count} of {id}"), reason);
     }
-    if arrival.is_current && target.store.current_session(&arrival.chat).await?.is_some() {
+    if arrival.is_current && target.store.records().current_session(&arrival.chat).await?.is_some() {
         arrival.is_current = false;
         let reason = "the chat stays in the session that it has in Tenax; /sessions there lists Hermes's too";
         report.skip(Kind::Sessions, format!("the choice of {} in {}", arrival.title(), arrival.chat), reason);
@@ -154,23 +154,27 @@ impl ImportedSession {
         let Self { record, chat, person, is_current, transcript, goal } = self;
         let left_at = transcript.messages.last().map_or(record.started_at, |(_, time)| *time);
         // A session is made as its chat's current one, so the one that is steps aside meanwhile.
-        let present = tx.current_session(&chat).await?;
+        let present = sessions::current(tx, &chat).await?;
         let aside = present.map(|present| (Session { is_current: false, ..present.clone() }, present));
         if let Some((aside, present)) = &aside {
-            tx.save_session(present, aside, left_at).await?;
+            sessions::save(tx, present, aside, left_at).await?;
         }
-        let fresh = tx.create_session(&chat, record.started_at).await?;
+        let fresh = sessions::create(tx, &chat, record.started_at).await?;
         for (message, time) in transcript.messages {
             match message {
-                Message::User { text } => tx.append_prompt(fresh.id, text, time).await?,
-                message => tx.append(fresh.id, &message, time).await?,
+                Message::User { text } => {
+                    tenax_store::history::append_prompt(tx, fresh.scope(), text, Origin::Person, time).await?
+                }
+                message => {
+                    tenax_store::history::append(tx, fresh.scope(), &message, Origin::Person, time).await?
+                }
             }
         }
         let goal = goal.map(|goal| goal.paused(GoalId(tx.next_id()), budget));
-        tx.save_session(&fresh, &Session { is_current, title, person, goal, ..fresh.clone() }, left_at)
+        sessions::save(tx, &fresh, &Session { is_current, title, person, goal, ..fresh.clone() }, left_at)
             .await?;
         if let Some((aside, present)) = &aside {
-            tx.save_session(aside, present, left_at).await?;
+            sessions::save(tx, aside, present, left_at).await?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ use tenax_core::ids::ChatKey;
 use tenax_import::Options;
 use tenax_import::fake::{OWNER, SECRET, tree};
 use tenax_llm::fake::KEY;
+use tenax_store::{jobs, memory, sessions};
 
 use self::sample::Sample;
 
@@ -29,7 +30,7 @@ fn assert_skipped(report: &str, expected: &[(&str, &str)]) {
 
 async fn titles(sample: &Sample, chat: &str) -> Vec<String> {
     let (store, chat) = (sample.store().await, ChatKey::try_from(chat.to_owned()).unwrap());
-    let listed = store.write(|tx| Box::pin(async move { tx.list_sessions(&chat).await })).await.unwrap();
+    let listed = store.write(|tx| Box::pin(async move { sessions::list(tx, &chat).await })).await.unwrap();
     store.close().await;
     listed.into_iter().map(|session| session.title).collect()
 }
@@ -88,17 +89,17 @@ async fn a_repeat_brings_only_what_is_new_and_not_what_was_removed() {
     sample.import(Options::default()).await;
     let files = [sample.ours("config.yaml"), sample.ours(".env")];
     let store = sample.store().await;
-    let job = store.jobs().await.unwrap()[0].id;
-    store.write(move |tx| Box::pin(tx.remove_job(job))).await.unwrap();
-    store.write(|tx| Box::pin(tx.forget("owner", "Likes green tea."))).await.unwrap();
+    let job = jobs::all(&store).await.unwrap()[0].id;
+    store.write(move |tx| Box::pin(jobs::remove(tx, job))).await.unwrap();
+    store.write(|tx| Box::pin(memory::remove(tx, "owner", "Likes green tea."))).await.unwrap();
     store.close().await;
 
     let report = sample.import(Options::default()).await;
     assert!(report.starts_with("Imported: nothing\n") && !report.contains("has its own"), "{report}");
     assert_eq!([sample.ours("config.yaml"), sample.ours(".env")], files);
     let store = sample.store().await;
-    assert_eq!(store.jobs().await.unwrap(), []);
-    assert_eq!(store.write(|tx| Box::pin(tx.memories("owner"))).await.unwrap(), ["Lives by the sea."]);
+    assert_eq!(jobs::all(&store).await.unwrap(), []);
+    assert_eq!(store.write(|tx| Box::pin(memory::list(tx, "owner"))).await.unwrap(), ["Lives by the sea."]);
     store.close().await;
 
     let later = "INSERT INTO sessions (id, parent_session_id, started_at) VALUES ('sequel', 'trip', 1700000300);
@@ -122,7 +123,7 @@ async fn what_tenax_has_is_kept_with_its_comments() {
     let (store, chat) = (sample.store().await, ChatKey::new("telegram", OWNER));
     let in_chat = chat.clone();
     let begun =
-        store.write(|tx| Box::pin(async move { tx.create_session(&in_chat, jiff::Timestamp::now()).await }));
+        store.write(|tx| Box::pin(async move { sessions::create(tx, &in_chat, jiff::Timestamp::now()).await }));
     let current = begun.await.unwrap();
     store.close().await;
 
@@ -227,7 +228,7 @@ async fn one_bad_thing_costs_only_itself() {
     assert_eq!(titles(&sample, "telegram:-1005").await, ["Hi\u{fffd}"]);
     assert_eq!(sample.ours("skills/shop/release/bump"), "echo bumped\n");
     assert_eq!(sample.ours(".env"), "TELEGRAM_ALLOWED_USERS='7'\n");
-    assert_eq!(sample.store().await.jobs().await.unwrap().len(), 1);
+    assert_eq!(jobs::all(&sample.store().await).await.unwrap().len(), 1);
 
     let other = sample.home().with_file_name("other");
     fs::create_dir(&other).unwrap();

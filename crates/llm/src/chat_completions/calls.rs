@@ -6,7 +6,7 @@ use tenax_core::transcript::Message;
 
 use super::wire::CallPiece;
 use crate::failure::{Cause, Failure};
-use crate::format::{MOST_CALLS, completed};
+use crate::format::{MOST_CALLS, finalize_call};
 
 #[derive(Default)]
 pub(super) struct Calls(Vec<Partial>);

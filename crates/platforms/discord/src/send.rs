@@ -51,7 +51,7 @@ pub(crate) fn message_options(piece: &Piece) -> CreateMessage {
         .enforce_nonce(true)
         .components(match piece.kind {
             Kind::Request(approval) => vec![buttons(approval)],
-            Kind::Reply | Kind::Notice | Kind::Urgent | Kind::File => Vec::new(),
+            Kind::Reply | Kind::Notice(_) | Kind::Urgent(_) | Kind::File => Vec::new(),
         })
 }
 

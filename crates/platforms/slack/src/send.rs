@@ -31,7 +31,7 @@ struct Receipt {
 pub(crate) async fn piece(api: &Api, to: &Address, piece: &Piece) -> Result<Ts, Failure> {
     let blocks = match piece.kind {
         Kind::Request(approval) => Some(with_buttons(&piece.text, approval)),
-        Kind::Reply | Kind::Notice | Kind::Urgent | Kind::File => None,
+        Kind::Reply | Kind::Notice(_) | Kind::Urgent(_) | Kind::File => None,
     };
     let content = SlackMessageContent::new().with_text(piece.text.clone()).opt_blocks(blocks);
     let request = SlackApiChatPostMessageRequest::new(to.channel.clone(), content)

@@ -71,7 +71,7 @@ async fn send_to(api: &Api, to: Address, piece: &Piece) -> Result<Receipt, Failu
         disable_notification: piece.silent.then_some(true),
         reply_markup: match piece.kind {
             Kind::Request(approval) => Some(buttons(approval).into()),
-            Kind::Reply | Kind::Notice | Kind::Urgent | Kind::File => None,
+            Kind::Reply | Kind::Notice(_) | Kind::Urgent(_) | Kind::File => None,
         },
         ..SendMessage::new(to.chat, &piece.text)
     };

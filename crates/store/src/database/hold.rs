@@ -183,7 +183,7 @@ mod tests {
         assert!(matches!(Hold::take(&location, Patience::Wait).await, Err(OpenError::TooNew(_))));
         let copy = location.backups.read_dir().unwrap().next().unwrap().unwrap().path();
         let store = crate::Store::open(&copy).await.unwrap();
-        assert_eq!(store.cursors("test").await.unwrap()["name"], "kept");
+        assert_eq!(crate::ingress::cursors(&store, "test").await.unwrap()["name"], "kept");
     }
 
     #[tokio::test]

@@ -38,10 +38,12 @@ impl Layout {
         Ok(Self(layout))
     }
 
-    /// But for cursors, which a daemon leaves by merely starting.
+    /// Counts the rows, except those that a daemon leaves by merely starting.
     pub async fn count_rows(&self, connection: &mut Connection) -> Result<u64> {
         let mut total = 0;
-        for Table { name, .. } in self.0.iter().filter(|table| table.name != "cursors") {
+        for Table { name, .. } in
+            self.0.iter().filter(|table| !["cursors", "pruning"].contains(&table.name.as_str()))
+        {
             let counts: Vec<(i64,)> =
                 fetch!(connection, AssertSqlSafe(format!("SELECT COUNT(*) FROM {name}")));
             total += counts.iter().map(|(count,)| count.unsigned_abs()).sum::<u64>();

@@ -1,94 +1,138 @@
+//! What has happened in a session, or in one of its goals.
+
 use jiff::Timestamp;
-use tenax_core::goal::LogEntry;
-use tenax_core::outbound::Kind;
-use tenax_core::session::Session;
-use tenax_core::transcript::Message;
+use tenax_core::goal::{Action, LogEntry};
+use tenax_core::ids::{GoalId, PersonId, SessionId};
+use tenax_core::outbound::{Kind, NoticeKind};
+use tenax_core::transcript::{Message, Origin};
 
 use crate::query::{fetch, from_json, to_json, to_time};
-use crate::{Page, Records, Result};
+use crate::{Page, Records, Result, StoreError, history};
 
+/// One thing that happened.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub id: i64,
     pub at: Timestamp,
-    pub happening: Happening,
+    pub goal: Option<GoalId>,
+    pub content: Content,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
-    Message(Message),
+pub enum Content {
+    Message(Message, Origin),
     Verdict(LogEntry),
-    /// The gateway's words. They are kept by chat, so only a local chat's current session has them.
-    Notice(String),
-    /// The name of one that the agent sent, kept as notices are. The entry's id is its piece's.
+    /// What was done to a goal, and by whom if it was a person.
+    Action(Action, Option<PersonId>),
+    /// The gateway's words. Only a local chat keeps them.
+    Notice(NoticeKind, String),
+    /// The name of a file that the agent sent to a local chat. The entry's id is its piece's.
     File(String),
 }
 
-type Row = (i64, i64, String);
+/// A row's id, time, goal, text, and one more column that depends on its table.
+type Row = (i64, i64, Option<i64>, String, Option<String>);
+
+/// Selects a page of rows of the session `$1`, and only those of the goal `$2` unless that is NULL.
+macro_rules! page_of {
+    ($columns:literal, $table:literal, $condition:literal) => {
+        concat!(
+            "SELECT id, created_at, goal_id, ",
+            $columns,
+            " FROM ",
+            $table,
+            " WHERE session_id = $1 AND ($2 IS NULL OR goal_id = $2) AND id < $3 AND ",
+            $condition,
+            " ORDER BY id DESC LIMIT $4"
+        )
+    };
+}
 
 impl Records<'_> {
-    /// Newest first, without the messages that `/undo` or `/retry` has withdrawn.
-    pub async fn history(self, session: &Session, page: Page) -> Result<Vec<Entry>> {
+    /// Returns a page of the session's history, newest first, without the messages that `/undo` or
+    /// `/retry` has withdrawn. With `goal`, it returns only what belongs to that goal.
+    pub async fn history(self, session: SessionId, goal: Option<GoalId>, page: Page) -> Result<Vec<Entry>> {
+        let Page { before, limit } = page;
         let messages = fetch!(
             self.0,
-            "SELECT id, created_at, body FROM messages WHERE session_id = $1 AND id < $2 AND NOT withdrawn
-             ORDER BY id DESC LIMIT $3",
-            session.id,
-            page.before,
-            page.limit,
+            page_of!("body, origin", "messages", "NOT withdrawn"),
+            session,
+            goal,
+            before,
+            limit
         );
-        let mut entries = decode(messages, |body| from_json(&body).map(Happening::Message))?;
-        entries.extend(self.verdicts(session, 0, page).await?);
-        if session.is_current {
-            entries.extend(self.notices_and_files(session, page).await?);
-        }
+        let verdicts = fetch!(
+            self.0,
+            page_of!("body, CAST(NULL AS TEXT)", "verdicts", "TRUE"),
+            session,
+            goal,
+            before,
+            limit
+        );
+        let actions =
+            fetch!(self.0, page_of!("body, person", "goal_actions", "TRUE"), session, goal, before, limit);
+        let pieces = fetch!(
+            self.0,
+            page_of!(
+                "text, kind",
+                "outbox",
+                "state = 'logged' AND kind <> $5 AND kind NOT LIKE '{\"request\"%'"
+            ),
+            session,
+            goal,
+            before,
+            limit,
+            to_json(&Kind::Reply)?,
+        );
+        let mut entries = [
+            decode(messages, message)?,
+            decode(verdicts, verdict)?,
+            decode(actions, action)?,
+            decode(pieces, piece)?,
+        ]
+        .concat();
         entries.sort_by_key(|entry| -entry.id);
-        entries.truncate(page.limit.try_into().unwrap_or(0));
+        entries.truncate(limit.try_into().unwrap_or(0));
         Ok(entries)
     }
 
-    /// Those on its present goal, newest first.
-    pub async fn goal_log(self, session: &Session, page: Page) -> Result<Vec<Entry>> {
-        self.verdicts(session, session.goal.as_ref().map_or(i64::MAX, |goal| goal.id().0), page).await
-    }
-
-    async fn verdicts(self, session: &Session, after: i64, page: Page) -> Result<Vec<Entry>> {
+    /// Returns a page of the goal's verdicts, newest first.
+    pub async fn goal_log(self, goal: GoalId, page: Page) -> Result<Vec<Entry>> {
         let rows = fetch!(
             self.0,
-            "SELECT id, created_at, body FROM goal_log WHERE session_id = $1 AND id > $2 AND id < $3
-             ORDER BY id DESC LIMIT $4",
-            session.id,
-            after,
+            "SELECT id, created_at, goal_id, body, CAST(NULL AS TEXT) FROM verdicts WHERE goal_id = $1 AND id < $2
+             ORDER BY id DESC LIMIT $3",
+            goal,
             page.before,
             page.limit,
         );
-        decode(rows, |body| from_json(&body).map(Happening::Verdict))
-    }
-
-    async fn notices_and_files(self, session: &Session, page: Page) -> Result<Vec<Entry>> {
-        let rows: Vec<(i64, i64, String, bool)> = fetch!(
-            self.0,
-            "SELECT id, created_at, text, kind = $6 FROM outbox
-             WHERE chat = $1 AND state = 'logged' AND id > $2 AND id < $3 AND kind IN ($4, $5, $6)
-             ORDER BY id DESC LIMIT $7",
-            &session.chat,
-            session.id,
-            page.before,
-            to_json(&Kind::Notice)?,
-            to_json(&Kind::Urgent)?,
-            to_json(&Kind::File)?,
-            page.limit,
-        );
-        let entry = |(id, at, text, is_file)| {
-            let happening = if is_file { Happening::File(text) } else { Happening::Notice(text) };
-            Ok(Entry { id, at: to_time(at)?, happening })
-        };
-        rows.into_iter().map(entry).collect()
+        decode(rows, verdict)
     }
 }
 
-fn decode(rows: Vec<Row>, read: impl Fn(String) -> Result<Happening>) -> Result<Vec<Entry>> {
-    rows.into_iter()
-        .map(|(id, at, body)| Ok(Entry { id, at: to_time(at)?, happening: read(body)? }))
-        .collect()
+fn decode(rows: Vec<Row>, read: fn(String, Option<String>) -> Result<Content>) -> Result<Vec<Entry>> {
+    let entry = |(id, at, goal, text, more): Row| {
+        Ok(Entry { id, at: to_time(at)?, goal: goal.map(GoalId), content: read(text, more)? })
+    };
+    rows.into_iter().map(entry).collect()
+}
+
+fn message(body: String, origin: Option<String>) -> Result<Content> {
+    history::decode(&body, origin.as_deref()).map(|(message, origin)| Content::Message(message, origin))
+}
+
+fn verdict(body: String, _: Option<String>) -> Result<Content> {
+    from_json(&body).map(Content::Verdict)
+}
+
+fn action(body: String, person: Option<String>) -> Result<Content> {
+    Ok(Content::Action(from_json(&body)?, person.map(PersonId::from_stored)))
+}
+
+fn piece(text: String, kind: Option<String>) -> Result<Content> {
+    match from_json(&kind.unwrap_or_default())? {
+        Kind::Notice(kind) | Kind::Urgent(kind) => Ok(Content::Notice(kind, text)),
+        Kind::File => Ok(Content::File(text)),
+        Kind::Reply | Kind::Request(_) => Err(StoreError::unreadable("a piece's kind is misspelt")),
+    }
 }

@@ -1,16 +1,12 @@
-//! What the owner can look up. Nothing here writes, and no list is read whole that grows with age.
+//! What the owner can look up about sessions. Nothing here writes, and no list is read whole that grows with age.
 
-mod census;
-mod deliveries;
+mod goals;
 mod history;
-mod people;
 mod sessions;
 mod usage;
 
-pub use census::Census;
-pub use deliveries::FailedSend;
-pub use history::{Entry, Happening};
-pub use people::{Applicant, Member};
+pub use goals::GoalRecord;
+pub use history::{Content, Entry};
 pub use sessions::{Listed, Selection};
 pub use usage::DailyUsage;
 

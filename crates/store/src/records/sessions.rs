@@ -1,3 +1,5 @@
+//! Finding sessions.
+
 use jiff::Timestamp;
 use tenax_core::ids::{ChatKey, SessionId};
 use tenax_core::session::Session;
@@ -6,20 +8,21 @@ use crate::query::{fetch, to_time};
 use crate::sessions::{SessionRow, select_sessions};
 use crate::{Page, Records, Result};
 
+/// A session as lists show it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listed {
     pub session: Session,
     pub created_at: Timestamp,
-    /// Higher after each change that [shows](Session::differs_outwardly_from), in any session.
+    /// A number that rises with each change that [shows](Session::differs_outwardly_from), in any session.
     pub revision: i64,
 }
 
-/// Each has an index.
+/// A filter on sessions. Each has an index.
 #[derive(Clone, Copy, Debug)]
 pub enum Selection<'a> {
     All,
     AwaitingApproval,
-    /// By the name of the state.
+    /// Those whose standing goal is in the state of this name.
     WithGoal(&'a str),
     /// Likewise, but only those that are current and await no approval.
     WithLiveGoal(&'a str),
@@ -39,6 +42,22 @@ macro_rules! page_of {
     };
 }
 
+/// Selects a page by the state of the goal. It sorts by the goal's column, so that the goals' index serves.
+macro_rules! page_by_goal {
+    ($records:expr, $page:expr, $condition:literal, $state:expr) => {
+        fetch!(
+            $records.0,
+            concat!(
+                select_sessions!($condition),
+                " AND g.state = $3 AND g.session_id < $1 ORDER BY g.session_id DESC LIMIT $2"
+            ),
+            $page.before,
+            $page.limit,
+            $state
+        )
+    };
+}
+
 impl Records<'_> {
     pub async fn session(self, id: SessionId) -> Result<Option<Listed>> {
         Ok(decode(fetch!(self.0, select_sessions!("s.id = $1"), id))?.pop())
@@ -52,16 +71,16 @@ impl Records<'_> {
         decode(match selection {
             Selection::All => page_of!(self, page, "TRUE"),
             Selection::AwaitingApproval => page_of!(self, page, "s.asks"),
-            Selection::WithGoal(state) => page_of!(self, page, "s.goal_state = $3", state),
+            Selection::WithGoal(state) => page_by_goal!(self, page, "TRUE", state),
             Selection::WithLiveGoal(state) => {
-                page_of!(self, page, "s.goal_state = $3 AND s.left_at IS NULL AND NOT s.asks", state)
+                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks", state)
             }
             Selection::OnPlatform(platform) => page_of!(self, page, "s.platform = $3", platform),
             Selection::InChat(chat) => page_of!(self, page, "s.chat = $3", chat),
         })
     }
 
-    /// In the order of their last changes, a hundred at a time.
+    /// Returns the sessions that changed after `revision`, in the order of their last changes, a hundred at a time.
     pub async fn changed_since(self, revision: i64) -> Result<Vec<Listed>> {
         decode(fetch!(self.0, select_sessions!("s.revision > $1 ORDER BY s.revision LIMIT 100"), revision))
     }

@@ -1,3 +1,5 @@
+//! Sums of what models have used.
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::Offset;
@@ -56,7 +58,7 @@ impl Records<'_> {
         rows.into_iter().map(decode).collect()
     }
 
-    /// What a session has used since `mark` was [made](crate::Store::next_id).
+    /// Sums what a session has used since `mark` was [made](crate::Store::next_id).
     pub async fn usage_since(self, session: SessionId, mark: PieceId) -> Result<Vec<UsageTotal>> {
         let rows: Vec<TotalRow> = fetch!(
             self.0,

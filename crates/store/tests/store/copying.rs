@@ -3,8 +3,8 @@ use std::path::Path;
 use futures::FutureExt;
 use jiff::Timestamp;
 use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
-use tenax_core::ids::PieceId;
-use tenax_store::{Location, OpenError, SignIn, SignIns};
+use tenax_core::ids::{PersonId, PieceId};
+use tenax_store::{Location, OpenError, SignIn, SignIns, memory, outbox};
 
 use crate::{Database, note, notes};
 
@@ -17,26 +17,34 @@ crate::on_both!(
 
 /// A row for every table, with every column filled, and some with none that may be left out.
 const SAMPLE: &str = "
-    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', '{}', 'paused', 'timer', TRUE, '[]', 3, 4, 5),
-                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL);
+    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}'),
+                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL);
+    INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 41, 42);
+    INSERT INTO goal_actions VALUES (43, 1, 40, 'a:p', '{}', 44);
     INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE);
-    INSERT INTO turns VALUES (10, 1, '{}', 11, 12);
-    INSERT INTO goal_log VALUES (13, 1, '{}', 14);
+    INSERT INTO turns VALUES (10, 1, '{}', 11, 12, 40);
+    INSERT INTO verdicts VALUES (13, 1, '{}', 14, 40);
     INSERT INTO signals VALUES (15, 's', '{}');
-    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 4, TRUE);
+    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 4, TRUE, 40);
     INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
-    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20);
-    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22);
+    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40);
+    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE);
     INSERT INTO memories VALUES (23, 'a:p', 't');
     INSERT INTO reply_windows VALUES ('a:b', 24, TRUE);
     INSERT INTO meters VALUES ('a', 25, 26);
     INSERT INTO seen_events VALUES ('a', 'k', 27);
+    INSERT INTO idempotency_keys VALUES ('a:b', 'k', 45);
+    INSERT INTO cap_notices VALUES ('a:b', 46);
+    INSERT INTO bookmarks VALUES ('m', 'a:b');
+    INSERT INTO imports VALUES ('t', 'v');
+    INSERT INTO pruning VALUES (1, 't');
+    INSERT INTO ballast VALUES ('n');
     INSERT INTO cursors VALUES ('a', 'n', 'v');
     INSERT INTO pairing_requests VALUES ('CODE', 'a', 'u', 'n', 'a:b', 28);
     INSERT INTO paired_users VALUES ('a', 'u', 'n', 29);
     INSERT INTO sign_ins VALUES ('id', 'issuer', 'digest', 'b', 31, 32);
     WITH RECURSIVE ids (id) AS (SELECT 100 UNION ALL SELECT id + 1 FROM ids WHERE id < 222)
-    INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30 FROM ids;";
+    INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30, 40, 10, 'o' FROM ids;";
 
 /// Every row of every table, as SQL literals.
 async fn dump(file: &Path) -> Vec<String> {
@@ -58,7 +66,7 @@ async fn a_copy_there_and_back_changes_nothing(there: Database) {
     let (first, back) = (Database::sqlite(), Database::sqlite());
     let store = first.open().await;
     first.run(SAMPLE).await;
-    store.write(|tx| tx.attach(PieceId(18), vec![0, 255, 7]).boxed()).await.unwrap();
+    store.write(|tx| outbox::attach(tx, PieceId(18), vec![0, 255, 7]).boxed()).await.unwrap();
     store.close().await;
 
     let rows = first.location.copy_to(&there.location).await.unwrap();
@@ -73,7 +81,7 @@ async fn a_copy_never_overwrites_and_never_leaves_a_daemon_behind(database: Data
     assert!(matches!(database.location.copy_to(&other.location).await, Err(OpenError::Missing(_))));
     let (store, other_store) = (database.open().await, other.open().await);
     note(&store, "mine", "1").await.unwrap();
-    store.write(|tx| tx.remember("ada", "tea").boxed()).await.unwrap();
+    store.write(|tx| async { memory::add(tx, &PersonId::owner(), "tea").await }.boxed()).await.unwrap();
     other_store.close().await;
     let in_use = database.location.copy_to(&other.location).await;
     assert!(matches!(in_use, Err(OpenError::InUse(_) | OpenError::Taken(_))));
@@ -87,7 +95,7 @@ async fn a_snapshot_is_taken_beside_the_writer_and_restored(database: Database) 
     note(&store, "before", "1").await.unwrap();
     database.location.snapshot(&file).await.unwrap();
     note(&store, "after", "1").await.unwrap();
-    store.write(|tx| tx.remember("ada", "tea").boxed()).await.unwrap();
+    store.write(|tx| async { memory::add(tx, &PersonId::owner(), "tea").await }.boxed()).await.unwrap();
     assert!(database.location.restore(&file).await.is_err(), "it is in use");
     store.close().await;
 

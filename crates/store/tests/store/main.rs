@@ -14,7 +14,7 @@ mod writing;
 use futures::FutureExt;
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use tempfile::TempDir;
-use tenax_store::{Location, OpenError, Store};
+use tenax_store::{Location, OpenError, Store, ingress};
 use tenax_testkit::Postgres;
 
 /// Makes a test for each database out of each `async fn(Database)`.
@@ -86,11 +86,11 @@ impl Database {
 
 async fn note(store: &Store, name: &'static str, value: &str) -> tenax_store::Result<()> {
     let value = value.to_owned();
-    store.write(move |tx| async move { tx.set_cursor("test", name, &value).await }.boxed()).await
+    store.write(move |tx| async move { ingress::set_cursor(tx, "test", name, &value).await }.boxed()).await
 }
 
 async fn notes(store: &Store) -> Vec<String> {
-    let mut names: Vec<_> = store.cursors("test").await.unwrap().into_keys().collect();
+    let mut names: Vec<_> = ingress::cursors(&store, "test").await.unwrap().into_keys().collect();
     names.sort();
     names
 }

@@ -1,10 +1,12 @@
 use futures::FutureExt;
 use jiff::Timestamp;
-use tenax_core::ids::{ChatKey, PieceId, SessionId};
+use tenax_core::budget::Budget;
+use tenax_core::goal::{Criteria, Goal};
+use tenax_core::ids::{ChatKey, GoalId, PieceId, SessionId};
 use tenax_core::outbound::{Kind, Piece};
-use tenax_core::session::Prompt;
-use tenax_core::transcript::Message;
-use tenax_store::{Happening, Page, Store};
+use tenax_core::transcript::{Message, Origin};
+use tenax_core::turn::Prompt;
+use tenax_store::{Content, Page, Store, history, ingress, outbox, pruning, queue, sessions};
 
 use crate::Database;
 
@@ -19,30 +21,36 @@ async fn old_keys_and_finished_pieces_go_and_nothing_else(database: Database) {
     let filled = store.write(move |tx| {
         async move {
             for key in 0..250 {
-                tx.first_sight(["a", "b"][key % 2], &key.to_string(), day(if key == 7 { 9 } else { 1 }))
-                    .await?;
+                ingress::first_sight(
+                    tx,
+                    ["a", "b"][key % 2],
+                    &key.to_string(),
+                    day(if key == 7 { 9 } else { 1 }),
+                )
+                .await?;
             }
             let piece = |id| Piece { id: PieceId(id), text: "text".into(), kind: Kind::File, silent: false };
             for id in 1..=4 {
-                tx.post(&chat(), &piece(id), day(1)).await?;
-                tx.attach(PieceId(id), vec![1]).await?;
+                outbox::add_pending(tx, &chat(), None, &piece(id), day(1)).await?;
+                outbox::attach(tx, PieceId(id), vec![1]).await?;
             }
-            tx.mark_sent(PieceId(1), "post", day(1)).await?;
-            tx.mark_failed(PieceId(2), "no").await?;
-            tx.mark_sent(PieceId(3), "post", day(9)).await?;
-            tx.log(&chat(), &piece(5), day(1)).await
+            outbox::mark_sent(tx, PieceId(1), "post", day(1)).await?;
+            outbox::mark_failed(tx, PieceId(2), "no").await?;
+            outbox::mark_sent(tx, PieceId(3), "post", day(9)).await?;
+            outbox::add_logged(tx, &chat(), None, &piece(5), day(1)).await
         }
         .boxed()
     });
     filled.await.unwrap();
 
-    assert_eq!(store.prune_bookkeeping(day(5), day(10)).await.unwrap(), 249 + 2);
+    assert_eq!(pruning::bookkeeping(&store, day(5), day(10)).await.unwrap(), 249 + 2);
     for (piece, is_kept) in [(1, false), (2, false), (3, true), (4, true)] {
-        assert_eq!(store.file(PieceId(piece)).await.unwrap().is_some(), is_kept, "{piece}");
+        assert_eq!(outbox::file(&store, PieceId(piece)).await.unwrap().is_some(), is_kept, "{piece}");
     }
-    assert_eq!(store.log_after(&chat(), PieceId(0)).await.unwrap().len(), 1);
-    let seen =
-        store.write(|tx| async { Ok([tx.has_seen("b", "7").await?, tx.has_seen("b", "9").await?]) }.boxed());
+    assert_eq!(outbox::log_after(&store, &chat(), PieceId(0)).await.unwrap().len(), 1);
+    let seen = store.write(|tx| {
+        async { Ok([ingress::has_seen(tx, "b", "7").await?, ingress::has_seen(tx, "b", "9").await?]) }.boxed()
+    });
     assert_eq!(seen.await.unwrap(), [true, false]);
 }
 
@@ -50,13 +58,13 @@ async fn old_keys_and_finished_pieces_go_and_nothing_else(database: Database) {
 async fn session(store: &Store, address: &'static str, messages: &'static [i64]) -> SessionId {
     let made = store.write(move |tx| {
         async move {
-            let id = tx.create_session(&ChatKey::new("test", address), day(1)).await?.id;
+            let session = sessions::create(tx, &ChatKey::new("test", address), day(1)).await?;
             for &at in messages {
                 let text = at.to_string();
                 let message = if at < 0 { Message::System { text } } else { Message::User { text } };
-                tx.append(id, &message, day(at.abs())).await?;
+                history::append(tx, session.scope(), &message, Origin::Person, day(at.abs())).await?;
             }
-            Ok(id)
+            Ok(session.id)
         }
         .boxed()
     });
@@ -65,12 +73,12 @@ async fn session(store: &Store, address: &'static str, messages: &'static [i64])
 
 async fn history(store: &Store, id: SessionId) -> Option<Vec<i64>> {
     let session = store.records().session(id).await.unwrap()?.session;
-    let entries = store.records().history(&session, Page::newest(99)).await.unwrap();
-    let number = |happening| match happening {
-        Happening::Message(Message::System { text } | Message::User { text }) => text.parse().unwrap(),
+    let entries = store.records().history(session.id, None, Page::newest(99)).await.unwrap();
+    let number = |content| match content {
+        Content::Message(Message::System { text } | Message::User { text }, _) => text.parse().unwrap(),
         other => panic!("{other:?}"),
     };
-    Some(entries.into_iter().rev().map(|entry| number(entry.happening)).collect())
+    Some(entries.into_iter().rev().map(|entry| number(entry.content)).collect())
 }
 
 async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
@@ -79,12 +87,14 @@ async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
     let (queued, paused) = (session(&store, "queued", &[-1]).await, session(&store, "paused", &[-1]).await);
     let long = session(&store, "long", &[-1, 2, -3, 4, -8, 9]).await;
     store
-        .write(move |tx| async move { tx.enqueue(queued, "", &Prompt::default(), false).await }.boxed())
+        .write(move |tx| async move { queue::push(tx, queued, "", &Prompt::default(), false).await }.boxed())
         .await
         .unwrap();
-    database.run(&format!("UPDATE sessions SET goal_state = 'paused' WHERE id = {paused}")).await;
+    let goal =
+        serde_json::to_string(&Goal::new(GoalId(1), Criteria::default(), Budget::of_turns(1))).unwrap();
+    database.run(&format!("INSERT INTO goals VALUES (1, {paused}, '{goal}', 'paused', NULL, 0, NULL)")).await;
 
-    store.prune_history(day(5), day(10)).await.unwrap();
+    pruning::history(&store, day(5), day(10)).await.unwrap();
     assert_eq!(history(&store, idle).await, None);
     assert_eq!(history(&store, queued).await, Some(vec![-1]));
     assert_eq!(history(&store, paused).await, Some(vec![-1]));

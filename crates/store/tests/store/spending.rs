@@ -4,7 +4,7 @@ use jiff::tz::Offset;
 use tenax_core::ids::ChatKey;
 use tenax_core::session::Session;
 use tenax_core::usage::{Money, Usage};
-use tenax_store::{DailyUsage, Purpose, Store};
+use tenax_store::{DailyUsage, Purpose, Store, pruning, sessions, usage};
 
 use crate::Database;
 
@@ -19,7 +19,7 @@ async fn session(store: &Store, chat: &str, calls: &'static [(i64, &str, Option<
     let chat = ChatKey::try_from(chat.to_owned()).unwrap();
     let made = store.write(move |tx| {
         async move {
-            let session = tx.create_session(&chat, minute(0)).await?;
+            let session = sessions::create(tx, &chat, minute(0)).await?;
             for &(at, model, cost) in calls {
                 let (cost, estimated) = (cost.map(Money), model == "free");
                 let usage = Usage {
@@ -32,7 +32,7 @@ async fn session(store: &Store, chat: &str, calls: &'static [(i64, &str, Option<
                     partly_priced: false,
                 };
                 let purpose = if model == "small" { Purpose::Judge } else { Purpose::Agent };
-                tx.record_call(session.id, purpose, model, usage, minute(at)).await?;
+                usage::record_call(tx, session.id, None, purpose, model, usage, minute(at)).await?;
             }
             Ok(session)
         }
@@ -72,11 +72,11 @@ async fn deleting_sessions_changes_no_total_in_any_time_zone(database: Database)
 
     for session in by_hand {
         store
-            .write(move |tx| async move { tx.delete_session(&session, minute(2000)).await }.boxed())
+            .write(move |tx| async move { pruning::delete_session(tx, &session, minute(2000)).await }.boxed())
             .await
             .unwrap();
         assert_eq!(totals(&store).await, before);
     }
-    assert_eq!(store.prune_history(minute(2000), minute(2000)).await.unwrap(), 2);
+    assert_eq!(pruning::history(&store, minute(2000), minute(2000)).await.unwrap(), 2);
     assert_eq!(totals(&store).await, before);
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use tenax_store::{Location, OpenError, StoreError};
+use tenax_store::{Location, OpenError, StoreError, ingress};
 
 use crate::{Database, note, notes};
 
@@ -48,7 +48,7 @@ async fn damage_that_is_met_later_ends_all_writing() {
     damaged[PAGE..].fill(0xAA);
     fs::write(&path, &damaged).unwrap();
 
-    assert!(matches!(store.cursors("test").await, Err(StoreError::Damaged(_))));
+    assert!(matches!(ingress::cursors(&store, "test").await, Err(StoreError::Damaged(_))));
     assert!(matches!(store.failed().await, StoreError::Damaged(_)));
     assert!(matches!(note(&store, "more", "1").await, Err(StoreError::Damaged(_))));
     store.close().await;

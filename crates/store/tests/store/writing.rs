@@ -3,8 +3,8 @@ use std::sync::mpsc;
 use futures::FutureExt;
 use jiff::Timestamp;
 use tenax_core::ids::{ChatKey, SessionId};
-use tenax_core::session::Prompt;
-use tenax_store::{OpenError, Store, StoreError};
+use tenax_core::turn::Prompt;
+use tenax_store::{OpenError, Store, StoreError, ingress, queue, sessions};
 
 use crate::{Database, notes};
 
@@ -25,11 +25,11 @@ async fn an_operation_that_fails_or_panics_leaves_no_trace_and_spares_its_neighb
         let hook = hook.clone();
         store.write(move |tx| {
             async move {
-                tx.set_cursor("test", name, "1").await?;
+                ingress::set_cursor(tx, "test", name, "1").await?;
                 tx.after_commit(move || hook.send(name).unwrap());
                 assert_ne!(name, "panics");
                 match name {
-                    "fails" => tx.enqueue(SessionId(0), "", &Prompt::default(), false).await,
+                    "fails" => queue::push(tx, SessionId(0), "", &Prompt::default(), false).await,
                     _ => Ok(()),
                 }
             }
@@ -52,8 +52,8 @@ async fn a_bad_statement_fails_its_own_operation_wherever_it_stands(database: Da
             async move {
                 for place in 0..STATEMENTS {
                     match bad == Some(place) {
-                        true => tx.enqueue(SessionId(0), "", &Prompt::default(), false).await?,
-                        false => tx.set_cursor("test", &format!("{name} {place}"), "1").await?,
+                        true => queue::push(tx, SessionId(0), "", &Prompt::default(), false).await?,
+                        false => ingress::set_cursor(tx, "test", &format!("{name} {place}"), "1").await?,
                     }
                 }
                 Ok(())
@@ -75,9 +75,11 @@ async fn a_bad_statement_fails_its_own_operation_wherever_it_stands(database: Da
 
 async fn an_operation_outlives_its_caller_and_a_close(database: Database) {
     let store = database.open().await;
-    assert!(store.write(|tx| tx.set_cursor("test", "kept", "a\0b").boxed()).now_or_never().is_none());
+    assert!(
+        store.write(|tx| ingress::set_cursor(tx, "test", "kept", "a\0b").boxed()).now_or_never().is_none()
+    );
     store.close().await;
-    assert_eq!(database.open().await.cursors("test").await.unwrap()["kept"], "a\u{FFFD}b");
+    assert_eq!(ingress::cursors(&database.open().await, "test").await.unwrap()["kept"], "a\u{FFFD}b");
 }
 
 async fn a_database_has_one_user_at_a_time(database: Database) {
@@ -113,10 +115,10 @@ async fn only_threads_are_within_a_chat(database: Database) {
             async {
                 for address in ["C1", "C1/7", "C1/z", "c1/7", "C1-7", "C1+7", "C10"] {
                     let session =
-                        tx.create_session(&ChatKey::new("slack", address), Timestamp::now()).await?;
-                    tx.enqueue(session.id, "", &Prompt::default(), false).await?;
+                        sessions::create(tx, &ChatKey::new("slack", address), Timestamp::now()).await?;
+                    queue::push(tx, session.id, "", &Prompt::default(), false).await?;
                 }
-                tx.backlog(&ChatKey::new("slack", "C1")).await
+                queue::backlog(tx, &ChatKey::new("slack", "C1")).await
             }
             .boxed()
         })

@@ -6,14 +6,17 @@ use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::duration;
-use tenax_core::goal::{Cause, Event, Notice};
+use tenax_core::goal::{Cause, Event, Goal, Notice};
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::turn::Turn;
 use tenax_core::wait::{Awaited, WaitRequest};
 
-use crate::desk::Desk;
-use crate::outbox::Outgoing;
+use super::step;
+use crate::goal;
+use crate::goal::wait::Sleep;
+use crate::refusal::Outcome;
+use crate::session::{SessionTx, effects};
 use crate::turn::worker::Worker;
-use crate::waiting::Sleep;
 
 pub const NAME: &str = "goal";
 
@@ -57,13 +60,16 @@ pub fn spec(routes: &[String]) -> ToolSpec {
 }
 
 /// The tool with which the agent makes its goal wait, or pauses it.
-pub(super) struct GoalTool<'a>(pub &'a Worker<'a>);
+pub(super) struct GoalTool<'a> {
+    pub worker: &'a Worker<'a>,
+    pub spec: &'a ToolSpec,
+}
 
 impl Tool for GoalTool<'_> {
     type Arguments = Arguments;
 
     fn spec(&self) -> &ToolSpec {
-        &self.0.hub.goal_tool_spec
+        self.spec
     }
 
     fn label(&self, _: Arguments) -> Label {
@@ -75,8 +81,10 @@ impl Tool for GoalTool<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        let action = arguments.action()?;
-        self.0.tool_step(|desk| act(desk, action).boxed()).await
+        match arguments.action()? {
+            Action::Wait(request) => step::commit(self.worker, |tx| wait(tx, request).boxed()).await?,
+            Action::Pause => step::commit(self.worker, |tx| pause(tx).boxed()).await?,
+        }
     }
 }
 
@@ -111,30 +119,32 @@ impl Arguments {
     }
 }
 
-async fn act(desk: &mut Desk<'_>, action: Action) -> tenax_store::Result<ToolResult> {
-    let quietly = |notice| Outgoing::notice(notice).silent(true);
-    Ok(match action {
-        // A new wait would replace news that the agent has yet to hear.
-        Action::Wait(_) if desk.session.active_goal().is_some_and(|goal| goal.wake().is_some()) => {
-            Err("The last wait is over already. End your turn, and you will be told how it ended.".into())
-        }
-        Action::Wait(request) => match desk.begin_wait(request, quietly).await? {
-            Sleep::Begun => Ok("The goal is waiting. End your turn now, and you will be woken.".into()),
-            Sleep::Paused => Err("The goal has no turn left to wake for, so it is paused.".into()),
-            Sleep::Refused(refusal) => Err(refusal),
-        },
-        // Otherwise an agent could give up without the judge's say.
-        Action::Pause if desk.is_for_goal() => {
-            Err("The user has not asked for a pause. If you can't go on, say why in your reply.".into())
-        }
-        Action::Pause if desk.tell_goal(Event::Pause(Cause::Asked)).await?.is_empty() => {
-            Err("No goal is running, so there is nothing to pause.".into())
-        }
-        Action::Pause => {
-            desk.announce(&Notice::Paused(Cause::Asked)).await?;
-            Ok("The goal is paused until the user sends /goal resume.".into())
-        }
+async fn wait(tx: &mut SessionTx<'_>, request: WaitRequest) -> Outcome<ToolResult> {
+    // A new wait would replace news that the agent has yet to hear.
+    if tx.session().active_goal().is_some_and(|goal| goal.wake().is_some()) {
+        return Ok(Err(
+            "The last wait is over already. End your turn, and you will be told how it ended.".into()
+        ));
+    }
+    Ok(match goal::wait::begin(tx, request, true).await? {
+        Sleep::Begun => Ok("The goal is waiting. End your turn now, and you will be woken.".into()),
+        Sleep::Paused => Err("The goal has no turn left to wake for, so it is paused.".into()),
     })
+}
+
+async fn pause(tx: &mut SessionTx<'_>) -> Outcome<ToolResult> {
+    // Otherwise an agent could give up without the judge's say.
+    if tx.session().turn.as_ref().is_some_and(Turn::is_for_goal) {
+        return Ok(Err(
+            "The user has not asked for a pause. If you can't go on, say why in your reply.".into()
+        ));
+    }
+    if !tx.session().goal.as_ref().is_some_and(Goal::is_running) {
+        return Ok(Err("No goal is running, so there is nothing to pause.".into()));
+    }
+    effects::command_goal(tx, Event::Pause(Cause::Asked)).await?;
+    effects::announce(tx, &Notice::Paused(Cause::Asked)).await?;
+    Ok(Ok("The goal is paused until the user sends /goal resume.".into()))
 }
 
 #[cfg(test)]

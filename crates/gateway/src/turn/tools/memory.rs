@@ -6,12 +6,13 @@ use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::command::ListEdit;
-use tenax_core::goal::numbered;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 
-use crate::desk::Desk;
-use crate::memory::NOT_PRIVATE;
+use super::step;
+use crate::memory;
 use crate::outbox::Outgoing;
+use crate::refusal::Outcome;
+use crate::session::SessionTx;
 use crate::turn::worker::Worker;
 
 pub const NAME: &str = "memory";
@@ -63,7 +64,7 @@ impl Tool for MemoryTool<'_> {
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
         let action = arguments.action()?;
-        self.0.tool_step(|desk| act(desk, action).boxed()).await
+        step::commit(self.0, |tx| act(tx, action).boxed()).await
     }
 }
 
@@ -81,30 +82,13 @@ impl Arguments {
 }
 
 /// Carries the action out. The chat is told of each change, so that nothing is kept unseen.
-async fn act(desk: &mut Desk<'_>, action: Action) -> tenax_store::Result<ToolResult> {
-    let Some(person) = desk.person() else { return Ok(Err(NOT_PRIVATE.into())) };
+async fn act(tx: &mut SessionTx<'_>, action: Action) -> Outcome<String> {
     let edit = match action {
-        Action::List => return desk.edit_memory(ListEdit::Show).await,
+        Action::List => return memory::edit(tx, ListEdit::Show).await,
         Action::Add(text) => ListEdit::Add(text),
-        Action::Remove(words) => {
-            let (entries, words) = (desk.tx.memories(&person).await?, words.trim().to_lowercase());
-            let mut matches =
-                entries.iter().zip(1..).filter(|(entry, _)| entry.to_lowercase().contains(&words));
-            let exact = matches.clone().find(|(entry, _)| entry.to_lowercase() == words);
-            match (exact, matches.next(), matches.next()) {
-                (Some((_, number)), ..) | (_, Some((_, number)), None) => ListEdit::Remove(number),
-                _ => {
-                    return Ok(Err(format!(
-                        "Not exactly one entry has those words:\n{}",
-                        numbered(&entries)
-                    )));
-                }
-            }
-        }
+        Action::Remove(words) => ListEdit::Remove(memory::find(tx, &words).await?),
     };
-    let answer = desk.edit_memory(edit).await?;
-    if let Ok(change) = &answer {
-        desk.say(Outgoing::notice(format!("🧠 {change}")).silent(true)).await?;
-    }
-    Ok(answer)
+    let change = memory::edit(tx, edit).await?;
+    tx.say(Outgoing::info(format!("🧠 {change}")).silent(true)).await?;
+    Ok(change)
 }

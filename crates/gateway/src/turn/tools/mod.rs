@@ -4,24 +4,30 @@ mod goal;
 mod memory;
 mod schedule;
 mod send_file;
+mod step;
 
 use tenax_core::terms::Terms;
-use tenax_core::tool::Toolbox;
+use tenax_core::tool::{ToolSpec, Toolbox};
 use tenax_tools::Tools;
 
-pub(crate) use self::goal::spec as goal_tool_spec;
+pub(super) use self::goal::spec as goal_tool_spec;
 use super::worker::Worker;
 
 /// The names of the tools that act on the chat, for checking a config before any turn exists.
 pub const CHAT_TOOLS: [&str; 4] = [goal::NAME, schedule::NAME, memory::NAME, send_file::NAME];
 
 /// Lists the tools that the chat's terms allow. The order is fixed, so that prompt caches hold.
-pub(super) async fn toolbox<'a>(worker: &'a Worker<'a>, tools: &'a Tools, terms: &Terms) -> Toolbox<'a> {
+pub(super) async fn toolbox<'a>(
+    worker: &'a Worker<'a>,
+    tools: &'a Tools,
+    terms: &Terms,
+    goal_spec: &'a ToolSpec,
+) -> Toolbox<'a> {
     let mut toolbox = tools.builtin();
-    toolbox.add(goal::GoalTool(worker));
-    toolbox.add(schedule::ScheduleTool(worker));
+    toolbox.add(goal::GoalTool { worker, spec: goal_spec });
+    toolbox.add(schedule::ScheduleTool { worker, tools });
     toolbox.add(memory::MemoryTool(worker));
-    if let Some(largest_file) = worker.hub.largest_file(&worker.chat, terms) {
+    if let Some(largest_file) = worker.services().platforms.largest_file(worker.chat(), terms) {
         toolbox.add(send_file::SendFile { worker, tools, largest_file });
     }
     tools.add_mcp_tools(&mut toolbox).await;

@@ -9,9 +9,14 @@ use tenax_core::arguments;
 use tenax_core::command::ListEdit;
 use tenax_core::schedule::{FORMS, Task, show};
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_tools::Tools;
 
-use crate::desk::Desk;
+use super::step;
 use crate::outbox::Outgoing;
+use crate::refusal::Outcome;
+use crate::schedule::concern_about_checks;
+use crate::schedule::edit::{add, edit};
+use crate::session::SessionTx;
 use crate::turn::worker::Worker;
 
 pub const NAME: &str = "schedule";
@@ -60,7 +65,10 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
 });
 
 /// The tool with which the agent sets, lists and removes a chat's jobs.
-pub(super) struct ScheduleTool<'a>(pub &'a Worker<'a>);
+pub(super) struct ScheduleTool<'a> {
+    pub worker: &'a Worker<'a>,
+    pub tools: &'a Tools,
+}
 
 impl Tool for ScheduleTool<'_> {
     type Arguments = Arguments;
@@ -73,13 +81,20 @@ impl Tool for ScheduleTool<'_> {
         Label::naming(NAME)
     }
 
-    fn concern(&self, _: Arguments) -> Option<Concern> {
-        None
+    fn concern(&self, arguments: Arguments) -> Option<Concern> {
+        match arguments.action().ok()? {
+            Action::Add { task: Task::Goal, text, .. } => concern_about_checks(self.tools, &text),
+            _ => None,
+        }
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
         let action = arguments.action()?;
-        self.0.tool_step(|desk| act(desk, action).boxed()).await
+        let answer = step::commit(self.worker, |tx| act(tx, action).boxed()).await;
+        let services = self.worker.services();
+        let with_time =
+            |text| format!("{text}\nIt is now {}.", show(services.clock.now(), &services.settings.timezone));
+        answer.map(with_time).map_err(with_time)
     }
 }
 
@@ -104,16 +119,12 @@ impl Arguments {
 
 /// Carries the action out. The chat is told of each change in the gateway's own words, which a
 /// model can't get wrong.
-async fn act(desk: &mut Desk<'_>, action: Action) -> tenax_store::Result<ToolResult> {
-    let is_change = action != Action::List;
-    let answer = match action {
-        Action::List => desk.edit_schedule(ListEdit::Show).await?,
-        Action::Remove(number) => desk.edit_schedule(ListEdit::Remove(number)).await?,
-        Action::Add { when, task, text } => desk.add_job(&when, task, text).await?,
+async fn act(tx: &mut SessionTx<'_>, action: Action) -> Outcome<String> {
+    let change = match action {
+        Action::List => return edit(tx, ListEdit::Show).await,
+        Action::Remove(number) => edit(tx, ListEdit::Remove(number)).await?,
+        Action::Add { when, task, text } => add(tx, &when, task, text).await?,
     };
-    if let (Ok(change), true) = (&answer, is_change) {
-        desk.say(Outgoing::notice(format!("⏰ {change}")).silent(true)).await?;
-    }
-    let with_time = |text| format!("{text}\nIt is now {}.", show(desk.now, &desk.hub.settings.timezone));
-    Ok(answer.map(with_time).map_err(with_time))
+    tx.say(Outgoing::info(format!("⏰ {change}")).silent(true)).await?;
+    Ok(change)
 }

@@ -8,6 +8,7 @@ use serde_json::json;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_tools::Tools;
 
+use super::step;
 use crate::outbox::Outgoing;
 use crate::turn::worker::Worker;
 
@@ -49,11 +50,10 @@ impl Tool for SendFile<'_> {
     }
 
     async fn run(&self, Arguments { path }: Arguments) -> ToolResult {
-        let _permit = self.worker.hub.transfers.acquire().await;
+        let _permit = self.worker.services().transfers.file_permit().await;
         let file = self.tools.load_file(&path, self.largest_file).await?;
         let sent = format!("{} is on its way to the chat.", file.name);
-        self.worker
-            .tool_step(|desk| async { desk.say(Outgoing::file(file)).await.map(|()| Ok(sent)) }.boxed())
-            .await
+        step::commit(self.worker, |tx| async { Ok(tx.say(Outgoing::file(file)).await?) }.boxed()).await?;
+        Ok(sent)
     }
 }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use futures::{FutureExt, StreamExt, stream};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
+use tenax_gateway::Settings;
 use tenax_testkit::{Call, Setup, Stage};
 use tenax_tools::{Approvals, ToolsConfig};
 
@@ -120,12 +121,16 @@ impl World {
         while self.chats[0].finish_something().await | self.chats[1].finish_something().await {
             self.settle().await;
         }
-        self.chats.iter().for_each(Witness::is_owed_nothing);
+        for chat in &mut self.chats {
+            chat.is_owed_nothing(&self.stage).await;
+        }
         self.stage.gateway.stop(std::time::Duration::ZERO).await;
     }
 }
 
 fn setup(ci: &Arc<Platform>) -> Setup {
     let tools = ToolsConfig { approvals: Approvals::Always, ..ToolsConfig::default() };
-    Setup { tools, ..Setup::with(ci.clone()) }
+    // Turns are short, so that many reach their last step.
+    let settings = Settings { max_steps: 2, ..Settings::default() };
+    Setup { tools, settings, ..Setup::with(ci.clone()) }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::World;
 use super::witness::{CHECK, GREEN, Role, heading};
 
-const COMMANDS: [&str; 15] = [
+const COMMANDS: [&str; 18] = [
     "/goal pause",
     "/goal resume",
     "/goal resume",
@@ -23,6 +23,9 @@ const COMMANDS: [&str; 15] = [
     "/approve",
     "/deny",
     "/model other",
+    "/undo",
+    "/retry",
+    "/compact",
     "/new",
     "/resume",
 ];
@@ -39,7 +42,7 @@ impl World {
             return story.push(format!("{name} is answered: {what}"));
         }
         let budget = BUDGETS.choose(&mut self.random).unwrap();
-        let command = match self.random.random_range(0..20) {
+        let command = match self.random.random_range(0..22) {
             0..5 => {
                 let check = if self.random.random() { format!("\ncheck: {CHECK}") } else { String::new() };
                 format!("/goal Work for {name}\nbudget: {budget}{check}")
@@ -54,6 +57,10 @@ impl World {
                 story.push(format!("{name} writes"));
                 return self.chats[who].write().await;
             }
+            17..19 => {
+                story.push(format!("{name} steers"));
+                return self.chats[who].steer().await;
+            }
             _ => return story.push(self.change_the_world().await),
         };
         story.push(format!("{name} types {command:?}"));
@@ -66,9 +73,17 @@ impl World {
         let (role, call) = self.chats[who].take_call()?;
         let text = heading(&call);
         let choices: &[_] = match role {
-            Role::Agent => {
-                &["a reply", "a reply", "a reply", "a reply", "a tool", "a timer", "a webhook", "an error"]
-            }
+            Role::Agent => &[
+                "a reply",
+                "a reply",
+                "a reply",
+                "a reply",
+                "a tool",
+                "a timer",
+                "a webhook",
+                "a job",
+                "an error",
+            ],
             Role::Judge => {
                 &["done", "done", "continue", "continue", "no progress", "blocked", "a reply", "an error"]
             }
@@ -79,6 +94,17 @@ impl World {
             "a tool" => call.say_and_call(&text, "shell", json!({"command": "true"})),
             "a timer" => call.say_and_call(&text, "goal", json!({"action": "wait", "duration": "10m"})),
             "a webhook" => call.say_and_call(&text, "goal", json!({"action": "wait", "webhook": "ci"})),
+            "a job" => {
+                let (kind, job) = (
+                    ["message", "goal"].choose(&mut self.random)?,
+                    format!("Chore for {}", self.chats[who].name),
+                );
+                call.say_and_call(
+                    &text,
+                    "schedule",
+                    json!({"action": "add", "when": "in 10m", "kind": kind, "text": job}),
+                )
+            }
             "an error" => call.fail(&text),
             "done" | "continue" => call.verdict(what == "done", "So it seems."),
             "no progress" => call.say(r#"{"done": false, "progress": false, "reason": "Stuck."}"#),

@@ -7,6 +7,7 @@ use tenax_core::ids::{PieceId, TurnId};
 use tenax_core::outbound::Piece;
 use tenax_core::session::Session;
 use tenax_core::transcript::Message;
+use tenax_store::outbox;
 use tenax_testkit::{Call, Chat, Stage};
 
 use crate::CONTINUATION;
@@ -47,6 +48,12 @@ pub struct Witness {
     written: u32,
     has_check: bool,
     unanswered: VecDeque<String>,
+    /// The steers that no model call has held yet.
+    unread_steers: Vec<String>,
+    /// The number of jobs that were scheduled and have not run.
+    jobs_owed: usize,
+    /// A job has run since the last `/stop`.
+    job_ran: bool,
     /// `/stop` has been answered, and nothing has been asked for since.
     stopped: bool,
     /// The goal's state, as it was last told, and the piece that told it.
@@ -79,6 +86,9 @@ impl Witness {
             written: 0,
             has_check: false,
             unanswered,
+            unread_steers: Vec::new(),
+            jobs_owed: 0,
+            job_ran: false,
             stopped: false,
             told: ("", start),
         }
@@ -96,8 +106,16 @@ impl Witness {
         self.unanswered.push_back(text);
     }
 
+    pub async fn steer(&mut self) {
+        self.written += 1;
+        let text = format!("steer {} from {}", self.written, self.name);
+        self.stopped = false;
+        self.unread_steers.push(text.clone());
+        self.chat.say(&format!("/steer {text}")).await;
+    }
+
     pub async fn command(&mut self, text: &str) {
-        self.stopped &= !(text.starts_with("/goal") || text == "/resume");
+        self.stopped &= !(text.starts_with("/goal") || ["/resume", "/retry", "/compact"].contains(&text));
         self.chat.say(text).await;
     }
 
@@ -106,6 +124,7 @@ impl Witness {
         if text == "/stop" {
             self.stopped = true;
             self.unanswered.clear();
+            self.unread_steers.clear();
         }
     }
 
@@ -124,25 +143,27 @@ impl Witness {
     }
 
     pub async fn see_call(&mut self, stage: &Stage, role: Role, call: Call) {
-        assert!(!self.stopped, "a model call began after /stop");
         let session = self.catch_up(stage).await;
+        assert!(!self.stopped || self.job_ran, "a model call began after /stop");
+        self.unread_steers.retain(|steer| !call.messages.contains(&Message::User { text: steer.clone() }));
         if call.is_abandoned() {
             return;
         }
         assert!(self.take_call().is_none(), "two turns are open in one session");
         let turn = session.turn.as_ref().expect("a model call began outside any turn");
         let (state, told_by) = self.told;
-        if role == Role::Agent && call.prompt().starts_with(CONTINUATION) && state == "paused" {
-            assert!(turn.id.0 < told_by.0, "the goal went on after its pause");
+        if turn.is_for_goal() && call.prompt().starts_with(CONTINUATION) && state == "paused" {
+            assert!(turn.id().0 < told_by.0, "the goal went on after its pause");
         }
         if let Some(goal) = &session.goal {
             assert!(role == Role::Agent || goal.is_active(), "a goal that has stopped is being judged");
             // A wake may have put a person's turn on the budget since this call began.
-            let was_charged = turn.for_goal || role == Role::Judge || self.charged_turn == Some(turn.id);
-            let is_overspent = was_charged && turn.on_budget && is_spent(goal);
+            let was_charged =
+                turn.is_for_goal() || role == Role::Judge || self.charged_turn == Some(turn.id());
+            let is_overspent = was_charged && turn.is_held_to_budget() && is_spent(goal);
             assert!(!is_overspent, "a model call began on a spent budget: {goal}");
         }
-        self.charged_turn = turn.on_budget.then_some(turn.id);
+        self.charged_turn = turn.is_held_to_budget().then_some(turn.id());
         self.call = Some((role, call));
     }
 
@@ -160,7 +181,7 @@ impl Witness {
     async fn catch_up(&mut self, stage: &Stage) -> Session {
         loop {
             let session = self.chat.session().await;
-            let pieces = stage.store.log_after(&self.chat.key, self.read_up_to).await.unwrap();
+            let pieces = outbox::log_after(&stage.store, &self.chat.key, self.read_up_to).await.unwrap();
             if pieces.is_empty() {
                 return session;
             }
@@ -180,6 +201,14 @@ impl Witness {
         if ["⊙ Goal set", "Resumed", "Check"].iter().any(|opening| text.starts_with(opening)) {
             self.has_check = text.contains(CHECK);
         }
+        if text.starts_with("⏰ Job for") || text.starts_with("⏰ Goal for") {
+            self.jobs_owed += 1;
+        }
+        if text.starts_with("⏰ Scheduled") {
+            self.jobs_owed = self.jobs_owed.checked_sub(1).expect("a job ran twice");
+            self.job_ran = true;
+        }
+        self.job_ran &= !text.starts_with("⏹ Stopped");
         self.unanswered.pop_front_if(|message| text.contains(message.as_str()));
     }
 
@@ -196,7 +225,13 @@ impl Witness {
         true
     }
 
-    pub fn is_owed_nothing(&self) {
+    pub async fn is_owed_nothing(&mut self, stage: &Stage) {
+        assert!(self.unread_steers.is_empty(), "no model call held {:?}", self.unread_steers);
+        // The jobs are read first, so one that runs just now is at worst counted twice.
+        let waiting =
+            stage.gateway.jobs().await.unwrap().iter().filter(|job| job.chat == self.chat.key).count();
+        self.catch_up(stage).await;
+        assert!(self.jobs_owed <= waiting, "a job was dropped without having run");
         assert!(self.unanswered.is_empty(), "unanswered, or answered out of order: {:?}", self.unanswered);
     }
 }

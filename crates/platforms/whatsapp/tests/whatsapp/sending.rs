@@ -67,7 +67,7 @@ async fn plain_text_is_seen_as_it_was_written() {
     owner.say("go on");
     let written = "rm *.o *.a ~/x ~y~ _private_ __init__ snake_case_name 2 * 3 * 4 *two words*";
     let rendered = whatsapp.format().render(&Text::Plain(written.into())).concat();
-    whatsapp.send(OWNER, &piece(&rendered, Kind::Notice)).await.unwrap();
+    whatsapp.send(OWNER, &piece(&rendered, Kind::Notice(Default::default()))).await.unwrap();
     assert_eq!(owner.sees("rm").await[0].text, written);
 }
 

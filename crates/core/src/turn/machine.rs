@@ -1,0 +1,167 @@
+//! The turn's transitions.
+
+use super::{Approval, Effect, Ending, Event, Prompt, Skip, Stage, Step, Turn};
+use crate::goal::{Action, JUDGED_REPLY_BYTES};
+use crate::inbound::Choice;
+use crate::outbound::Progress;
+use crate::text::tail;
+use crate::transcript::{Message, Reply};
+
+/// The most times that one step is begun. A step that kills the process would otherwise do so for ever.
+const MAX_STARTS: u32 = 10;
+
+impl Turn {
+    /// Applies `event`, and returns what the gateway has to do. An event that does not fit the stage does nothing.
+    pub fn handle(&mut self, event: Event) -> Vec<Effect> {
+        use Stage::{Check, Compact, Judge, Receive, Work};
+        match (&self.stage, event) {
+            (_, Event::Claimed) => self.claim(),
+            (_, Event::Restarted(cause)) => self.restart(cause),
+
+            (Receive(_), Event::AlbumGrew(prompt)) => self.enter(Receive(prompt), []),
+            (Receive(Prompt { origin, .. }), Event::Received { text, images, needs_answer }) => {
+                // The prompt is stored even if it needs no answer, or `/retry` would repeat the turn before.
+                let mut effects = vec![Effect::AppendPrompt { text, origin: *origin }];
+                effects.extend(images.into_iter().map(Message::Image).map(Effect::Append));
+                effects.extend((!needs_answer).then_some(Effect::End(Ending::Finished)));
+                self.enter(Work(Step::Ready), effects)
+            }
+
+            (Work(Step::Ready), Event::Replied(reply)) => self.take_reply(reply),
+            (Work(Step::Ready), Event::OutOfSteps { limit }) => {
+                let note =
+                    format!("The turn ended unfinished, at its limit of {limit} steps (agent.max_steps).");
+                [vec![Effect::Warn(note.clone())], self.finish(note)].concat()
+            }
+            (Work(Step::Ready), Event::Compacted) => self.enter(Work(Step::Ready), []),
+            (Compact, Event::Compacted) => vec![Effect::End(Ending::Finished)],
+
+            (Work(Step::Ready), Event::ApprovalAsked(approval)) => {
+                self.enter(Work(Step::AwaitingApproval(approval)), [Effect::Show(Progress::Ended)])
+            }
+            (Work(Step::AwaitingApproval(approval)), Event::ApprovalAnswered(choice)) => {
+                self.take_answer(approval.clone(), choice)
+            }
+            (Work(Step::AwaitingApproval(approval)), Event::ApprovalLapsed(cause)) => {
+                let denial = [Effect::RemoveButtons(approval.piece), Effect::SkipNextCall(Skip::Unanswered)];
+                let denial = self.enter(Work(Step::Ready), denial);
+                [denial, self.fail(format!("a request for approval {cause}, so it was denied"))].concat()
+            }
+            (Work(Step::Ready | Step::Approved), Event::CallBegan) => self.enter(Work(Step::InTool), []),
+            (Work(Step::Ready | Step::Approved | Step::InTool), Event::CallEnded(result)) => {
+                self.enter(Work(Step::Ready), [Effect::Append(result)])
+            }
+
+            (_, Event::GoalActivated(goal)) => {
+                (self.goal, self.may_overspend) = (Some(goal), false);
+                vec![]
+            }
+            (_, Event::GoalSlept) => {
+                self.began_wait = true;
+                vec![]
+            }
+            (_, Event::GoalRemoved) => {
+                self.goal = None;
+                self.handle(Event::JudgingOver)
+            }
+            // A person's message is owed an answer, which it gets as it would under any paused goal.
+            (_, Event::BudgetSpent) if !self.for_goal && self.steps == 0 => {
+                self.may_overspend = true;
+                vec![]
+            }
+            (_, Event::BudgetSpent) => self.abandon(Ending::OverBudget),
+
+            (Judge { reply }, Event::CheckDue(verdict)) => {
+                self.enter(Check { reply: reply.clone(), verdict }, [])
+            }
+            (Judge { reply } | Check { reply, .. }, Event::CriteriaChanged) => {
+                self.enter(Judge { reply: reply.clone() }, [Effect::InterruptWorker])
+            }
+            (Judge { .. } | Check { .. }, Event::JudgingOver) => {
+                vec![Effect::InterruptWorker, Effect::End(Ending::Finished)]
+            }
+
+            (_, Event::Stopped) => self.abandon(Ending::Stopped),
+            (_, Event::Failed(cause)) => self.fail(cause),
+            _ => vec![],
+        }
+    }
+
+    /// Moves on to another step, and passes `effects` through.
+    fn enter(&mut self, stage: Stage, effects: impl Into<Vec<Effect>>) -> Vec<Effect> {
+        (self.stage, self.starts) = (stage, 0);
+        effects.into()
+    }
+
+    fn claim(&mut self) -> Vec<Effect> {
+        self.begun = true;
+        match self.stage {
+            Stage::Work(Step::InTool) => self.enter(
+                Stage::Work(Step::Ready),
+                [Effect::SkipNextCall(Skip::OutcomeUnknown), Effect::ShowBegan],
+            ),
+            Stage::Work(Step::Ready | Step::Approved) => vec![Effect::ShowBegan],
+            _ => vec![],
+        }
+    }
+
+    fn restart(&mut self, cause: &str) -> Vec<Effect> {
+        self.starts += 1;
+        if self.starts < MAX_STARTS {
+            return vec![];
+        }
+        self.fail(format!(
+            "{cause} {MAX_STARTS} times at the same step of this turn, so the turn was given up. The log may say why"
+        ))
+    }
+
+    fn take_reply(&mut self, reply: Reply) -> Vec<Effect> {
+        self.steps += 1;
+        let is_last = reply.calls.is_empty();
+        let next = match is_last {
+            true => self.finish(tail(&reply.text, JUDGED_REPLY_BYTES).to_owned()),
+            false => self.enter(Stage::Work(Step::Ready), []),
+        };
+        let words =
+            (!reply.text.trim().is_empty()).then(|| Effect::SendReply { text: reply.text.clone(), is_last });
+        words.into_iter().chain([Effect::Append(Message::Assistant(reply))]).chain(next).collect()
+    }
+
+    fn take_answer(&mut self, Approval { piece, action, .. }: Approval, choice: Choice) -> Vec<Effect> {
+        let mut effects =
+            vec![Effect::RemoveButtons(piece), Effect::Record(Action::Answered { choice, action })];
+        effects.extend((choice == Choice::Deny).then_some(Effect::SkipNextCall(Skip::Denied)));
+        self.enter(Stage::Work(if choice == Choice::Deny { Step::Ready } else { Step::Approved }), effects)
+    }
+
+    /// Ends the agent's part of the turn. `reply` is what the judge will read.
+    fn finish(&mut self, reply: String) -> Vec<Effect> {
+        let count = Effect::Count { began_wait: self.began_wait };
+        match self.goal {
+            Some(_) => self.enter(Stage::Judge { reply }, [count]),
+            None => vec![count, Effect::End(Ending::Finished)],
+        }
+    }
+
+    fn fail(&mut self, cause: String) -> Vec<Effect> {
+        [self.abandon(Ending::Failed), vec![Effect::ReportFailure(cause)]].concat()
+    }
+
+    /// Ends the turn wherever it is, and leaves a history that providers accept.
+    fn abandon(&self, ending: Ending) -> Vec<Effect> {
+        let tidying = match &self.stage {
+            Stage::Receive(Prompt { text, origin, .. }) => {
+                vec![Effect::AppendPromptWithoutFiles { text: text.clone(), origin: *origin }]
+            }
+            Stage::Work(Step::AwaitingApproval(approval)) => {
+                vec![Effect::RemoveButtons(approval.piece), Effect::SkipOpenCalls]
+            }
+            Stage::Work(Step::InTool) => {
+                vec![Effect::SkipNextCall(Skip::OutcomeUnknown), Effect::SkipOpenCalls]
+            }
+            Stage::Work(Step::Ready | Step::Approved) => vec![Effect::SkipOpenCalls],
+            Stage::Compact | Stage::Judge { .. } | Stage::Check { .. } => vec![],
+        };
+        [tidying, vec![Effect::InterruptWorker, Effect::End(ending)]].concat()
+    }
+}

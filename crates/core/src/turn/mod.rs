@@ -1,0 +1,287 @@
+//! The turn's state machine: a stage and an event give a new stage and effects.
+//!
+//! A turn is one prompt and all the work that answers it. Its fields are private, so only
+//! [`Turn::handle`] can move it on. The gateway carries the effects out, and stores the new state, in
+//! one transaction.
+//!
+//! ```text
+//! Receive ─▶ Work ─▶ Judge ─▶ Check        Compact
+//! ```
+//!
+//! A turn without files skips `Receive`. Only a goal's turn is judged, and only a verdict of done
+//! is checked. `Compact` is the whole of the turn that `/compact` opens.
+
+mod machine;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::file::Attachment;
+use crate::goal::{Action, Verdict};
+use crate::ids::{ApprovalId, GoalId, PieceId, TurnId};
+use crate::inbound::Choice;
+use crate::outbound::Progress;
+use crate::transcript::{Image, Message, Origin, Reply};
+
+/// An open turn, as it stands between two commits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    id: TurnId,
+    stage: Stage,
+    /// The goal began this turn, rather than a message.
+    for_goal: bool,
+    /// The goal that pays for this turn.
+    goal: Option<GoalId>,
+    /// A person is owed this turn's answer, so the goal's spent budget does not end it.
+    may_overspend: bool,
+    /// The goal has gone from active to waiting during this turn.
+    began_wait: bool,
+    /// A worker has taken this turn up.
+    begun: bool,
+    /// The number of model calls so far.
+    steps: u32,
+    /// How often in a row this step was begun again, after a restart or a failure to store it.
+    starts: u32,
+}
+
+/// The part of its work that a turn has reached.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    /// The prompt's files are being fetched. It enters the history after that.
+    Receive(Prompt),
+    /// The model and its tools take turns.
+    Work(Step),
+    /// The conversation is being summarised, at a person's request.
+    Compact,
+    /// The judge is being asked. `reply` is the end of the agent's last reply.
+    Judge { reply: String },
+    /// The judge has said done, and the checks may yet overrule it.
+    Check { reply: String, verdict: Verdict },
+}
+
+/// Where [`Stage::Work`] stands with the first tool call that has no result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    /// That call is next or, if there is none, the model is.
+    Ready,
+    AwaitingApproval(Approval),
+    /// The call may run without asking.
+    Approved,
+    /// The call has begun, so it must never be run again.
+    InTool,
+}
+
+/// The message that a turn begins with.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub text: String,
+    pub files: Vec<Attachment>,
+    /// The album that its files belong to, as in [`Post`](crate::inbound::Post).
+    pub album: Option<String>,
+    pub origin: Origin,
+}
+
+/// An open request for a person's approval of a tool call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Approval {
+    pub id: ApprovalId,
+    pub reason: String,
+    /// The whole of what would be done, with invisible characters spelled out.
+    pub action: String,
+    /// The piece that carries the buttons.
+    pub piece: PieceId,
+    pub expires_at: Timestamp,
+}
+
+/// Something that happens to a turn.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// A worker takes the turn up, for the first time or after a break.
+    Claimed,
+    /// The step has to begin again. The text gives the cause, as in "Tenax was restarted".
+    Restarted(&'static str),
+    /// More files of the prompt's album have come.
+    AlbumGrew(Prompt),
+    /// The prompt's files have been fetched, and `text` now describes them.
+    Received {
+        text: String,
+        images: Vec<Image>,
+        needs_answer: bool,
+    },
+    /// The model has replied. A reply without calls is the turn's last.
+    Replied(Reply),
+    /// The turn has made as many model calls as one may.
+    OutOfSteps {
+        limit: u32,
+    },
+    /// The conversation has been summarised, or needed no summary.
+    Compacted,
+    ApprovalAsked(Approval),
+    ApprovalAnswered(Choice),
+    /// The request can't be answered any more. The text completes "a request for approval …".
+    ApprovalLapsed(String),
+    CallBegan,
+    /// A tool call has given this result.
+    CallEnded(Message),
+    /// The goal has become active, and pays from now on.
+    GoalActivated(GoalId),
+    /// The goal has gone from active to waiting.
+    GoalSlept,
+    /// The goal was cleared.
+    GoalRemoved,
+    /// The goal's budget allows no more model calls.
+    BudgetSpent,
+    /// The judge has said done, and the goal has checks.
+    CheckDue(Verdict),
+    /// The goal's criteria have changed, so a verdict that is under way is void.
+    CriteriaChanged,
+    /// The goal has its verdict on this turn, or wants none.
+    JudgingOver,
+    Stopped,
+    Failed(String),
+}
+
+/// Something that the gateway does for a turn.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// Add the message that opens the turn to the history.
+    AppendPrompt {
+        text: String,
+        origin: Origin,
+    },
+    /// Do the same, with a note that its files were never fetched.
+    AppendPromptWithoutFiles {
+        text: String,
+        origin: Origin,
+    },
+    Append(Message),
+    /// Give the first unanswered call a result without running it.
+    SkipNextCall(Skip),
+    /// Do the same for every unanswered call, since providers refuse a history with open calls.
+    SkipOpenCalls,
+    /// Send the agent's words to the chat.
+    SendReply {
+        text: String,
+        is_last: bool,
+    },
+    Warn(String),
+    Show(Progress),
+    /// Show that the agent is at work.
+    ShowBegan,
+    /// Take the buttons off a request for approval.
+    RemoveButtons(PieceId),
+    /// Record what a person did, with the goal.
+    Record(Action),
+    /// Count the finished turn, and have its goal say whether it is judged.
+    Count {
+        began_wait: bool,
+    },
+    /// Make the worker drop what it is doing and look at the turn again.
+    InterruptWorker,
+    /// Close the turn. Only [`ReportFailure`](Self::ReportFailure) follows it.
+    End(Ending),
+    /// Pause the goal for this cause or, without a running goal, tell the chat.
+    ReportFailure(String),
+}
+
+/// The reason why a tool call gets a result that is not its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    /// It had begun when it was interrupted.
+    OutcomeUnknown,
+    /// The turn ended before it.
+    NotRun,
+    Denied,
+    /// Nobody answered the request for approval.
+    Unanswered,
+    /// It needs approval, in a chat that has nobody to ask.
+    NobodyToAsk,
+}
+
+/// The way in which a turn ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Finished,
+    Stopped,
+    OverBudget,
+    Failed,
+}
+
+impl Turn {
+    /// Opens a turn for `prompt`, at the expense of `goal`.
+    pub fn open(id: TurnId, prompt: Prompt, for_goal: bool, goal: Option<GoalId>) -> (Self, Vec<Effect>) {
+        let (stage, effects) = match prompt.files.is_empty() {
+            true => (
+                Stage::Work(Step::Ready),
+                vec![Effect::AppendPrompt { text: prompt.text, origin: prompt.origin }],
+            ),
+            false => (Stage::Receive(prompt), Vec::new()),
+        };
+        (Self { for_goal, goal, stage, ..Self::compaction(id) }, effects)
+    }
+
+    /// Opens a turn that only summarises the conversation.
+    pub fn compaction(id: TurnId) -> Self {
+        Self {
+            id,
+            stage: Stage::Compact,
+            for_goal: false,
+            goal: None,
+            may_overspend: false,
+            began_wait: false,
+            begun: false,
+            steps: 0,
+            starts: 0,
+        }
+    }
+
+    pub fn id(&self) -> TurnId {
+        self.id
+    }
+
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// Returns whether the goal began this turn, rather than a message.
+    pub fn is_for_goal(&self) -> bool {
+        self.for_goal
+    }
+
+    /// Returns the goal that pays for this turn.
+    pub fn goal(&self) -> Option<GoalId> {
+        self.goal
+    }
+
+    /// Returns whether a spent budget ends this turn.
+    pub fn is_held_to_budget(&self) -> bool {
+        self.goal.is_some() && !self.may_overspend
+    }
+
+    /// Returns whether a worker has ever taken this turn up.
+    pub fn has_begun(&self) -> bool {
+        self.begun
+    }
+
+    /// Returns the number of model calls so far.
+    pub fn steps(&self) -> u32 {
+        self.steps
+    }
+
+    /// Returns the request for approval that the turn waits on.
+    pub fn approval(&self) -> Option<&Approval> {
+        match &self.stage {
+            Stage::Work(Step::AwaitingApproval(approval)) => Some(approval),
+            _ => None,
+        }
+    }
+}
+
+impl Prompt {
+    /// Returns a prompt that is only text.
+    pub fn of_text(text: String, origin: Origin) -> Self {
+        Self { text, origin, ..Self::default() }
+    }
+}

@@ -1,0 +1,30 @@
+//! `/goal pause`, `/goal resume` and `/goal clear`.
+
+use tenax_core::goal::{Cause, Event, Goal, Notice, Refusal, State};
+use tenax_core::outbound::{NoticeKind, Progress};
+use tenax_core::text::headline;
+
+use crate::outbox::Outgoing;
+use crate::refusal::Outcome;
+use crate::session::{SessionTx, effects};
+
+pub async fn pause(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
+    effects::command_goal(tx, Event::Pause(Cause::Asked)).await?;
+    match tx.session().goal.as_ref().map(Goal::state) {
+        Some(State::Paused(cause)) => Ok(Outgoing::about_goal(&Notice::Paused(cause.clone())).urgent()),
+        _ => Err(Refusal::Achieved.into()),
+    }
+}
+
+pub async fn resume(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
+    effects::command_goal(tx, Event::Resume).await?;
+    tx.show(Progress::Queued);
+    let text = tx.session().goal.as_ref().map_or("", |goal| &goal.criteria().text);
+    let answer = format!("▶ Goal resumed, with a fresh budget: {}", headline(text, 200));
+    Ok(Outgoing::notice(NoticeKind::GoalWoke, answer))
+}
+
+pub async fn clear(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
+    effects::remove_goal(tx).await?;
+    Ok(Outgoing::info("Goal cleared.").urgent())
+}

@@ -1,0 +1,7 @@
+//! What can be done to a goal from outside its loop. The loop itself is the state machine in `tenax-core`.
+
+pub mod control;
+pub mod edit;
+pub mod report;
+pub mod set;
+pub mod wait;

@@ -1,0 +1,11 @@
+//! The gateway as the binary and the local surfaces see it. It holds no logic of its own.
+//!
+//! `gateway` starts and stops it, `act` and `manage` change things for the owner, and `read` looks them up.
+
+mod act;
+mod gateway;
+mod manage;
+mod read;
+
+pub use act::{Act, ActError, Addressee, Receipt};
+pub use gateway::Gateway;

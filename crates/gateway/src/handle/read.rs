@@ -1,0 +1,128 @@
+//! What the owner can look up and follow.
+
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use tenax_adapter::Delivery;
+use tenax_core::file::Document;
+use tenax_core::ids::{ChatKey, PieceId};
+use tenax_core::schedule::Job;
+use tenax_core::session::Session;
+use tenax_store::{DailyUsage, Overview, Records, Result, SignIns, jobs, outbox};
+use tokio::sync::watch;
+
+use super::gateway::Gateway;
+use crate::outbox::Feed;
+use crate::platforms::Health;
+use crate::runtime::Totals;
+
+impl Gateway {
+    pub fn now(&self) -> Timestamp {
+        self.services.clock.now()
+    }
+
+    /// Waits until the gateway's clock shows `time`.
+    pub async fn sleep_until(&self, time: Timestamp) {
+        self.services.clock.sleep_until(time).await;
+    }
+
+    pub fn timezone(&self) -> &TimeZone {
+        &self.services.settings.timezone
+    }
+
+    /// Returns the names of the agent's model and the judge's.
+    pub fn model_names(&self) -> (&str, &str) {
+        (self.services.models.main().name(), self.services.models.judge().name())
+    }
+
+    pub fn totals(&self) -> Totals {
+        self.services.metrics.totals()
+    }
+
+    /// Returns the health of each platform's connection, sorted by name.
+    pub fn health(&self) -> Vec<Health> {
+        self.services.platforms.health()
+    }
+
+    /// Returns a receiver that wakes whenever a platform's connection changes.
+    pub fn health_changes(&self) -> watch::Receiver<()> {
+        self.services.platforms.health_changes()
+    }
+
+    /// Returns the last few requests to a platform's callbacks, newest first.
+    pub fn deliveries(&self, platform: &str) -> Vec<Delivery> {
+        self.services.platforms.named(platform).map(|it| it.adapter().deliveries()).unwrap_or_default()
+    }
+
+    pub fn records(&self) -> Records<'_> {
+        self.services.store.records()
+    }
+
+    pub fn overview(&self) -> Overview<'_> {
+        self.services.store.overview()
+    }
+
+    /// Gives access to the dashboard's stored sign-ins.
+    pub fn sign_ins(&self) -> SignIns<'_> {
+        SignIns::new(&self.services.store)
+    }
+
+    /// Returns the chat's current session, if it has one.
+    pub async fn session(&self, chat: &ChatKey) -> Result<Option<Session>> {
+        Ok(self.records().current_session(chat).await?.map(|listed| listed.session))
+    }
+
+    /// Returns a receiver that wakes whenever a session gets a new revision.
+    pub fn session_changes(&self) -> watch::Receiver<()> {
+        self.services.session_changes.subscribe()
+    }
+
+    /// Sums the usage of the last `days` days, today included, at the time zone's present offset from UTC.
+    pub async fn daily_usage(&self, days: u16) -> Result<Vec<DailyUsage>> {
+        let now = self.now();
+        let offset = self.timezone().to_offset(now);
+        let since_midnight = offset.to_datetime(now).time().duration_since(Time::midnight());
+        let earlier_days = SignedDuration::from_hours(24 * (i64::from(days) - 1));
+        self.records().daily_usage(now - since_midnight - earlier_days, offset).await
+    }
+
+    /// Returns the reminders and jobs of every chat, oldest first.
+    pub async fn jobs(&self) -> Result<Vec<Job>> {
+        jobs::all(&self.services.store).await
+    }
+
+    /// Returns a file that the agent has sent to a local chat.
+    pub async fn file(&self, piece: PieceId) -> Result<Option<Document>> {
+        outbox::file(&self.services.store, piece).await
+    }
+
+    /// Returns whether the chat is read through [`follow`](Self::follow), and not on a platform.
+    pub fn is_local(&self, chat: &ChatKey) -> bool {
+        self.services.platforms.serves(chat) && self.services.platforms.of(chat).is_none()
+    }
+
+    /// Returns a cursor that is below the id of everything that happens from now on.
+    pub fn mark(&self) -> PieceId {
+        PieceId(self.services.store.next_id())
+    }
+
+    /// Follows a local chat, from the beginning of its open turn or else from now.
+    pub async fn follow(&self, chat: &ChatKey) -> Result<Feed> {
+        self.follow_after(chat, self.start_of_open_turn(chat).await?).await
+    }
+
+    pub async fn follow_after(&self, chat: &ChatKey, cursor: PieceId) -> Result<Feed> {
+        let (store, stopping) = (self.services.store.clone(), self.services.tasks.stopping().clone());
+        self.services.outbox.follow(store, stopping, chat, cursor).await
+    }
+
+    /// Returns the cursor at which the chat's open turn began, or the present if no turn is open.
+    pub async fn start_of_open_turn(&self, chat: &ChatKey) -> Result<PieceId> {
+        let now = self.mark();
+        Ok(self
+            .session(chat)
+            .await?
+            .and_then(|session| session.turn)
+            .map_or(now, |turn| PieceId(turn.id().0)))
+    }
+}

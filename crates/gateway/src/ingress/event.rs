@@ -1,0 +1,113 @@
+//! One event from a platform: who wrote it, whether it has been seen, and which feature it concerns.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use tenax_agent::prompt;
+use tenax_core::ids::{ChatKey, PersonId};
+use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post};
+use tenax_store::{Result, Tx, ingress, queue, sessions};
+
+use super::message::{self, answer_refusal, is_addressed};
+use super::paste;
+use crate::delivery::{bounce, window};
+use crate::platforms::Platform;
+use crate::refusal::Outcome;
+use crate::services::Services;
+use crate::session::{SessionTx, chat};
+use crate::turn::approval;
+use crate::{control, goal, people};
+
+/// Takes in one event from `platform`.
+pub(super) async fn take_in(
+    services: &Arc<Services>,
+    db: &mut Tx,
+    platform: &Platform,
+    inbound: Inbound,
+) -> Result<()> {
+    if let Some(sender) = inbound.event.sender()
+        && !people::is_admitted(db, platform, &sender.id).await?
+    {
+        return meet_stranger(services, db, platform, inbound).await;
+    }
+    let (Inbound { chat, key, event }, now) = (inbound, services.clock.now());
+    if !ingress::first_sight(db, chat.platform(), &key, now).await? {
+        return Ok(());
+    }
+    match &event {
+        Event::Message(post) => window::open(services, db, &chat, post.written_at).await?,
+        Event::Press { .. } => window::open(services, db, &chat, now).await?,
+        _ => {}
+    }
+    let mut tx = match &event {
+        Event::Signal(signal) => return goal::wait::wake_for(services, db, signal).await,
+        Event::Bounced(bounced) => return bounce::take_back(services, db, &chat, bounced).await,
+        Event::Message(post) if is_addressed(post) => SessionTx::of_chat(services, db, &chat).await?,
+        Event::Order(_) => SessionTx::of_chat(services, db, &chat).await?,
+        _ => match sessions::current(db, &chat).await? {
+            Some(session) => SessionTx::new(services, db, session),
+            None => return Ok(()),
+        },
+    };
+    tx.act_as(author(&chat, &event));
+    let handled = tx.run(|tx| {
+        async {
+            let outcome = handle(tx, event).await;
+            answer_refusal(tx, outcome).await
+        }
+        .boxed()
+    });
+    handled.await
+}
+
+/// Returns who is behind `event`. A program, such as a webhook's route, goes by its chat's address.
+fn author(chat: &ChatKey, event: &Event) -> PersonId {
+    PersonId::new(chat.platform(), event.sender().map_or(chat.address(), |sender| &sender.id))
+}
+
+async fn meet_stranger(
+    services: &Services,
+    db: &mut Tx,
+    platform: &Platform,
+    inbound: Inbound,
+) -> Result<()> {
+    let (Inbound { chat, key, event }, now) = (inbound, services.clock.now());
+    match event {
+        // The platform may list the message again once they are admitted. Its sender pays, so there are few.
+        Event::Message(_) if platform.adapter().meter().is_some() => {
+            if ingress::first_sight(db, chat.platform(), &key, now).await? {
+                tracing::info!(%chat, "a stranger got no answer; to let them in, add them to allowed_users");
+            }
+        }
+        Event::Message(Post { audience: Audience::Direct, sender, written_at, .. }) => {
+            if let Some(offer) = people::offer_code(db, &chat, &sender, now).await? {
+                window::open(services, db, &chat, written_at).await?;
+                services.outbox.post(db, &chat, None, offer).await?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+async fn handle(tx: &mut SessionTx<'_>, event: Event) -> Outcome {
+    match event {
+        Event::Message(post) => paste::receive(tx, post).await?,
+        Event::Edit(post) if post.text.len() > MAX_MESSAGE_BYTES || paste::edit(tx, &post) => {}
+        Event::Edit(post) => {
+            let (db, session) = tx.db();
+            queue::replace(db, session.id, &post.id, &prompt::user_message(&post, &post.text)).await?;
+        }
+        Event::Press { approval, choice, .. } => approval::press(tx, approval, choice).await?,
+        Event::Order(Order::Command(command)) => {
+            control::run(tx, command, &message::as_post(tx, String::new())).await?
+        }
+        Event::Order(Order::Message(text)) => {
+            control::enqueue(tx, &message::as_post(tx, text), false).await?
+        }
+        Event::Signal(_) | Event::Bounced(_) => {}
+        Event::Removed => chat::lose(tx, "the bot was blocked or removed").await?,
+        Event::Moved { to } => chat::move_to(tx, to).await?,
+    }
+    Ok(())
+}

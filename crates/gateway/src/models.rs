@@ -1,0 +1,48 @@
+//! The models that the gateway calls.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tenax_core::session::Session;
+use tenax_llm::{Model, Transcriber};
+
+/// The most models that are kept of those which `/model` has named.
+const MOST_SIBLINGS: usize = 100;
+
+pub(crate) struct Models {
+    main: Arc<dyn Model>,
+    /// The models that `/model` has named. They are kept for what they learn of their provider.
+    siblings: Mutex<HashMap<String, Arc<dyn Model>>>,
+    judge: Arc<dyn Model>,
+    transcriber: Option<Transcriber>,
+}
+
+impl Models {
+    pub fn new(main: Arc<dyn Model>, judge: Arc<dyn Model>, transcriber: Option<Transcriber>) -> Self {
+        Self { main, siblings: Mutex::default(), judge, transcriber }
+    }
+
+    /// Returns the configured model of the agent.
+    pub fn main(&self) -> &dyn Model {
+        &*self.main
+    }
+
+    pub fn judge(&self) -> &dyn Model {
+        &*self.judge
+    }
+
+    pub fn transcriber(&self) -> Option<&Transcriber> {
+        self.transcriber.as_ref()
+    }
+
+    /// Returns the agent's model in `session`.
+    pub fn of(&self, session: &Session) -> Arc<dyn Model> {
+        let Some(name) = &session.model else { return self.main.clone() };
+        let mut siblings = self.siblings.lock();
+        if siblings.len() > MOST_SIBLINGS {
+            siblings.clear();
+        }
+        siblings.entry(name.clone()).or_insert_with(|| self.main.sibling(name)).clone()
+    }
+}

@@ -1,0 +1,69 @@
+//! Something to say, before it is fitted to a platform.
+
+use tenax_core::file::Document;
+use tenax_core::goal::Notice;
+use tenax_core::outbound::{Kind, NoticeKind, Text};
+
+pub(crate) struct Outgoing {
+    pub(super) text: Text,
+    pub(super) kind: Kind,
+    pub(super) silent: bool,
+    /// A chat that is told only the [essentials](tenax_core::terms::Detail::Essentials) does without it.
+    pub(super) dispensable: bool,
+    /// The content of a [`Kind::File`].
+    pub(super) content: Option<Vec<u8>>,
+}
+
+impl Outgoing {
+    pub fn new(text: Text, kind: Kind) -> Self {
+        Self { text, kind, silent: false, dispensable: false, content: None }
+    }
+
+    pub fn reply(markdown: String) -> Self {
+        Self::new(Text::Markdown(markdown), Kind::Reply)
+    }
+
+    pub fn notice(kind: NoticeKind, text: impl ToString) -> Self {
+        Self::new(Text::Plain(text.to_string()), Kind::Notice(kind))
+    }
+
+    pub fn info(text: impl ToString) -> Self {
+        Self::notice(NoticeKind::Info, text)
+    }
+
+    pub fn warning(text: impl std::fmt::Display) -> Self {
+        Self::notice(NoticeKind::Warning, format!("⚠ {text}"))
+    }
+
+    pub fn about_goal(notice: &Notice) -> Self {
+        Self::notice(notice.kind(), notice)
+    }
+
+    pub fn file(Document { name, content }: Document) -> Self {
+        Self { content: Some(content), ..Self::new(Text::Plain(name), Kind::File) }
+    }
+
+    /// Makes a notice overtake whatever waits to be sent.
+    pub fn urgent(self) -> Self {
+        match self.kind {
+            Kind::Notice(kind) => Self { kind: Kind::Urgent(kind), ..self },
+            _ => self,
+        }
+    }
+
+    /// Sends it without a notification. A chat that is told only the essentials then does without it.
+    pub fn silent(self, silent: bool) -> Self {
+        Self { silent, dispensable: silent, ..self }
+    }
+
+    /// Sends it to every chat, even if it is silent.
+    pub fn essential(self) -> Self {
+        Self { dispensable: false, ..self }
+    }
+
+    /// Returns its text if it is a notice.
+    pub fn as_notice(&self) -> Option<&str> {
+        let (Text::Plain(text) | Text::Markdown(text)) = &self.text;
+        matches!(self.kind, Kind::Notice(_) | Kind::Urgent(_)).then_some(text)
+    }
+}

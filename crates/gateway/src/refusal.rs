@@ -1,0 +1,144 @@
+//! The reasons why a command, a message or a tool's request is not carried out.
+
+use tenax_core::command::BadBrief;
+use tenax_core::goal;
+use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
+use tenax_core::schedule::{LONGEST_TEXT, MOST_JOBS};
+use tenax_store::StoreError;
+use tenax_tools::SHELL;
+
+pub(crate) const HOW_TO_SCHEDULE: &str =
+    "To schedule something, just ask, as in: remind me on Friday at 9 to send the invoice.";
+
+/// A reason why nothing was done. Its text names the cause and the cure.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// The text completes "To …".
+    #[error("I'm in the middle of something. To {0}, use /stop first.")]
+    Busy(&'static str),
+    /// The parser's answer to a command whose argument it can't read.
+    #[error("{0}")]
+    Unreadable(String),
+    #[error("There is no /{typed}. Did you mean /{nearest}? /help lists them all.")]
+    UnknownCommand { typed: String, nearest: &'static str },
+    #[error("⚠ That message is over 1 MB, so I didn't take it. Put it in a file in the workspace.")]
+    MessageTooLarge,
+    #[error(
+        "⚠ The queue is full: {waiting} messages are waiting, so I didn't take \"{beginning}\". Send it again \
+         later, or use /stop to cancel them all."
+    )]
+    QueueFull { waiting: u32, beginning: String },
+
+    #[error(transparent)]
+    Goal(#[from] goal::Refusal),
+    /// The chat has no goal. Each line of `in_threads` points to a thread that has one.
+    #[error("{}{}", goal::Refusal::NoGoal, pointer_to(.in_threads))]
+    NoGoalToControl { in_threads: Vec<String> },
+    #[error("No goal was set. {0}")]
+    GoalNotSet(Box<Self>),
+    #[error(transparent)]
+    BadGoal(#[from] BadBrief),
+    #[error("The budget is as it was. {0}")]
+    BudgetNotChanged(Box<Self>),
+    #[error("A check runs a command, so it needs `{SHELL}` among this chat's tools.")]
+    NoShell,
+    #[error("Its checks need an approval that they never had. Ask me to schedule it again.")]
+    ChecksNotApproved,
+    #[error(
+        "A money budget can't be kept, because the price of {model} is not known. Set {setting} in the config, \
+         or limit tokens instead."
+    )]
+    NoPrice { model: String, setting: &'static str },
+    #[error("No webhook route named \"{route}\" can be waited for. {}.", cure_among(.known))]
+    NoSuchRoute { route: String, known: Vec<String> },
+    #[error("This session has no background process {0}.")]
+    NoSuchProcess(String),
+
+    #[error("Nothing is waiting for approval.")]
+    NoRequest,
+    #[error("That request is no longer open.")]
+    RequestClosed,
+    #[error("That was written before the request that is open now. Read it and answer again.")]
+    AnswerBeforeRequest,
+
+    #[error("This session has no turn to withdraw.")]
+    NoTurnToWithdraw,
+    #[error("This chat has no earlier session.")]
+    NoEarlierSession,
+    #[error("No session matches \"{0}\". /sessions lists them.")]
+    NoSessionMatches(String),
+    #[error("Several sessions match:\n{menu}")]
+    SeveralSessionsMatch { menu: String },
+    #[error("It is at work, or its goal is waiting. Send /stop in its chat first.")]
+    SessionAtWork,
+    #[error("The file could not be saved: {0}")]
+    FileNotSaved(String),
+
+    #[error("Memory belongs to one person, so it is kept and shown only in a private chat.")]
+    NotPrivate,
+    #[error("No entry has that number. /memory lists them.")]
+    NoSuchEntry,
+    #[error("Not exactly one entry has those words:\n{}", goal::numbered(.entries))]
+    UnclearEntry { entries: Vec<String> },
+    #[error("An entry has {ENTRY_CHARS} characters at most. Shorten or split it.")]
+    EntryTooLong,
+    #[error("The memory is full, at {MOST_ENTRIES} entries. Remove one first.")]
+    MemoryFull,
+
+    #[error("{HOW_TO_SCHEDULE}")]
+    JobByCommand,
+    #[error("No job has that number. /schedule lists them.")]
+    NoSuchJob,
+    #[error("A goal can't schedule work outside its own budget. To go on later, wait with the goal tool.")]
+    JobInGoal,
+    #[error("The text is over {LONGEST_TEXT} bytes. Put it in a file, and name that.")]
+    JobTooLong,
+    #[error("This chat has {MOST_JOBS} jobs already. Remove one first.")]
+    TooManyJobs,
+}
+
+fn pointer_to(threads: &[String]) -> String {
+    match threads {
+        [] => String::new(),
+        _ => format!(
+            "\nThese threads have one. To control it, write the command there, starting with !\n• {}",
+            threads.join("\n• ")
+        ),
+    }
+}
+
+fn cure_among(routes: &[String]) -> String {
+    match routes {
+        [] => "Add one to platforms.webhook.routes, with wake_only: true".to_owned(),
+        _ => format!("Those that can: {}", routes.join(", ")),
+    }
+}
+
+/// The result of an operation that may be refused. A refused operation has changed nothing.
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+pub(crate) enum Failure {
+    Refused(Refusal),
+    Store(StoreError),
+}
+
+/// Parts a refusal, which is answered, from a failure of the store, which rolls the transaction back.
+pub(crate) fn separate<T>(outcome: Outcome<T>) -> Result<Result<T, Refusal>, StoreError> {
+    match outcome {
+        Ok(done) => Ok(Ok(done)),
+        Err(Failure::Refused(refusal)) => Ok(Err(refusal)),
+        Err(Failure::Store(error)) => Err(error),
+    }
+}
+
+impl<T: Into<Refusal>> From<T> for Failure {
+    fn from(refusal: T) -> Self {
+        Self::Refused(refusal.into())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self::Store(error)
+    }
+}

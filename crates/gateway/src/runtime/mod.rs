@@ -1,0 +1,21 @@
+//! What the gateway keeps in memory in order to run: time, tasks, and who is due to do what.
+
+mod alarms;
+mod clock;
+mod handoff;
+mod metrics;
+mod scheduler;
+mod stopwatch;
+mod tasks;
+mod transfers;
+
+pub(crate) use alarms::{Alarm, Alarms};
+pub use clock::Clock;
+pub(crate) use clock::{Uptime, back_off};
+pub(crate) use handoff::Handoff;
+pub(crate) use metrics::Metrics;
+pub use metrics::Totals;
+pub(crate) use scheduler::Scheduler;
+pub(crate) use stopwatch::{Stopwatch, Stopwatches};
+pub(crate) use tasks::Tasks;
+pub(crate) use transfers::Transfers;

@@ -1,0 +1,223 @@
+//! The one interpreter of the goal's and the turn's state machines.
+//!
+//! An event goes to one machine, whose effects are carried out in order. An effect may be an event
+//! for the other machine, and then that one's effects come next.
+
+mod announce;
+mod calls;
+
+use tenax_agent::prompt;
+use tenax_core::budget::Spending;
+use tenax_core::goal::{self, Action, Fingerprint, Goal};
+use tenax_core::ids::{GoalId, TurnId};
+use tenax_core::outbound::Progress;
+use tenax_core::transcript::Origin;
+use tenax_core::turn::{self, Ending, Prompt, Turn};
+use tenax_store::{Result, goals, history};
+
+use super::tx::SessionTx;
+use crate::outbox::Outgoing;
+use crate::refusal::Outcome;
+pub use announce::announce;
+
+enum Effect {
+    OfGoal(goal::Effect),
+    OfTurn(turn::Effect),
+}
+
+/// Gives the goal an event that somebody asked for, and that it may refuse.
+pub async fn command_goal(tx: &mut SessionTx<'_>, event: goal::Event) -> Outcome {
+    let effects = tx.session_mut().goal.as_mut().ok_or(goal::Refusal::NoGoal)?.handle(event)?;
+    Ok(run(tx, effects.into_iter().map(Effect::OfGoal).collect()).await?)
+}
+
+/// Gives the goal, if there is one, an event that is nobody's command.
+pub async fn tell_goal(tx: &mut SessionTx<'_>, event: goal::Event) -> Result<()> {
+    let effects = to_goal(tx, event);
+    run(tx, effects).await
+}
+
+/// Gives the open turn, if there is one, an event.
+pub async fn tell_turn(tx: &mut SessionTx<'_>, event: turn::Event) -> Result<()> {
+    let effects = to_turn(tx, event);
+    run(tx, effects).await
+}
+
+/// Opens a turn for `prompt`, at the expense of `goal`. The session must have no open turn.
+pub async fn open_turn(
+    tx: &mut SessionTx<'_>,
+    prompt: Prompt,
+    for_goal: bool,
+    goal: Option<GoalId>,
+) -> Result<()> {
+    let (turn, effects) = Turn::open(TurnId(tx.next_id()), prompt, for_goal, goal);
+    tx.session_mut().turn = Some(turn);
+    run(tx, effects.into_iter().map(Effect::OfTurn).collect()).await
+}
+
+/// Opens the turn of `/compact`. The session must have no open turn.
+pub fn open_compaction(tx: &mut SessionTx<'_>) {
+    tx.session_mut().turn = Some(Turn::compaction(TurnId(tx.next_id())));
+}
+
+/// Makes `goal` the standing one. The one before it is kept as a row.
+pub async fn install_goal(tx: &mut SessionTx<'_>, goal: Goal) -> Result<()> {
+    if tx.session().unfinished_goal().is_some() {
+        record(tx, &Action::Replaced).await?;
+    }
+    tx.session_mut().goal = Some(goal);
+    record(tx, &Action::Set).await
+}
+
+/// Takes the standing goal away. It is kept as a row, and a running turn goes on without it.
+pub async fn remove_goal(tx: &mut SessionTx<'_>) -> Result<()> {
+    bill_worker(tx).await?;
+    tell_goal(tx, goal::Event::TurnClosed { reason: "The goal was cleared before the verdict.".into() })
+        .await?;
+    record(tx, &Action::Cleared).await?;
+    tell_turn(tx, turn::Event::GoalRemoved).await?;
+    tx.save().await?;
+    tx.session_mut().goal = None;
+    Ok(())
+}
+
+/// Bills the open turn's goal, if it has one.
+pub async fn bill(tx: &mut SessionTx<'_>, spending: Spending) -> Result<()> {
+    let effects = to_paying_goal(tx, spending);
+    run(tx, effects).await
+}
+
+/// Bills the time that the session's worker has spent since its last step.
+pub async fn bill_worker(tx: &mut SessionTx<'_>) -> Result<()> {
+    bill(tx, unbilled(tx)).await
+}
+
+fn unbilled(tx: &SessionTx<'_>) -> Spending {
+    Spending::of_time(tx.services().stopwatches.take(tx.session().id))
+}
+
+fn to_goal(tx: &mut SessionTx<'_>, event: goal::Event) -> Vec<Effect> {
+    let effects = tx.session_mut().goal.as_mut().and_then(|goal| goal.handle(event).ok());
+    effects.into_iter().flatten().map(Effect::OfGoal).collect()
+}
+
+fn to_paying_goal(tx: &mut SessionTx<'_>, spending: Spending) -> Vec<Effect> {
+    match tx.session().turn.as_ref().and_then(Turn::goal) {
+        Some(_) => to_goal(tx, goal::Event::Spent(spending)),
+        None => Vec::new(),
+    }
+}
+
+fn to_turn(tx: &mut SessionTx<'_>, event: turn::Event) -> Vec<Effect> {
+    let effects = tx.session_mut().turn.as_mut().map(|turn| turn.handle(event));
+    effects.into_iter().flatten().map(Effect::OfTurn).collect()
+}
+
+async fn run(tx: &mut SessionTx<'_>, effects: Vec<Effect>) -> Result<()> {
+    let mut stack: Vec<_> = effects.into_iter().rev().collect();
+    while let Some(effect) = stack.pop() {
+        let further = match effect {
+            Effect::OfGoal(effect) => carry_out_for_goal(tx, effect).await?,
+            Effect::OfTurn(effect) => carry_out_for_turn(tx, effect).await?,
+        };
+        stack.extend(further.into_iter().rev());
+    }
+    Ok(())
+}
+
+/// Carries out one of the goal's effects, and returns those that follow from it.
+async fn carry_out_for_goal(tx: &mut SessionTx<'_>, effect: goal::Effect) -> Result<Vec<Effect>> {
+    use goal::Effect::*;
+    let (Some(goal), now) = (tx.session().goal.as_ref().map(Goal::id), tx.now()) else {
+        return Ok(Vec::new());
+    };
+    match effect {
+        Announce(notice) => announce(tx, &notice).await?,
+        Log(entry) => {
+            let (db, session) = tx.db();
+            tracing::info!(%goal, number = entry.turn, finding = ?entry.finding, "a goal's turn has its verdict");
+            goals::log_turn(db, session.id, goal, &entry, now).await?;
+        }
+        Record(action) => record(tx, &action).await?,
+        Activated => return Ok(to_turn(tx, turn::Event::GoalActivated(goal))),
+        Slept => return Ok(to_turn(tx, turn::Event::GoalSlept)),
+        Check(verdict) => return Ok(to_turn(tx, turn::Event::CheckDue(verdict))),
+        JudgeAgain => return Ok(to_turn(tx, turn::Event::CriteriaChanged)),
+        EndJudging => return Ok(to_turn(tx, turn::Event::JudgingOver)),
+        ForbidCall => return Ok(to_turn(tx, turn::Event::BudgetSpent)),
+    }
+    Ok(Vec::new())
+}
+
+/// Carries out one of the turn's effects, and returns those that follow from it.
+async fn carry_out_for_turn(tx: &mut SessionTx<'_>, effect: turn::Effect) -> Result<Vec<Effect>> {
+    use turn::Effect::*;
+    let (scope, now, is_quiet) = (tx.session().scope(), tx.now(), tx.session().is_in_goal_step());
+    match effect {
+        AppendPrompt { text, origin } => history::append_prompt(tx.db().0, scope, text, origin, now).await?,
+        AppendPromptWithoutFiles { text, origin } => {
+            history::append_prompt(tx.db().0, scope, prompt::without_files(&text), origin, now).await?
+        }
+        Append(message) => history::append(tx.db().0, scope, &message, Origin::Person, now).await?,
+        SkipNextCall(skip) => calls::skip_next(tx, skip).await?,
+        SkipOpenCalls => calls::skip_all(tx).await?,
+        // Words on the way to a tool never ring.
+        SendReply { text, is_last } => tx.say(Outgoing::reply(text).silent(is_quiet || !is_last)).await?,
+        Warn(text) => tx.say(Outgoing::warning(text).silent(is_quiet)).await?,
+        Show(progress) => tx.show(progress),
+        ShowBegan => tx.show(Progress::Began { silent: is_quiet }),
+        RemoveButtons(piece) => calls::remove_buttons(tx, piece).await?,
+        Record(action) => record(tx, &action).await?,
+        Count { began_wait } => return count_turn(tx, began_wait).await,
+        InterruptWorker => {
+            tx.after_commit(move |services| services.scheduler.interrupt(scope.session));
+            return Ok(to_paying_goal(tx, unbilled(tx)));
+        }
+        End(ending) => return Ok(end_turn(tx, ending)),
+        ReportFailure(cause) => return report_failure(tx, cause).await,
+    }
+    Ok(Vec::new())
+}
+
+async fn count_turn(tx: &mut SessionTx<'_>, began_wait: bool) -> Result<Vec<Effect>> {
+    tx.after_commit(|services| services.metrics.count_turn());
+    if tx.session().turn.as_ref().and_then(Turn::goal).is_none() {
+        return Ok(Vec::new());
+    }
+    let fingerprint = Fingerprint::of(&calls::messages_of_turn(tx).await?);
+    Ok(to_goal(tx, goal::Event::TurnFinished { fingerprint, began_wait }))
+}
+
+fn end_turn(tx: &mut SessionTx<'_>, ending: Ending) -> Vec<Effect> {
+    let Some(turn) = tx.session_mut().turn.take() else { return Vec::new() };
+    tracing::debug!(turn = %turn.id(), ?ending, steps = turn.steps(), "a turn ended");
+    tx.show(Progress::Ended);
+    let Some(goal) = tx.session().goal.as_ref().filter(|_| turn.goal().is_some()) else { return Vec::new() };
+    let reason = match ending {
+        Ending::Finished if goal.is_active() => "It left nothing to judge.".to_owned(),
+        Ending::Finished => format!("The goal was {} before the verdict.", goal.state().name()),
+        Ending::Stopped => "It was stopped.".to_owned(),
+        Ending::OverBudget => "The budget ran out.".to_owned(),
+        Ending::Failed => "It failed.".to_owned(),
+    };
+    to_goal(tx, goal::Event::TurnClosed { reason })
+}
+
+async fn report_failure(tx: &mut SessionTx<'_>, cause: String) -> Result<Vec<Effect>> {
+    tracing::warn!(chat = %tx.session().chat, "a turn failed: {cause}");
+    tx.after_commit(|services| services.metrics.count_failed_turn());
+    if tx.session().goal.as_ref().is_some_and(Goal::is_running) {
+        return Ok(to_goal(tx, goal::Event::Trouble(cause)));
+    }
+    tx.say(Outgoing::warning(format!("The turn failed: {cause}"))).await?;
+    Ok(Vec::new())
+}
+
+/// Records `action` with the goal, unless there is none or it is achieved.
+async fn record(tx: &mut SessionTx<'_>, action: &Action) -> Result<()> {
+    let (actor, now) = (tx.actor().cloned(), tx.now());
+    let (db, session) = tx.db();
+    let Some(goal) = session.unfinished_goal().map(Goal::id) else { return Ok(()) };
+    tracing::info!(%goal, action = action.name(), "a goal was acted on");
+    goals::record_action(db, session.id, goal, actor.as_ref(), action, now).await
+}

@@ -1,0 +1,13 @@
+//! One session inside one transaction, and the changes that are the session's own.
+//!
+//! Features are functions that take a [`SessionTx`]. They change the goal and the turn only by
+//! giving events to `effects`, which carries out whatever the two state machines decide.
+
+pub mod chat;
+pub mod effects;
+pub mod queue;
+pub mod stop;
+pub mod switch;
+mod tx;
+
+pub(crate) use tx::{Operation, SessionTx, at_chat, at_session};

@@ -1,0 +1,51 @@
+//! Stopping all that a session is doing.
+
+use std::fmt::{self, Display, Formatter};
+
+use tenax_core::goal::{self, Cause, State};
+use tenax_core::turn;
+use tenax_store::Result;
+
+use super::effects::{tell_goal, tell_turn};
+use super::queue;
+use super::tx::SessionTx;
+
+/// What a stop has ended. It reads as the answer to `/stop`.
+pub struct Stopped {
+    was_busy: bool,
+    processes: usize,
+    paused_goal: bool,
+    messages: u32,
+}
+
+/// Ends the turn and the session's processes, pauses the goal, and cancels the waiting messages.
+pub async fn stop(tx: &mut SessionTx<'_>) -> Result<Stopped> {
+    let session = tx.session();
+    let (id, was_busy) = (session.id, session.is_busy());
+    let paused_goal = session.unfinished_goal().is_some_and(|goal| !matches!(goal.state(), State::Paused(_)));
+    let processes = tx.services().tools.running_processes(id);
+    tx.after_commit(move |services| services.tools.stop_processes(id));
+    tell_turn(tx, turn::Event::Stopped).await?;
+    tell_goal(tx, goal::Event::Pause(Cause::Stopped)).await?;
+    Ok(Stopped { was_busy, processes, paused_goal, messages: queue::clear(tx).await? })
+}
+
+impl Display for Stopped {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("⏹ Stopped.")?;
+        match self.processes {
+            0 if !self.was_busy => f.write_str(" Nothing was running.")?,
+            0 => {}
+            1 => f.write_str(" 1 background process was ended.")?,
+            count => write!(f, " {count} background processes were ended.")?,
+        }
+        if self.paused_goal {
+            f.write_str(" The goal is paused; /goal resume takes it up again.")?;
+        }
+        match self.messages {
+            0 => Ok(()),
+            1 => f.write_str(" 1 queued message was cancelled."),
+            count => write!(f, " {count} queued messages were cancelled."),
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The transaction in which one operation changes one session.
+//!
+//! The operation changes the session as a plain value. Saving then writes the difference and works
+//! out whom to wake, so no operation can forget to.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use jiff::Timestamp;
+use tenax_core::ids::{ChatKey, PersonId, PieceId, SessionId};
+use tenax_core::outbound::{Progress, Update};
+use tenax_core::session::{Paste, Session, TITLE_CHARS};
+use tenax_core::terms::Terms;
+use tenax_core::text::headline;
+use tenax_store::{Result, StoreError, Tx, sessions};
+use tracing::{Instrument, Span};
+
+use crate::outbox::Outgoing;
+use crate::refusal::Refusal;
+use crate::runtime::Alarm;
+use crate::services::Services;
+
+pub(crate) struct SessionTx<'a> {
+    services: &'a Arc<Services>,
+    db: &'a mut Tx,
+    session: Session,
+    /// The session as the database has it.
+    saved: Session,
+    now: Timestamp,
+    /// The person on whose behalf the operation is done.
+    actor: Option<PersonId>,
+    /// The notices that the operation has posted.
+    notices: Vec<String>,
+}
+
+/// What is done in a transaction, such as `|tx| claim(tx).boxed()`.
+pub(crate) trait Operation<T>:
+    for<'a> FnOnce(&'a mut SessionTx<'_>) -> BoxFuture<'a, Result<T>> + Send + 'static
+{
+}
+
+impl<T, F> Operation<T> for F where
+    F: for<'a> FnOnce(&'a mut SessionTx<'_>) -> BoxFuture<'a, Result<T>> + Send + 'static
+{
+}
+
+/// Commits `operation` on the session `id`.
+pub(crate) async fn at_session<T: Send + 'static>(
+    services: &Arc<Services>,
+    id: SessionId,
+    operation: impl Operation<T>,
+) -> Result<T> {
+    let (shared, span) = (services.clone(), Span::current());
+    let committed = services.store.write(move |db| {
+        let operated = async move {
+            let missing = || StoreError::Unreadable(format!("session {id} is gone"));
+            let session = sessions::get(db, id).await?.ok_or_else(missing)?;
+            SessionTx::new(&shared, db, session).run(operation).await
+        };
+        operated.instrument(span).boxed()
+    });
+    committed.await
+}
+
+/// Commits `operation` on the chat's current session, which is created if there is none.
+pub(crate) async fn at_chat<T: Send + 'static>(
+    services: &Arc<Services>,
+    chat: &ChatKey,
+    operation: impl Operation<T>,
+) -> Result<T> {
+    let (shared, chat) = (services.clone(), chat.clone());
+    let committed = services.store.write(move |db| {
+        async move { SessionTx::of_chat(&shared, db, &chat).await?.run(operation).await }.boxed()
+    });
+    committed.await
+}
+
+impl<'a> SessionTx<'a> {
+    pub fn new(services: &'a Arc<Services>, db: &'a mut Tx, session: Session) -> Self {
+        let (saved, now) = (session.clone(), services.clock.now());
+        Self { services, db, session, saved, now, actor: None, notices: Vec::new() }
+    }
+
+    /// Opens the chat's current session, which is created if there is none.
+    pub async fn of_chat(services: &'a Arc<Services>, db: &'a mut Tx, chat: &ChatKey) -> Result<Self> {
+        let session = match sessions::current(db, chat).await? {
+            Some(session) => session,
+            None => sessions::create(db, chat, services.clock.now()).await?,
+        };
+        Ok(Self::new(services, db, session))
+    }
+
+    /// Runs `operation`, and saves what it has changed.
+    pub async fn run<T>(mut self, operation: impl Operation<T>) -> Result<T> {
+        let result = operation(&mut self).await?;
+        self.save().await?;
+        Ok(result)
+    }
+
+    pub fn services(&self) -> &'a Arc<Services> {
+        self.services
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Returns the database, together with the session that most queries are about.
+    pub fn db(&mut self) -> (&mut Tx, &Session) {
+        (self.db, &self.session)
+    }
+
+    pub fn next_id(&self) -> i64 {
+        self.db.next_id()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
+    pub fn terms(&self) -> Terms {
+        self.services.platforms.terms(&self.session.chat)
+    }
+
+    /// Refuses what can't be done while a turn is open or due. `wish` completes "To …".
+    pub fn ensure_idle(&self, wish: &'static str) -> Result<(), Refusal> {
+        if self.session.is_busy() { Err(Refusal::Busy(wish)) } else { Ok(()) }
+    }
+
+    /// Names the person whom a goal's record credits with what follows.
+    pub fn act_as(&mut self, person: PersonId) {
+        self.actor = Some(person);
+    }
+
+    /// Gives the session its first words as its title, unless it has one.
+    pub fn set_title(&mut self, words: &str) {
+        self.session.title.get_or_insert_with(|| headline(words, TITLE_CHARS));
+    }
+
+    pub fn set_model(&mut self, model: Option<String>) {
+        self.session.model = model;
+    }
+
+    /// Stops asking for approval for `reason` in this session.
+    pub fn always_approve(&mut self, reason: String) {
+        self.session.approved.insert(reason);
+    }
+
+    pub fn replace_paste(&mut self, paste: Option<Paste>) -> Option<Paste> {
+        std::mem::replace(&mut self.session.paste, paste)
+    }
+
+    /// Stores `outgoing` for the session's chat, and returns the id of its last piece.
+    pub async fn post(&mut self, outgoing: Outgoing) -> Result<PieceId> {
+        self.notices.extend(outgoing.as_notice().map(str::to_owned));
+        self.services.outbox.post(self.db, &self.session.chat, Some(self.session.scope()), outgoing).await
+    }
+
+    pub async fn say(&mut self, outgoing: Outgoing) -> Result<()> {
+        self.post(outgoing).await.map(drop)
+    }
+
+    /// Takes the notices that have been posted so far, for a caller who does not read the chat.
+    pub fn take_notices(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notices)
+    }
+
+    pub fn show(&mut self, progress: Progress) {
+        let chat = self.session.chat.clone();
+        self.after_commit(move |services| services.outbox.show(&chat, Update::Progress(progress)));
+    }
+
+    /// Runs `hook` once the operation is durable, and never if it fails.
+    pub fn after_commit(&mut self, hook: impl FnOnce(&Arc<Services>) + Send + 'static) {
+        let services = self.services.clone();
+        self.db.after_commit(move || hook(&services));
+    }
+
+    /// Tells the scheduler whether the session needs a worker. Saving does so whenever that changes.
+    pub fn update_scheduler(&mut self) {
+        let id = self.session.id;
+        let needed = self.session.needs_worker() && self.services.platforms.serves(&self.session.chat);
+        self.after_commit(move |services| services.scheduler.set_work(id, needed));
+    }
+
+    pub(super) fn session_mut(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    pub(super) fn actor(&self) -> Option<&PersonId> {
+        self.actor.as_ref()
+    }
+
+    /// Carries on with another session. The present one must have been saved.
+    pub(super) fn switch_to(&mut self, session: Session) {
+        (self.saved, self.session) = (session.clone(), session);
+    }
+
+    pub(super) async fn save(&mut self) -> Result<()> {
+        sessions::save(self.db, &self.saved, &self.session, self.now).await?;
+        let before = std::mem::replace(&mut self.saved, self.session.clone());
+        if before.needs_worker() != self.session.needs_worker() {
+            self.update_scheduler();
+        }
+        if before.is_busy() && !self.session.is_busy() {
+            self.show(Progress::Idle);
+        }
+        if self.session.differs_outwardly_from(&before) {
+            self.after_commit(|services| services.session_changes.send_replace(()));
+        }
+        let (alarm, old, new) = (Alarm::Session(before.id), before.deadline(), self.session.deadline());
+        if old != new {
+            self.after_commit(move |services| services.alarms.reset(alarm, old, new));
+        }
+        Ok(())
+    }
+}

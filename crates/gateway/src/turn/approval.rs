@@ -1,0 +1,149 @@
+//! Asking a person before a tool runs.
+//!
+//! A request is a state of its turn, so it holds no worker and outlives the process. It takes one
+//! answer, and only one that was written after the request was shown.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tenax_agent::{Permission, prompt};
+use tenax_core::command::yes_or_no;
+use tenax_core::ids::ApprovalId;
+use tenax_core::inbound::{Choice, Post};
+use tenax_core::outbound::{Kind, Text};
+use tenax_core::text::headline;
+use tenax_core::tool::Concern;
+use tenax_core::turn::{Approval, Event, Skip, Stage, Step};
+use tenax_store::{Delivery, Result, outbox};
+
+use crate::outbox::Outgoing;
+use crate::refusal::{Outcome, Refusal};
+use crate::session::SessionTx;
+use crate::session::effects::tell_turn;
+
+/// How long a request stays open.
+const PATIENCE: Duration = Duration::from_secs(24 * 3600);
+
+/// Decides whether the turn's next call may run. `None` means that the turn now waits for a person.
+pub(super) async fn authorize_call(
+    tx: &mut SessionTx<'_>,
+    concern: Option<Concern>,
+) -> Result<Option<Permission>> {
+    let session = tx.session();
+    let is_approved = session.stage() == Some(&Stage::Work(Step::Approved));
+    match concern.filter(|concern| !is_approved && !session.approved.contains(&concern.reason)) {
+        None => tell_turn(tx, Event::CallBegan).await.map(|()| Some(Permission::Granted)),
+        Some(concern) if !tx.terms().unattended => ask(tx, concern).await.map(|()| None),
+        Some(Concern { reason, action }) => {
+            let denial =
+                format!("✗ Denied, with nobody here to ask. It needs approval because {reason}:\n{action}");
+            tx.say(Outgoing::info(denial).silent(true)).await?;
+            Ok(Some(Permission::Refused(prompt::skipped(Skip::NobodyToAsk).to_owned())))
+        }
+    }
+}
+
+async fn ask(tx: &mut SessionTx<'_>, Concern { reason, action }: Concern) -> Result<()> {
+    let (id, action) = (ApprovalId(tx.next_id()), escape_invisible(&action));
+    let piece =
+        tx.post(Outgoing::new(Text::Markdown(request_text(&reason, &action)), Kind::Request(id))).await?;
+    let approval = Approval { id, reason, action, piece, expires_at: tx.now() + PATIENCE };
+    tell_turn(tx, Event::ApprovalAsked(approval)).await
+}
+
+/// Takes a press on a button of the request `id`.
+pub async fn press(tx: &mut SessionTx<'_>, id: ApprovalId, choice: Choice) -> Outcome {
+    let approval =
+        tx.session().approval().filter(|open| open.id == id).ok_or(Refusal::RequestClosed)?.clone();
+    Ok(settle(tx, approval, choice).await?)
+}
+
+/// Takes an `/approve` or a `/deny` that was written at `written_at`.
+pub async fn answer(tx: &mut SessionTx<'_>, choice: Choice, written_at: Timestamp) -> Outcome {
+    let approval = tx.session().approval().ok_or(Refusal::NoRequest)?.clone();
+    if !was_shown_by(tx, &approval, written_at).await? {
+        return Err(Refusal::AnswerBeforeRequest.into());
+    }
+    Ok(settle(tx, approval, choice).await?)
+}
+
+/// Takes a lone yes or no as the answer to the open request, and returns whether `post` was one. Any
+/// other message denies the request and ends the turn, so that the message is answered next.
+pub async fn take_as_answer(tx: &mut SessionTx<'_>, post: &Post) -> Result<bool> {
+    let Some(approval) = tx.session().approval().cloned() else { return Ok(false) };
+    if !was_shown_by(tx, &approval, post.written_at).await? {
+        return Ok(false);
+    }
+    if let Some(choice) = yes_or_no(&post.text) {
+        return settle(tx, approval, choice).await.map(|()| true);
+    }
+    tell_turn(tx, Event::ApprovalAnswered(Choice::Deny)).await?;
+    tell_turn(tx, Event::Stopped).await?;
+    tx.say(Outgoing::info("✗ Denied, since you wrote something else.").silent(true).essential()).await?;
+    Ok(false)
+}
+
+/// Denies the open request if its time has run out.
+pub async fn lapse_if_due(tx: &mut SessionTx<'_>) -> Result<()> {
+    if tx.session().approval().is_some_and(|approval| approval.expires_at <= tx.now()) {
+        tell_turn(tx, Event::ApprovalLapsed("had no answer for 24 hours".into())).await?;
+    }
+    Ok(())
+}
+
+/// Returns whether the request had reached the chat by `time`.
+async fn was_shown_by(tx: &mut SessionTx<'_>, approval: &Approval, time: Timestamp) -> Result<bool> {
+    Ok(match outbox::delivery(tx.db().0, approval.piece).await? {
+        // Some platforms give only whole seconds.
+        Delivery::Sent { at, .. } | Delivery::UnderWay { since: at } => time.as_second() >= at.as_second(),
+        Delivery::Stuck => false,
+    })
+}
+
+async fn settle(
+    tx: &mut SessionTx<'_>,
+    Approval { reason, action, .. }: Approval,
+    choice: Choice,
+) -> Result<()> {
+    tell_turn(tx, Event::ApprovalAnswered(choice)).await?;
+    let action = headline(&action, 200);
+    let answer = match choice {
+        Choice::Deny => format!("✗ Denied: {action}"),
+        Choice::Approve => format!("✓ Approved: {action}"),
+        Choice::Always => {
+            tx.always_approve(reason);
+            format!("✓ Approved: {action}\nThis session won't ask for that reason again.")
+        }
+    };
+    tx.say(Outgoing::info(answer).silent(true).essential()).await
+}
+
+/// Spells out the characters that don't show, since what is approved must be what was read.
+fn escape_invisible(action: &str) -> String {
+    let hides = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    action.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
+}
+
+/// Writes the request as Markdown, with a code fence that the action can't close.
+fn request_text(reason: &str, action: &str) -> String {
+    let longest_run = action.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!(
+        "⚠ This needs your approval because {reason}:\n\n{fence}\n{action}\n{fence}\n\n\
+         Answer yes or no, or /approve always to allow it for this session."
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_action_can_neither_leave_its_fence_nor_hide() {
+        let request = request_text("it deletes", &escape_invisible("rm -r a\n```\nls\r\u{202E}b"));
+        assert!(request.contains("````\nrm -r a\n```\nls\\u{d}\\u{202e}b\n````"));
+    }
+}

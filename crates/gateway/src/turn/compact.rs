@@ -1,0 +1,65 @@
+//! Putting a summary in the place of a session's context.
+//!
+//! Nothing is deleted. The system prompt is appended again, and a context begins at the newest one.
+
+use futures::FutureExt;
+use tenax_agent::{compaction, prompt};
+use tenax_core::transcript::{Message, Origin};
+use tenax_core::turn::{Event, Stage};
+use tenax_llm::{Completion, ModelError};
+use tenax_store::{Purpose, Result, history};
+
+use super::usage;
+use super::worker::{Halt, Worker};
+use crate::outbox::Outgoing;
+use crate::session::SessionTx;
+use crate::session::effects::tell_turn;
+
+/// Summarises `history`, for `/compact` or for a turn that has run out of room.
+pub(super) async fn run(worker: &Worker<'_>, history: Vec<Message>) -> Result<(), Halt> {
+    if !compaction::can_shrink(&history) {
+        return worker.step(|tx| finish(tx, Outgoing::info("There is nothing to summarise.")).boxed()).await;
+    }
+    worker.authorize_model_call().await?;
+    match compaction::summarise(worker.model(), &history).await {
+        Ok(summary) => {
+            worker.step(|tx| record_summary(tx, history.into_iter().next(), summary).boxed()).await
+        }
+        Err(error) => worker.step(|tx| record_failure(tx, error).boxed()).await,
+    }
+}
+
+async fn record_summary(tx: &mut SessionTx<'_>, system: Option<Message>, summary: Completion) -> Result<()> {
+    usage::record(tx, Purpose::Compaction, summary.stand_in.as_ref(), Some(summary.usage)).await?;
+    let now = tx.now();
+    let (db, session) = tx.db();
+    let mut kept = history::of_turn(db, session.scope()).await?;
+    // The turn's prompt stays, and so does all that the model has yet to see, such as images.
+    let is_work =
+        |(message, _): &(Message, Origin)| matches!(message, Message::Assistant(_) | Message::Tool { .. });
+    if let Some(last) = kept.iter().rposition(is_work) {
+        kept.drain(1..=last);
+    }
+    let recap = Message::User { text: prompt::recap(&summary.reply.text, session.unfinished_goal()) };
+    let opening = system.map(|system| (system, Origin::Person)).into_iter().chain([(recap, Origin::Summary)]);
+    for (message, origin) in opening.chain(kept) {
+        history::append(db, session.scope(), &message, origin, now).await?;
+    }
+    let news = match session.stage() {
+        Some(Stage::Compact) => {
+            Outgoing::info("Compacted. The agent now has a summary in place of the conversation so far.")
+        }
+        _ => Outgoing::info("The conversation had grown long, so it was summarised.").silent(true),
+    };
+    finish(tx, news).await
+}
+
+async fn finish(tx: &mut SessionTx<'_>, news: Outgoing) -> Result<()> {
+    tx.say(news).await?;
+    tell_turn(tx, Event::Compacted).await
+}
+
+async fn record_failure(tx: &mut SessionTx<'_>, error: ModelError) -> Result<()> {
+    usage::record(tx, Purpose::Compaction, None, error.usage).await?;
+    tell_turn(tx, Event::Failed(error.message)).await
+}

@@ -1,0 +1,163 @@
+//! The stage that takes in the files of a message. Each is fetched, saved in the working folder, and
+//! made into something that the model can use. The sender hears of any that is not.
+
+use std::time::Duration;
+
+use futures::FutureExt;
+use tenax_adapter::FetchError;
+use tenax_core::file::{Attachment, Document, LARGEST_FILE, LARGEST_IMAGE, Source, safe_name};
+use tenax_core::text::{counted, headline};
+use tenax_core::transcript::Image;
+use tenax_core::turn::{Event, Prompt};
+use tenax_llm::Transcriber;
+use tenax_store::Result;
+use tenax_tools::Tools;
+
+use super::worker::{Halt, Worker};
+use crate::outbox::Outgoing;
+use crate::runtime::back_off;
+use crate::session::effects::tell_turn;
+use crate::session::{SessionTx, queue};
+
+/// An album is whole when no more of it has come for this long.
+const ALBUM_GAP: Duration = Duration::from_millis(1500);
+const FETCH_ATTEMPTS: u32 = 4;
+/// The most bytes of images in one message. It is well within what providers allow a whole request.
+const IMAGE_BYTES: usize = 15 << 20;
+
+pub(super) async fn run(worker: &Worker<'_>, tools: &Tools, mut prompt: Prompt) -> Result<(), Halt> {
+    let services = worker.services();
+    while prompt.album.is_some() {
+        services.clock.sleep(ALBUM_GAP).await;
+        let so_far = prompt.clone();
+        let Some(longer) = worker.step(|tx| gather_album(tx, so_far).boxed()).await? else { break };
+        prompt = longer;
+    }
+    let mut received = ReceivedFiles::default();
+    for attachment in &prompt.files {
+        let _permit = match attachment.is_voice {
+            true => services.transfers.recording_permit().await,
+            false => services.transfers.file_permit().await,
+        };
+        match obtain(worker, tools, attachment).await {
+            Ok((path, file)) if attachment.is_voice => {
+                received.add_recording(services.models.transcriber(), &path, &file).await
+            }
+            Ok((path, file)) => received.add_file(&path, &file),
+            Err(cause) => received.add_failure(format!(
+                "{} could not be taken: {}.",
+                safe_name(&attachment.name),
+                cause.trim_end_matches('.')
+            )),
+        }
+    }
+    worker.step(|tx| finish(tx, prompt.text, received).boxed()).await
+}
+
+/// Returns the file with its path in the working folder.
+async fn obtain(
+    worker: &Worker<'_>,
+    tools: &Tools,
+    attachment: &Attachment,
+) -> Result<(String, Document), String> {
+    let handle = match &attachment.source {
+        Source::Path(path) => return Ok((path.clone(), tools.load_file(path, LARGEST_FILE).await?)),
+        Source::Platform(_) if attachment.size > Some(LARGEST_FILE as u64) => {
+            return Err(FetchError::TooLarge(LARGEST_FILE).to_string());
+        }
+        Source::Platform(handle) => handle,
+    };
+    let content = fetch(worker, handle).await.map_err(|error| error.to_string())?;
+    let file = Document { name: safe_name(&attachment.name), content };
+    let path =
+        tools.save_upload(file.clone()).await.map_err(|cause| format!("it could not be saved ({cause})"))?;
+    Ok((path.display().to_string(), file))
+}
+
+async fn fetch(worker: &Worker<'_>, handle: &str) -> Result<Vec<u8>, FetchError> {
+    let services = worker.services();
+    let files = services.platforms.of(worker.chat()).and_then(|platform| platform.adapter().files());
+    let files = files.ok_or(FetchError::Permanent("files can't be fetched from this platform".into()))?;
+    for failures in 1..FETCH_ATTEMPTS {
+        match files.fetch(handle).await {
+            Err(FetchError::Transient(_)) => services.clock.sleep(back_off(failures, Duration::MAX)).await,
+            ended => return ended,
+        }
+    }
+    files.fetch(handle).await
+}
+
+/// Adds the queued parts of the prompt's album to it, and returns it if there were any.
+async fn gather_album(tx: &mut SessionTx<'_>, mut prompt: Prompt) -> Result<Option<Prompt>> {
+    let mut has_grown = false;
+    while let Some(part) = queue::pop(tx, prompt.album.as_deref()).await? {
+        has_grown = true;
+        prompt.files.extend(part.files);
+        if !prompt.text.contains(part.text.trim()) {
+            prompt.text = format!("{}\n{}", prompt.text, part.text);
+        }
+    }
+    tell_turn(tx, Event::AlbumGrew(prompt.clone())).await?;
+    Ok(has_grown.then_some(prompt))
+}
+
+async fn finish(tx: &mut SessionTx<'_>, text: String, received: ReceivedFiles) -> Result<()> {
+    for notice in received.notices {
+        tx.say(notice).await?;
+    }
+    let needs_answer = !text.trim().is_empty() || received.needs_answer;
+    let text = format!("{text}\n\n{}", received.notes.join("\n")).trim().to_owned();
+    tell_turn(tx, Event::Received { text, images: received.images, needs_answer }).await
+}
+
+/// What has come of a message's files.
+#[derive(Default)]
+struct ReceivedFiles {
+    /// What the model is told about them.
+    notes: Vec<String>,
+    images: Vec<Image>,
+    /// What the chat is told about them.
+    notices: Vec<Outgoing>,
+    /// At least one of them gave the model something to answer.
+    needs_answer: bool,
+}
+
+impl ReceivedFiles {
+    fn add_failure(&mut self, what: String) {
+        self.notes.push(format!("[{what} The user has been told.]"));
+        self.notices.push(Outgoing::warning(what));
+    }
+
+    fn add_file(&mut self, path: &str, file: &Document) {
+        self.needs_answer = true;
+        self.notes
+            .push(format!("[A file, saved as {path} ({})]", counted(file.content.len() as u64, "byte")));
+        let room = IMAGE_BYTES - self.images.iter().map(|image| image.base64.len()).sum::<usize>();
+        match Image::of(&file.content) {
+            Some(image) if image.base64.len() <= room.min(LARGEST_IMAGE) => self.images.push(image),
+            Some(_) => {
+                self.add_failure(format!("{} is saved, but is too large to show to the model.", file.name))
+            }
+            None => {}
+        }
+    }
+
+    async fn add_recording(&mut self, transcriber: Option<&Transcriber>, path: &str, recording: &Document) {
+        let heard = match transcriber {
+            Some(transcriber) => transcriber.transcribe(recording).await,
+            None => Err("Set auxiliary.transcription in config.yaml, or type the message.".into()),
+        };
+        match heard {
+            Ok(words) if words.is_empty() => {
+                self.add_failure(format!("No words could be made out in {}.", recording.name))
+            }
+            Ok(words) => {
+                self.notices.push(Outgoing::info(format!("🎤 {}", headline(&words, 500))).silent(true));
+                self.notes.push(format!("[A voice note, saved as {path}. It says:]\n{words}"));
+                self.needs_answer = true;
+            }
+            Err(cause) => self
+                .add_failure(format!("The recording is saved as {path}, but was not transcribed. {cause}")),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The people who are paired, and those who ask to be.
+
+use jiff::Timestamp;
+
+use crate::query::{fetch, to_time};
+use crate::{Overview, Result};
+
+/// A stranger who holds a pairing code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Applicant {
+    pub code: String,
+    pub platform: String,
+    pub user_id: String,
+    pub name: String,
+    pub expires_at: Timestamp,
+}
+
+/// Somebody who was admitted by pairing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    pub platform: String,
+    pub user_id: String,
+    pub name: String,
+    pub paired_at: Timestamp,
+}
+
+impl Overview<'_> {
+    pub async fn members(self) -> Result<Vec<Member>> {
+        let rows: Vec<(String, String, String, i64)> = fetch!(
+            self.0,
+            "SELECT platform, user_id, name, paired_at FROM paired_users ORDER BY platform, user_id"
+        );
+        let decode =
+            |(platform, user_id, name, at)| Ok(Member { platform, user_id, name, paired_at: to_time(at)? });
+        rows.into_iter().map(decode).collect()
+    }
+
+    pub async fn applicants(self, now: Timestamp) -> Result<Vec<Applicant>> {
+        let rows: Vec<(String, String, String, String, i64)> = fetch!(
+            self.0,
+            "SELECT code, platform, user_id, name, expires_at FROM pairing_requests WHERE expires_at > $1
+             ORDER BY expires_at DESC",
+            now,
+        );
+        let decode = |(code, platform, user_id, name, expires_at)| {
+            Ok(Applicant { code, platform, user_id, name, expires_at: to_time(expires_at)? })
+        };
+        rows.into_iter().map(decode).collect()
+    }
+}

@@ -1,0 +1,165 @@
+CREATE TABLE goals (
+    id         BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    body       TEXT   NOT NULL,
+    state      TEXT   NOT NULL,
+    awaits     TEXT,
+    created_at BIGINT NOT NULL,
+    closed_at  BIGINT
+);
+CREATE UNIQUE INDEX goals_standing ON goals (session_id) WHERE closed_at IS NULL;
+CREATE INDEX goals_by_session ON goals (session_id, id);
+CREATE INDEX goals_by_state ON goals (state, session_id) WHERE closed_at IS NULL;
+CREATE INDEX goals_by_awaits ON goals (awaits) WHERE awaits IS NOT NULL;
+
+INSERT INTO goals (id, session_id, body, state, awaits, created_at)
+SELECT CAST(substr(goal, 7, strpos(goal, ',') - 7) AS BIGINT), id, goal, goal_state, awaits, created_at
+FROM sessions WHERE goal IS NOT NULL;
+UPDATE goals SET created_at = COALESCE((
+    SELECT m.created_at FROM messages m WHERE m.session_id = goals.session_id AND m.id > goals.id
+    ORDER BY m.id LIMIT 1
+), created_at);
+
+DROP INDEX sessions_by_goal_state;
+DROP INDEX sessions_with_live_goals;
+DROP INDEX sessions_by_awaits;
+ALTER TABLE sessions DROP COLUMN goal;
+ALTER TABLE sessions DROP COLUMN goal_state;
+ALTER TABLE sessions DROP COLUMN awaits;
+
+ALTER TABLE sessions ADD COLUMN paste TEXT;
+
+CREATE TABLE goal_actions (
+    id         BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    goal_id    BIGINT NOT NULL,
+    person     TEXT,
+    body       TEXT   NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX goal_actions_by_session ON goal_actions (session_id, id);
+
+ALTER TABLE goal_log RENAME TO verdicts;
+ALTER TABLE verdicts ADD COLUMN goal_id BIGINT;
+UPDATE verdicts SET goal_id = g.id FROM goals g WHERE g.session_id = verdicts.session_id AND g.id < verdicts.id;
+DROP INDEX goal_log_by_session;
+CREATE INDEX verdicts_by_session ON verdicts (session_id, id);
+CREATE INDEX verdicts_by_goal ON verdicts (goal_id, id);
+
+CREATE TABLE goal_spans AS
+SELECT g.id AS goal_id, g.session_id, v.id AS last_id
+FROM goals g LEFT JOIN verdicts v
+ON g.state = 'achieved' AND v.id = (SELECT MAX(id) FROM verdicts WHERE goal_id = g.id);
+CREATE INDEX goal_spans_by_session ON goal_spans (session_id);
+
+ALTER TABLE model_calls ADD COLUMN goal_id BIGINT;
+UPDATE model_calls SET goal_id = g.goal_id FROM goal_spans g
+WHERE g.session_id = model_calls.session_id AND model_calls.id BETWEEN g.goal_id AND COALESCE(g.last_id, model_calls.id);
+
+ALTER TABLE messages ADD COLUMN goal_id BIGINT;
+ALTER TABLE messages ADD COLUMN turn_id BIGINT;
+
+ALTER TABLE messages ADD COLUMN origin TEXT;
+UPDATE messages SET goal_id = g.goal_id FROM goal_spans g
+WHERE g.session_id = messages.session_id AND messages.id BETWEEN g.goal_id AND COALESCE(g.last_id, messages.id);
+UPDATE messages SET turn_id = t.id FROM turns t
+WHERE t.ended_at IS NULL AND t.session_id = messages.session_id AND t.id < messages.id;
+UPDATE messages SET origin = '"continuation"' WHERE body LIKE '{"role":"user","text":"[Continuing toward your standing goal]%';
+UPDATE messages SET origin = '"summary"' WHERE body LIKE '{"role":"user","text":"[The conversation so far has been replaced%';
+UPDATE messages SET origin = '"job"' WHERE body LIKE '{"role":"user","text":"[A job that was scheduled in this chat is due%';
+CREATE INDEX messages_by_goal ON messages (goal_id, id) WHERE goal_id IS NOT NULL;
+
+ALTER TABLE turns ADD COLUMN goal_id BIGINT;
+UPDATE turns SET goal_id = g.id FROM goals g
+WHERE g.session_id = turns.session_id AND g.id < turns.id AND turns.state LIKE '%"on_budget":true%';
+UPDATE turns SET state = replace(state, '},"for_goal"', '}},"for_goal"') WHERE state LIKE '%"phase":{"awaiting_approval"%';
+UPDATE turns SET state = replace(replace(replace(replace(replace(replace(replace(replace(state,
+    '"phase":"running"', '"stage":{"work":"ready"}'),
+    '"phase":"approved"', '"stage":{"work":"approved"}'),
+    '"phase":"in_tool"', '"stage":{"work":"in_tool"}'),
+    '"phase":{"awaiting_approval"', '"stage":{"work":{"awaiting_approval"'),
+    '"phase":"compacting"', '"stage":"compact"'),
+    '"phase":{"receiving"', '"stage":{"receive"'),
+    '"phase":{"judging"', '"stage":{"judge"'),
+    '"phase":{"checking"', '"stage":{"check"');
+UPDATE turns SET state = replace(replace(replace(replace(state,
+    '"is_scheduled":false', '"origin":"person"'),
+    '"is_scheduled":true', '"origin":"job"'),
+    '"on_budget":false', '"goal":null,"may_overspend":false'),
+    '"on_budget":true', '"goal":' || COALESCE(CAST(goal_id AS TEXT), 'null') || ',"may_overspend":false');
+
+ALTER TABLE outbox ADD COLUMN session_id BIGINT;
+ALTER TABLE outbox ADD COLUMN goal_id BIGINT;
+UPDATE outbox SET session_id = (
+    SELECT id FROM (
+        SELECT s.id, COALESCE((SELECT MAX(m.id) FROM messages m WHERE m.session_id = s.id AND m.id < outbox.id), s.id) AS last
+        FROM sessions s
+        WHERE s.chat = outbox.chat AND s.id < outbox.id AND (s.left_at IS NULL OR s.left_at >= outbox.created_at)
+    ) AS candidates ORDER BY last DESC LIMIT 1
+);
+UPDATE outbox SET goal_id = g.goal_id FROM goal_spans g
+WHERE g.session_id = outbox.session_id AND g.goal_id < outbox.id AND (g.last_id IS NULL OR outbox.id < g.last_id
+    OR outbox.text LIKE '✓ Goal achieved%');
+UPDATE outbox SET kind = '{' || kind || ':"' || CASE
+    WHEN text LIKE '⊙ Goal set%' THEN 'goal_set'
+    WHEN text LIKE '⊙ Goal:%' THEN 'goal_status'
+    WHEN text LIKE '↻ Continuing%' THEN 'goal_continuing'
+    WHEN text LIKE '⏳ Goal waiting%' THEN 'goal_waiting'
+    WHEN text LIKE '▶ Goal%' THEN 'goal_woke'
+    WHEN text LIKE '⏸ Goal paused%' THEN 'goal_paused'
+    WHEN text LIKE '⛔ Goal blocked%' THEN 'goal_blocked'
+    WHEN text LIKE '✓ Goal achieved%' THEN 'goal_achieved'
+    WHEN text LIKE '⚠%' THEN 'warning'
+    ELSE 'info'
+END || '"}' WHERE kind IN ('"notice"', '"urgent"');
+CREATE INDEX outbox_log_by_session ON outbox (session_id, id) WHERE state = 'logged';
+DROP TABLE goal_spans;
+
+ALTER TABLE jobs ADD COLUMN approved BOOLEAN NOT NULL DEFAULT FALSE;
+
+ALTER TABLE jobs ADD COLUMN put_off BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE jobs SET put_off = TRUE WHERE EXISTS (
+    SELECT 1 FROM seen_events WHERE platform = 'schedule' AND key LIKE jobs.id || ' %' AND seen_at >= jobs.due_at
+);
+
+CREATE TABLE idempotency_keys (
+    chat    TEXT COLLATE "C" NOT NULL,
+    key     TEXT COLLATE "C" NOT NULL,
+    seen_at BIGINT NOT NULL,
+    PRIMARY KEY (chat, key)
+);
+INSERT INTO idempotency_keys
+SELECT substr(key, 1, strpos(key, chr(10)) - 1), substr(key, strpos(key, chr(10)) + 1), seen_at
+FROM seen_events WHERE platform = 'owner';
+
+CREATE TABLE cap_notices (
+    chat TEXT COLLATE "C" PRIMARY KEY,
+    day  BIGINT NOT NULL
+);
+INSERT INTO cap_notices
+SELECT substr(key, 1, length(key) - 21), MAX(seen_at) / 86400000 * 86400000
+FROM seen_events WHERE platform = 'meter' GROUP BY 1;
+DELETE FROM seen_events WHERE platform IN ('owner', 'meter', 'schedule');
+
+CREATE TABLE bookmarks (
+    mark TEXT COLLATE "C" PRIMARY KEY,
+    chat TEXT COLLATE "C" NOT NULL
+);
+INSERT INTO bookmarks SELECT name, value FROM cursors WHERE platform = 'owner';
+
+CREATE TABLE imports (
+    thing   TEXT COLLATE "C" PRIMARY KEY,
+    version TEXT NOT NULL
+);
+INSERT INTO imports SELECT name, value FROM cursors WHERE platform = 'import hermes';
+
+CREATE TABLE pruning (
+    id           BIGINT PRIMARY KEY CHECK (id = 1),
+    trusted_time TEXT NOT NULL
+);
+INSERT INTO pruning SELECT 1, value FROM cursors WHERE platform = 'pruning';
+
+CREATE TABLE ballast (
+    noise TEXT NOT NULL
+);
+DELETE FROM cursors WHERE platform IN ('owner', 'import hermes', 'pruning', 'store');
