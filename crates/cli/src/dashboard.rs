@@ -7,7 +7,7 @@ use tenax_config::Installation;
 use tenax_http::api::{SignIn, SignInLink};
 
 use crate::daemon::Daemon;
-use crate::maintenance::with_daemon;
+use crate::maintenance::{Access, with_daemon};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -28,11 +28,13 @@ pub enum Command {
 pub async fn run(installation: &Installation, command: Option<Command>) -> Result<()> {
     match command {
         None => print_link(&Daemon::require(installation).await?).await,
-        Some(Command::SignIns) => with_daemon(installation, list_sign_ins).await,
+        Some(Command::SignIns) => with_daemon(installation, Access::Read, list_sign_ins).await,
         Some(Command::SignOut { id: Some(id), .. }) => {
-            with_daemon(installation, async |daemon| sign_out(daemon, id.trim()).await).await
+            with_daemon(installation, Access::Write, async |daemon| sign_out(daemon, id.trim()).await).await
         }
-        Some(Command::SignOut { id: None, .. }) => with_daemon(installation, sign_out_all).await,
+        Some(Command::SignOut { id: None, .. }) => {
+            with_daemon(installation, Access::Write, sign_out_all).await
+        }
     }
 }
 

@@ -29,7 +29,7 @@ impl Target {
             Store::open_read_only(&installation.database()?).await?
         } else {
             installation.home.create()?;
-            installation.open_store().await?
+            Store::open_at(&installation.database()?).await?
         };
         let ledger = imports::all(&store).await?;
         Ok(Self { installation, store, is_dry_run, scratch, ledger, _scratch_folder: folder })

@@ -15,7 +15,7 @@ use clap::Subcommand;
 use indicatif::ProgressBar;
 use tenax_config::Installation;
 
-pub use self::offline::with_daemon;
+pub use self::offline::{Access, with_daemon};
 use crate::command_line::examples;
 
 #[derive(Subcommand)]

@@ -181,9 +181,10 @@ async fn what_only_the_daemon_can_see_is_reported_too() {
 #[tokio::test]
 async fn a_daemon_that_stands_by_is_no_stranger_on_the_port() {
     let mut site = site().await;
-    let standby = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    site.config["http"]["listen"] = json!(standby.local_addr().unwrap());
-    tokio::spawn(async { axum::serve(standby, tenax_http::standby_routes()).await });
+    let main = tenax_http::Listener::bind(([127, 0, 0, 1], 0).into(), "http.listen").await.unwrap();
+    site.config["http"]["listen"] = json!(main.address());
+    let standby = tenax_http::Listeners { main, public: None };
+    tokio::spawn(async move { standby.stand_by(std::future::pending::<()>()).await });
     Report::of(doctor(&site)).await.exits_with(0).has("ok", "daemon", "standing by");
 }
 

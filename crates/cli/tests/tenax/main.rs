@@ -12,6 +12,7 @@ mod dashboard_browser;
 mod dashboard_presses;
 mod dashboard_sign_in;
 mod doctor;
+mod format_1;
 mod import;
 mod import_sample;
 mod judge_eval;

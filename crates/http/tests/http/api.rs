@@ -49,21 +49,9 @@ async fn a_goal_is_set_controlled_and_read_back() {
 
     let mut kinds = each(&server.get(&format!("{session}/messages")).await, "type");
     kinds.reverse();
-    assert_eq!(
-        kinds,
-        [
-            "system",
-            "notice",
-            "user",
-            "notice",
-            "notice",
-            "assistant",
-            "tool",
-            "assistant",
-            "verdict",
-            "notice"
-        ]
-    );
+    let expected =
+        "system action notice user action notice action notice assistant tool assistant verdict notice";
+    assert_eq!(kinds, expected.split(' ').collect::<Vec<_>>());
     let log = server.get(&format!("{session}/goal/log")).await;
     assert_eq!(
         (each(&log, "outcome"), &log["items"][0]["checks"][0]["passed"]),
@@ -79,6 +67,14 @@ async fn a_goal_is_set_controlled_and_read_back() {
 
     expect(200, server.request(Method::DELETE, &format!("{session}/goal"))).await;
     refused(409, "No active goal", server.request(Method::POST, &format!("{session}/goal/resume"))).await;
+
+    let kept = server.get(&format!("{session}/goals")).await["items"][0].take();
+    assert_eq!((&kept["state"], kept["closed_at"].is_string()), (&json!("achieved"), true));
+    assert_eq!(server.get(&format!("/api/goals/{}", kept["id"])).await, kept);
+    let history = server.get(&format!("/api/goals/{}/history", kept["id"])).await;
+    let actions: Vec<_> = each(&history, "action").into_iter().rev().filter(Value::is_string).collect();
+    assert_eq!(actions, ["set", "paused", "resumed"]);
+    refused(404, "no goal 7", server.request(Method::GET, "/api/goals/7")).await;
 }
 
 #[tokio::test]

@@ -130,7 +130,7 @@ async fn a_request_for_approval_ends_a_response_and_the_next_can_answer_it() {
     assert!(question.contains("needs your approval"));
     let approved = content(request(&server, &conversation(&["make it", &question, "yes"])));
     let (answer, ()) = tokio::join!(approved, async { agent.next().await.say("Made.") });
-    assert_eq!(answer, "✓ Approved.\n\nMade.");
+    assert_eq!(answer, "✓ Approved: touch made\n\nMade.");
 }
 
 #[tokio::test]

@@ -8,7 +8,7 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
-use tenax_core::ids::ChatKey;
+use tenax_core::ids::{ChatKey, PersonId};
 use tenax_import::Options;
 use tenax_import::fake::{OWNER, SECRET, tree};
 use tenax_llm::fake::KEY;
@@ -91,7 +91,10 @@ async fn a_repeat_brings_only_what_is_new_and_not_what_was_removed() {
     let store = sample.store().await;
     let job = jobs::all(&store).await.unwrap()[0].id;
     store.write(move |tx| Box::pin(jobs::remove(tx, job))).await.unwrap();
-    store.write(|tx| Box::pin(memory::remove(tx, "owner", "Likes green tea."))).await.unwrap();
+    store
+        .write(|tx| Box::pin(async { memory::remove(tx, &PersonId::owner(), "Likes green tea.").await }))
+        .await
+        .unwrap();
     store.close().await;
 
     let report = sample.import(Options::default()).await;
@@ -99,7 +102,10 @@ async fn a_repeat_brings_only_what_is_new_and_not_what_was_removed() {
     assert_eq!([sample.ours("config.yaml"), sample.ours(".env")], files);
     let store = sample.store().await;
     assert_eq!(jobs::all(&store).await.unwrap(), []);
-    assert_eq!(store.write(|tx| Box::pin(memory::list(tx, "owner"))).await.unwrap(), ["Lives by the sea."]);
+    assert_eq!(
+        store.write(|tx| Box::pin(async { memory::list(tx, &PersonId::owner()).await })).await.unwrap(),
+        ["Lives by the sea."]
+    );
     store.close().await;
 
     let later = "INSERT INTO sessions (id, parent_session_id, started_at) VALUES ('sequel', 'trip', 1700000300);
@@ -122,8 +128,8 @@ async fn what_tenax_has_is_kept_with_its_comments() {
     fs::create_dir_all(home.join("skills/shop/release")).unwrap();
     let (store, chat) = (sample.store().await, ChatKey::new("telegram", OWNER));
     let in_chat = chat.clone();
-    let begun =
-        store.write(|tx| Box::pin(async move { sessions::create(tx, &in_chat, jiff::Timestamp::now()).await }));
+    let begun = store
+        .write(|tx| Box::pin(async move { sessions::create(tx, &in_chat, jiff::Timestamp::now()).await }));
     let current = begun.await.unwrap();
     store.close().await;
 
@@ -145,7 +151,10 @@ async fn what_tenax_has_is_kept_with_its_comments() {
         env.starts_with("# Mine.\nTELEGRAM_ALLOWED_USERS=99\n") && env.contains(KEY) && !env.contains(SECRET)
     );
     assert_eq!(home.join(".env").metadata().unwrap().permissions().mode() & 0o777, 0o600);
-    assert_eq!(sample.store().await.current_session(&chat).await.unwrap(), Some(current));
+    assert_eq!(
+        sample.store().await.records().current_session(&chat).await.unwrap().unwrap().session,
+        current
+    );
 }
 
 #[tokio::test]

@@ -101,8 +101,8 @@ async fn opting_out_pauses_the_goal_until_the_person_is_back() {
     let session = stage.gateway.session(&ChatKey::new("sms", OWNER)).await.unwrap().unwrap();
     assert!(matches!(session.goal.unwrap().state(), State::Paused(_)));
     assert_eq!(session.queued, 0);
-    let records = stage.gateway.records();
-    let refused = async { while records.failed_sends(Page::newest(1)).await.unwrap().is_empty() {} };
+    let overview = stage.gateway.overview();
+    let refused = async { while overview.failed_sends(Page::newest(1)).await.unwrap().is_empty() {} };
     soon("Twilio to refuse the notice of the pause", refused).await;
 
     twilio.text(OWNER, "START").await;

@@ -49,8 +49,8 @@ async fn without_a_template_a_late_reply_waits_unannounced_until_the_person_writ
     meta.skip(DAY);
     stage.clock.skip(DAY);
     slow.say("One.");
-    let records = stage.gateway.records();
-    soon("the hold", async { while records.failed_sends(Page::newest(1)).await.unwrap().is_empty() {} })
+    let overview = stage.gateway.overview();
+    soon("the hold", async { while overview.failed_sends(Page::newest(1)).await.unwrap().is_empty() {} })
         .await;
     assert!(meta.attempts().is_empty());
 

@@ -1,22 +1,19 @@
--- A goal is a row of its own, and is kept after it has been cleared or replaced.
 CREATE TABLE goals (
-    id         INTEGER PRIMARY KEY,
+    id         BIGINT PRIMARY KEY,
     session_id BIGINT NOT NULL REFERENCES sessions (id),
-    body       TEXT   NOT NULL, -- JSON
-    state      TEXT   NOT NULL, -- the state's name, so that an index can find it
-    awaits     TEXT,            -- likewise, the kind of thing that the goal waits for
+    body       TEXT   NOT NULL,
+    state      TEXT   NOT NULL,
+    awaits     TEXT,
     created_at BIGINT NOT NULL,
-    closed_at  BIGINT           -- NULL for the session's standing goal
+    closed_at  BIGINT
 );
 CREATE UNIQUE INDEX goals_standing ON goals (session_id) WHERE closed_at IS NULL;
 CREATE INDEX goals_by_session ON goals (session_id, id);
 CREATE INDEX goals_by_state ON goals (state, session_id) WHERE closed_at IS NULL;
 CREATE INDEX goals_by_awaits ON goals (awaits) WHERE awaits IS NOT NULL;
 
--- A goal's JSON begins with {"id": and its id. JSON is edited as text here, since PostgreSQL's own
--- functions refuse the escape of a NUL. A pattern with a bare quote can't match inside a string.
 INSERT INTO goals (id, session_id, body, state, awaits, created_at)
-SELECT CAST(substr(goal, 7, instr(goal, ',') - 7) AS BIGINT), id, goal, goal_state, awaits, created_at
+SELECT CAST(substr(goal, 7, strpos(goal, ',') - 7) AS BIGINT), id, goal, goal_state, awaits, created_at
 FROM sessions WHERE goal IS NOT NULL;
 UPDATE goals SET created_at = COALESCE((
     SELECT m.created_at FROM messages m WHERE m.session_id = goals.session_id AND m.id > goals.id
@@ -29,21 +26,19 @@ DROP INDEX sessions_by_awaits;
 ALTER TABLE sessions DROP COLUMN goal;
 ALTER TABLE sessions DROP COLUMN goal_state;
 ALTER TABLE sessions DROP COLUMN awaits;
--- The JSON of a long message that waits for its rest.
+
 ALTER TABLE sessions ADD COLUMN paste TEXT;
 
--- What people did to a goal.
 CREATE TABLE goal_actions (
-    id         INTEGER PRIMARY KEY,
+    id         BIGINT PRIMARY KEY,
     session_id BIGINT NOT NULL REFERENCES sessions (id),
     goal_id    BIGINT NOT NULL,
-    person     TEXT,            -- NULL for the agent or a job
-    body       TEXT   NOT NULL, -- JSON
+    person     TEXT,
+    body       TEXT   NOT NULL,
     created_at BIGINT NOT NULL
 );
 CREATE INDEX goal_actions_by_session ON goal_actions (session_id, id);
 
--- Rows name their goal. No goal_id is a foreign key, since retention may delete a goal before its rows.
 ALTER TABLE goal_log RENAME TO verdicts;
 ALTER TABLE verdicts ADD COLUMN goal_id BIGINT;
 UPDATE verdicts SET goal_id = g.id FROM goals g WHERE g.session_id = verdicts.session_id AND g.id < verdicts.id;
@@ -51,7 +46,6 @@ DROP INDEX goal_log_by_session;
 CREATE INDEX verdicts_by_session ON verdicts (session_id, id);
 CREATE INDEX verdicts_by_goal ON verdicts (goal_id, id);
 
--- The rows of a goal are those after it and, if it is achieved, before its last verdict.
 CREATE TABLE goal_spans AS
 SELECT g.id AS goal_id, g.session_id, v.id AS last_id
 FROM goals g LEFT JOIN verdicts v
@@ -64,7 +58,7 @@ WHERE g.session_id = model_calls.session_id AND model_calls.id BETWEEN g.goal_id
 
 ALTER TABLE messages ADD COLUMN goal_id BIGINT;
 ALTER TABLE messages ADD COLUMN turn_id BIGINT;
--- The JSON of who wrote a message in the user's role. It is NULL for a person, and for other roles.
+
 ALTER TABLE messages ADD COLUMN origin TEXT;
 UPDATE messages SET goal_id = g.goal_id FROM goal_spans g
 WHERE g.session_id = messages.session_id AND messages.id BETWEEN g.goal_id AND COALESCE(g.last_id, messages.id);
@@ -75,7 +69,6 @@ UPDATE messages SET origin = '"summary"' WHERE body LIKE '{"role":"user","text":
 UPDATE messages SET origin = '"job"' WHERE body LIKE '{"role":"user","text":"[A job that was scheduled in this chat is due%';
 CREATE INDEX messages_by_goal ON messages (goal_id, id) WHERE goal_id IS NOT NULL;
 
--- A turn's phase becomes a stage, and the turn names the goal that pays for it.
 ALTER TABLE turns ADD COLUMN goal_id BIGINT;
 UPDATE turns SET goal_id = g.id FROM goals g
 WHERE g.session_id = turns.session_id AND g.id < turns.id AND turns.state LIKE '%"on_budget":true%';
@@ -95,7 +88,6 @@ UPDATE turns SET state = replace(replace(replace(replace(state,
     '"on_budget":false', '"goal":null,"may_overspend":false'),
     '"on_budget":true', '"goal":' || COALESCE(CAST(goal_id AS TEXT), 'null') || ',"may_overspend":false');
 
--- A piece belongs to that session of its chat which was last spoken in, or begun, before it.
 ALTER TABLE outbox ADD COLUMN session_id BIGINT;
 ALTER TABLE outbox ADD COLUMN goal_id BIGINT;
 UPDATE outbox SET session_id = (
@@ -105,7 +97,6 @@ UPDATE outbox SET session_id = (
         WHERE s.chat = outbox.chat AND s.id < outbox.id AND (s.left_at IS NULL OR s.left_at >= outbox.created_at)
     ) AS candidates ORDER BY last DESC LIMIT 1
 );
--- The receipt is posted just after the last verdict.
 UPDATE outbox SET goal_id = g.goal_id FROM goal_spans g
 WHERE g.session_id = outbox.session_id AND g.goal_id < outbox.id AND (g.last_id IS NULL OR outbox.id < g.last_id
     OR outbox.text LIKE '✓ Goal achieved%');
@@ -124,60 +115,79 @@ END || '"}' WHERE kind IN ('"notice"', '"urgent"');
 CREATE INDEX outbox_log_by_session ON outbox (session_id, id) WHERE state = 'logged';
 DROP TABLE goal_spans;
 
--- A job from before this migration may hold checks that nobody was asked about.
 ALTER TABLE jobs ADD COLUMN approved BOOLEAN NOT NULL DEFAULT FALSE;
--- The chat has been told that this run waits until the chat is free.
+
 ALTER TABLE jobs ADD COLUMN put_off BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE jobs SET put_off = TRUE WHERE EXISTS (
     SELECT 1 FROM seen_events WHERE platform = 'schedule' AND key LIKE jobs.id || ' %' AND seen_at >= jobs.due_at
 );
 
--- What was kept in seen_events and cursors under the names of no platform gets tables of its own.
-
--- The keys with which the API's callers make a message safe to send twice.
 CREATE TABLE idempotency_keys (
-    chat    TEXT   NOT NULL,
-    key     TEXT   NOT NULL,
+    chat    TEXT COLLATE "C" NOT NULL,
+    key     TEXT COLLATE "C" NOT NULL,
     seen_at BIGINT NOT NULL,
     PRIMARY KEY (chat, key)
-) WITHOUT ROWID;
+);
 INSERT INTO idempotency_keys
-SELECT substr(key, 1, instr(key, char(10)) - 1), substr(key, instr(key, char(10)) + 1), seen_at
+SELECT substr(key, 1, strpos(key, chr(10)) - 1), substr(key, strpos(key, chr(10)) + 1), seen_at
 FROM seen_events WHERE platform = 'owner';
 
--- The last day on which each chat was told that its platform's daily cap is reached.
 CREATE TABLE cap_notices (
-    chat TEXT   PRIMARY KEY,
+    chat TEXT COLLATE "C" PRIMARY KEY,
     day  BIGINT NOT NULL
-) WITHOUT ROWID;
+);
 INSERT INTO cap_notices
 SELECT substr(key, 1, length(key) - 21), MAX(seen_at) / 86400000 * 86400000
 FROM seen_events WHERE platform = 'meter' GROUP BY 1;
 DELETE FROM seen_events WHERE platform IN ('owner', 'meter', 'schedule');
 
--- The chat that each answer of the OpenAI endpoint can be continued in.
 CREATE TABLE bookmarks (
-    mark TEXT PRIMARY KEY,
-    chat TEXT NOT NULL
-) WITHOUT ROWID;
+    mark TEXT COLLATE "C" PRIMARY KEY,
+    chat TEXT COLLATE "C" NOT NULL
+);
 INSERT INTO bookmarks SELECT name, value FROM cursors WHERE platform = 'owner';
 
--- What `tenax import hermes` has brought over, so that it brings nothing twice.
 CREATE TABLE imports (
-    thing   TEXT PRIMARY KEY,
+    thing   TEXT COLLATE "C" PRIMARY KEY,
     version TEXT NOT NULL
-) WITHOUT ROWID;
+);
 INSERT INTO imports SELECT name, value FROM cursors WHERE platform = 'import hermes';
 
--- One row, with the latest time that pruning believes, as RFC 3339 text.
 CREATE TABLE pruning (
-    id           INTEGER PRIMARY KEY CHECK (id = 1),
+    id           BIGINT PRIMARY KEY CHECK (id = 1),
     trusted_time TEXT NOT NULL
 );
 INSERT INTO pruning SELECT 1, value FROM cursors WHERE platform = 'pruning';
 
--- A row is written here and deleted again, to find out whether a full disk has room once more.
 CREATE TABLE ballast (
     noise TEXT NOT NULL
 );
 DELETE FROM cursors WHERE platform IN ('owner', 'import hermes', 'pruning', 'store');
+
+ALTER TABLE model_calls ADD COLUMN cache_writes BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE model_calls ADD COLUMN partly_priced BOOLEAN NOT NULL DEFAULT FALSE;
+
+CREATE TABLE deleted_usage (
+    period_start  BIGINT NOT NULL,
+    platform      TEXT COLLATE "C" NOT NULL,
+    purpose       TEXT COLLATE "C" NOT NULL,
+    model         TEXT COLLATE "C" NOT NULL,
+    calls         BIGINT NOT NULL,
+    input         BIGINT NOT NULL,
+    cached        BIGINT NOT NULL,
+    cache_writes  BIGINT NOT NULL,
+    output        BIGINT NOT NULL,
+    cost          BIGINT,
+    partly_priced BOOLEAN NOT NULL,
+    estimated     BOOLEAN NOT NULL,
+    PRIMARY KEY (period_start, platform, purpose, model)
+);
+
+CREATE TABLE sign_ins (
+    id         TEXT COLLATE "C" PRIMARY KEY,
+    issuer     TEXT NOT NULL,
+    digest     TEXT COLLATE "C" NOT NULL UNIQUE,
+    browser    TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
