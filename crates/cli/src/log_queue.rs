@@ -6,14 +6,16 @@
 use std::collections::VecDeque;
 use std::io::{self, Seek, Write};
 use std::process::{Command, Stdio};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Duration;
 use std::{mem, thread};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 /// The most bytes that wait to be written.
 const MOST_BYTES: usize = 1 << 20;
+/// The most bytes in one write. A pipe takes this much whole or not at all, so it is known what is left.
+const CHUNK_BYTES: usize = 512;
 /// The time that an exit waits for the reader to take the last lines.
 const WAIT_AT_EXIT: Duration = Duration::from_secs(1);
 
@@ -30,8 +32,8 @@ struct Queue {
 
 #[derive(Default)]
 struct Backlog {
-    /// The text that the thread is writing now.
-    writing: Option<Arc<[u8]>>,
+    /// What is left of the text that the thread is writing now.
+    writing: VecDeque<u8>,
     /// The number of lines that were dropped just before `lines`.
     dropped: u64,
     lines: VecDeque<Vec<u8>>,
@@ -78,13 +80,15 @@ impl Queue {
                 self.changed.wait(&mut backlog);
                 continue;
             };
-            let text = backlog.writing.insert(text.into()).clone();
-            drop(backlog);
-            let written = io::stderr().write_all(&text);
-            backlog = self.backlog.lock();
-            backlog.writing = None;
-            if written.is_err() {
-                backlog.dropped += lines;
+            backlog.writing = text.into();
+            while !backlog.writing.is_empty() {
+                let chunk: Vec<u8> = backlog.writing.iter().take(CHUNK_BYTES).copied().collect();
+                if MutexGuard::unlocked(&mut backlog, || io::stderr().write_all(&chunk)).is_err() {
+                    backlog.writing.clear();
+                    backlog.dropped += lines;
+                }
+                let written = chunk.len().min(backlog.writing.len());
+                backlog.writing.drain(..written);
             }
         }
     }
@@ -93,12 +97,12 @@ impl Queue {
     /// that outlives us, so the daemon can exit and the reader still gets it.
     fn flush(&self) -> io::Result<()> {
         let mut backlog = self.backlog.lock();
-        let is_unwritten = |backlog: &mut Backlog| backlog.writing.is_some() || !backlog.lines.is_empty();
+        let is_unwritten = |backlog: &mut Backlog| !backlog.writing.is_empty() || !backlog.lines.is_empty();
         if !self.changed.wait_while_for(&mut backlog, is_unwritten, WAIT_AT_EXIT).timed_out() {
             return Ok(());
         }
         let mut rest = tempfile::tempfile()?;
-        rest.write_all(&backlog.writing.take().unwrap_or_default())?;
+        io::copy(&mut backlog.writing, &mut rest)?;
         while let Some((text, _)) = backlog.pop(self.notice) {
             rest.write_all(&text)?;
         }

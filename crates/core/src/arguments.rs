@@ -22,7 +22,7 @@ pub fn parse<T: DeserializeOwned>(tool: &str, json: &str) -> Result<T, String> {
     })
 }
 
-/// A number or a boolean, with or without quotes.
+/// Reads a number or a boolean, with or without quotes.
 pub fn scalar<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(deserializer: D) -> Result<T, D::Error> {
     let text = match Value::deserialize(deserializer)? {
         Value::String(text) => text,

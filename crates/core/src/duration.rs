@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use serde::{Deserialize, Deserializer, de};
 
-/// Ten years: more than anyone means, and little enough to add to any timestamp.
+/// The longest duration. Ten years are more than anyone means, and little enough to add to any timestamp.
 pub(crate) const LONGEST: Duration = Duration::from_secs(3650 * 24 * 3600);
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,7 +29,7 @@ pub fn show(duration: Duration) -> String {
     format!("{:#}", SignedDuration::from_secs(duration.as_secs().try_into().unwrap_or(i64::MAX)))
 }
 
-/// For `#[serde(deserialize_with)]` in settings, where a bare number means seconds.
+/// Reads a duration in the settings, where a bare number means seconds.
 pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = match serde_json::Value::deserialize(deserializer)? {
         serde_json::Value::String(text) => text,

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// In either direction. A platform's own limit may be lower.
+/// The size of the largest file that is taken or sent. A platform's own limit may be lower.
 pub const LARGEST_FILE: usize = 50 << 20;
-/// For a model, in base64. It is Anthropic's limit, which is the lowest.
+/// The size of the largest image that a model is shown, in base64. It is Anthropic's limit, which is the lowest.
 pub const LARGEST_IMAGE: usize = 5 << 20;
 const LONGEST_NAME: usize = 100;
 
@@ -32,7 +32,7 @@ pub enum Source {
 }
 
 impl Attachment {
-    /// A photo or a recording often has no name, and then gets one from its media type.
+    /// Describes a file that a platform holds. One without a name, such as a photo, is named after its media type.
     pub fn on_platform(handle: impl Into<String>, name: Option<&str>, media_type: Option<&str>) -> Self {
         let name =
             name.filter(|name| !name.trim().is_empty()).map_or_else(|| name_for(media_type), str::to_owned);
@@ -62,7 +62,7 @@ pub struct Document {
 }
 
 impl Document {
-    /// Going by its name.
+    /// Guesses the media type from the file's name.
     pub fn media_type(&self) -> &'static str {
         mime_guess::from_path(&self.name).first_raw().unwrap_or("application/octet-stream")
     }
@@ -74,7 +74,8 @@ impl fmt::Debug for Document {
     }
 }
 
-/// One part of a path, not hidden, with nothing in it that a shell, a header or markup would act on.
+/// Returns `name` as one part of a path, not hidden, with nothing in it that a shell, a header or markup would act
+/// on.
 pub fn safe_name(name: &str) -> String {
     let last_part = name.rsplit(['/', '\\']).next().unwrap_or_default();
     let plain = last_part.replace(|c: char| !c.is_alphanumeric() && !".-".contains(c), "_");
@@ -84,7 +85,7 @@ pub fn safe_name(name: &str) -> String {
     }
 }
 
-/// A limit, as platforms state theirs.
+/// Writes a limit in megabytes, as platforms state theirs.
 pub fn megabytes(bytes: usize) -> String {
     format!("{} MB", if bytes.is_multiple_of(1 << 20) { bytes >> 20 } else { bytes / 1_000_000 })
 }

@@ -9,7 +9,7 @@ use crate::command::Command;
 use crate::file::Attachment;
 use crate::ids::{ApprovalId, ChatKey, PieceId};
 
-/// More than a model's context holds.
+/// The size of the largest message. It is more than a model's context holds.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
 
 /// One thing that happened in a chat.
@@ -47,7 +47,7 @@ pub enum Event {
 }
 
 impl Event {
-    /// `None` unless a person is behind it.
+    /// Returns the person who is behind the event, if there is one.
     pub fn sender(&self) -> Option<&Sender> {
         match self {
             Self::Message(Post { sender, .. })
@@ -58,7 +58,7 @@ impl Event {
     }
 }
 
-/// Its adapter has already told a command from a message, so no text in it can turn into one.
+/// A program's message or command. Its adapter has already told the two apart, so no text can turn into a command.
 /// The adapter keeps that text within [`MAX_MESSAGE_BYTES`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
@@ -146,7 +146,7 @@ pub enum Choice {
 }
 
 impl Choice {
-    /// In the order of their buttons.
+    /// All choices, in the order of their buttons.
     pub const ALL: [Self; 3] = [Self::Approve, Self::Always, Self::Deny];
 
     pub fn label(self) -> &'static str {
@@ -157,7 +157,7 @@ impl Choice {
         }
     }
 
-    /// What a button for this choice sends back: at most 27 bytes of ASCII.
+    /// Returns what a button for this choice sends back, which is at most 27 bytes of ASCII.
     pub fn button_value(self, approval: ApprovalId) -> String {
         format!("{}:{approval}", self.label())
     }

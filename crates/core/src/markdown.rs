@@ -2,12 +2,13 @@
 
 const WIDEST_MARGIN: usize = 400;
 
-/// The parser walks all open quotes and lists for each line, so such a text is to be shown as written.
+/// Returns whether `source` must be shown as written, because the parser walks all open quotes and lists for each
+/// line.
 pub fn nests_too_deep(source: &str) -> bool {
     source.split(['\n', '\r']).any(|line| margin(line) > WIDEST_MARGIN)
 }
 
-/// The bytes of indentation and of markers with which `line` enters quotes and list items.
+/// Counts the bytes of indentation and of markers with which `line` enters quotes and list items.
 fn margin(line: &str) -> usize {
     let mut rest = line;
     loop {

@@ -14,9 +14,9 @@ use crate::duration;
 use crate::ids::{ChatKey, JobId};
 use crate::text::headline;
 
-/// In one chat.
+/// The most jobs in one chat.
 pub const MOST_JOBS: usize = 100;
-/// Of one job, in bytes.
+/// The most bytes in one job's text.
 pub const LONGEST_TEXT: usize = 10_000;
 
 const SHORTEST_INTERVAL: Duration = Duration::from_secs(60);
@@ -58,7 +58,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    /// The rule that `when` spells, and its first time.
+    /// Returns the rule that `when` spells, and its first time.
     pub fn read(when: &str, now: Timestamp, zone: &TimeZone) -> Result<(Self, Timestamp), String> {
         let when = headline(when, 200).to_lowercase();
         let length = |text: &str| duration::parse(text).ok();
@@ -82,7 +82,7 @@ impl Rule {
         }
     }
 
-    /// The first time after `now`, so all that were missed since `due_at` count as one.
+    /// Returns the first time after `now`, so that all runs that were missed since `due_at` count as one.
     pub fn next(&self, due_at: Timestamp, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
         match self {
             Self::Once => None,
@@ -110,7 +110,7 @@ fn next_match(cron: &Cron, now: Timestamp, zone: &TimeZone) -> Option<Timestamp>
     Some(cron.find_next_occurrence(&whole_second.to_zoned_datetime(zone.clone()), false).ok()?.timestamp())
 }
 
-/// A time of day, alone or after a day. Where several days fit, it is the first that is yet to come.
+/// Reads a time of day, alone or after a day. Where several days fit, it takes the first that is yet to come.
 fn moment(when: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     if let Ok(exact) = when.parse() {
         return Some(exact);
@@ -139,13 +139,13 @@ fn moment(when: &str, now: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     }
 }
 
-/// `Fri 2031-01-31 09:00 CET`.
+/// Writes a time as in `Fri 2031-01-31 09:00 CET`.
 pub fn show(time: Timestamp, zone: &TimeZone) -> String {
     time.to_zoned_datetime(zone.clone()).strftime("%a %Y-%m-%d %H:%M %Z").to_string()
 }
 
 impl Job {
-    /// When it runs, as in `Fri 2031-01-31 09:00 CET, then every 2h`.
+    /// Says when the job runs, as in `Fri 2031-01-31 09:00 CET, then every 2h`.
     pub fn timing(&self, zone: &TimeZone) -> String {
         let Some(due_at) = self.due_at else { return "stopped, since its chat could not be reached".into() };
         let next = show(due_at, zone);

@@ -1,11 +1,11 @@
 //! Shortening text, writing numbers, and telling what a word is or was meant to be.
 
-/// The last `bytes` of `text` at most.
+/// Returns the end of `text`, at most `bytes` long.
 pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
-/// `text` on one line of at most `chars` characters, ending in `…` if some were left out.
+/// Puts `text` on one line of at most `chars` characters, which ends in `…` if some were left out.
 pub fn headline(text: &str, chars: usize) -> String {
     let spaced = text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
     let line: Vec<char> = spaced.skip(1).take(chars.saturating_add(1)).collect();
@@ -15,7 +15,7 @@ pub fn headline(text: &str, chars: usize) -> String {
     line.into_iter().take(chars.saturating_sub(1)).chain(['…']).collect()
 }
 
-/// `1,234,567`.
+/// Writes a number as in `1,234,567`.
 pub fn grouped(number: u64) -> String {
     match number / 1000 {
         0 => number.to_string(),
@@ -23,12 +23,12 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
-/// `1 call`, `2 calls`.
+/// Writes a count with its noun, as in `1 call` and `2 calls`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-/// The one of `names` that `typed` most resembles.
+/// Returns the one of `names` that `typed` most resembles.
 pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = headline(typed, 64).to_lowercase();
     let likeness = |name: &str| {
@@ -37,7 +37,7 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
     names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// Whether a shell would take `name` for that of a variable.
+/// Returns whether a shell would take `name` for that of a variable.
 pub fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')

@@ -95,12 +95,12 @@ impl fmt::Display for KnownCost {
     }
 }
 
-/// Millionths of a US dollar.
+/// An amount in millionths of a US dollar.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Money(pub u64);
 
 impl Money {
-    /// A negative amount is zero.
+    /// Converts from dollars. A negative amount becomes zero.
     pub fn from_dollars(dollars: f64) -> Self {
         Self((dollars * 1e6).round() as u64)
     }

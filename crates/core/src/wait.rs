@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::duration;
 use crate::inbound::Signal;
 
-/// For an event that may never come.
+/// The longest wait for an event, unless another is asked for.
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_REQUEST: usize = 2000;
 /// The most that a wake brings with it.
@@ -80,7 +80,7 @@ impl WaitRequest {
 }
 
 impl Wait {
-    /// The wake for when `until` has come.
+    /// Returns the wake for when `until` has come.
     pub fn lapse(&self) -> Wake {
         let longest = duration::show(self.longest);
         let cause = match &self.awaited {

@@ -13,7 +13,8 @@ use tokio::sync::Semaphore;
 const AT_ONCE: usize = 256;
 const DEADLINE: Duration = Duration::from_secs(60);
 
-/// Each call has places of its own, so a flood of sign-ins keeps no callback out.
+/// Bounds the requests to routes that anyone may call. Each use has its own limit, so a flood of sign-ins keeps no
+/// callback out.
 pub(crate) fn for_strangers(routes: Router) -> Router {
     routes.layer(from_fn_with_state(Arc::new(Semaphore::new(AT_ONCE)), within_bounds))
 }

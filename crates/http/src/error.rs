@@ -67,7 +67,7 @@ impl ApiError {
 }
 
 impl IntoResponse for ApiError {
-    /// It rides along as an extension too, for the dashboard to make a page of.
+    /// Writes the error as JSON, and attaches it as an extension, from which the dashboard makes a page.
     fn into_response(self) -> Response {
         (self.status, Extension(self.clone()), Json(self.body())).into_response()
     }

@@ -45,12 +45,12 @@ pub(crate) async fn ready(State(gateway): State<Gateway>) -> (StatusCode, Json<R
     (status, Json(Readiness { ready, role: "active", database, platforms: platforms.collect() }))
 }
 
-/// For a load balancer, which must not take the daemon away because one platform is down.
+/// Answers a load balancer, which must not take the daemon away because one platform is down.
 pub(crate) async fn active() -> &'static str {
     "active\n"
 }
 
-/// All that a daemon serves while it waits for the database.
+/// Returns all that a daemon serves while it waits for the database.
 pub fn standby_routes() -> Router {
     let unavailable = StatusCode::SERVICE_UNAVAILABLE;
     let readiness =

@@ -29,7 +29,7 @@ use tenax_gateway::Gateway;
 pub use listener::{ListenError, Listener};
 pub use server::{Listeners, serve};
 
-/// Room for the longest conversation that a model can read.
+/// The size of the largest request body. It has room for the longest conversation that a model can read.
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 pub struct Routes {
@@ -39,7 +39,7 @@ pub struct Routes {
 }
 
 impl Routes {
-    /// Call it once, before the gateway starts.
+    /// Builds the routes. Call it once, before the gateway starts.
     pub fn new(gateway: &Gateway, token: SecretString) -> Self {
         let access = auth::Access::new(gateway, token);
         let open = Router::new()
@@ -62,12 +62,12 @@ impl Routes {
     }
 }
 
-/// The platforms' callbacks, within the bounds that a port for anyone needs.
+/// Returns the platforms' callbacks, within the bounds that a public port needs.
 pub fn callbacks(gateway: &Gateway) -> Router {
     bounds::for_strangers(gateway.callbacks())
 }
 
-/// The terms of the chats that exist only here, and `None` for any other.
+/// Returns the terms of the chats that exist only here, and `None` for any other.
 pub fn terms(chat: &ChatKey) -> Option<Terms> {
     // Behind an OpenAI client there may be many people.
     let is_owners = chat.platform() == api::PLATFORM;

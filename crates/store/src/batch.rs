@@ -7,7 +7,7 @@ use sqlx::{AssertSqlSafe, SqlSafeStr, SqlStr};
 
 use crate::database::Value;
 
-/// Each sequence is prepared and cached by itself, so there must not be many of them.
+/// The most statements in a batch. Each sequence is prepared and cached by itself, so there must not be many of them.
 const LONGEST: usize = 8;
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl Batch {
     }
 }
 
-/// The store's own SQL has a `$` only in front of a value's number.
+/// Appends `sql` with its placeholders renumbered. The store's own SQL has a `$` only in a placeholder.
 fn append_renumbered(text: &mut String, sql: &str, earlier_values: usize) {
     let mut parts = sql.split('$');
     text.extend(parts.next());

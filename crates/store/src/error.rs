@@ -37,7 +37,7 @@ impl StoreError {
         Self::Unreadable(cause.to_string())
     }
 
-    /// No other operation would fare better, until the store is [writable](crate::Store::writable).
+    /// Returns whether every other operation would fail too, until the store is [writable](crate::Store::writable).
     pub fn concerns_all(&self) -> bool {
         matches!(self, Self::Full(_) | Self::Damaged(_) | Self::Lost(_))
     }
@@ -51,7 +51,7 @@ impl StoreError {
     }
 }
 
-/// For a PostgreSQL database, each path is its address without the password.
+/// The reason why a database can't be opened. For PostgreSQL, each path is its address without the password.
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error(

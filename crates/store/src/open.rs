@@ -23,7 +23,7 @@ pub struct Store {
 }
 
 impl Store {
-    /// [`open_at`](Self::open_at) a SQLite file.
+    /// Opens a SQLite file, as [`open_at`](Self::open_at) does.
     pub async fn open(path: &Path) -> Result<Self, OpenError> {
         Self::open_at(&Location::sqlite(path)).await
     }
@@ -33,7 +33,7 @@ impl Store {
         Self::on(Hold::take(location, Patience::Refuse).await?, location).await
     }
 
-    /// Likewise, but if it is [taken](OpenError::Taken) this waits until its holder is gone.
+    /// Opens the database, and if it is [taken](OpenError::Taken) waits until its holder is gone.
     pub async fn take_over(location: &Location) -> Result<Self, OpenError> {
         Self::on(Hold::take(location, Patience::Wait).await?, location).await
     }
@@ -92,7 +92,7 @@ impl Store {
 pub(crate) struct Ids(Arc<AtomicI64>);
 
 impl Ids {
-    /// Starting at the time keeps ids that platforms have seen from coming back with a new or
+    /// Begins the sequence. Starting at the time keeps ids that platforms have seen from coming back with a new or
     /// restored database. Starting past the rows keeps them rising when the clock is set back.
     async fn after_those_in(connection: &mut Connection) -> Result<Self> {
         let highest: Vec<(i64,)> = fetch!(

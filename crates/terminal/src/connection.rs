@@ -27,7 +27,7 @@ pub trait Connection: Sync {
     /// work gets `Progress::Queued` before its first piece. `false` if it was refused, and a piece says why.
     async fn send(&self, text: String) -> Result<bool, ConnectionError>;
 
-    /// The next update, in order, or `None` once the gateway has gone. Cancelling it loses nothing.
+    /// Waits for the next update, or returns `None` once the gateway has gone. Cancelling it loses nothing.
     ///
     /// `Progress::Idle` comes whenever the session goes from busy to having nothing open or due: not
     /// while it awaits an approval, and not after a command that started nothing.

@@ -19,7 +19,7 @@ pub(crate) fn stdin_lines() -> mpsc::Receiver<io::Result<String>> {
     lines
 }
 
-/// Like [`BufRead::lines`], but it gives up on a line that is too long for a message.
+/// Reads lines as [`BufRead::lines`] does, but gives up on one that is too long for a message.
 fn lines_of(mut input: impl BufRead) -> impl Iterator<Item = io::Result<String>> {
     std::iter::from_fn(move || {
         let room = MAX_MESSAGE_BYTES + "\r\n".len();

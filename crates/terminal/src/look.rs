@@ -21,12 +21,12 @@ pub(crate) fn faint() -> Style {
     Style::new().dimmed()
 }
 
-/// Whether `stream` is a terminal that understands escape sequences.
+/// Returns whether `stream` is a terminal that understands escape sequences.
 pub(crate) fn is_screen(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
 }
 
-/// One less than the window has, since a cursor behind the last column is in no certain place.
+/// Returns one column less than the window has, since a cursor behind the last column is in no certain place.
 pub(crate) fn screen_columns() -> usize {
     match crossterm::terminal::size() {
         Ok((columns @ 2.., _)) => usize::from(columns) - 1,

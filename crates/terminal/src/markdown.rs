@@ -14,7 +14,7 @@ pub(crate) struct Markdown {
 }
 
 impl Markdown {
-    /// The rows that show `line`. Code is neither indented nor wrapped, so it can be copied.
+    /// Returns the rows that show `line`. Code is neither indented nor wrapped, so it can be copied.
     pub fn line(&mut self, line: &str, look: Look) -> Vec<String> {
         let line = visible(line);
         let style = match (self.open, Fence::starting(&line)) {
@@ -70,7 +70,7 @@ fn prose(line: &str, look: Look) -> Vec<String> {
     }
 }
 
-/// The line's bullet or bar, and its words.
+/// Returns the line's bullet or bar, and its words.
 fn styled(text: &str, look: Look) -> (String, String) {
     let (mut lead, mut body) = (String::new(), String::new());
     let mut styles: Vec<Style> = Vec::new();

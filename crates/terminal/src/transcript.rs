@@ -13,7 +13,7 @@ use crate::visible::{exact, visible};
 
 pub(crate) const SPINNER_STEP: Duration = Duration::from_millis(100);
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
-/// More of an unfinished line than a window has room for.
+/// The most bytes of an unfinished line that are drawn. It is more than a window has room for.
 const LIVE_BYTES: usize = 8192;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(crate) enum Activity {
     AwaitingApproval,
 }
 
-/// Lines of one kind stand together, and an empty line parts them from the next kind.
+/// A kind of line. Lines of one kind stand together, and an empty line parts them from the next kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Block {
     Typed,
@@ -75,12 +75,12 @@ impl Transcript {
         }
     }
 
-    /// The user's line is on the screen, below everything that was taken so far.
+    /// Notes that the user's line is on the screen, below everything that was taken so far.
     pub fn typed(&mut self) {
         self.block = Some(Block::Typed);
     }
 
-    /// A word from the client itself.
+    /// Adds a word from the client itself.
     pub fn remark(&mut self, text: &str) {
         self.plain(text, faint());
     }
@@ -97,7 +97,7 @@ impl Transcript {
         self.draft.ended = true;
     }
 
-    /// The last `limit` rows of the line that the agent is writing.
+    /// Returns the last `limit` rows of the line that the agent is writing.
     pub fn unfinished_rows(&self, limit: usize) -> Vec<String> {
         let line = tail(&self.draft.unfinished, LIVE_BYTES).trim_end();
         if line.is_empty() {
@@ -109,7 +109,7 @@ impl Transcript {
         rows.split_off(rows.len().saturating_sub(limit))
     }
 
-    /// One row with the spinner, while there is work.
+    /// Returns the row with the spinner, while there is work.
     pub fn status_row(&self, now: Instant, look: Look) -> Option<String> {
         let Activity::Working { since } = self.activity else { return None };
         let elapsed = now.duration_since(since);

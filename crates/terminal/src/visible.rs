@@ -1,16 +1,16 @@
 //! Text from outside, made unable to steer the terminal.
 
-/// Any number of lines, each made safe to print.
+/// Makes any number of lines safe to print.
 pub fn printable(text: &str) -> String {
     text.lines().map(visible).collect::<Vec<_>>().join("\n")
 }
 
-/// One line, with each character that a terminal would obey replaced by a sign that shows it.
+/// Replaces each character of a line that a terminal would obey with a sign that shows it.
 pub(crate) fn visible(line: &str) -> String {
     reveal(line, |c| c != '\t' && (c.is_control() || reorders(c)))
 }
 
-/// Like [`visible`], and shows the characters that take no room too. That takes joined emoji apart,
+/// Does what [`visible`] does, and shows the characters that take no room too. That takes joined emoji apart,
 /// so it is only for what the user is asked to approve.
 pub(crate) fn exact(line: &str) -> String {
     reveal(&visible(line), takes_no_room)

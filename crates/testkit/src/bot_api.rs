@@ -20,7 +20,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::{Mishap, Weather, stage};
 
 /// What the bot has done. Each person has the private chat of their own number.
-pub enum Deed<'a> {
+pub enum BotAction<'a> {
     Polled,
     /// It sent or edited a message. It is `unanswered` if the bot may never learn that it arrived.
     Wrote {
@@ -34,7 +34,7 @@ pub enum Deed<'a> {
     },
 }
 
-/// It takes any token, and stops listening when it is dropped.
+/// A minimal Bot API server. It takes any token, and stops listening when it is dropped.
 pub struct BotApi {
     pub url: String,
     pub people: People,
@@ -47,13 +47,13 @@ pub struct People {
     last_id: Arc<AtomicI64>,
 }
 
-type Witness = dyn Fn(Deed<'_>, &People) + Send + Sync;
+type Witness = dyn Fn(BotAction<'_>, &People) + Send + Sync;
 type Shared = (People, Weather, Arc<Witness>);
 
 impl BotApi {
     pub async fn start(
         weather: Weather,
-        witness: impl Fn(Deed<'_>, &People) + Send + Sync + 'static,
+        witness: impl Fn(BotAction<'_>, &People) + Send + Sync + 'static,
     ) -> Self {
         let people = People::default();
         let shared: Shared = (people.clone(), weather, Arc::new(witness));
@@ -111,16 +111,16 @@ async fn answer(
         "getme" => json!({"id": 1, "is_bot": true, "first_name": "Bot", "username": "load_bot"}),
         "getwebhookinfo" => json!({"url": "", "has_custom_certificate": false, "pending_update_count": 0}),
         "getupdates" => {
-            witness(Deed::Polled, &people);
+            witness(BotAction::Polled, &people);
             people.poll(&parameters).await
         }
         "sendmessage" | "editmessagetext" => {
             let text = parameters["text"].as_str().unwrap();
-            witness(Deed::Wrote { person, text, token: &token, unanswered: mishap.is_some() }, &people);
+            witness(BotAction::Wrote { person, text, token: &token, unanswered: mishap.is_some() }, &people);
             people.message(person, text)
         }
         "deletemessage" => {
-            witness(Deed::Deleted { person }, &people);
+            witness(BotAction::Deleted { person }, &people);
             json!(true)
         }
         _ => json!(true),

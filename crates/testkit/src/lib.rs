@@ -16,7 +16,7 @@ mod weather;
 
 use std::time::Duration;
 
-pub use bot_api::{BotApi, Deed, People};
+pub use bot_api::{BotAction, BotApi, People};
 pub use chat::Chat;
 pub use postgres::Postgres;
 pub use process::Footprint;
@@ -24,7 +24,7 @@ pub use puppet::{Call, Puppet};
 pub use stage::{Setup, Stage};
 pub use weather::{Mishap, Weather};
 
-/// Only a failing test waits this long.
+/// The longest wait for an event. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(40);
 
 /// Awaits `event`, and panics with `what` if it never comes.

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 /// The server refuses to run as root.
 const NOBODY: u32 = 65534;
 
-/// It needs `pg_config` on the `PATH`, and the server's programs where that says.
+/// A PostgreSQL server for one test. It needs `pg_config` on the `PATH`, and the server's programs where that says.
 pub struct Postgres {
     programs: PathBuf,
     folder: TempDir,
@@ -44,12 +44,12 @@ impl Postgres {
         format!("postgres://tenax@127.0.0.1:{}/postgres", self.port)
     }
 
-    /// The address of one more empty database on it.
+    /// Creates one more empty database, and returns its address.
     pub async fn another_url(&self) -> String {
         new_schema(&self.url()).await
     }
 
-    /// Without a checkpoint, as in a power cut.
+    /// Ends the server without a checkpoint, as a power cut would.
     pub fn crash(&self) {
         self.run("pg_ctl", &["stop", "--mode=immediate"]);
     }

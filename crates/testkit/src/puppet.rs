@@ -15,7 +15,7 @@ use crate::soon;
 
 pub struct Puppet {
     role: &'static str,
-    strings: Arc<Strings>,
+    model: Arc<PuppetModel>,
     calls: Mutex<mpsc::UnboundedReceiver<Call>>,
 }
 
@@ -35,13 +35,13 @@ impl Puppet {
         let (sender, calls) = mpsc::unbounded_channel();
         Self {
             role,
-            strings: Arc::new(Strings { name: "puppet".to_owned(), calls: sender }),
+            model: Arc::new(PuppetModel { name: "puppet".to_owned(), calls: sender }),
             calls: Mutex::new(calls),
         }
     }
 
     pub fn model(&self) -> Arc<dyn Model> {
-        self.strings.clone()
+        self.model.clone()
     }
 
     pub async fn next(&self) -> Call {
@@ -53,7 +53,7 @@ impl Puppet {
         self.calls.try_lock().unwrap().try_recv().ok()
     }
 
-    /// No call has come that [`next`](Self::next) has not given out.
+    /// Returns whether [`next`](Self::next) has given out every call that has come.
     pub fn is_left_alone(&self) -> bool {
         self.calls.try_lock().unwrap().is_empty()
     }
@@ -68,7 +68,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// Its newest text.
+    /// Returns the newest text in the call.
     pub fn prompt(&self) -> &str {
         let newest = self.messages.iter().rev().find_map(|message| match message {
             Message::System { text } | Message::User { text } | Message::Tool { text, .. } => Some(text),
@@ -134,13 +134,13 @@ impl Call {
     }
 }
 
-struct Strings {
+struct PuppetModel {
     name: String,
     calls: mpsc::UnboundedSender<Call>,
 }
 
 #[async_trait]
-impl Model for Strings {
+impl Model for PuppetModel {
     fn name(&self) -> &str {
         &self.name
     }
@@ -180,7 +180,7 @@ impl Model for Strings {
     }
 }
 
-/// The rule that real providers enforce on a history.
+/// Returns whether each call has its result, as real providers require.
 fn calls_are_answered(messages: &[Message]) -> bool {
     let mut open: &[ToolCall] = &[];
     for message in messages {

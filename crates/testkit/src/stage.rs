@@ -70,7 +70,7 @@ impl Stage {
     /// The token of the HTTP API.
     pub const TOKEN: &str = "a-token-for-tests";
 
-    /// On SQLite, unless `TENAX_TEST_POSTGRES` has the address of a server that it may fill.
+    /// Starts on SQLite, unless `TENAX_TEST_POSTGRES` has the address of a server that it may fill.
     pub async fn start(setup: Setup) -> Self {
         let url = match std::env::var("TENAX_TEST_POSTGRES") {
             Ok(server) => postgres::new_schema(&server).await,
@@ -128,7 +128,7 @@ impl Stage {
         self.home().join("workspace")
     }
 
-    /// A chat of the owner's that needs no platform, as the terminal's is.
+    /// Opens a chat of the owner's that needs no platform, as the terminal's is.
     pub async fn chat(&self, name: &str) -> Chat {
         Chat::open(&self.gateway, ChatKey::new("local", name)).await
     }

@@ -28,7 +28,7 @@ impl Weather {
         Self { mishaps_in_100, ..Self::default() }
     }
 
-    /// What strikes the next call, if anything.
+    /// Draws the mishap of the next call, if it has one.
     pub fn next(&self) -> Option<Mishap> {
         (random_range(0..100) < self.mishaps_in_100).then(|| {
             self.mishaps.fetch_add(1, Ordering::Relaxed);

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenax_llm::fake::{Answer, Call, FakeProvider, KEY};
-use tenax_testkit::{BotApi, Deed, Footprint, Weather, soon};
+use tenax_testkit::{BotAction, BotApi, Footprint, Weather, soon};
 use tokio::process::{Child, Command};
 use tokio::sync::{Notify, oneshot};
 
@@ -42,15 +42,15 @@ impl Rig {
     pub async fn new() -> Self {
         let (expectations, polled) = (Expectations::default(), Arc::new(Notify::new()));
         let (expected, polls) = (expectations.clone(), polled.clone());
-        let telegram = BotApi::start(Weather::default(), move |deed, _| match deed {
-            Deed::Polled => polls.notify_waiters(),
-            Deed::Wrote { person, text, .. } => {
+        let telegram = BotApi::start(Weather::default(), move |action, _| match action {
+            BotAction::Polled => polls.notify_waiters(),
+            BotAction::Wrote { person, text, .. } => {
                 let mut expected = expected.lock();
                 if expected.get(&person).is_some_and(|(words, _)| text.contains(words)) {
                     expected.remove(&person).unwrap().1.send(Instant::now()).ok();
                 }
             }
-            Deed::Deleted { .. } => {}
+            BotAction::Deleted { .. } => {}
         })
         .await;
         let provider = FakeProvider::start(async |call| answer(&call)).await;

@@ -36,7 +36,9 @@ pub async fn with_daemon(
     if let Some(daemon) = Daemon::find(installation).await? {
         return work(&daemon).await;
     }
-    let token = SecretString::from(new_token());
+    // Sign-ins belong to the token under which they were made. One that does not exist yet has none.
+    let has_token = installation.config.http.token.is_some() || installation.home.http_token_file().exists();
+    let token = if has_token { installation.http_token()? } else { SecretString::from(new_token()) };
     let listener = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "http.listen").await?;
     let daemon = Daemon::at(format!("http://{}", listener.address()).parse()?, token.clone()).await?;
     // Tools make their folders at once, so a command that only reads has them made elsewhere.

@@ -86,7 +86,7 @@ async fn everything_is_there_and_goes_on(mut site: Site) -> Site {
         (achieved, "/goal log", "Check passed: test -f note.txt"),
         (achieved, "/usage", "3,000 tokens"),
         (paused, "/goal status", "Keep the \"good\" rake \\ 熊手"),
-        (paused, "/budget", "7 turns, 2M tokens"),
+        (paused, "/budget", "7 turns, 2,000,000 tokens"),
         (paused, "/sessions", "2. An older session"),
         (paused, "/goal resume", "✓ Goal achieved"),
         (blocked, "/goal status", "Only the owner has the key."),

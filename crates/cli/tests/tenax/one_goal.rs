@@ -67,7 +67,7 @@ async fn a_goal_that_waits_is_followed_to_its_end() {
         _ => Answer::call("goal", json!({"action": "wait", "duration": "1s"})),
     })
     .await;
-    assert!(site.succeeds(&["goal", "Wait"]).await.contains("✓ Goal achieved"));
+    assert!(site.succeeds(&["goal", "Watch the build"]).await.contains("✓ Goal achieved"));
 }
 
 #[tokio::test]

@@ -33,14 +33,14 @@ impl FromStr for BudgetChange {
     }
 }
 
-/// For a setting that takes only tokens, so that `2M` and `500000` need no unit.
+/// Reads a setting that takes only tokens, in which `2M` and `500000` need no unit.
 pub fn read_tokens(text: &str) -> Option<u64> {
     let amount = text.trim().to_lowercase();
     let change = read(&format!("{} tokens", amount.trim_end_matches("tokens"))).ok()?;
     change.tokens.filter(|_| change == BudgetChange { tokens: change.tokens, ..BudgetChange::default() })
 }
 
-/// For a setting that takes only money, so that `5` needs no unit.
+/// Reads a setting that takes only money, in which `5` needs no unit.
 pub fn read_cost(text: &str) -> Option<Money> {
     let change = read(text).or_else(|_| read(&format!("${text}"))).ok()?;
     change.cost.filter(|_| change == BudgetChange { cost: change.cost, ..BudgetChange::default() })
@@ -121,7 +121,7 @@ fn tokenize(text: &str) -> Result<Vec<Token<'_>>, &'static str> {
     }
 }
 
-/// A comma belongs to a number only in front of exactly three digits.
+/// Returns the length of the number that opens `text`. A comma belongs to it only in front of exactly three digits.
 fn number_length(text: &str) -> usize {
     let groups = |at: usize| text[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3;
     let belongs =

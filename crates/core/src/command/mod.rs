@@ -160,7 +160,7 @@ pub const COMMANDS: &[Spec] = &[
 ];
 
 impl Spec {
-    /// The name and its arguments, as in `/approve [always]`.
+    /// Returns the name and its arguments, as in `/approve [always]`.
     pub fn usage(&self) -> String {
         format!("/{} {}", self.name, self.arguments).trim_end().to_owned()
     }
@@ -264,7 +264,7 @@ impl ListEdit {
 }
 
 impl Command {
-    /// `None` if `text` is a message for the agent, even one that looks like a command.
+    /// Reads a command. It returns `None` if `text` is a message for the agent, even one that looks like a command.
     pub fn parse(text: &str) -> Option<Self> {
         // It may come from a file, and a shell would take a carriage return for part of a check.
         let text = text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
@@ -288,7 +288,7 @@ impl Command {
     }
 }
 
-/// The choice that `text` makes if it is a lone yes or no.
+/// Returns the choice that `text` makes if it is a lone yes or no.
 pub fn yes_or_no(text: &str) -> Option<Choice> {
     match text.trim().trim_end_matches(['.', '!']).to_lowercase().as_str() {
         "yes" | "y" => Some(Choice::Approve),

@@ -7,7 +7,7 @@ use tenax_core::ids::{ApprovalId, PieceId};
 use tenax_core::outbound::{Kind, NoticeKind, Piece, Progress, Update};
 use utoipa::ToSchema;
 
-/// Those with an `id` are stored. The rest are signs of life, which are not replayed.
+/// One event of a chat. Those with an `id` are stored. The rest are signs of life, which are not replayed.
 #[derive(Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum ChatEvent {

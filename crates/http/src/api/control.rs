@@ -211,7 +211,7 @@ async fn act(gateway: &Gateway, to: Addressee, act: Act, key: Option<String>) ->
     Ok(Json(Receipt { answers, made_work, repeat: is_repeat, session: find(gateway, session).await?.into() }))
 }
 
-/// To JSON Schema `7.0` is an integer too, and languages with one type of number may write it so.
+/// Reads an integer, which may be written as `7.0`. JSON Schema allows that, and some languages write it so.
 fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<i64, D::Error> {
     let number = serde_json::Number::deserialize(deserializer)?;
     let from_float = || number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 2f64.powi(63));

@@ -27,7 +27,7 @@ pub struct Paged<T> {
 }
 
 impl Paging {
-    /// It has one row more than was asked for, which tells whether there is another page.
+    /// Returns the page to read. It has one row more than was asked for, which tells whether another page follows.
     pub fn page(&self) -> Result<Page> {
         match self.limit.unwrap_or(DEFAULT_LIMIT) {
             limit @ 1..=MAX_LIMIT => Ok(Page { before: self.before.unwrap_or(i64::MAX), limit: limit + 1 }),

@@ -68,7 +68,7 @@ impl Chart {
     }
 }
 
-/// To the next number that, like its half, reads well on an axis.
+/// Rounds up to the next number that, like its half, reads well on an axis.
 fn round_up(amount: u64) -> u64 {
     let magnitude = 10_u64.pow(amount.max(10).ilog10() - 1);
     let steps = [12, 16, 20, 30, 40, 60, 80, 100].into_iter().map(|step| magnitude.saturating_mul(step));

@@ -16,7 +16,7 @@ pub(super) struct When(pub Timestamp);
 
 impl HtmlSafe for When {}
 
-/// `950`, `12.3k`, `2M`.
+/// Writes a count as in `950`, `12.3k` or `2M`.
 pub(super) fn compact(count: u64) -> String {
     let (unit, suffix) = match count {
         ..1_000 => (1.0, ""),
@@ -29,7 +29,7 @@ pub(super) fn compact(count: u64) -> String {
     format!("{}{suffix}", format!("{units:.decimals$}").trim_end_matches(".0"))
 }
 
-/// `40s`, `12m`, `3h`, `1h 30m`.
+/// Writes a duration as in `40s`, `12m`, `3h` or `1h 30m`.
 pub(super) fn rough(time: Duration) -> String {
     match (time.as_secs() / 3600, time.as_secs() / 60 % 60) {
         (0, 0) => format!("{}s", time.as_secs()),
@@ -39,7 +39,7 @@ pub(super) fn rough(time: Duration) -> String {
     }
 }
 
-/// From 0 to 100, to two decimals.
+/// Returns a percentage from 0 to 100, to two decimals.
 pub(super) fn percent(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { (part / whole * 1e4).round().min(1e4) / 100.0 } else { 0.0 }
 }

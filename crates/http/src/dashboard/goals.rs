@@ -11,7 +11,8 @@ use crate::api::Paged;
 use crate::error::{ApiError, Result};
 use crate::extract::{Path, Query};
 
-/// Of each group. Nothing is counted beyond them, so the page costs the same however many there are.
+/// The most goals of each group on the first page. No more are counted, so the page costs the same however many there
+/// are.
 const ON_FIRST_PAGE: i64 = 12;
 const ON_OWN_PAGE: i64 = 48;
 
@@ -30,7 +31,7 @@ static GROUPS: [Group; 6] = [
     Group { name: "achieved", heading: "Achieved", selection: Selection::WithGoal("achieved") },
 ];
 
-/// Each shows two of the groups, in their order.
+/// The page's sections. Each shows two of the groups, in their order.
 const SECTIONS: [&str; 3] = ["Needs you", "Under way", "At rest"];
 
 struct Shelf {
@@ -91,7 +92,7 @@ impl Shelf {
 }
 
 impl Overview {
-    /// Those that are not empty.
+    /// Returns the sections that are not empty.
     fn sections(&self) -> Vec<(&'static str, &[Shelf])> {
         let sections = SECTIONS.into_iter().zip(self.shelves.chunks(2));
         sections.filter(|(_, shelves)| shelves.iter().any(|shelf| !shelf.cards.items.is_empty())).collect()

@@ -37,7 +37,7 @@ use crate::bounds;
 
 /// A sign-in carries only its code.
 const MAX_SIGN_IN_BYTES: usize = 1 << 10;
-/// Were markup ever to get into a page, it could still run nothing and fetch nothing from elsewhere.
+/// The content security policy. Markup that got into a page could still run nothing and fetch nothing from elsewhere.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 

@@ -22,7 +22,8 @@ struct Problem {
 }
 
 impl Cursor {
-    /// With the one row more by which [`Paged::of`](crate::api::Paged::of) knows that there are older ones.
+    /// Returns the page to read, with one more row, by which [`Paged::of`](crate::api::Paged::of) knows that there
+    /// are older ones.
     pub fn page(self, rows: i64) -> Page {
         Page { before: self.before.unwrap_or(i64::MAX), limit: rows + 1 }
     }
@@ -32,7 +33,7 @@ pub(super) fn render(page: impl Template) -> Rendered {
     page.render().map(Html).map_err(|fault| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, fault))
 }
 
-/// A person gets a page where a program would get JSON.
+/// Turns an error's JSON into a page for a person.
 pub(super) async fn explain_failure(mut response: Response) -> Response {
     match response.extensions_mut().remove::<ApiError>() {
         Some(error) => (error.status, render(Problem { error })).into_response(),

@@ -84,7 +84,7 @@ pub(super) async fn show(
 }
 
 impl SessionPage {
-    /// The goal and its last verdict, once it is achieved.
+    /// Returns the goal and its last verdict, once it is achieved.
     fn receipt(&self) -> Option<(&Goal, &LogEntry)> {
         self.goal.as_ref().filter(|goal| *goal.state() == goal::State::Achieved).zip(self.log.last())
     }

@@ -26,7 +26,7 @@ pub(super) struct Timeline {
     pub is_newest: bool,
 }
 
-/// Verdicts and notices tell the same story, so a timeline has only one of them.
+/// The source of a timeline's outcomes. Verdicts and notices tell the same story, so it shows only one of them.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Narrator {
     Judge,
@@ -150,7 +150,7 @@ impl From<ToolCall> for Call {
 }
 
 impl Call {
-    /// The note in brackets with which a result ends, such as `exit status 1`.
+    /// Returns the note in brackets with which a result ends, such as `exit status 1`.
     pub fn ending(&self) -> Option<&str> {
         let note = self.result.as_ref()?.lines().next_back()?.strip_prefix('[')?.strip_suffix(']')?;
         (self.tool == "shell").then_some(note)

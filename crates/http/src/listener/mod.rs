@@ -53,7 +53,7 @@ fn cure(cause: &io::Error) -> &'static str {
     }
 }
 
-/// Clones take turns to [`serve`](Self::serve), and the port stays taken in between.
+/// A bound port. Clones take turns to [`serve`](Self::serve), and the port stays taken in between.
 #[derive(Clone)]
 pub struct Listener {
     socket: Arc<Mutex<TcpListener>>,
@@ -62,7 +62,7 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// `setting` is the config key or the flag that gave the address.
+    /// Binds `address`. `setting` is the config key or the flag that gave it.
     pub async fn bind(address: SocketAddr, setting: &'static str) -> Result<Self, ListenError> {
         let refused = |cause| ListenError { address, setting, cause };
         let socket = TcpListener::bind(address).await.map_err(refused)?;
@@ -79,7 +79,7 @@ impl Listener {
         Self { most_connections, ..self }
     }
 
-    /// With the port that the system chose, if 0 was asked for.
+    /// Returns the address, with the port that the system chose if 0 was asked for.
     pub fn address(&self) -> SocketAddr {
         self.address
     }

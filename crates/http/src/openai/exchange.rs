@@ -60,7 +60,8 @@ impl Exchange {
         Ok(exchange)
     }
 
-    /// With `as_written`, a reply comes in the pieces in which the model writes it.
+    /// Waits for the next part of the answer. With `as_written`, a reply comes in the pieces in which the model
+    /// writes it.
     pub async fn next(&mut self, as_written: bool) -> Result<Step> {
         while !self.settled {
             match self.feed.next().await?.ok_or_else(|| self.interrupted())? {
@@ -139,7 +140,8 @@ impl Drop for Exchange {
     }
 }
 
-/// The chat whose last answer the conversation ends with, or else a new one that begins with it.
+/// Returns the chat whose last answer the conversation ends with, or else a new one that begins with the
+/// conversation.
 async fn chat_of(gateway: &Gateway, so_far: Fingerprint, conversation: Conversation) -> Result<ChatKey> {
     let Conversation { instructions, earlier, prompt } = conversation;
     if let Some(chat) = gateway.take_bookmark(so_far.finish()).await? {

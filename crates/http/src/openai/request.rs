@@ -8,7 +8,7 @@ use tenax_core::transcript::{Message, Reply};
 
 use crate::error::{ApiError, Result};
 
-/// They are stored in one transaction, which everything else waits behind.
+/// The most messages in a request. They are stored in one transaction, which everything else waits behind.
 const MAX_MESSAGES: usize = 10_000;
 const OWN_TOOLS: &str =
     "Tenax uses its own tools and can't call yours. Leave out `tools` and their messages.";
@@ -113,7 +113,7 @@ impl Request {
 }
 
 impl Part {
-    /// `None` for an image too that comes with a caption.
+    /// Returns the content if it is all text. An image with a caption gives `None`.
     fn text(self) -> Option<String> {
         self.text.filter(|_| self.r#type.is_none_or(|it| it.ends_with("text")))
     }
@@ -136,7 +136,7 @@ impl Content {
     }
 }
 
-/// Stands for a conversation so far. System messages are left out, as clients put the time in them.
+/// A hash of a conversation so far. System messages are left out, as clients put the time in them.
 #[derive(Clone, Default)]
 pub(super) struct Fingerprint(Sha256);
 

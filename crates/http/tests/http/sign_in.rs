@@ -145,8 +145,8 @@ async fn signing_out_revokes_one_browser_and_closes_only_its_streams() {
     let mut open = Events::open(as_browser(&server, &staying, Method::GET, "/api/events")).await;
     assert_eq!(status_of(as_browser(&server, &leaving, Method::POST, "/sign-out")).await, 204);
     closed.await;
-    server.say("api:a", "/goal Go on").await;
-    open.skip_to("Go on").await;
+    server.say("api:a", "/goal Tidy up").await;
+    open.skip_to("Tidy up").await;
 
     let server = server.restart().await;
     assert_eq!([status(&server, "/", &leaving).await, status(&server, "/", &staying).await], [401, 200]);

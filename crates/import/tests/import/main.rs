@@ -237,7 +237,9 @@ async fn one_bad_thing_costs_only_itself() {
     assert_eq!(titles(&sample, "telegram:-1005").await, ["Hi\u{fffd}"]);
     assert_eq!(sample.ours("skills/shop/release/bump"), "echo bumped\n");
     assert_eq!(sample.ours(".env"), "TELEGRAM_ALLOWED_USERS='7'\n");
-    assert_eq!(jobs::all(&sample.store().await).await.unwrap().len(), 1);
+    let store = sample.store().await;
+    assert_eq!(jobs::all(&store).await.unwrap().len(), 1);
+    store.close().await;
 
     let other = sample.home().with_file_name("other");
     fs::create_dir(&other).unwrap();

@@ -2,7 +2,7 @@
 
 /// The GSM 03.38 alphabet, whose characters take one septet each.
 const BASIC: &str = "@£$¥èéùìòÇ\nØø\rÅåΔ_ΦΓΛΩΠΨΣΘΞÆæßÉ !\"#¤%&'()*+,-./:;<=>?¡ÄÖÑÜ§¿äöñüà";
-/// Its extension, whose characters take two.
+/// The extension of the GSM alphabet. Each of its characters takes the room of two.
 const EXTENDED: &str = "\u{c}^{}\\[~]|€";
 
 pub(crate) fn count(text: &str) -> u64 {

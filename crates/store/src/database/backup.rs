@@ -28,7 +28,7 @@ impl Location {
         }
     }
 
-    /// That it is a whole database of Tenax's. Gives the number of its sessions.
+    /// Verifies that this is a whole database of Tenax's, and returns the number of its sessions.
     pub async fn verify(&self) -> Result<u64, OpenError> {
         let (mut reader, _) = self.read().await?;
         let sessions = async {
@@ -96,7 +96,7 @@ impl Location {
         swapped.map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })
     }
 
-    /// With its version.
+    /// Opens the database for reading, and returns the connection with the format's version.
     async fn read(&self) -> Result<(Connection, i64), OpenError> {
         let mut reader = self.reader().await?;
         match SCHEMA.version_of(&mut reader, self).await? {

@@ -12,7 +12,8 @@ use sqlx::{Connection as _, Executor, FromRow, PgConnection, PgPool, SqlStr, Sql
 use super::{postgres, sqlite};
 use crate::{Result, StoreError};
 
-/// After an error, PostgreSQL answers a bare COMMIT by rolling back without a complaint.
+/// The statements that commit. After an error, PostgreSQL would answer a bare COMMIT by rolling back without a
+/// complaint.
 pub(crate) const COMMIT: &str = "RELEASE operation; COMMIT";
 
 /// The types that both databases have. PostgreSQL wants to know that of a NULL too.
@@ -58,7 +59,7 @@ pub(crate) enum Connection {
 }
 
 impl Connection {
-    /// So that the query macros take a connection as they take a [`Tx`](crate::Tx).
+    /// Lets the query macros take a connection as they take a [`Tx`](crate::Tx).
     pub fn executor(&mut self) -> &mut Self {
         self
     }
@@ -89,7 +90,7 @@ impl Connection {
         }
     }
 
-    /// Several statements in one round trip.
+    /// Runs several statements in one round trip.
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
         match self {
             Self::Sqlite(sqlite) => _ = sqlx::query(sql).execute(sqlite).await?,
@@ -98,7 +99,7 @@ impl Connection {
         Ok(())
     }
 
-    /// The statement that opens a transaction for writing, with a savepoint named `operation`.
+    /// Returns the statement that opens a transaction for writing, with a savepoint named `operation`.
     pub fn beginning(&self) -> &'static str {
         match self {
             // A deferred transaction that reads and then writes can fail to get the write lock.

@@ -133,7 +133,7 @@ impl Hold {
         }
     }
 
-    /// For a database that is sound. Dropping the hold has the next start check it.
+    /// Lets go of a database that is sound. If the hold is dropped instead, the next start checks the database.
     pub async fn release(mut self) {
         let closed = async {
             if self.connection.is_remote() {
@@ -150,7 +150,7 @@ impl Hold {
     }
 }
 
-/// For a file's name.
+/// Writes the present time for a file's name.
 pub(super) fn moment() -> String {
     Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f").to_string()
 }

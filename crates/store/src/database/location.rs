@@ -11,7 +11,7 @@ use sqlx::sqlite::SqliteConnectOptions;
 use super::{Connection, Readers, postgres, sqlite};
 use crate::{OpenError, StoreError};
 
-/// It is shown without its password.
+/// The address of a database. It is shown without its password.
 #[derive(Clone)]
 pub struct Location {
     pub(super) kind: Kind,
@@ -92,7 +92,7 @@ impl Location {
         self.explain(StoreError::Damaged("the file has been emptied".into()))
     }
 
-    /// The same fault, in words for somebody who wanted to open the database.
+    /// Words `error` for somebody who wanted to open the database.
     pub(crate) fn explain(&self, error: StoreError) -> OpenError {
         let path = self.name();
         match (&self.kind, error) {

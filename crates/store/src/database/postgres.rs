@@ -17,11 +17,11 @@ use crate::query::{execute, fetch};
 use crate::{Result, StoreError};
 
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(3);
-/// After this either side takes the other for gone.
+/// The silence after which either side takes the other for gone.
 pub(crate) const SILENCE: Duration = Duration::from_secs(15);
 const IDLE_FOR_LONG: Duration = Duration::from_secs(1);
 const LONGEST_READ: Duration = Duration::from_secs(60);
-/// "tenx" in ASCII. The other half of the lock's key is the schema, so bots can share a database.
+/// The first half of the lock's key, "tenx" in ASCII. The other half is the schema, so bots can share a database.
 const LOCK: i64 = 0x7465_6e78;
 
 pub(super) fn options(url: &str) -> Option<PgConnectOptions> {
@@ -41,7 +41,7 @@ pub(super) async fn connect(options: &PgConnectOptions) -> Result<Connection> {
     .await
 }
 
-/// Whether this connection has the lock now. If its holder has fallen silent, it will be free next time.
+/// Tries to take the lock, and returns whether it did. If its holder has fallen silent, it will be free next time.
 pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
     in_time(async {
         // A server that takes no writes would give out the lock all the same.
@@ -76,13 +76,14 @@ pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
     .await
 }
 
-/// A connection whose packets are dropped gives no error of its own for many minutes.
+/// Puts a time limit on `exchange`. A connection whose packets are dropped gives no error of its own for many
+/// minutes.
 pub(crate) async fn in_time<T>(exchange: impl Future<Output = Result<T>>) -> Result<T> {
     let silent = |_| StoreError::Lost(format!("the server did not answer within {SILENCE:?}"));
     timeout(SILENCE, exchange).await.map_err(silent)?
 }
 
-/// A connection that has lain idle may have been dropped on the way, by a firewall or a proxy.
+/// Makes the pool of readers. A connection that has lain idle may have been dropped by a firewall or a proxy.
 pub(super) fn readers(pool: PgPoolOptions, options: PgConnectOptions) -> PgPool {
     let pool = pool.before_acquire(|connection, it| {
         Box::pin(async move {

@@ -23,7 +23,8 @@ impl Schema {
         self.sqlite.iter().last().map_or(0, |migration| migration.version)
     }
 
-    /// 0 for an empty database. It writes nothing, and refuses one that this Tenax must not touch.
+    /// Returns the format's version, which is 0 for an empty database. It writes nothing, and refuses a database that
+    /// this Tenax must not touch.
     pub async fn version_of(&self, connection: &mut Connection, at: &Location) -> Result<i64, OpenError> {
         let (tables, applied) = contents(connection).await.map_err(|error| at.explain(error))?;
         let migrator = if connection.is_remote() { &self.postgres } else { &self.sqlite };
@@ -49,7 +50,7 @@ impl Schema {
     }
 }
 
-/// The tables, and each applied migration's version and checksum.
+/// Returns the tables, and each applied migration's version and checksum.
 async fn contents(connection: &mut Connection) -> Result<(Vec<String>, Vec<(i64, Vec<u8>)>)> {
     let tables = tables(connection).await?;
     if !tables.iter().any(|name| name == LEDGER) {
@@ -58,7 +59,7 @@ async fn contents(connection: &mut Connection) -> Result<(Vec<String>, Vec<(i64,
     Ok((tables, fetch!(connection, "SELECT version, checksum FROM _sqlx_migrations ORDER BY version")))
 }
 
-/// SQLite's come in the order in which they were made.
+/// Returns the names of the tables. SQLite's come in the order in which they were made.
 pub(super) async fn tables(connection: &mut Connection) -> Result<Vec<String>> {
     let sql = match connection {
         Connection::Sqlite(_) => "SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY rowid",

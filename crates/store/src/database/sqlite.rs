@@ -44,7 +44,7 @@ pub(super) async fn check(connection: &mut Connection) -> Result<()> {
     }
 }
 
-/// The write-ahead log, which is a part of the database.
+/// Returns the path of the write-ahead log, which is a part of the database.
 pub(super) fn log_of(database: &Path) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push("-wal");
@@ -93,7 +93,7 @@ impl Lock {
         self.fingerprint().is_ok_and(|now| now == self.left_as)
     }
 
-    /// SQLite would take it for a new database.
+    /// Returns whether the file has been emptied. SQLite would take it for a new database.
     pub fn was_emptied(&self) -> bool {
         !self.left_as.is_empty() && fs::metadata(&self.database).is_ok_and(|file| file.len() == 0)
     }
@@ -106,7 +106,7 @@ impl Lock {
         self.note(&self.fingerprint().unwrap_or_default());
     }
 
-    /// A note that can't be written only costs a check.
+    /// Notes the database's state in the lock file. A note that can't be written only costs a check.
     fn note(&self, state: &str) {
         self.file.set_len(0).and_then(|()| self.file.write_all_at(state.as_bytes(), 0)).ok();
     }
@@ -119,7 +119,7 @@ impl Lock {
 }
 
 impl Drop for Lock {
-    /// Closing it is not enough while a command that was just forked has a copy.
+    /// Unlocks the file. Closing it is not enough while a command that was just forked has a copy.
     fn drop(&mut self) {
         self.file.unlock().ok();
     }

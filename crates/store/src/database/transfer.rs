@@ -26,7 +26,7 @@ struct Table {
 }
 
 impl Layout {
-    /// Its tables come after those that they refer to.
+    /// Reads the layout of a format's version. Its tables come after those that they refer to.
     pub async fn of(version: i64) -> Result<Self> {
         let mut model = sqlite::connect(&sqlite::writing(Path::new(":memory:"))).await?;
         SCHEMA.migrate(&mut model, version).await?;

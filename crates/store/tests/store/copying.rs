@@ -25,7 +25,7 @@ const SAMPLE: &str = "
     INSERT INTO turns VALUES (10, 1, '{}', 11, 12, 40);
     INSERT INTO verdicts VALUES (13, 1, '{}', 14, 40);
     INSERT INTO signals VALUES (15, 's', '{}');
-    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 4, TRUE, 40);
+    INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 40, 4, TRUE);
     INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
     INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40);
     INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE);

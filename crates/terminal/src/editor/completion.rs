@@ -37,13 +37,13 @@ pub(super) fn bind(keys: &mut Keybindings) {
 
 struct Commands;
 
-/// Each command's name, with its slash, and its summary.
+/// Lists each command's name, with its slash, and its summary.
 fn names() -> impl Iterator<Item = (String, Option<&'static str>)> {
     let gateway = COMMANDS.iter().map(|spec| (format!("/{}", spec.name), Some(spec.summary)));
     gateway.chain(LEAVE.map(|name| (name.to_owned(), Some("Leave the chat"))))
 }
 
-/// The fixed words among a command's arguments: `pause`, but not `text` or `N`, which stand for others.
+/// Lists the fixed words among a command's arguments: `pause`, but not `text` or `N`, which stand for others.
 fn control_words(name: &str) -> impl Iterator<Item = (String, Option<&'static str>)> {
     let spec = COMMANDS.iter().find(|spec| name.strip_prefix('/') == Some(spec.name));
     let choices = spec.map_or("", |spec| spec.arguments).trim_matches(['[', ']']).split('|');

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use reedline::{FileBackedHistory, HISTORY_SIZE};
 
-/// People paste secrets into chats, so only the owner may read it.
+/// Opens the history's file. People paste secrets into chats, so only the owner may read it.
 pub(super) fn open(path: &Path) -> io::Result<FileBackedHistory> {
     let file = File::options().create(true).append(true).mode(0o600).open(path)?;
     file.set_permissions(Permissions::from_mode(0o600))?;

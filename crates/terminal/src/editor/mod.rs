@@ -172,7 +172,7 @@ impl Reader {
 }
 
 impl Drop for Reader {
-    /// reedline does the same when a read returns, but not when it panics.
+    /// Restores the terminal. reedline does the same when a read returns, but not when it panics.
     fn drop(&mut self) {
         let _ = execute!(io::stdout(), event::DisableBracketedPaste, cursor::Show);
     }

@@ -24,7 +24,7 @@ impl Prompt {
         Self { screen: Some(screen) }
     }
 
-    /// The prompt as it stays in the scrollback, once its line is sent.
+    /// Returns the prompt as it stays in the scrollback, once its line is sent.
     pub fn settled() -> Self {
         Self { screen: None }
     }
@@ -76,7 +76,7 @@ impl reedline::Prompt for Prompt {
     }
 }
 
-/// reedline calls it between keys. It hands over finished lines, and asks for a repaint when one is due.
+/// The hook that reedline calls between keys. It hands over finished lines, and asks for a repaint when one is due.
 pub(super) struct Feed {
     screen: Arc<Mutex<Screen>>,
     repaint: RepaintSignal,

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::json;
-use tenax_testkit::{BotApi, Deed, PATIENCE, People, Weather};
+use tenax_testkit::{BotAction, BotApi, PATIENCE, People, Weather};
 use tokio::process::Command;
 use tokio::sync::watch;
 
@@ -31,11 +31,11 @@ struct World {
 }
 
 impl World {
-    fn witness(&mut self, deed: Deed<'_>, people: &People) {
-        match deed {
-            Deed::Polled => {}
-            Deed::Deleted { person } => self.ledgers[person - 1].last_is_in_doubt = true,
-            Deed::Wrote { person, text, token, unanswered } => {
+    fn witness(&mut self, action: BotAction<'_>, people: &People) {
+        match action {
+            BotAction::Polled => {}
+            BotAction::Deleted { person } => self.ledgers[person - 1].last_is_in_doubt = true,
+            BotAction::Wrote { person, text, token, unanswered } => {
                 let ledger = &mut self.ledgers[person - 1];
                 if let Err(fault) =
                     ledger.receive(text, token.trim_start_matches("bot1:").parse().unwrap(), &mut self.tally)
@@ -74,8 +74,8 @@ impl Crowd {
         let ledgers = (0..people).map(|index| Ledger::new(index % 4 == 3)).collect();
         let world = watch::Sender::new(World { ledgers, ..World::default() });
         let (witness, models_weather) = (world.clone(), weather.clone());
-        let telegram = BotApi::start(weather.clone(), move |deed, people| {
-            witness.send_modify(|it| it.witness(deed, people))
+        let telegram = BotApi::start(weather.clone(), move |action, people| {
+            witness.send_modify(|it| it.witness(action, people))
         })
         .await;
         let mut site =

@@ -40,17 +40,21 @@ impl Label<'_> {
     /// Returns whether it is the word "budget" with no amount after it, as in "cut the budget: travel first".
     fn lacks_amount(&self) -> bool {
         let value = self.after.trim_start_matches(|c: char| c.is_whitespace() || c == '`');
-        self.name == Name::Budget && value.starts_with(char::is_alphabetic) && !value.starts_with("US")
+        let is_word = value.starts_with(char::is_alphabetic) && !value.starts_with("US");
+        self.name == Name::Budget && is_word && !self.after.trim_start().starts_with("```")
     }
 }
 
 /// Finds the first label in a line of prose. One inside inline code is text, unless that code opens the line.
 pub(super) fn in_text(line: &str) -> Option<Label<'_>> {
     let is_run_start = |&(at, _): &(usize, &str)| !line[..at].ends_with('`');
-    let backticks: Vec<_> = line.match_indices('`').filter(is_run_start).map(|(at, _)| at).collect();
+    let runs: Vec<_> = line.match_indices('`').filter(is_run_start).map(|(at, _)| at).collect();
+    let length = |at: usize| line[at..].bytes().take_while(|&byte| byte == b'`').count();
+    let are_paired =
+        runs.chunks(2).all(|pair| matches!(*pair, [open, close] if length(open) == length(close)));
     let is_in_code = |label: &Label| {
-        let earlier = backticks.partition_point(|&at| at < label.before.len());
-        backticks.len().is_multiple_of(2) && earlier % 2 == 1 && label.before.contains(char::is_alphabetic)
+        let earlier = runs.partition_point(|&at| at < label.before.len());
+        are_paired && earlier % 2 == 1 && label.before.contains(char::is_alphabetic)
     };
     all(line).find(|label| {
         !is_in_code(label) && (!label.lacks_amount() || label.starts_clause() || label.starts_line())
