@@ -31,6 +31,8 @@ ALTER TABLE sessions DROP COLUMN goal_state;
 ALTER TABLE sessions DROP COLUMN awaits;
 -- The JSON of a long message that waits for its rest.
 ALTER TABLE sessions ADD COLUMN paste TEXT;
+-- The JSON of the notes that the model has yet to be given.
+ALTER TABLE sessions ADD COLUMN notes TEXT;
 
 -- What people did to a goal.
 CREATE TABLE goal_actions (
@@ -98,6 +100,8 @@ UPDATE turns SET state = replace(replace(replace(replace(state,
 -- A piece belongs to that session of its chat which was last spoken in, or begun, before it.
 ALTER TABLE outbox ADD COLUMN session_id BIGINT;
 ALTER TABLE outbox ADD COLUMN goal_id BIGINT;
+-- The piece is a part of a reply other than its first.
+ALTER TABLE outbox ADD COLUMN continues BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE outbox SET session_id = (
     SELECT id FROM (
         SELECT s.id, COALESCE((SELECT MAX(m.id) FROM messages m WHERE m.session_id = s.id AND m.id < outbox.id), s.id) AS last
@@ -128,6 +132,8 @@ DROP TABLE goal_spans;
 ALTER TABLE jobs ADD COLUMN approved BOOLEAN NOT NULL DEFAULT FALSE;
 -- The chat has been told that this run waits until the chat is free.
 ALTER TABLE jobs ADD COLUMN put_off BOOLEAN NOT NULL DEFAULT FALSE;
+-- The time at which a job was next due when it was stopped.
+ALTER TABLE jobs ADD COLUMN was_due_at BIGINT;
 UPDATE jobs SET put_off = TRUE WHERE EXISTS (
     SELECT 1 FROM seen_events WHERE platform = 'schedule' AND key LIKE jobs.id || ' %' AND seen_at >= jobs.due_at
 );

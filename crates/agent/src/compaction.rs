@@ -3,11 +3,10 @@
 use tenax_core::text::{headline, tail};
 use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::Message;
-use tenax_llm::{Completion, Model, ModelError, Request, Trouble};
-use tracing::Instrument;
+use tenax_llm::{Completion, ModelError, Request, Trouble};
 
+use crate::caller::Caller;
 use crate::fence::fenced;
-use crate::spans;
 
 const BYTES_PER_TOKEN: u64 = 4;
 const IMAGE_TOKENS: usize = 1600;
@@ -52,9 +51,10 @@ fn estimate(messages: &[Message]) -> u64 {
 
 /// Asks the model for a summary. If it can't read all of `history` the middle is left out, since the
 /// start has the earlier summary.
-pub async fn summarise(model: &dyn Model, history: &[Message]) -> Result<Completion, ModelError> {
+pub async fn summarise(caller: Caller<'_>, history: &[Message]) -> Result<Completion, ModelError> {
     let transcript: String = history.iter().map(retell).collect();
-    let window = model
+    let window = caller
+        .model
         .context_length()
         .map(|tokens| (tokens / 100 * TRANSCRIPT_PERCENT).saturating_mul(BYTES_PER_TOKEN));
     let mut room = window.and_then(|bytes| bytes.try_into().ok()).unwrap_or(usize::MAX).min(transcript.len());
@@ -65,11 +65,7 @@ pub async fn summarise(model: &dyn Model, history: &[Message]) -> Result<Complet
                 text: fenced("transcript", &ends_of(&transcript, room)) + "\n\nWrite the notes.",
             },
         ];
-        match model
-            .complete(Request { messages: &messages, tools: &[], max_output_tokens: None }, &|_| {})
-            .instrument(spans::model_call(model, "compaction"))
-            .await
-        {
+        match caller.call("compaction", Request::of(&messages), &|_| {}).await {
             Err(error) if error.trouble == Trouble::Overflow && room > SHORTEST_TRANSCRIPT => room /= 2,
             ended => return ended,
         }

@@ -7,11 +7,11 @@ use tenax_core::goal::{Criteria, Finding, JUDGED_REPLY_BYTES, Verdict, numbered}
 use tenax_core::text::{headline, tail};
 use tenax_core::transcript::Message;
 use tenax_core::usage::Usage;
-use tenax_llm::{Model, Request, StandIn};
-use tracing::Instrument;
+use tenax_llm::{Meter, Model, ModelError, Request, StandIn, Trouble};
 
+use crate::caller::Caller;
 use crate::fence::fenced;
-use crate::{spans, verdict};
+use crate::verdict;
 
 /// The cap on the judge's output. A verdict needs some fifty tokens, and the rest is room for a reasoning model to think.
 const MAX_OUTPUT_TOKENS: u32 = 4096;
@@ -32,24 +32,25 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// The verdict is not the model's own.
     pub failed: bool,
+    /// It failed because its provider was down or did not answer in time.
+    pub was_down: bool,
     pub usage: Option<Usage>,
     pub stand_in: Option<StandIn>,
 }
 
 /// Asks the judge, and fails open. An error, a time-out or an unreadable answer is a verdict to continue, whose reason
 /// says so. The goal's budget is the backstop.
-pub async fn judge(model: &dyn Model, case: &Case, timeout: Duration) -> Judgement {
+pub async fn judge(model: &dyn Model, meter: &Meter, case: &Case, timeout: Duration) -> Judgement {
     let messages = [
         Message::System { text: include_str!("../prompts/judge.md").to_owned() },
         Message::User { text: case.present() },
     ];
-    let request = Request { messages: &messages, tools: &[], max_output_tokens: Some(MAX_OUTPUT_TOKENS) };
-    let (verdict, usage, stand_in) = match tokio::time::timeout(
-        timeout,
-        model.complete(request, &|_| {}).instrument(spans::model_call(model, "judge")),
-    )
-    .await
-    {
+    let request = Request { max_output_tokens: Some(MAX_OUTPUT_TOKENS), ..Request::of(&messages) };
+    // Half of the time is left for the attempts themselves, so that a failure is reported by its own cause.
+    let call = Caller { model, meter, patience: timeout / 2 }.call("judge", request, &|_| {});
+    let ended = tokio::time::timeout(timeout, call).await;
+    let was_down = matches!(ended, Err(_) | Ok(Err(ModelError { trouble: Trouble::Down { .. }, .. })));
+    let (verdict, usage, stand_in) = match ended {
         Ok(Ok(completion)) => {
             let answer = &completion.reply.text;
             let unreadable = || format!("its answer held no verdict: \"{}\"", headline(answer, 80));
@@ -58,7 +59,7 @@ pub async fn judge(model: &dyn Model, case: &Case, timeout: Duration) -> Judgeme
         Ok(Err(error)) => (Err(error.message), error.usage, None),
         Err(_) => (
             Err(format!("it did not answer within {} (goals.judge_timeout)", duration::show(timeout))),
-            None,
+            meter.take(),
             None,
         ),
     };
@@ -67,7 +68,13 @@ pub async fn judge(model: &dyn Model, case: &Case, timeout: Duration) -> Judgeme
         reason: format!("The judge failed: {why}"),
         no_progress: false,
     };
-    Judgement { failed: verdict.is_err(), verdict: verdict.unwrap_or_else(fail_open), usage, stand_in }
+    Judgement {
+        failed: verdict.is_err(),
+        was_down,
+        verdict: verdict.unwrap_or_else(fail_open),
+        usage,
+        stand_in,
+    }
 }
 
 impl Case {

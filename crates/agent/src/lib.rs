@@ -5,15 +5,17 @@
 //! and `tenax-llm`.
 
 mod briefing;
+mod call_as_text;
+mod caller;
 pub mod compaction;
 pub mod evidence;
 mod fence;
 mod judge;
 pub mod prompt;
-mod spans;
 mod turn;
 mod verdict;
 
 pub use briefing::Briefing;
+pub use caller::Caller;
 pub use judge::{Case, Judgement, judge};
-pub use turn::{Agent, Ending, Journal, Permission};
+pub use turn::{Agent, Ending, Journal, Permission, StepEnd};

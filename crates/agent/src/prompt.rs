@@ -3,7 +3,7 @@
 use tenax_core::goal::{CheckResult, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
 use tenax_core::text::headline;
-use tenax_core::turn::Skip;
+use tenax_core::turn::{Flaw, Skip, WARN_AT_ROUND};
 use tenax_core::wait::Wake;
 
 use crate::fence::fenced;
@@ -32,6 +32,40 @@ pub fn skipped(why: Skip) -> &'static str {
             "This call was denied and not run: it needs a person's approval, and there is nobody here to ask."
         }
     }
+}
+
+/// Tells the model why its last reply, which is not kept, could not be used.
+pub fn correction(flaw: Flaw) -> &'static str {
+    match flaw {
+        Flaw::Empty => "[Your last reply was empty. Go on: call a tool, or answer in words.]",
+        Flaw::MalformedCall => {
+            "[Your last tool call was malformed, so it was not run. Make it again, with one JSON object that fits \
+             the tool's schema.]"
+        }
+        Flaw::CutOff => {
+            "[Your last reply reached the output limit before it was complete, so nothing was run. Take a smaller \
+             step: think more briefly, and write a long file in several parts.]"
+        }
+        Flaw::CallAsText => {
+            "[Your last reply had a tool call written as text, so it was not run. Make a real tool call. If you \
+             only meant to show it, put it in a code block after a sentence.]"
+        }
+    }
+}
+
+/// Tells the model that it is going round in a circle.
+pub fn loop_warning() -> String {
+    format!(
+        "[You have made the same calls, with the same results, {WARN_AT_ROUND} times in a row. Repeating them \
+         will end the turn. Try another way, wait properly if you are waiting, or say what stops you.]"
+    )
+}
+
+/// Tells the model of its background processes that ended with Tenax. `list` has a line for each.
+pub fn lost_processes(list: &str) -> String {
+    format!(
+        "[Tenax was restarted, which ended these background processes. Start again any that you need.]\n{list}"
+    )
 }
 
 /// Adds to a message that its files never came.

@@ -1,15 +1,19 @@
 //! The turn loop.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use tenax_core::goal::Fingerprint;
 use tenax_core::outbound::Progress;
+use tenax_core::text::headline;
 use tenax_core::tool::{Concern, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use tenax_core::transcript::{Message, unanswered_calls};
-use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
-use tracing::Instrument;
+use tenax_core::turn::Flaw;
+use tenax_llm::{Completion, Delta, Meter, Model, ModelError, Request, Trouble};
+use tracing::{Instrument, info_span};
 
+use crate::call_as_text;
+use crate::caller::Caller;
 use crate::compaction::{can_shrink, is_full};
-use crate::spans;
 
 /// Where a turn keeps its steps. Each method returns once its step is durable, so a turn can be
 /// dropped anywhere and run again from its history.
@@ -17,8 +21,8 @@ pub trait Journal: Sync {
     /// Why the turn must not go on for now. It is handed straight back to the caller.
     type Halt;
 
-    /// Allows the next model call. To forbid it, halt.
-    fn begin_step(&self) -> impl Future<Output = Result<(), Self::Halt>> + Send;
+    /// Allows the next model call, and returns the time that it may spend between attempts. To forbid it, halt.
+    fn begin_step(&self) -> impl Future<Output = Result<Duration, Self::Halt>> + Send;
 
     /// Records a reply that calls tools, before any of them runs.
     fn record_reply(&self, completion: &Completion) -> impl Future<Output = Result<(), Self::Halt>> + Send;
@@ -29,15 +33,24 @@ pub trait Journal: Sync {
         concern: Option<Concern>,
     ) -> impl Future<Output = Result<Permission, Self::Halt>> + Send;
 
-    /// Records a call's result. If `model_is_next`, it returns what people have said for the turn to take in.
+    /// Records a call's result. At the `end` of a step it returns what people have said for the turn to take in.
     fn record_result(
         &self,
-        result: &Message,
-        model_is_next: bool,
+        result: Message,
+        end: Option<StepEnd>,
     ) -> impl Future<Output = Result<Vec<Message>, Self::Halt>> + Send;
 
     /// Shows a sign of life. It must not block.
     fn show(&self, progress: Progress);
+}
+
+/// The end of a step, which comes with the result of a reply's last call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StepEnd {
+    /// The fingerprint of the step's calls and results, unless one of the calls waited for something.
+    pub fingerprint: Option<Fingerprint>,
+    /// The turn has a model call left.
+    pub model_is_next: bool,
 }
 
 /// The answer to whether a tool call may run.
@@ -60,6 +73,7 @@ pub enum Ending {
 
 pub struct Agent<'a> {
     pub model: &'a dyn Model,
+    pub meter: &'a Meter,
     pub tools: &'a Toolbox<'a>,
 }
 
@@ -78,9 +92,9 @@ impl Agent<'_> {
             while let Some(call) = calls.next() {
                 let text = self.use_tool(&call, journal).await?.text;
                 let result = Message::Tool { call_id: call.id, text };
-                let steering =
-                    journal.record_result(&result, calls.peek().is_none() && steps_left > 0).await?;
-                history.extend([result].into_iter().chain(steering));
+                history.push(result.clone());
+                let end = calls.peek().is_none().then(|| self.step_end(&history, steps_left));
+                history.extend(journal.record_result(result, end).await?);
             }
             if steps_left == 0 {
                 return Ok(Ending::OutOfSteps);
@@ -89,8 +103,9 @@ impl Agent<'_> {
                 return Ok(Ending::OutOfRoom(history));
             }
             steps_left -= 1;
-            journal.begin_step().await?;
-            let completion = match self.ask_model(&history, &specs, journal).await {
+            let caller =
+                Caller { model: self.model, meter: self.meter, patience: journal.begin_step().await? };
+            let completion = match self.ask_model(caller, &history, &specs, journal).await {
                 Ok(completion) if completion.reply.calls.is_empty() => {
                     return Ok(Ending::Replied(completion));
                 }
@@ -107,19 +122,45 @@ impl Agent<'_> {
 
     async fn ask_model(
         &self,
+        caller: Caller<'_>,
         history: &[Message],
         tools: &[&ToolSpec],
         journal: &impl Journal,
     ) -> Result<Completion, ModelError> {
-        let request = Request { messages: history, tools, max_output_tokens: None };
+        let request = Request { tools, ..Request::of(history) };
         let show = |delta| match delta {
             Delta::Text(text) => journal.show(Progress::Text(text)),
             Delta::Discarded => journal.show(Progress::Discarded),
         };
-        let mut completion =
-            self.model.complete(request, &show).instrument(spans::model_call(self.model, "agent")).await?;
+        let mut completion = caller.call("agent", request, &show).await?;
+        if completion.reply.calls.is_empty()
+            && call_as_text::is_in(&completion.reply.text, &self.tools.names())
+        {
+            let message = format!(
+                "{} wrote a tool call as text. Turn on tool calls in its server, or choose another model.",
+                self.model.name()
+            );
+            return Err(ModelError {
+                message,
+                usage: Some(completion.usage),
+                trouble: Trouble::Flawed(Flaw::CallAsText),
+            });
+        }
         completion.reply.context_tokens = Some(completion.usage.tokens());
         Ok(completion)
+    }
+
+    /// Sums up the step whose last result ends `history`.
+    fn step_end(&self, history: &[Message], steps_left: u32) -> StepEnd {
+        let start = history.iter().rposition(|message| matches!(message, Message::Assistant(_))).unwrap_or(0);
+        let waited = match &history[start] {
+            Message::Assistant(reply) => reply.calls.iter().any(|call| self.tools.waits(call)),
+            _ => false,
+        };
+        StepEnd {
+            fingerprint: (!waited).then(|| Fingerprint::of(&history[start..])),
+            model_is_next: steps_left > 0,
+        }
     }
 
     async fn use_tool<J: Journal>(&self, call: &ToolCall, journal: &J) -> Result<ToolOutput, J::Halt> {
@@ -128,7 +169,8 @@ impl Agent<'_> {
         }
         let label = self.tools.label(call);
         journal.show(Progress::ToolBegan { label: label.clone() });
-        let (began, span) = (Instant::now(), spans::tool_call(call));
+        let span = info_span!("tool_call", tool = headline(&call.name, 64), id = headline(&call.id, 64));
+        let began = Instant::now();
         let output = self.tools.run(call).instrument(span.clone()).await;
         tracing::debug!(parent: &span, took = ?began.elapsed(), failed = output.failed, "a tool call ended");
         journal.show(Progress::ToolEnded { label, took: began.elapsed(), failed: output.failed });

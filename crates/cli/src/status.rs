@@ -60,5 +60,6 @@ fn line(session: &Session) -> String {
         (None, Some(goal)) => format!("({}/{}) {}", goal.spent.turns, goal.budget.turns, goal.text),
         (None, None) => String::new(),
     };
-    format!("  {}  {}", session.chat, headline(&what, 80))
+    let outage = session.outage.as_ref().map(|outage| format!("\n    Waits for the model: {}", outage.cause));
+    format!("  {}  {}{}", session.chat, headline(&what, 80), outage.unwrap_or_default())
 }

@@ -51,6 +51,8 @@ pub enum NoticeKind {
     Warning,
     /// A command or a message was not taken.
     Refusal,
+    /// A turn waits for its provider or for a worker, and goes on by itself.
+    Delay,
     GoalSet,
     GoalStatus,
     GoalContinuing,
@@ -83,7 +85,7 @@ pub enum Progress {
         took: Duration,
         failed: bool,
     },
-    /// The turn ended, or stopped to wait for an approval.
+    /// The turn ended, or stopped to wait for an approval or for its provider.
     Ended,
     /// No turn is open and none is due.
     Idle,

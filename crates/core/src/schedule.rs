@@ -29,7 +29,7 @@ pub struct Job {
     pub task: Task,
     pub text: String,
     pub rule: Rule,
-    /// The time of its next run. It is `None` once its chat could not be reached.
+    /// The time of its next run. It is `None` while its chat can't be reached.
     pub due_at: Option<Timestamp>,
     /// The checks in its text, if it is a goal, have had whatever approval they need.
     pub is_approved: bool,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::goal::Goal;
 use crate::ids::{ChatKey, GoalId, PersonId, SessionId, TurnId};
 use crate::inbound::Post;
-use crate::turn::{Approval, Stage, Step, Turn};
+use crate::turn::{Approval, Outage, Stage, Step, Turn};
 use crate::wait::Wait;
 
 pub const TITLE_CHARS: usize = 60;
@@ -35,6 +35,10 @@ pub struct Session {
     /// The reasons for approval that `/approve always` has settled.
     pub approved: BTreeSet<String>,
     pub paste: Option<Paste>,
+    /// What Tenax has yet to tell the model. A note has to wait while a tool call lacks its result.
+    pub notes: Vec<String>,
+    /// The reason why its stored state can't be read. Such a session shows no goal or turn, and never runs.
+    pub damage: Option<String>,
 }
 
 /// A long message that waits a moment for its rest, in case the platform has split it.
@@ -69,6 +73,8 @@ impl Session {
             queued: 0,
             approved: BTreeSet::new(),
             paste: None,
+            notes: Vec::new(),
+            damage: None,
         }
     }
 
@@ -92,6 +98,10 @@ impl Session {
         self.turn.as_ref()?.approval()
     }
 
+    pub fn outage(&self) -> Option<&Outage> {
+        self.turn.as_ref()?.outage()
+    }
+
     /// Returns what a message or a notice that is written now belongs to. What is said while a goal is
     /// paused is a part of that goal too, since its judge may need it as evidence.
     pub fn scope(&self) -> Scope {
@@ -104,9 +114,9 @@ impl Session {
         self.turn.is_some() || (self.is_current && (self.queued > 0 || self.active_goal().is_some()))
     }
 
-    /// Returns whether it is busy with something other than waiting for a person.
+    /// Returns whether it is busy with something other than waiting for a person or a provider.
     pub fn needs_worker(&self) -> bool {
-        self.is_busy() && self.approval().is_none()
+        self.is_busy() && self.approval().is_none() && self.outage().and_then(Outage::retry_at).is_none()
     }
 
     /// Returns whether the open turn has used up the budget that it is held to.
@@ -124,13 +134,16 @@ impl Session {
     pub fn differs_outwardly_from(&self, other: &Self) -> bool {
         (self.is_current, &self.title, &self.model, &self.person)
             != (other.is_current, &other.title, &other.model, &other.person)
-            || (&self.goal, &self.approved, self.approval(), &self.paste)
-                != (&other.goal, &other.approved, other.approval(), &other.paste)
+            || (&self.goal, &self.approved, &self.paste, &self.notes)
+                != (&other.goal, &other.approved, &other.paste, &other.notes)
+            || (self.approval(), self.outage()) != (other.approval(), other.outage())
     }
 
     /// Describes what the session is doing, in a few words.
     pub fn activity(&self) -> &'static str {
         match self.stage() {
+            _ if self.damage.is_some() => "unreadable",
+            _ if self.outage().is_some() => "waiting for the model",
             Some(Stage::Receive(_)) => "fetching your files",
             Some(Stage::Work(Step::Ready | Step::Approved)) => "working",
             Some(Stage::Work(Step::InTool)) => "running a tool",
@@ -148,6 +161,7 @@ impl Session {
         let deadlines = [
             self.approval().map(|approval| approval.expires_at),
             self.wait().map(|wait| wait.until),
+            self.outage().and_then(Outage::deadline),
             self.paste.as_ref().map(|paste| paste.until),
         ];
         deadlines.into_iter().flatten().min()

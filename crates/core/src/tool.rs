@@ -1,7 +1,7 @@
 //! The contract between the turn loop and the tools.
 
 use async_trait::async_trait;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments;
@@ -28,6 +28,11 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    /// Returns whether its arguments are no JSON object, so that no tool could take them.
+    pub fn is_malformed(&self) -> bool {
+        self.parse_arguments::<IgnoredAny>().is_err()
+    }
+
     fn parse_arguments<T: DeserializeOwned>(&self) -> Result<T, String> {
         arguments::parse(&self.name, &self.arguments)
     }
@@ -94,6 +99,11 @@ pub trait Tool: Send + Sync {
     /// Returns why a person must approve the call, or `None` if it may run unasked.
     fn concern(&self, arguments: Self::Arguments) -> Option<Concern>;
 
+    /// Returns whether the call waits for something, as `sleep` does, so that repeating it is no loop.
+    fn waits(&self, _arguments: Self::Arguments) -> bool {
+        false
+    }
+
     /// Carries the call out. Dropping the future ends the call and every process that it started.
     fn run(&self, arguments: Self::Arguments) -> impl Future<Output = ToolResult> + Send;
 }
@@ -104,6 +114,7 @@ trait DynTool: Send + Sync {
     fn spec(&self) -> &ToolSpec;
     fn label(&self, call: &ToolCall) -> Option<Label>;
     fn concern(&self, call: &ToolCall) -> Option<Concern>;
+    fn waits(&self, call: &ToolCall) -> bool;
     async fn run(&self, call: &ToolCall) -> ToolResult;
 }
 
@@ -119,6 +130,10 @@ impl<T: Tool> DynTool for T {
 
     fn concern(&self, call: &ToolCall) -> Option<Concern> {
         Tool::concern(self, call.parse_arguments().ok()?)
+    }
+
+    fn waits(&self, call: &ToolCall) -> bool {
+        call.parse_arguments().is_ok_and(|arguments| Tool::waits(self, arguments))
     }
 
     async fn run(&self, call: &ToolCall) -> ToolResult {
@@ -160,6 +175,11 @@ impl<'a> Toolbox<'a> {
     /// does nothing, so it needs no approval.
     pub fn concern(&self, call: &ToolCall) -> Option<Concern> {
         self.find(call)?.concern(call)
+    }
+
+    /// Returns whether the call [waits](Tool::waits) for something.
+    pub fn waits(&self, call: &ToolCall) -> bool {
+        self.find(call).is_some_and(|tool| tool.waits(call))
     }
 
     /// Carries the call out. An unknown name, bad arguments and a failure are all outputs that the

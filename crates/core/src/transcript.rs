@@ -18,6 +18,8 @@ pub enum Origin {
     Continuation,
     /// A compaction, which put this summary in the place of the conversation.
     Summary,
+    /// Tenax, which corrects the model or tells it what has happened.
+    Note,
 }
 
 /// One entry of a session's history.
@@ -75,6 +77,9 @@ pub struct Reply {
     /// What the provider counted for the whole conversation, up to the end of this reply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context_tokens: Option<u64>,
+    /// The text ends early, because the model reached its output limit.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut_off: bool,
 }
 
 /// What a provider wants back unchanged with a reply, such as reasoning and signatures.

@@ -8,12 +8,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use tenax_core::file::Attachment;
-use tenax_core::goal::{Finding, Verdict};
+use tenax_core::goal::{Finding, Fingerprint, Verdict};
 use tenax_core::ids::{ApprovalId, GoalId, PieceId, TurnId};
 use tenax_core::inbound::Choice;
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::{Message, Reply};
-use tenax_core::turn::{Approval, Effect, Event, Prompt, Skip, Stage, Step, Turn};
+use tenax_core::turn::{Approval, Effect, Event, FailedCall, Flaw, Prompt, Skip, Stage, Step, Turn};
 
 fn every_event() -> Vec<Event> {
     let call = ToolCall { id: "1".into(), name: "shell".into(), arguments: "{}".into() };
@@ -24,6 +24,17 @@ fn every_event() -> Vec<Event> {
         Event::Received { text: "Look".into(), images: vec![], needs_answer: true },
         Event::Replied(Reply { calls: vec![call], ..Reply::default() }),
         Event::Replied(Reply { text: "Done.".into(), ..Reply::default() }),
+        Event::ReplyFlawed(Flaw::Empty, "It was empty.".into()),
+        Event::SummaryFlawed("It was empty.".into()),
+        Event::ProviderFailed(FailedCall {
+            cause: "It is down.".into(),
+            retry_after: None,
+            was_estimated: false,
+            at: Timestamp::UNIX_EPOCH,
+            jitter: 0.5,
+        }),
+        Event::TimePassed(Timestamp::from_second(7200).unwrap()),
+        Event::StepEnded(Some(Fingerprint::default())),
         Event::OutOfSteps { limit: 3 },
         Event::Compacted,
         Event::ApprovalAsked(Approval { id: ApprovalId(2), reason, action, piece: PieceId(3), expires_at }),
@@ -118,7 +129,14 @@ proptest! {
         for it in run {
             prop_assert!(it.ends() || !matches!(it.event, Event::Stopped | Event::Failed(_)));
             let mut later = it.effects.iter().skip_while(|effect| !matches!(effect, Effect::End(_))).skip(1);
-            prop_assert!(later.all(|effect| matches!(effect, Effect::ReportFailure(_))));
+            prop_assert!(later.all(|effect| matches!(effect, Effect::ReportFailure(_) | Effect::ReportLoop)));
+        }
+    }
+
+    #[test]
+    fn an_outage_within_its_day_never_ends_a_turn_and_always_sets_an_alarm(run in runs()) {
+        for it in run.iter().filter(|it| matches!(it.event, Event::ProviderFailed(_)) && !it.effects.is_empty()) {
+            prop_assert!(!it.ends() && it.after.outage().is_some_and(|outage| outage.deadline().is_some()));
         }
     }
 

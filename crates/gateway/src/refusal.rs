@@ -2,6 +2,7 @@
 
 use tenax_core::command::BadBrief;
 use tenax_core::goal;
+use tenax_core::ids::SessionId;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
 use tenax_core::schedule::{LONGEST_TEXT, MOST_JOBS};
 use tenax_store::StoreError;
@@ -69,6 +70,8 @@ pub enum Refusal {
     NoSessionMatches(String),
     #[error("Several sessions match:\n{menu}")]
     SeveralSessionsMatch { menu: String },
+    #[error("That session can't be read. `tenax sessions export {0}` prints what is left of it.")]
+    SessionDamaged(SessionId),
     #[error("It is at work, or its goal is waiting. Send /stop in its chat first.")]
     SessionAtWork,
     #[error("The file could not be saved: {0}")]

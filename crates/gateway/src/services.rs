@@ -11,7 +11,9 @@ use tokio::sync::watch;
 use crate::models::Models;
 use crate::outbox::Outbox;
 use crate::platforms::{LocalChats, Platforms};
-use crate::runtime::{Alarms, Clock, Metrics, Scheduler, Stopwatches, Tasks, Transfers};
+use crate::runtime::{
+    Alarms, Clock, Metrics, OpenCalls, Scheduler, StoppedSchedules, Stopwatches, Tasks, Transfers,
+};
 use crate::settings::Settings;
 
 /// What a gateway is made from. It runs only the chats of its `adapters` and its `local_chats`.
@@ -39,7 +41,9 @@ pub(crate) struct Services {
     pub tasks: Tasks,
     pub scheduler: Scheduler,
     pub stopwatches: Stopwatches,
+    pub open_calls: OpenCalls,
     pub alarms: Alarms,
+    pub stopped_schedules: StoppedSchedules,
     pub transfers: Transfers,
     pub metrics: Metrics,
     /// This channel marks each commit that gave a session a new revision.
@@ -56,8 +60,10 @@ impl From<Parts> for Services {
             tasks: Tasks::default(),
             scheduler: Scheduler::new(settings.max_concurrent_turns),
             stopwatches: Stopwatches::new(clock.clone()),
+            open_calls: OpenCalls::default(),
             alarms: Alarms::default(),
-            transfers: Transfers::default(),
+            stopped_schedules: StoppedSchedules::default(),
+            transfers: Transfers::new(clock.clone()),
             metrics: Metrics::default(),
             session_changes: watch::Sender::default(),
             settings,

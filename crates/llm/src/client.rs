@@ -80,23 +80,29 @@ impl Model for Client {
         request: Request<'_>,
         on_delta: &(dyn Fn(Delta) + Sync),
     ) -> Result<Completion, ModelError> {
-        let mut retries = Retries::new(self.timeouts);
+        let mut retries = Retries::new(self.timeouts, request.patience);
+        let set_meter = |usage| request.meter.iter().for_each(|meter| meter.set(usage));
         let mut billed = None;
         loop {
             let messages =
                 self.stale_reasoning.remove_from(self.refused_images.remove_from(request.messages));
             let body = self.format.body(Request { messages: &messages, ..request });
             let request_bytes = images::billable_bytes(&body, &messages);
-            let (mut reader, mut draft) = (self.format.reader(), Draft::new(on_delta));
+            let charge =
+                move |usage| billing::total(billed, billing::priced(usage, self.endpoint.price.as_ref()));
+            let on_growth = |bytes| set_meter(Some(charge(billing::estimate(request_bytes, bytes))));
+            on_growth(0);
+            let (mut reader, mut draft) = (self.format.reader(), Draft::new(on_delta, &on_growth));
             let streamed = self.attempt(body, &mut *reader, &mut draft).await;
 
             let estimate = billing::estimate(request_bytes, draft.bytes);
             let reported = draft.usage.inspect(|usage| self.warn_of_truncation(usage, &estimate));
-            let charge = |usage| billing::total(billed, billing::priced(usage, self.endpoint.price.as_ref()));
             let usage = charge(reported.unwrap_or(estimate));
-            if streamed.is_ok() || reported.is_some() {
+            if reported.is_some() || matches!(streamed, Ok(()) | Err(Failure { cause: Cause::Silent(_), .. }))
+            {
                 billed = Some(usage);
             }
+            set_meter(billed);
             let failure = match streamed.and_then(|()| reader.reply(request.messages, &mut draft)) {
                 Ok(reply) => {
                     self.window.get_or_init(|| self.learn_window()).await;
@@ -114,7 +120,7 @@ impl Model for Client {
                 retries.after(&failure)
             };
             let Some(wait) = wait else {
-                return Err(ModelError { message, usage: billed, trouble: failure.cause.trouble() });
+                return Err(ModelError { message, usage: billed, trouble: failure.trouble() });
             };
             tracing::info!(?wait, cause = message, "retrying a model call");
             draft.discard();

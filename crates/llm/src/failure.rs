@@ -6,6 +6,7 @@ use std::time::Duration;
 use secrecy::ExposeSecret;
 use tenax_core::duration;
 use tenax_core::text::headline;
+use tenax_core::turn::Flaw;
 
 use crate::endpoint::Endpoint;
 use crate::model::Trouble;
@@ -48,6 +49,7 @@ pub(crate) enum Cause {
     Rejected,
     Empty,
     CutOff,
+    MalformedCall,
     Filtered,
 }
 
@@ -62,6 +64,21 @@ impl Failure {
             error = source;
         }
         Self::new(cause, error.to_string())
+    }
+
+    pub fn trouble(&self) -> Trouble {
+        use Cause::*;
+        match self.cause {
+            Unreachable | ConnectTimeout | Silent(_) | BrokenOff | RateLimited | Unavailable => {
+                Trouble::Down { retry_after: self.retry_after }
+            }
+            NoCredit => Trouble::NoCredit,
+            Overflow => Trouble::Overflow,
+            Empty => Trouble::Flawed(Flaw::Empty),
+            CutOff => Trouble::Flawed(Flaw::CutOff),
+            MalformedCall => Trouble::Flawed(Flaw::MalformedCall),
+            _ => Trouble::Other,
+        }
     }
 
     /// Returns one line with the cause and the cure, free of secrets.
@@ -97,19 +114,11 @@ impl From<reqwest::Error> for Failure {
 }
 
 impl Cause {
-    pub fn trouble(self) -> Trouble {
-        match self {
-            Self::Unreachable | Self::ConnectTimeout | Self::Silent(_) | Self::BrokenOff => Trouble::Down,
-            Self::NoCredit | Self::RateLimited | Self::Unavailable => Trouble::Down,
-            Self::Overflow => Trouble::Overflow,
-            _ => Trouble::Other,
-        }
-    }
-
     /// Returns what the model did, and what the user can do about it.
     fn wording(self, endpoint: &Endpoint) -> (String, String) {
         let is_ollama = endpoint.provider == Provider::Ollama;
         let another_model = "Try again, or choose another model in config.yaml";
+        let if_it_lasts = "If it lasts, choose another model in config.yaml, or add `fallback_providers`";
         let (what, cure): (&str, &str) = match self {
             Self::Unreachable | Self::ConnectTimeout if is_ollama => {
                 ("cannot be reached", "Start it with `ollama serve`, or correct `base_url` or OLLAMA_HOST")
@@ -118,8 +127,8 @@ impl Cause {
                 "cannot be reached",
                 "Check the network, that the server is running, and `base_url` in config.yaml",
             ),
-            Self::Silent(limit) => (&format!("sent nothing for {}", duration::show(limit)), another_model),
-            Self::BrokenOff => ("broke off its reply", "Try again, and check the network if it recurs"),
+            Self::Silent(limit) => (&format!("sent nothing for {}", duration::show(limit)), if_it_lasts),
+            Self::BrokenOff => ("broke off its reply", "If it recurs, check the network"),
             Self::TooLarge => ("sent more than a reply may hold", another_model),
             Self::NotUnderstood => (
                 "did not answer like a model server",
@@ -143,10 +152,8 @@ impl Cause {
                 "Check the model's name in `default`, and `base_url` (which usually ends in /v1), in config.yaml",
             ),
             Self::Overflow => ("has no room for a conversation this long", "Start a fresh session with /new"),
-            Self::RateLimited => ("hit a rate limit", "Try again later, or raise the account's limits"),
-            Self::Unavailable => {
-                ("is unavailable", "Try again later, or choose another model in config.yaml")
-            }
+            Self::RateLimited => ("hit a rate limit", "If it recurs, raise the account's limits"),
+            Self::Unavailable => ("is unavailable", if_it_lasts),
             Self::NoTools => (
                 "cannot call tools",
                 "Turn on tool calls in the server, or set `default` in config.yaml to a model that has them",
@@ -168,6 +175,7 @@ impl Cause {
                 "reached its output limit before it had a usable reply",
                 "Ask for smaller steps, or start a fresh session with /new",
             ),
+            Self::MalformedCall => ("wrote a tool call that its provider could not read", another_model),
             Self::Filtered => (
                 "withheld its reply under a content filter",
                 "Reword the request, or start a fresh session with /new",

@@ -67,7 +67,7 @@ impl Model for Chain {
         let known = self.outage();
         let mut order: Vec<_> = self.all().enumerate().collect();
         order.rotate_left(known.as_ref().map_or(0, |outage| outage.stand_in));
-        let (mut causes, mut billed) = (Vec::new(), None);
+        let (mut causes, mut troubles, mut billed) = (Vec::new(), Vec::new(), None);
         for (position, model) in order {
             match model.complete(request, on_delta).await {
                 Ok(completion) => {
@@ -87,13 +87,33 @@ impl Model for Chain {
                 Err(error) => {
                     billed = error.usage.map(|usage| billing::total(billed, usage)).or(billed);
                     causes.push(error.message);
-                    if error.trouble != Trouble::Down {
+                    if !is_passed_on(error.trouble, position) {
                         return Err(ModelError { message: causes.join(" "), usage: billed, ..error });
                     }
+                    troubles.push(error.trouble);
                     on_delta(Delta::Discarded);
                 }
             }
         }
-        Err(ModelError { message: causes.join(" "), usage: billed, trouble: Trouble::Down })
+        Err(ModelError { message: causes.join(" "), usage: billed, trouble: mildest(&troubles) })
     }
+}
+
+/// Returns whether the next model is tried after `trouble` with the one at `position`. A mistake in the
+/// first model's settings is reported at once, but one in a fallback's must not hide that the first is only down.
+fn is_passed_on(trouble: Trouble, position: usize) -> bool {
+    match trouble {
+        Trouble::Down { .. } | Trouble::NoCredit => true,
+        Trouble::Other => position > 0,
+        Trouble::Overflow | Trouble::Flawed(_) => false,
+    }
+}
+
+/// Returns the trouble of the model that may be back soonest.
+fn mildest(troubles: &[Trouble]) -> Trouble {
+    let waits = troubles.iter().filter_map(|trouble| match trouble {
+        Trouble::Down { retry_after } => Some(*retry_after),
+        _ => None,
+    });
+    waits.min().map_or(Trouble::NoCredit, |retry_after| Trouble::Down { retry_after })
 }

@@ -57,6 +57,8 @@ pub(crate) trait Reader: Send {
 /// The reply that is being written.
 pub(crate) struct Draft<'a> {
     on_delta: &'a (dyn Fn(Delta) + Sync),
+    /// A function that is told each new value of `bytes`.
+    on_growth: &'a (dyn Fn(usize) + Sync),
     /// All the text that `on_delta` has been shown.
     pub text: String,
     /// The size of the text, the reasoning and the calls.
@@ -66,12 +68,13 @@ pub(crate) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(on_delta: &'a (dyn Fn(Delta) + Sync)) -> Self {
-        Self { on_delta, text: String::new(), bytes: 0, usage: None }
+    pub fn new(on_delta: &'a (dyn Fn(Delta) + Sync), on_growth: &'a (dyn Fn(usize) + Sync)) -> Self {
+        Self { on_delta, on_growth, text: String::new(), bytes: 0, usage: None }
     }
 
     pub fn grow(&mut self, bytes: usize) -> Result<(), Failure> {
         self.bytes += bytes;
+        (self.on_growth)(self.bytes);
         if self.bytes > LARGEST_REPLY { Err(Cause::TooLarge.into()) } else { Ok(()) }
     }
 
@@ -95,7 +98,12 @@ impl<'a> Draft<'a> {
         match (self.text.trim().is_empty(), calls.len()) {
             (true, _) | (_, 1..) if cut_short => Err(Cause::CutOff.into()),
             (true, 0) => Err(Cause::Empty.into()),
-            _ => Ok(Reply { text: mem::take(&mut self.text), calls, ..Reply::default() }),
+            _ => Ok(Reply {
+                text: mem::take(&mut self.text),
+                calls,
+                is_cut_off: cut_short,
+                ..Reply::default()
+            }),
         }
     }
 }

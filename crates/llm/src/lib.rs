@@ -35,7 +35,7 @@ mod window;
 pub use client::connect;
 pub use config::{ApiMode, ConfigError, ModelConfig, OutputCapName};
 pub use fallback::with_fallbacks;
-pub use model::{Completion, Delta, Model, ModelError, Request, StandIn, Trouble};
+pub use model::{Completion, Delta, Meter, Model, ModelError, Request, StandIn, Trouble};
 pub use ollama::{ollama_base_url, ollama_models};
 pub use price::{Price, PriceTier};
 pub use provider::Provider;

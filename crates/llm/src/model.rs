@@ -1,10 +1,13 @@
 //! The [`Model`] trait and its types, which are all that the rest of Tenax knows about a model.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::{Message, Reply};
+use tenax_core::turn::Flaw;
 use tenax_core::usage::Usage;
 
 #[async_trait]
@@ -35,6 +38,33 @@ pub struct Request<'a> {
     pub tools: &'a [&'a ToolSpec],
     /// The limit on output, including reasoning. `None` leaves it to the provider.
     pub max_output_tokens: Option<u32>,
+    /// The most time that may be spent between attempts, in all. With zero there is no retry.
+    pub patience: Duration,
+    pub meter: Option<&'a Meter>,
+}
+
+impl<'a> Request<'a> {
+    /// The patience for a few quick retries, after which somebody should hear of the failure.
+    pub const QUICK_RETRIES: Duration = Duration::from_secs(4);
+
+    /// Makes a request with no tools and no limit on output, which gets the quick retries.
+    pub fn of(messages: &'a [Message]) -> Self {
+        Self { messages, tools: &[], max_output_tokens: None, patience: Self::QUICK_RETRIES, meter: None }
+    }
+}
+
+/// The usage of a call so far, by estimate. It is what to bill if the call is cancelled.
+#[derive(Debug, Default)]
+pub struct Meter(Mutex<Option<Usage>>);
+
+impl Meter {
+    pub fn set(&self, usage: Option<Usage>) {
+        *self.0.lock() = usage;
+    }
+
+    pub fn take(&self) -> Option<Usage> {
+        self.0.lock().take()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,12 +92,13 @@ pub struct StandIn {
     pub is_news: bool,
 }
 
-/// A call that failed for good. The text is for users: one line with the cause and the cure.
+/// A call that failed despite its retries. The text is for users: one line with the cause and the cure.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct ModelError {
     pub message: String,
     /// The usage that the provider billed despite the failure, as it does for an empty reply.
+    /// For a call that timed out it is an estimate.
     pub usage: Option<Usage>,
     pub trouble: Trouble,
 }
@@ -75,8 +106,15 @@ pub struct ModelError {
 /// The kind of a failure, which tells the caller what might still help.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trouble {
-    /// The provider is unavailable, so another one might help.
-    Down,
+    /// The provider is unavailable, so waiting or another provider might help.
+    Down {
+        /// The wait that it asked for.
+        retry_after: Option<Duration>,
+    },
+    /// The account has no credit, so another provider might help.
+    NoCredit,
+    /// The reply can't be used, so telling the model might help.
+    Flawed(Flaw),
     /// The prompt is too long, so a shorter conversation might help.
     Overflow,
     Other,

@@ -10,7 +10,8 @@ use crate::failure::{Cause, Failure};
 /// The phrases that identify each cause, of which the first match wins. Providers agree on neither statuses
 /// nor codes, so their words come first.
 const PHRASES: &[(Cause, &[&str])] = &[
-    (Cause::NoCredit, &["insufficient_quota", "credit balance is too low"]),
+    (Cause::NoCredit, &["insufficient_quota", "credit balance is too low", "api usage limits", "limit: 0"]),
+    (Cause::MalformedCall, &["tool_use_failed", "error parsing tool call", "failed to parse tool call"]),
     (
         Cause::Overflow,
         &[

@@ -8,9 +8,6 @@ use crate::failure::{Cause, Failure};
 use crate::provider::Provider;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
-/// The longest `Retry-After` that is waited out. A provider that asks for more has run out of quota, which
-/// the user should hear about.
-const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Timeouts {
@@ -31,18 +28,20 @@ impl Timeouts {
 /// The failures of one call so far.
 pub(crate) struct Retries {
     failures: u32,
+    /// The time that is left for waits.
+    patience: Duration,
     shortest_wait: Duration,
     backoff: ExponentialBackoff,
 }
 
 impl Retries {
-    pub fn new(timeouts: Timeouts) -> Self {
+    pub fn new(timeouts: Timeouts, patience: Duration) -> Self {
         let backoff = ExponentialBuilder::new()
             .with_min_delay(timeouts.first_backoff)
             .with_max_delay(LONGEST_BACKOFF)
             .with_jitter()
             .without_max_times();
-        Self { failures: 0, shortest_wait: timeouts.first_backoff, backoff: backoff.build() }
+        Self { failures: 0, patience, shortest_wait: timeouts.first_backoff, backoff: backoff.build() }
     }
 
     /// Counts a failure, and returns the wait before the next attempt, or `None` if the failure is final.
@@ -54,20 +53,21 @@ impl Retries {
             None => attempts(failure.cause),
         };
         let backoff = self.backoff.next();
-        let wait = failure.retry_after.map(|asked| asked.max(self.shortest_wait)).or(backoff);
-        wait.filter(|wait| self.failures < allowed && *wait <= LONGEST_RETRY_AFTER)
+        let wait = failure.retry_after.map(|asked| asked.max(self.shortest_wait)).or(backoff)?;
+        self.patience = self.patience.checked_sub(wait)?;
+        (self.failures < allowed).then_some(wait)
     }
 }
 
-/// Returns the number of attempts for a cause. A busy provider gets many. An unreachable one is more often a
-/// wrong address, so it is reported soon.
+/// Returns the most attempts for a cause. A busy provider gets many. An unreachable one is more often a
+/// wrong address, so it is reported soon, and a silent one has taken minutes already.
 fn attempts(cause: Cause) -> u32 {
     match cause {
         Cause::RateLimited => 8,
         Cause::Unavailable => 6,
         Cause::BrokenOff => 4,
         Cause::Unreachable => 3,
-        Cause::ConnectTimeout | Cause::Silent(_) => 2,
+        Cause::ConnectTimeout => 2,
         _ => 1,
     }
 }
@@ -75,24 +75,29 @@ fn attempts(cause: Cause) -> u32 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Request;
 
-    fn waits(failure: &Failure) -> Vec<Duration> {
-        let mut retries = Retries::new(Timeouts::for_provider(Provider::OpenRouter));
+    fn waits(failure: &Failure, patience: Duration) -> Vec<Duration> {
+        let mut retries = Retries::new(Timeouts::for_provider(Provider::OpenRouter), patience);
         std::iter::from_fn(|| retries.after(failure)).collect()
     }
 
     #[test]
-    fn an_absent_provider_gets_seconds_and_a_rate_limit_over_a_minute() {
-        let total = |cause: Cause| waits(&cause.into()).iter().sum::<Duration>();
-        assert!(total(Cause::Unreachable) <= Duration::from_secs(3));
-        assert!(total(Cause::Unavailable) >= Duration::from_secs(15));
-        assert!(total(Cause::RateLimited) >= Duration::from_secs(60));
+    fn the_quick_retries_are_two_or_three_and_take_seconds() {
+        for cause in [Cause::Unreachable, Cause::Unavailable, Cause::RateLimited, Cause::BrokenOff] {
+            let quick = waits(&cause.into(), Request::QUICK_RETRIES);
+            assert!(
+                (2..=3).contains(&quick.len()) && quick.iter().sum::<Duration>() <= Request::QUICK_RETRIES
+            );
+            assert_eq!(waits(&cause.into(), Duration::ZERO), []);
+        }
     }
 
     #[test]
     fn the_providers_wait_replaces_the_backoff_but_never_makes_a_busy_loop() {
         let asking = |wait| Failure { retry_after: Some(wait), ..Cause::RateLimited.into() };
-        assert_eq!(waits(&asking(Duration::from_secs(90))), [Duration::from_secs(90); 7]);
-        assert_eq!(waits(&asking(Duration::ZERO)), [Duration::from_millis(500); 7]);
+        let patience = Duration::from_secs(30);
+        assert_eq!(waits(&asking(Duration::from_secs(12)), patience), [Duration::from_secs(12); 2]);
+        assert_eq!(waits(&asking(Duration::ZERO), patience), [Duration::from_millis(500); 7]);
     }
 }

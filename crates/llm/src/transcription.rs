@@ -16,6 +16,8 @@ use crate::{ConfigError, ModelConfig, address};
 const DEFAULT_MODEL: &str = "whisper-1";
 /// The most bytes in a transcript, which is enough for many hours of speech.
 const LARGEST_ANSWER: usize = 1 << 20;
+/// The time that a transcription may spend between its attempts.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Transcriber(Endpoint);
 
@@ -36,7 +38,7 @@ impl Transcriber {
     /// Returns the text of a recording. An error is worded for users.
     pub async fn transcribe(&self, recording: &Document) -> Result<String, String> {
         let timeouts = Timeouts::for_provider(self.0.provider);
-        let mut retries = Retries::new(timeouts);
+        let mut retries = Retries::new(timeouts, PATIENCE);
         loop {
             let failure = match self.attempt(recording, timeouts.silence).await {
                 Ok(text) => return Ok(text),

@@ -6,7 +6,7 @@ use tenax_core::ids::{ChatKey, GoalId, PersonId, SessionId};
 use tenax_core::inbound::Signal;
 use tenax_core::wait::Awaited;
 
-use crate::query::{all_from_json, execute, fetch, from_json, to_chat, to_json, within};
+use crate::query::{all_from_json, execute, fetch, from_json, readable, to_chat, to_json, within};
 use crate::{Result, Tx};
 
 /// Writes the change of a session's standing goal. One that is no longer standing is closed, and kept.
@@ -75,7 +75,7 @@ pub async fn in_threads(tx: &mut Tx, chat: &ChatKey, limit: u64) -> Result<Vec<(
         before.as_str(),
         limit,
     );
-    rows.into_iter().map(|(chat, goal)| Ok((to_chat(chat)?, from_json(&goal)?))).collect()
+    Ok(readable(rows.into_iter().map(|(chat, goal)| Ok((to_chat(chat)?, from_json(&goal)?)))))
 }
 
 pub async fn log_turn(

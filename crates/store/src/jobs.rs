@@ -3,7 +3,7 @@
 use tenax_core::ids::{ChatKey, JobId};
 use tenax_core::schedule::Job;
 
-use crate::query::{changes, execute, fetch, from_json, to_chat, to_json, to_time};
+use crate::query::{changes, execute, fetch, from_json, readable, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
 
 macro_rules! select_jobs {
@@ -18,21 +18,21 @@ macro_rules! select_jobs {
 
 type Row = (i64, String, String, String, String, Option<i64>, bool, bool);
 
-fn decode(rows: Vec<Row>) -> Result<Vec<Job>> {
+fn decode(rows: Vec<Row>) -> Vec<Job> {
     let job = |(id, chat, task, text, rule, due_at, is_approved, is_put_off): Row| {
         let (task, rule, due_at) = (from_json(&task)?, from_json(&rule)?, due_at.map(to_time).transpose()?);
         Ok(Job { id: JobId(id), chat: to_chat(chat)?, task, text, rule, due_at, is_approved, is_put_off })
     };
-    rows.into_iter().map(job).collect()
+    readable(rows.into_iter().map(job))
 }
 
 pub async fn get(tx: &mut Tx, id: JobId) -> Result<Option<Job>> {
-    Ok(decode(fetch!(tx, select_jobs!("id = $1"), id))?.pop())
+    Ok(decode(fetch!(tx, select_jobs!("id = $1"), id)).pop())
 }
 
 /// Returns the chat's jobs, oldest first.
 pub async fn of_chat(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<Job>> {
-    decode(fetch!(tx, select_jobs!("chat = $1"), chat))
+    Ok(decode(fetch!(tx, select_jobs!("chat = $1"), chat)))
 }
 
 /// Stores a job. Of one that is there already, only its next run can change.
@@ -59,12 +59,27 @@ pub async fn remove(tx: &mut Tx, id: JobId) -> Result<bool> {
     Ok(changes!(tx, "DELETE FROM jobs WHERE id = $1", id))
 }
 
+/// Stops the chat's jobs, and keeps the times at which they were due.
 pub async fn stop_all(tx: &mut Tx, chat: &ChatKey) -> Result<()> {
-    execute!(tx, "UPDATE jobs SET due_at = NULL WHERE chat = $1", chat);
+    execute!(
+        tx,
+        "UPDATE jobs SET was_due_at = due_at, due_at = NULL WHERE chat = $1 AND due_at IS NOT NULL",
+        chat
+    );
     Ok(())
+}
+
+/// Returns the chat's stopped jobs, each with the time at which it was due, if that is known.
+pub async fn stopped(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<Job>> {
+    Ok(decode(fetch!(
+        tx,
+        "SELECT id, chat, task, text, rule, was_due_at, approved, put_off FROM jobs
+         WHERE chat = $1 AND due_at IS NULL ORDER BY id",
+        chat,
+    )))
 }
 
 /// Returns every chat's jobs, oldest first.
 pub async fn all(store: &Store) -> Result<Vec<Job>> {
-    decode(fetch!(store, select_jobs!("TRUE")))
+    Ok(decode(fetch!(store, select_jobs!("TRUE"))))
 }

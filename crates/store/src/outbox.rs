@@ -1,12 +1,14 @@
 //! What goes out, a row for each piece.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, GoalId, PieceId};
 use tenax_core::outbound::{Kind, Piece};
 use tenax_core::session::Scope;
 
-use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time};
+use crate::query::{execute, fetch, from_json, readable, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
 
 pub const LOG_PAGE: usize = 256;
@@ -46,11 +48,11 @@ struct PieceRow {
     silent: bool,
 }
 
-fn decode(rows: Vec<PieceRow>) -> Result<Vec<(ChatKey, Piece)>> {
+fn decode(rows: Vec<PieceRow>) -> Vec<(ChatKey, Piece)> {
     let decode = |PieceRow { id, chat, text, kind, silent }| {
         Ok((to_chat(chat)?, Piece { id: PieceId(id), text, kind: from_json(&kind)?, silent }))
     };
-    rows.into_iter().map(decode).collect()
+    readable(rows.into_iter().map(decode))
 }
 
 /// Adds a piece that an adapter has to send.
@@ -98,6 +100,27 @@ async fn add_piece(
         scope.and_then(|scope| scope.goal),
     );
     Ok(())
+}
+
+/// Marks the chat's pending pieces after `first` as the rest of the reply that it begins.
+pub async fn mark_rest_of_reply(tx: &mut Tx, chat: &ChatKey, first: PieceId) -> Result<()> {
+    execute!(
+        tx,
+        "UPDATE outbox SET continues = TRUE WHERE chat = $1 AND state = 'pending' AND id > $2",
+        chat,
+        first
+    );
+    Ok(())
+}
+
+/// Deletes the chat's unsent pieces that are the rest of a reply, and returns their ids.
+pub async fn drop_rest_of_replies(tx: &mut Tx, chat: &ChatKey) -> Result<BTreeSet<PieceId>> {
+    let rows: Vec<(i64,)> = fetch!(
+        tx,
+        "DELETE FROM outbox WHERE chat = $1 AND state = 'pending' AND continues RETURNING id",
+        chat
+    );
+    Ok(rows.into_iter().map(|(id,)| PieceId(id)).collect())
 }
 
 /// Marks a piece as sent, unless it has failed already.
@@ -198,11 +221,11 @@ pub async fn unsent(tx: &mut Tx, chat: &ChatKey) -> Result<Unsent> {
 
 /// Returns every piece that is still to be sent, each chat's in order.
 pub async fn pending(store: &Store) -> Result<Vec<(ChatKey, Piece)>> {
-    decode(fetch!(
+    Ok(decode(fetch!(
         store,
         "SELECT id, chat, text, kind, silent FROM outbox
          WHERE state = 'pending' ORDER BY chat, id",
-    ))
+    )))
 }
 
 /// Returns a chat's log from just after `cursor`, in order, at most [`LOG_PAGE`] pieces of it.
@@ -215,7 +238,7 @@ pub async fn log_after(store: &Store, chat: &ChatKey, cursor: PieceId) -> Result
         cursor,
         LOG_PAGE as u64,
     );
-    Ok(decode(rows)?.into_iter().map(|(_, piece)| piece).collect())
+    Ok(decode(rows).into_iter().map(|(_, piece)| piece).collect())
 }
 
 /// Stores the content of a piece that is a file.

@@ -44,6 +44,7 @@ const DELETE_PIECES_OF_SESSION: &[&str] = &[
     "DELETE FROM outbox WHERE session_id = $1 AND id > $1 AND state <> 'pending'",
 ];
 const DELETE_SESSION: &[&str] = &[
+    "DELETE FROM queue WHERE session_id = $1",
     "DELETE FROM messages WHERE session_id = $1",
     "DELETE FROM verdicts WHERE session_id = $1",
     "DELETE FROM goal_actions WHERE session_id = $1",
@@ -167,7 +168,7 @@ async fn forget_keys(store: &Store, table: &'static KeyTable, before: Timestamp)
     }
 }
 
-/// Deletes a session, with its chat's copies of what was said in it. It must have no queue.
+/// Deletes a session, with its chat's copies of what was said in it.
 pub async fn delete_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
     delete(tx, DELETE_PIECES_OF_SESSION, session.id.0).await?;
     tx.wants_scrub = true;

@@ -110,6 +110,13 @@ pub(crate) fn all_from_json<T: DeserializeOwned>(rows: Vec<(String,)>) -> Result
     rows.iter().map(|(json,)| from_json(json)).collect()
 }
 
+/// Keeps the rows that could be decoded, and logs the others. It is for a list of every chat's rows,
+/// in which one bad row must not cost the rest.
+pub(crate) fn readable<T>(rows: impl Iterator<Item = Result<T>>) -> Vec<T> {
+    rows.filter_map(|row| row.inspect_err(|error| tracing::error!("a row is skipped, because {error}")).ok())
+        .collect()
+}
+
 /// Returns the two keys between which the chats within `chat`, such as its threads, sort.
 pub(crate) fn within(chat: &ChatKey) -> (String, String) {
     (format!("{chat}/"), format!("{chat}0"))

@@ -82,9 +82,11 @@ pub async fn backlog(tx: &mut Tx, chat: &ChatKey) -> Result<u64> {
     Ok(rows.first().map_or(0, |(count,)| count.unsigned_abs()))
 }
 
-pub async fn move_all(tx: &mut Tx, from: SessionId, to: SessionId) -> Result<()> {
-    execute!(tx, "UPDATE queue SET session_id = $2 WHERE session_id = $1", from, to);
-    Ok(())
+/// Gives one session's waiting messages to another, and returns how many there were.
+pub async fn move_all(tx: &mut Tx, from: SessionId, to: SessionId) -> Result<u32> {
+    let moved: Vec<(i64,)> =
+        fetch!(tx, "UPDATE queue SET session_id = $2 WHERE session_id = $1 RETURNING id", from, to);
+    Ok(moved.len() as u32)
 }
 
 pub async fn clear(tx: &mut Tx, session: SessionId) -> Result<()> {

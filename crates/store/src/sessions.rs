@@ -4,14 +4,14 @@ use jiff::Timestamp;
 use tenax_core::ids::{ChatKey, PersonId, SessionId};
 use tenax_core::session::Session;
 
-use crate::query::{execute, fetch, from_json, to_chat, to_json, to_time};
-use crate::{Result, Store, Tx, goals};
+use crate::query::{execute, fetch, from_json, readable, to_chat, to_json, to_time};
+use crate::{Result, Store, StoreError, Tx, goals};
 
 macro_rules! select_sessions {
     ($condition:literal) => {
         concat!(
             "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
-                    g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
+                    s.notes, g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
              FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
              LEFT JOIN turns t ON t.session_id = s.id AND t.ended_at IS NULL
              WHERE ",
@@ -41,30 +41,43 @@ pub(crate) struct SessionRow {
     goal: Option<String>,
     approved: String,
     paste: Option<String>,
+    notes: Option<String>,
     turn: Option<String>,
     queued: i64,
 }
 
 impl SessionRow {
-    pub fn decode(self) -> Result<Session> {
-        Ok(Session {
-            id: SessionId(self.id),
-            chat: to_chat(self.chat)?,
+    /// Reads the row. If its state can't be read, the session has only its name and its [damage](Session::damage).
+    pub fn decode(self) -> Session {
+        let (id, chat) = (SessionId(self.id), to_chat(self.chat.clone()));
+        let named = |chat| Session {
             is_current: self.left_at.is_none(),
-            title: self.title,
-            model: self.model,
-            person: self.person.map(PersonId::from_stored),
+            title: self.title.clone(),
+            model: self.model.clone(),
+            person: self.person.clone().map(PersonId::from_stored),
+            ..Session::new(id, chat)
+        };
+        chat.clone().and_then(|chat| self.with_state(named(chat))).unwrap_or_else(|error| {
+            let damage = if let StoreError::Unreadable(cause) = error { cause } else { error.to_string() };
+            Session { damage: Some(damage), ..named(chat.unwrap_or_else(|_| ChatKey::new("unknown", id))) }
+        })
+    }
+
+    fn with_state(&self, session: Session) -> Result<Session> {
+        Ok(Session {
             paste: self.paste.as_deref().map(from_json).transpose()?,
+            notes: self.notes.as_deref().map(from_json).transpose()?.unwrap_or_default(),
             goal: self.goal.as_deref().map(from_json).transpose()?,
             turn: self.turn.as_deref().map(from_json).transpose()?,
             queued: self.queued.try_into().unwrap_or(u32::MAX),
             approved: from_json(&self.approved)?,
+            ..session
         })
     }
 }
 
-fn only(mut rows: Vec<SessionRow>) -> Result<Option<Session>> {
-    rows.pop().map(SessionRow::decode).transpose()
+fn only(mut rows: Vec<SessionRow>) -> Option<Session> {
+    rows.pop().map(SessionRow::decode)
 }
 
 /// A line of `/sessions`.
@@ -79,11 +92,11 @@ pub struct SessionSummary {
 }
 
 pub async fn get(tx: &mut Tx, id: SessionId) -> Result<Option<Session>> {
-    only(fetch!(tx, select_sessions!("s.id = $1"), id))
+    Ok(only(fetch!(tx, select_sessions!("s.id = $1"), id)))
 }
 
 pub async fn current(tx: &mut Tx, chat: &ChatKey) -> Result<Option<Session>> {
-    only(fetch!(tx, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))
+    Ok(only(fetch!(tx, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat)))
 }
 
 /// Returns the current sessions of a person's private chats.
@@ -94,7 +107,7 @@ pub async fn of_person(tx: &mut Tx, platform: &str, person: &PersonId) -> Result
         platform,
         person
     );
-    rows.into_iter().map(SessionRow::decode).collect()
+    Ok(rows.into_iter().map(SessionRow::decode).collect())
 }
 
 /// Creates the chat's current session. The chat must have none.
@@ -121,7 +134,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
         execute!(
             tx,
             "UPDATE sessions SET revision = $2, title = $3, model = $4, person = $5, approved = $6, paste = $7,
-                                 deadline = $8, asks = $9,
+                                 deadline = $8, asks = $9, notes = $12,
                                  left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
              WHERE id = $1",
             after.id,
@@ -135,6 +148,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             after.approval().is_some(),
             after.is_current,
             now,
+            Some(&after.notes).filter(|notes| !notes.is_empty()).map(to_json).transpose()?,
         );
         goals::save(tx, after.id, before.goal.as_ref(), after.goal.as_ref(), now).await?;
     }
@@ -159,6 +173,20 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             turn.goal(),
         );
     }
+    Ok(())
+}
+
+/// Takes a [damaged](Session::damage) session out of use, and leaves what can't be read as it is.
+pub async fn set_aside(tx: &mut Tx, id: SessionId, now: Timestamp) -> Result<()> {
+    let revision = tx.next_id();
+    execute!(
+        tx,
+        "UPDATE sessions SET revision = $2, left_at = COALESCE(left_at, $3), deadline = NULL, asks = FALSE WHERE id = $1",
+        id,
+        revision,
+        now,
+    );
+    execute!(tx, "UPDATE turns SET ended_at = $2 WHERE session_id = $1 AND ended_at IS NULL", id, now);
     Ok(())
 }
 
@@ -188,16 +216,16 @@ pub async fn move_all(tx: &mut Tx, from: &ChatKey, to: &ChatKey) -> Result<()> {
 
 /// Returns the sessions that have an open turn, a queue or an active goal, oldest first.
 pub async fn busy(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
-    with_chats(fetch!(
+    Ok(with_chats(fetch!(
         store,
         concat!("SELECT id, chat FROM sessions WHERE id IN (", busy_ids!(), ") ORDER BY id")
-    ))
+    )))
 }
 
 /// Returns the sessions that a start has to take up: the [`busy`] ones, and those that wait for a
 /// process or for the rest of a paste.
 pub async fn unfinished(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
-    with_chats(fetch!(
+    Ok(with_chats(fetch!(
         store,
         concat!(
             "SELECT id, chat FROM sessions WHERE id IN (",
@@ -206,16 +234,16 @@ pub async fn unfinished(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
               UNION ALL SELECT id FROM sessions WHERE deadline IS NOT NULL AND paste IS NOT NULL
             ) ORDER BY id"
         )
-    ))
+    )))
 }
 
-fn with_chats(rows: Vec<(i64, String)>) -> Result<Vec<(SessionId, ChatKey)>> {
-    rows.into_iter().map(|(id, chat)| Ok((SessionId(id), to_chat(chat)?))).collect()
+fn with_chats(rows: Vec<(i64, String)>) -> Vec<(SessionId, ChatKey)> {
+    readable(rows.into_iter().map(|(id, chat)| Ok((SessionId(id), to_chat(chat)?))))
 }
 
 /// Returns every session's [deadline](Session::deadline).
 pub async fn deadlines(store: &Store) -> Result<Vec<(SessionId, ChatKey, Timestamp)>> {
     let rows: Vec<(i64, String, i64)> =
         fetch!(store, "SELECT id, chat, deadline FROM sessions WHERE deadline IS NOT NULL");
-    rows.into_iter().map(|(id, chat, at)| Ok((SessionId(id), to_chat(chat)?, to_time(at)?))).collect()
+    Ok(readable(rows.into_iter().map(|(id, chat, at)| Ok((SessionId(id), to_chat(chat)?, to_time(at)?)))))
 }

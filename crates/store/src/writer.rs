@@ -5,7 +5,7 @@
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
 
-use std::panic::AssertUnwindSafe;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
@@ -104,7 +104,11 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: 
 /// Commits the group and runs its hooks, or else rolls it back and notes any fault of the database.
 async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Result<()> {
     let Err(mut error) = commit(tx, group).await else {
-        tx.hooks.drain(..).for_each(|hook| hook());
+        for hook in tx.hooks.drain(..) {
+            if catch_unwind(AssertUnwindSafe(hook)).is_err() {
+                tracing::error!("what follows from a commit hit a bug; please report it with the log");
+            }
+        }
         if std::mem::take(&mut tx.wants_scrub) && !tx.is_remote() {
             // It fails while a backup reads the log, which is then overwritten in due course.
             tx.script("PRAGMA wal_checkpoint(TRUNCATE)").await.ok();

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::{Message, Reply};
+use tenax_core::turn::Flaw;
 use tenax_core::usage::{Money, Usage};
 use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
 use tokio::sync::{Mutex, mpsc, oneshot};
@@ -30,6 +32,9 @@ impl Puppet {
         partly_priced: false,
         estimated: false,
     };
+
+    /// The cause that a call gives when its provider is down.
+    pub const OUTAGE: &str = "The provider is down.";
 
     pub fn new(role: &'static str) -> Self {
         let (sender, calls) = mpsc::unbounded_channel();
@@ -113,15 +118,28 @@ impl Call {
     }
 
     pub fn fail(self, message: &str) {
-        self.fail_with(Trouble::Other, message);
+        self.refuse(Trouble::Other, message);
     }
 
     pub fn overflow(self) {
-        self.fail_with(Trouble::Overflow, "The prompt is too long.");
+        self.refuse(Trouble::Overflow, "The prompt is too long.");
     }
 
-    fn fail_with(self, trouble: Trouble, message: &str) {
-        self.answer.send(Err(ModelError { message: message.to_owned(), usage: None, trouble })).ok();
+    /// Fails as a provider does that is down.
+    pub fn be_down(self, retry_after: Option<Duration>) {
+        self.refuse(Trouble::Down { retry_after }, Puppet::OUTAGE);
+    }
+
+    pub fn be_empty(self) {
+        self.refuse(Trouble::Flawed(Flaw::Empty), "It sent an empty reply.");
+    }
+
+    pub fn fail_with(self, error: ModelError) {
+        self.answer.send(Err(error)).ok();
+    }
+
+    fn refuse(self, trouble: Trouble, message: &str) {
+        self.fail_with(ModelError { message: message.to_owned(), usage: None, trouble });
     }
 
     pub fn is_abandoned(&self) -> bool {

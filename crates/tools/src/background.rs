@@ -16,6 +16,8 @@ use tokio::sync::{Semaphore, watch};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::process_record::ProcessRecord;
+
 /// The most processes that are kept for one session. Past it, the oldest that has ended is forgotten.
 const MOST_PER_SESSION: usize = 16;
 const FORGET_AFTER: Duration = Duration::from_secs(48 * 3600);
@@ -107,6 +109,7 @@ impl Processes {
         let running = Running::start(sandbox, state, &command).await?;
         let (ended, ending) = watch::channel(None);
         let (id, stop) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
+        let record = ProcessRecord::create(sandbox.home(), session, &id, &command).await?;
         let (began, output) = (Instant::now(), running.output());
         let process = Process { id: id.clone(), command, began, output, ending, stop: stop.clone() };
         let task = tokio::spawn(async move {
@@ -118,6 +121,7 @@ impl Processes {
                 Err(cause) => format!("outcome unknown: {cause}"),
             };
             drop(slot);
+            record.remove().await;
             ended.send_replace(Some(ending));
         });
         self.add(session, (process, AbortOnDropHandle::new(task)));

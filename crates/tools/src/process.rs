@@ -66,6 +66,15 @@ impl Tool for ProcessTool<'_> {
         None
     }
 
+    fn waits(&self, arguments: Arguments) -> bool {
+        let Context { processes, session, .. } = self.0;
+        match arguments.action {
+            Action::List => processes.count_running(*session) > 0,
+            Action::Read => processes.find(*session, &arguments.id).is_some_and(|it| it.ending().is_none()),
+            Action::Kill => false,
+        }
+    }
+
     async fn run(&self, arguments: Arguments) -> ToolResult {
         if arguments.action == Action::List {
             return Ok(list(self.0));

@@ -12,6 +12,8 @@ use crate::approval::Effect;
 use crate::context::Context;
 
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+/// The words that make a command one that waits, as in `sleep 5`, `kubectl wait` and `gh run watch`.
+const WAITING_WORDS: [&str; 3] = ["sleep", "wait", "watch"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,6 +67,11 @@ impl Tool for Shell<'_> {
 
     fn concern(&self, arguments: Arguments) -> Option<Concern> {
         self.0.concern(Effect::RunsCommand(&arguments.command), || arguments.command.clone())
+    }
+
+    fn waits(&self, arguments: Arguments) -> bool {
+        let mut words = arguments.command.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.any(|word| WAITING_WORDS.contains(&word))
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {

@@ -23,6 +23,7 @@ use crate::error::ToolsError;
 use crate::files::{self, EditFile, ReadFile, Search, WriteFile};
 use crate::mcp::{McpConfig, Servers};
 use crate::process::ProcessTool;
+use crate::process_record::ProcessRecord;
 use crate::shell::Shell;
 use crate::web::{Engine, PublicClient, WebFetch, WebSearch};
 use crate::{check, skills, surroundings};
@@ -158,6 +159,12 @@ impl Tools {
     /// Waits for one of the session's background processes to end.
     pub async fn wait_for_process(&self, session: SessionId, id: &str) -> Wake {
         self.context.processes.wait_for(session, id).await
+    }
+
+    /// Returns the records of the background processes that were running when Tenax last stopped.
+    /// Call it before any turn runs.
+    pub fn lost_processes(&self) -> Vec<ProcessRecord> {
+        ProcessRecord::all(self.context.sandbox.home())
     }
 
     /// Counts the session's background processes that are running.

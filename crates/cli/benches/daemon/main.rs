@@ -7,6 +7,7 @@
 
 mod age;
 mod load;
+mod outage;
 mod platforms;
 mod rig;
 mod speed;
@@ -25,6 +26,9 @@ async fn main() {
     }
     if is_wanted("load") {
         load::measure().await;
+    }
+    if is_wanted("outage") {
+        outage::measure().await;
     }
     if is_wanted("platforms") {
         platforms::measure().await;

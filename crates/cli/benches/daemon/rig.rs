@@ -40,6 +40,10 @@ pub struct Daemon {
 
 impl Rig {
     pub async fn new() -> Self {
+        Self::with_provider(FakeProvider::start(async |call| answer(&call)).await).await
+    }
+
+    pub async fn with_provider(provider: FakeProvider) -> Self {
         let (expectations, polled) = (Expectations::default(), Arc::new(Notify::new()));
         let (expected, polls) = (expectations.clone(), polled.clone());
         let telegram = BotApi::start(Weather::default(), move |action, _| match action {
@@ -53,7 +57,6 @@ impl Rig {
             BotAction::Deleted { .. } => {}
         })
         .await;
-        let provider = FakeProvider::start(async |call| answer(&call)).await;
         let config = json!({
             "model": {"base_url": provider.base_url(), "api_key": KEY, "default": "agent", "context_length": 10_000_000},
             "auxiliary": {"goal_judge": {"model": "judge"}},
@@ -85,13 +88,18 @@ impl Rig {
         Daemon { process, start: began.elapsed() }
     }
 
-    /// The time until `person`, having said `text`, is sent `words`.
+    /// Returns the time until `person`, having said `text`, is sent `words`.
     pub async fn ask(&self, person: usize, text: &str, words: &'static str) -> Duration {
+        soon(words, self.ask_patiently(person, text, words)).await
+    }
+
+    /// Does the same, however long it takes.
+    pub async fn ask_patiently(&self, person: usize, text: &str, words: &'static str) -> Duration {
         let (sender, arrival) = oneshot::channel();
         self.expectations.lock().insert(person, (words, sender));
         let began = Instant::now();
         self.telegram.people.say(person, text);
-        let took = soon(words, arrival).await.unwrap() - began;
+        let took = arrival.await.unwrap() - began;
         self.provider.forget_calls();
         took
     }

@@ -12,7 +12,7 @@ use tenax_core::goal::{self, Criteria};
 use tenax_core::text::headline;
 use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::Message;
-use tenax_llm::{Model, ModelConfig, Request, Transcriber};
+use tenax_llm::{Meter, Model, ModelConfig, Request, Transcriber};
 use tokio::time::timeout;
 
 use super::Finding;
@@ -64,7 +64,7 @@ async fn call_tool(model: &Connected) -> Result<String, String> {
         parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
     }];
     let messages = [Message::User { text: format!("Call the tool `{TOOL}` with the word \"hello\".") }];
-    let request = Request { messages: &messages, tools: &tools, max_output_tokens: None };
+    let request = Request { tools: &tools, ..Request::of(&messages) };
     let completion = timeout(TEST_TIMEOUT, model.complete(request, &|_| ())).await.map_err(|_| slow(name))?;
     let reply = completion.map_err(|error| error.message)?.reply;
     let is_sound = |call: &ToolCall| {
@@ -90,7 +90,7 @@ async fn give_verdict(installation: &Installation, model: &dyn Model, called_too
         reply: "Two and two make four.".to_owned(),
         ..Case::default()
     };
-    let judgement = judge(model, &case, installation.config.goals.judge_timeout).await;
+    let judgement = judge(model, &Meter::default(), &case, installation.config.goals.judge_timeout).await;
     let (name, reason) = (model.name(), judgement.verdict.reason);
     match judgement.verdict.finding {
         _ if judgement.failed => {

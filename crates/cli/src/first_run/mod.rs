@@ -85,7 +85,7 @@ async fn set_up(
 async fn test(model: &ModelConfig, variables: &Variables) -> Result<()> {
     let model = connect(model, &|name| variables.get(name))?;
     let messages = [Message::User { text: "Reply with the word OK.".to_owned() }];
-    let call = model.complete(Request { messages: &messages, tools: &[], max_output_tokens: None }, &|_| ());
+    let call = model.complete(Request::of(&messages), &|_| ());
     match tokio::time::timeout(TEST_TIMEOUT, call).await {
         Ok(completion) => Ok(completion.map(drop)?),
         Err(_) => bail!("no answer came in {} seconds", TEST_TIMEOUT.as_secs()),

@@ -33,7 +33,7 @@ pub async fn evaluate(installation: &Installation, with_evidence: bool) -> Resul
         let case = labelled.case();
         let case = Case { evidence: case.evidence.filter(|_| with_evidence), ..case };
         let began = Instant::now();
-        let judgement = judge(&*model, &case, config.goals.judge_timeout).await;
+        let judgement = judge(&*model, &tenax_llm::Meter::default(), &case, config.goals.judge_timeout).await;
         score.add(labelled, &judgement, began.elapsed());
         ensure!(number < MAX_INITIAL_FAILURES || score.was_ever_reached(), "{}", judgement.verdict.reason);
     }

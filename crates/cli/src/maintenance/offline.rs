@@ -84,6 +84,6 @@ impl Model for NoModel {
     }
 
     async fn complete(&self, _: Request<'_>, _: &(dyn Fn(Delta) + Sync)) -> Result<Completion, ModelError> {
-        Err(ModelError { message: "no daemon is running".into(), usage: None, trouble: Trouble::Down })
+        Err(ModelError { message: "no daemon is running".into(), usage: None, trouble: Trouble::Other })
     }
 }

@@ -37,9 +37,12 @@ impl Command {
         match self {
             Self::List { chat } => {
                 let filter = chat.as_deref().map(|chat| ("chat", chat));
-                for Session { id, created_at, chat, title, .. } in all(daemon, &["sessions"], filter).await? {
+                for Session { id, created_at, chat, title, damage, .. } in
+                    all(daemon, &["sessions"], filter).await?
+                {
                     let (day, title) = (created_at.strftime("%F"), title.unwrap_or_default());
-                    println!("{id}\t{day}\t{}\t{}", printable(&chat), printable(&title));
+                    let mark = if damage.is_some() { " (unreadable)" } else { "" };
+                    println!("{id}\t{day}\t{}\t{}{mark}", printable(&chat), printable(&title));
                 }
             }
             Self::Export { id } => {

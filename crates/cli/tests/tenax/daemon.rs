@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use tenax_llm::fake::Answer;
 use tenax_telegram::fake::{FakeTelegram, TOKEN};
-use tenax_testkit::soon;
+use tenax_testkit::{BotAction, BotApi, Weather, soon};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
@@ -128,4 +128,58 @@ async fn metrics_count_what_happened_and_logs_can_be_json() {
         assert!(metrics.lines().any(|it| it == line), "{line} is not in:\n{metrics}");
     }
     assert_eq!(daemon.logs("connected").await.parse::<Value>().unwrap()["platform"], "telegram");
+}
+
+#[tokio::test]
+async fn a_call_that_a_stop_or_a_shutdown_cancels_is_counted_by_estimate() {
+    let (began, mut calls) = tokio::sync::mpsc::unbounded_channel();
+    let mut site = Site::new(move |_| {
+        began.send(()).ok();
+        std::future::pending()
+    })
+    .await;
+    let telegram = add_telegram(&mut site).await;
+    let (owner, daemon) = (telegram.person(OWNER), site.serve().await);
+    owner.say("/goal Think");
+    soon("the call", calls.recv()).await;
+    owner.say("/stop");
+    owner.say("/goal log");
+    assert!(owner.sees("It was stopped").await.text.contains("tokens (estimated)"));
+    owner.say("/goal resume");
+    soon("the second call", calls.recv()).await;
+    daemon.end(Signal::TERM).await;
+
+    let _daemon = site.serve().await;
+    owner.say("/usage");
+    owner.sees("agent (agent): 2 calls").await;
+}
+
+#[tokio::test]
+async fn stop_drops_the_rest_of_a_runaway_reply_for_good() {
+    let mut site = Site::new(async |call| match call.last_text() {
+        "go" => Answer::deltas([json!({"content": "I am sorry. ".repeat(100_000)})], "stop"),
+        _ => Answer::text("Hello."),
+    })
+    .await;
+    let (sent, mut texts) = tokio::sync::mpsc::unbounded_channel();
+    let telegram = BotApi::start(Weather::default(), move |action, people| {
+        if let BotAction::Wrote { text, .. } = action {
+            sent.send(text.to_owned()).ok();
+            if text.contains("Stopped") {
+                people.say(1, "hello");
+            }
+        }
+    })
+    .await;
+    site.config["platforms"]["telegram"] =
+        json!({"token": "1:a", "api_url": telegram.url, "allowed_users": [1]});
+    let _daemon = site.serve().await;
+    let mut next = async || soon("a message", texts.recv()).await.unwrap();
+    telegram.people.say(1, "go");
+    for _ in 0..3 {
+        next().await;
+    }
+    telegram.people.say(1, "/stop");
+    while !next().await.contains("Stopped. The rest of the reply") {}
+    assert_eq!(next().await, "Hello.");
 }

@@ -1,4 +1,5 @@
 use std::process::Stdio;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::json;
 use tenax_llm::fake::Answer;
@@ -74,4 +75,17 @@ async fn a_goal_that_waits_is_followed_to_its_end() {
 async fn a_goal_that_is_refused_exits_with_1() {
     let site = makes_a_file().await;
     assert!(site.fails(&["goal", "Make a file\nbudget: plenty"]).await.contains("The goal was not set"));
+}
+
+#[tokio::test]
+async fn a_wait_for_the_provider_is_sat_out() {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    let site = Site::new(async |call| match (call.model(), CALLS.fetch_add(1, Ordering::Relaxed)) {
+        ("judge", _) => verdict(true, "It is there."),
+        (_, 0) => Answer::error(503, "Overloaded").header("x-should-retry", "false"),
+        _ => Answer::text("Made."),
+    })
+    .await;
+    let printed = site.succeeds(&["goal", "Make a file"]).await;
+    assert!(printed.contains("waits for the model") && printed.contains("Overloaded"), "{printed}");
 }

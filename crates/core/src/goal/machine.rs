@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use super::{
-    Action, Cause, CheckResult, Effect, Event, Finding, Fingerprint, Goal, LogEntry, Notice, Refusal, State,
-    Streaks, Verdict,
+    Action, Cause, CheckResult, Effect, Event, Finding, Fingerprint, Goal, LogEntry, Notice, Refusal, Stall,
+    State, Streaks, Verdict,
 };
 use crate::budget::Spending;
 use crate::command::ListEdit;
@@ -41,6 +41,7 @@ impl Goal {
             (Active | Waiting(_), Event::Wait(wait)) => self.sleep(wait),
             (Waiting(_), Event::Woken(wake)) => self.awaken(wake),
             (Active | Waiting(_), Event::Trouble(what)) => self.pause(Cause::Trouble(what)),
+            (Active, Event::TurnLooped) => self.pause(Cause::Stalled(Stall::SameCalls)),
 
             (Blocked, Event::UserSpoke) => {
                 (self.state, self.streaks) = (Active, Streaks::default());

@@ -21,7 +21,7 @@ use crate::wait::{Wait, Wake};
 pub use action::Action;
 pub use criteria::{Criteria, List, MAX_LIST_ITEMS};
 use stall::Streaks;
-pub use stall::{Fingerprint, Stall};
+pub use stall::{Fingerprint, STALL_AT_ROUND, Stall};
 pub use wording::numbered;
 
 /// How much of a reply the judge reads, in bytes. It reads the end, where an agent sums up.
@@ -142,6 +142,8 @@ pub enum Event {
     TurnClosed {
         reason: String,
     },
+    /// A turn was ended because it kept repeating its calls.
+    TurnLooped,
     /// A turn failed, an approval lapsed or the chat is out of reach.
     Trouble(String),
 }

@@ -4,18 +4,26 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+use crate::text::tail;
 use crate::transcript::Message;
 
 pub(super) const IN_A_ROW: u32 = 3;
+/// The round of a loop at which its turn ends.
+pub const STALL_AT_ROUND: usize = 6;
+/// How much of each end of a result is compared. The middle of a long one names the file that has all
+/// of it, and that name is new each time.
+const RESULT_END_BYTES: usize = 8000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stall {
     SameTurns,
     NoProgress,
+    /// One turn went round in a circle.
+    SameCalls,
 }
 
-/// A hash of a turn's tool calls, results and reply. Another build of Tenax may
+/// A hash of the tool calls, results and reply of a turn or a step. Another build of Tenax may
 /// hash differently, which only starts the count again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint(u64);
@@ -30,7 +38,10 @@ impl Fingerprint {
                 Message::Assistant(reply) => {
                     reply.calls.iter().for_each(|call| (&call.name, &call.arguments).hash(&mut hasher));
                 }
-                Message::Tool { text, .. } => text.hash(&mut hasher),
+                Message::Tool { text, .. } => {
+                    let head = &text[..text.floor_char_boundary(RESULT_END_BYTES)];
+                    (head, tail(text, RESULT_END_BYTES), text.len()).hash(&mut hasher);
+                }
                 Message::System { .. } | Message::User { .. } | Message::Image(_) => {}
             }
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::stall::IN_A_ROW;
+use super::stall::{IN_A_ROW, STALL_AT_ROUND};
 use super::{Cause, CheckResult, Finding, Goal, LogEntry, Notice, Stall, State};
 use crate::budget::Budget;
 use crate::duration;
@@ -70,6 +70,9 @@ impl Display for Cause {
             }
             Self::Stalled(Stall::NoProgress) => {
                 write!(f, "stalled: no progress in {IN_A_ROW} turns in a row")
+            }
+            Self::Stalled(Stall::SameCalls) => {
+                write!(f, "stalled: it made the same calls, with the same results, {STALL_AT_ROUND} times")
             }
             Self::Trouble(what) => f.write_str(what.trim_end_matches('.')),
         }

@@ -1,14 +1,23 @@
 //! The turn's transitions.
 
-use super::{Approval, Effect, Ending, Event, Prompt, Skip, Stage, Step, Turn};
-use crate::goal::{Action, JUDGED_REPLY_BYTES};
+use super::{
+    Approval, Effect, Ending, Event, FailedCall, Outage, Prompt, Skip, Stage, Step, Turn, WARN_AT_ROUND,
+};
+use crate::goal::{Action, Fingerprint, JUDGED_REPLY_BYTES, STALL_AT_ROUND};
 use crate::inbound::Choice;
 use crate::outbound::Progress;
 use crate::text::tail;
+use crate::tool::ToolCall;
 use crate::transcript::{Message, Reply};
 
 /// The most times that one step is begun. A step that kills the process would otherwise do so for ever.
 const MAX_STARTS: u32 = 10;
+/// The most times in a row that a model is asked again after a flawed reply.
+const MAX_CORRECTIONS: u32 = 3;
+
+const CUT_OFF: &str = "That reply was cut off at the model's output limit.";
+const BAD_ARGUMENTS: &str =
+    "The model's tool calls had arguments that are not JSON. Choose another model with /model.";
 
 impl Turn {
     /// Applies `event`, and returns what the gateway has to do. An event that does not fit the stage does nothing.
@@ -28,6 +37,16 @@ impl Turn {
             }
 
             (Work(Step::Ready), Event::Replied(reply)) => self.take_reply(reply),
+            (Work(Step::Ready), Event::ReplyFlawed(flaw, cause)) => {
+                self.steps += 1;
+                self.ask_again(&cause, vec![Effect::Show(Progress::Discarded), Effect::Correct(flaw)])
+            }
+            (Work(Step::Ready) | Compact, Event::SummaryFlawed(cause)) => self.ask_again(&cause, vec![]),
+            (Work(Step::Ready) | Compact, Event::ProviderFailed(call)) => self.wait_for_provider(call),
+            (_, Event::TimePassed(now)) => {
+                let news = self.outage.as_mut().and_then(|outage| outage.advance_to(now));
+                news.map(Effect::RingAboutOutage).into_iter().collect()
+            }
             (Work(Step::Ready), Event::OutOfSteps { limit }) => {
                 let note =
                     format!("The turn ended unfinished, at its limit of {limit} steps (agent.max_steps).");
@@ -51,8 +70,10 @@ impl Turn {
             (Work(Step::Ready | Step::Approved | Step::InTool), Event::CallEnded(result)) => {
                 self.enter(Work(Step::Ready), [Effect::Append(result)])
             }
+            (Work(Step::Ready), Event::StepEnded(step)) => self.look_for_loop(step),
 
             (_, Event::GoalActivated(goal)) => {
+                self.outage.iter_mut().for_each(Outage::retry_now);
                 (self.goal, self.may_overspend) = (Some(goal), false);
                 vec![]
             }
@@ -80,6 +101,10 @@ impl Turn {
             (Judge { .. } | Check { .. }, Event::JudgingOver) => {
                 vec![Effect::InterruptWorker, Effect::End(Ending::Finished)]
             }
+            // Otherwise the work of a goal that was paused or cleared could start again hours later.
+            (_, Event::JudgingOver) if self.for_goal && self.outage.is_some() => {
+                self.abandon(Ending::Stopped)
+            }
 
             (_, Event::Stopped) => self.abandon(Ending::Stopped),
             (_, Event::Failed(cause)) => self.fail(cause),
@@ -89,7 +114,7 @@ impl Turn {
 
     /// Moves on to another step, and passes `effects` through.
     fn enter(&mut self, stage: Stage, effects: impl Into<Vec<Effect>>) -> Vec<Effect> {
-        (self.stage, self.starts) = (stage, 0);
+        (self.stage, self.starts, self.outage) = (stage, 0, None);
         effects.into()
     }
 
@@ -118,13 +143,56 @@ impl Turn {
     fn take_reply(&mut self, reply: Reply) -> Vec<Effect> {
         self.steps += 1;
         let is_last = reply.calls.is_empty();
-        let next = match is_last {
-            true => self.finish(tail(&reply.text, JUDGED_REPLY_BYTES).to_owned()),
-            false => self.enter(Stage::Work(Step::Ready), []),
+        let mut effects = Vec::new();
+        if !reply.text.trim().is_empty() {
+            effects.push(Effect::SendReply { text: reply.text.clone(), is_last });
+        }
+        let next = if is_last {
+            let mut judged = tail(&reply.text, JUDGED_REPLY_BYTES).to_owned();
+            if reply.is_cut_off {
+                effects.push(Effect::Warn(CUT_OFF.to_owned()));
+                judged += &format!("\n[{CUT_OFF}]");
+            }
+            self.finish(judged)
+        } else if reply.calls.iter().all(ToolCall::is_malformed) {
+            // The calls' results will tell the model what was wrong.
+            self.ask_again(BAD_ARGUMENTS, vec![])
+        } else {
+            self.flawed_replies = 0;
+            self.enter(Stage::Work(Step::Ready), [])
         };
-        let words =
-            (!reply.text.trim().is_empty()).then(|| Effect::SendReply { text: reply.text.clone(), is_last });
-        words.into_iter().chain([Effect::Append(Message::Assistant(reply))]).chain(next).collect()
+        effects.push(Effect::Append(Message::Assistant(reply)));
+        effects.extend(next);
+        effects
+    }
+
+    /// Stays at this step with `effects`, unless the model has been corrected too often.
+    fn ask_again(&mut self, cause: &str, effects: Vec<Effect>) -> Vec<Effect> {
+        self.flawed_replies += 1;
+        match self.flawed_replies {
+            ..=MAX_CORRECTIONS => self.enter(self.stage.clone(), effects),
+            count => self.fail(format!("{count} replies in a row could not be used. {cause}")),
+        }
+    }
+
+    fn wait_for_provider(&mut self, call: FailedCall) -> Vec<Effect> {
+        let outage = Outage::after(self.outage.as_ref(), call);
+        if let Some(cause) = outage.reason_to_give_up() {
+            return self.fail(cause);
+        }
+        let mut effects = vec![Effect::Show(Progress::Discarded)];
+        effects.extend(self.outage.is_none().then(|| Effect::AnnounceOutage(outage.to_string())));
+        effects.push(Effect::Show(Progress::Ended));
+        (self.outage, self.starts) = (Some(outage), 0);
+        effects
+    }
+
+    fn look_for_loop(&mut self, step: Option<Fingerprint>) -> Vec<Effect> {
+        match self.recent_steps.add(step) {
+            Some(WARN_AT_ROUND) => vec![Effect::PointOutLoop],
+            Some(STALL_AT_ROUND..) => [self.abandon(Ending::Looped), vec![Effect::ReportLoop]].concat(),
+            _ => vec![],
+        }
     }
 
     fn take_answer(&mut self, Approval { piece, action, .. }: Approval, choice: Choice) -> Vec<Effect> {

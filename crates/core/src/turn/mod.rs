@@ -9,19 +9,25 @@
 //! ```
 //!
 //! A turn without files skips `Receive`. Only a goal's turn is judged, and only a verdict of done
-//! is checked. `Compact` is the whole of the turn that `/compact` opens.
+//! is checked. `Compact` is the whole of the turn that `/compact` opens. In `Work` and `Compact` the
+//! turn can wait out an [`Outage`], during which it holds no worker.
 
 mod machine;
+mod outage;
+mod repetition;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::file::Attachment;
-use crate::goal::{Action, Verdict};
+use crate::goal::{Action, Fingerprint, Verdict};
 use crate::ids::{ApprovalId, GoalId, PieceId, TurnId};
 use crate::inbound::Choice;
 use crate::outbound::Progress;
 use crate::transcript::{Image, Message, Origin, Reply};
+pub use outage::{FailedCall, Outage};
+use repetition::RecentSteps;
+pub use repetition::WARN_AT_ROUND;
 
 /// An open turn, as it stands between two commits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +48,14 @@ pub struct Turn {
     steps: u32,
     /// How often in a row this step was begun again, after a restart or a failure to store it.
     starts: u32,
+    /// The number of replies in a row that had a [`Flaw`].
+    #[serde(default)]
+    flawed_replies: u32,
+    #[serde(default, skip_serializing_if = "RecentSteps::is_empty")]
+    recent_steps: RecentSteps,
+    /// The provider has failed the model call that is next.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    outage: Option<Outage>,
 }
 
 /// The part of its work that a turn has reached.
@@ -112,6 +126,13 @@ pub enum Event {
     },
     /// The model has replied. A reply without calls is the turn's last.
     Replied(Reply),
+    /// The model's reply can't be used. The text is for people.
+    ReplyFlawed(Flaw, String),
+    /// The model's summary can't be used. The text is for people.
+    SummaryFlawed(String),
+    ProviderFailed(FailedCall),
+    /// An alarm has rung, at this time.
+    TimePassed(Timestamp),
     /// The turn has made as many model calls as one may.
     OutOfSteps {
         limit: u32,
@@ -125,6 +146,8 @@ pub enum Event {
     CallBegan,
     /// A tool call has given this result.
     CallEnded(Message),
+    /// Every call of a reply has its result. There is no fingerprint if one of them waited for something.
+    StepEnded(Option<Fingerprint>),
     /// The goal has become active, and pays from now on.
     GoalActivated(GoalId),
     /// The goal has gone from active to waiting.
@@ -167,6 +190,14 @@ pub enum Effect {
         is_last: bool,
     },
     Warn(String),
+    /// Tell the model what was wrong with its reply.
+    Correct(Flaw),
+    /// Tell the model that it is repeating itself.
+    PointOutLoop,
+    /// Tell the chat, silently, that the turn waits for its provider.
+    AnnounceOutage(String),
+    /// Tell the chat, with a notification, that the wait has grown long.
+    RingAboutOutage(String),
     Show(Progress),
     /// Show that the agent is at work.
     ShowBegan,
@@ -180,10 +211,24 @@ pub enum Effect {
     },
     /// Make the worker drop what it is doing and look at the turn again.
     InterruptWorker,
-    /// Close the turn. Only [`ReportFailure`](Self::ReportFailure) follows it.
+    /// Close the turn. Only a report follows it.
     End(Ending),
     /// Pause the goal for this cause or, without a running goal, tell the chat.
     ReportFailure(String),
+    /// Pause the goal as stalled or, without an active goal, tell the chat.
+    ReportLoop,
+}
+
+/// A fault of a reply that the model can mend if it is told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Empty,
+    /// The provider could not read a tool call.
+    MalformedCall,
+    /// The output limit came in the middle of a call, or before anything usable.
+    CutOff,
+    /// A tool call was written into the reply's text.
+    CallAsText,
 }
 
 /// The reason why a tool call gets a result that is not its own.
@@ -206,6 +251,7 @@ pub enum Ending {
     Finished,
     Stopped,
     OverBudget,
+    Looped,
     Failed,
 }
 
@@ -234,6 +280,9 @@ impl Turn {
             begun: false,
             steps: 0,
             starts: 0,
+            flawed_replies: 0,
+            recent_steps: RecentSteps::default(),
+            outage: None,
         }
     }
 
@@ -268,6 +317,10 @@ impl Turn {
     /// Returns the number of model calls so far.
     pub fn steps(&self) -> u32 {
         self.steps
+    }
+
+    pub fn outage(&self) -> Option<&Outage> {
+        self.outage.as_ref()
     }
 
     /// Returns the request for approval that the turn waits on.

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::join_all;
-use tenax_store::Result;
+use tenax_core::turn::Event;
+use tenax_store::{Result, StoreError};
 
 use crate::ingress::paste;
 use crate::runtime::Alarm;
 use crate::services::Services;
+use crate::session::effects::tell_turn;
 use crate::session::{SessionTx, at_session};
 use crate::turn::approval;
 use crate::{goal, schedule};
@@ -28,15 +30,22 @@ async fn ring(services: &Arc<Services>, alarm: Alarm) {
         Alarm::Session(session) => at_session(services, session, |tx| meet_deadline(tx).boxed()).await,
         Alarm::Job(job) => schedule::run(services, job).await,
     };
-    if let Err(error) = rung {
-        tracing::error!(?alarm, "what is due could not be recorded and will be tried again: {error}");
-        services.alarms.reset(alarm, None, Some(services.clock.now() + RETRY_AFTER));
+    match rung {
+        Ok(()) => {}
+        Err(error @ StoreError::Unreadable(_)) => {
+            tracing::error!(?alarm, "what is due is skipped, because {error}")
+        }
+        Err(error) => {
+            tracing::error!(?alarm, "what is due could not be recorded and will be tried again: {error}");
+            services.alarms.reset(alarm, None, Some(services.clock.now() + RETRY_AFTER));
+        }
     }
 }
 
 async fn meet_deadline(tx: &mut SessionTx<'_>) -> Result<()> {
     approval::lapse_if_due(tx).await?;
     goal::wait::wake_if_due(tx).await?;
+    tell_turn(tx, Event::TimePassed(tx.now())).await?;
     paste::release_if_due(tx).await?;
     // Nothing may have been due after all, as when the clock is set back.
     let (id, deadline) = (tx.session().id, tx.session().deadline());

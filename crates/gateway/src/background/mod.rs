@@ -2,6 +2,7 @@
 
 mod alarms;
 mod connections;
+mod lost_processes;
 pub mod pruning;
 mod recovery;
 mod workers;

@@ -8,6 +8,7 @@ use tenax_core::outbound::{Progress, Update};
 use tenax_core::turn::Event;
 use tenax_store::{Result, jobs, outbox, sessions};
 
+use super::lost_processes;
 use crate::goal;
 use crate::ingress::paste;
 use crate::runtime::Alarm;
@@ -27,6 +28,12 @@ pub(super) async fn recover(services: &Arc<Services>) -> Result<()> {
     }
     for job in jobs::all(store).await?.into_iter().filter(|job| platforms.serves(&job.chat)) {
         services.alarms.reset(Alarm::Job(job.id), None, job.due_at);
+        if job.due_at.is_none() {
+            services.stopped_schedules.add(&job.chat);
+        }
+    }
+    if let Err(error) = lost_processes::report(services).await {
+        tracing::error!("the processes that the restart ended could not be reported: {error}");
     }
     let unfinished =
         sessions::unfinished(store).await?.into_iter().filter(|(_, chat)| platforms.serves(chat));
@@ -48,5 +55,5 @@ async fn take_up(tx: &mut SessionTx<'_>) -> Result<()> {
         tell_turn(tx, Event::Restarted("Tenax was restarted")).await?;
         tx.update_scheduler();
     }
-    Ok(())
+    tell_turn(tx, Event::TimePassed(tx.now())).await
 }

@@ -33,6 +33,7 @@ pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
         format!("Folder: {folder}"),
         format!("Sandbox: {}", services.tools.sandbox_summary()),
     ];
+    lines.extend(session.outage().map(ToString::to_string));
     let Unsent { retrying, failed, last_error, held } = outbox::unsent(db, &session.chat).await?;
     if let Some((reason, waiting)) = held {
         lines.push(format!("Held: {}, because {reason}", counted(waiting, "message")));

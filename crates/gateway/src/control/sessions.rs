@@ -35,6 +35,9 @@ pub(super) async fn resume(tx: &mut SessionTx<'_>, wanted: &str) -> Outcome<Outg
     if chosen.id != current.id
         && let Some(session) = sessions::get(db, chosen.id).await?
     {
+        if session.damage.is_some() {
+            return Err(Refusal::SessionDamaged(session.id).into());
+        }
         switch::enter(tx, session).await?;
     }
     let goal = tx.session().goal.as_ref().map(|goal| format!("\n{goal}")).unwrap_or_default();

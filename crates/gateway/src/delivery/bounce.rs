@@ -11,7 +11,7 @@ use tenax_store::{Result, Tx, outbox};
 use super::{failure, window};
 use crate::outbox::Order;
 use crate::services::Services;
-use crate::session::{SessionTx, chat};
+use crate::session::{chat, open};
 
 /// Holds the piece for another attempt, or gives it up.
 pub async fn take_back(services: &Arc<Services>, db: &mut Tx, chat: &ChatKey, bounce: &Bounce) -> Result<()> {
@@ -28,7 +28,7 @@ pub async fn take_back(services: &Arc<Services>, db: &mut Tx, chat: &ChatKey, bo
     if obstacle == Obstacle::Piece && piece.kind != Kind::File {
         return Ok(());
     }
-    let lost = SessionTx::of_chat(services, db, chat).await?.run(move |tx| {
+    let lost = open::of_chat(services, db, chat).await?.run(move |tx| {
         async move {
             match obstacle {
                 Obstacle::Chat => chat::lose(tx, &reason).await,

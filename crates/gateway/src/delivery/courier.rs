@@ -4,6 +4,7 @@
 //! was in flight. A chat that fails holds up no other.
 
 use std::collections::VecDeque;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use tokio::sync::Semaphore;
 
 use super::failure;
 use super::meter::{self, Charged};
-use super::preview::Preview;
+use super::preview::{BUG, Preview};
 use super::window::{self, Window};
 use crate::outbox::{Line, Order};
 use crate::runtime::{Uptime, back_off};
@@ -29,6 +30,8 @@ const LONGEST_BACK_OFF: Duration = Duration::from_secs(120);
 const SHORTEST_HOLD: Duration = Duration::from_millis(100);
 /// The longest hold. A piece is then looked at again, in case the clock has been set meanwhile.
 const LONGEST_HOLD: Duration = Duration::from_secs(3600);
+
+const RETRIES_AFTER_PANIC: u32 = 2;
 
 pub(super) struct Courier {
     services: Arc<Services>,
@@ -118,6 +121,9 @@ impl Courier {
                 let place = self.backlog.iter().position(is_newer).unwrap_or(self.backlog.len());
                 self.backlog.insert(place, Item::Send(Unsent { piece, failing_since: None }));
             }
+            (Order::Cancel(pieces), _) => {
+                self.backlog.retain(|item| !matches!(item, Item::Send(it) if pieces.contains(&it.piece.id)))
+            }
             (Order::Show(Progress::Text(more)), Some(Item::Show(Progress::Text(text)))) => *text += &more,
             (Order::Show(progress), _) => self.backlog.push_back(Item::Show(progress)),
             (Order::RemoveButtons { post, text }, _) => {
@@ -160,7 +166,8 @@ impl Courier {
     }
 
     async fn deliver(&mut self, unsent: Unsent) {
-        let recorded = match self.attempt(&unsent.piece).await {
+        let attempt = AssertUnwindSafe(self.attempt(&unsent.piece)).catch_unwind().await;
+        let recorded = match attempt.unwrap_or_else(|_| Ok(Attempt::Made(Err(self.error_after_panic())))) {
             Ok(Attempt::Made(Ok(sent))) => self.record_sent(unsent.piece, sent).await,
             Ok(Attempt::Made(Err(error))) => self.record_failure(unsent, error).await,
             Ok(Attempt::Held { until }) => {
@@ -172,6 +179,15 @@ impl Courier {
         };
         if let Err(error) = recorded {
             tracing::error!(chat = %self.line.chat, "a send could not be recorded, so a restart will repeat it: {error}");
+        }
+    }
+
+    /// Returns what a panic in an attempt counts as. It may have come from this very piece, so that is soon given up.
+    fn error_after_panic(&self) -> SendError {
+        if self.failures < RETRIES_AFTER_PANIC {
+            SendError::Uncertain(BUG.into())
+        } else {
+            SendError::Permanent(BUG.into())
         }
     }
 
@@ -200,19 +216,14 @@ impl Courier {
 
     /// Sends the copy of a file that the store has, so that what is sent is what was asked for.
     async fn send_file(&self, piece: &Piece) -> Result<Result<Sent, SendError>> {
-        let _permit = self.services.transfers.file_permit().await;
-        Ok(
-            match self
-                .line
-                .platform
-                .adapter()
-                .files()
-                .zip(outbox::file(&self.services.store, piece.id).await?)
-            {
-                Some((files, file)) => files.send_file(self.line.chat.address(), piece, file).await,
+        let (services, Line { platform, chat, .. }) = (&self.services, &self.line);
+        let sent = services.transfers.run(async {
+            Ok(match platform.adapter().files().zip(outbox::file(&services.store, piece.id).await?) {
+                Some((files, file)) => files.send_file(chat.address(), piece, file).await,
                 None => Err(SendError::Permanent("its content is no longer stored".into())),
-            },
-        )
+            })
+        });
+        sent.await
     }
 
     fn put_back(&mut self, unsent: Unsent) {
@@ -267,6 +278,7 @@ impl Courier {
             }
             _ => {
                 tracing::error!(%chat, "a message could not be sent: {error}");
+                self.failures = 0;
                 return at_chat(&services, &chat, |tx| failure::give_up(tx, unsent.piece, error).boxed())
                     .await;
             }

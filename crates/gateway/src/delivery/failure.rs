@@ -16,9 +16,9 @@ pub(super) async fn give_up(tx: &mut SessionTx<'_>, piece: Piece, error: SendErr
         tell_turn(tx, Event::ApprovalLapsed(format!("could not be sent ({error})"))).await?;
     }
     match error {
-        SendError::Permanent(cause) if piece.kind == Kind::File => lose_file(tx, &piece, &cause).await,
-        SendError::Permanent(_) => Ok(()),
-        unreachable => chat::lose(tx, &unreachable.to_string()).await,
+        SendError::Unreachable(cause) => chat::lose(tx, &cause).await,
+        other if piece.kind == Kind::File => lose_file(tx, &piece, &other.to_string()).await,
+        _ => Ok(()),
     }
 }
 

@@ -2,9 +2,11 @@
 //! written. All of it is paced and may be lost.
 
 use std::collections::VecDeque;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use tenax_adapter::{Adapter, SendError, Sent};
 use tenax_core::duration;
 use tenax_core::ids::PieceId;
@@ -21,6 +23,9 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 const TOOL_LINES: usize = 12;
 /// The most of a reply that is kept for its preview. Only the first piece of a reply is previewed, and no platform's is longer.
 const DRAFT_BYTES: usize = 20_000;
+
+/// The cause that a panic in an adapter is given.
+pub(super) const BUG: &str = "the adapter hit a bug; please report it with the log";
 
 pub(super) struct Preview {
     services: Arc<Services>,
@@ -139,7 +144,7 @@ impl Preview {
             // A worker that was stopped may still have had something to show.
             _ if !self.working || self.adapter.editor().is_none() => {}
             Progress::Text(_) if self.draft.content.len() > DRAFT_BYTES => {}
-            Progress::Text(more) => *self.draft.change(now) += &more,
+            Progress::Text(more) => *self.draft.change(now) += &more[..more.floor_char_boundary(DRAFT_BYTES)],
             Progress::Discarded => return self.discard_draft().await,
             Progress::ToolBegan { label } => self.tools.change(now).push(format!("{label} …")),
             Progress::ToolEnded { label, took, failed } => {
@@ -279,7 +284,10 @@ impl Preview {
     }
 }
 
+/// Awaits a call to the platform, which may neither take long nor end the courier by a panic.
 async fn briefly<T>(call: impl Future<Output = Result<T, SendError>>) -> Result<T, SendError> {
     let late = |_| Err(SendError::Uncertain("the platform was slow to answer".into()));
+    let call =
+        AssertUnwindSafe(call).catch_unwind().map(|it| it.unwrap_or(Err(SendError::Uncertain(BUG.into()))));
     tokio::time::timeout(TIMEOUT, call).await.unwrap_or_else(late)
 }

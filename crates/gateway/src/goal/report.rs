@@ -15,7 +15,10 @@ const THREADS_SHOWN: u64 = 20;
 
 pub async fn status(tx: &mut SessionTx<'_>) -> Result<Outgoing> {
     Ok(match &tx.session().goal {
-        Some(goal) => Outgoing::notice(NoticeKind::GoalStatus, goal).urgent(),
+        Some(goal) => {
+            let outage = tx.session().outage().map(|outage| format!("\n{outage}")).unwrap_or_default();
+            Outgoing::notice(NoticeKind::GoalStatus, format!("{goal}{outage}")).urgent()
+        }
         None => Outgoing::info(no_goal(tx).await?).urgent(),
     })
 }

@@ -6,7 +6,7 @@ use futures::FutureExt;
 use tenax_agent::prompt;
 use tenax_core::ids::{ChatKey, PersonId};
 use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post};
-use tenax_store::{Result, Tx, ingress, queue, sessions};
+use tenax_store::{Result, Tx, ingress, queue};
 
 use super::message::{self, answer_refusal, is_addressed};
 use super::paste;
@@ -14,7 +14,7 @@ use crate::delivery::{bounce, window};
 use crate::platforms::Platform;
 use crate::refusal::Outcome;
 use crate::services::Services;
-use crate::session::{SessionTx, chat};
+use crate::session::{SessionTx, chat, open};
 use crate::turn::approval;
 use crate::{control, goal, people};
 
@@ -42,9 +42,9 @@ pub(super) async fn take_in(
     let mut tx = match &event {
         Event::Signal(signal) => return goal::wait::wake_for(services, db, signal).await,
         Event::Bounced(bounced) => return bounce::take_back(services, db, &chat, bounced).await,
-        Event::Message(post) if is_addressed(post) => SessionTx::of_chat(services, db, &chat).await?,
-        Event::Order(_) => SessionTx::of_chat(services, db, &chat).await?,
-        _ => match sessions::current(db, &chat).await? {
+        Event::Message(post) if is_addressed(post) => open::of_chat(services, db, &chat).await?,
+        Event::Order(_) => open::of_chat(services, db, &chat).await?,
+        _ => match open::current(services, db, &chat).await? {
             Some(session) => SessionTx::new(services, db, session),
             None => return Ok(()),
         },
@@ -75,7 +75,8 @@ async fn meet_stranger(
     match event {
         // The platform may list the message again once they are admitted. Its sender pays, so there are few.
         Event::Message(_) if platform.adapter().meter().is_some() => {
-            if ingress::first_sight(db, chat.platform(), &key, now).await? {
+            let is_new = ingress::first_sight(db, chat.platform(), &key, now).await?;
+            if is_new {
                 tracing::info!(%chat, "a stranger got no answer; to let them in, add them to allowed_users");
             }
         }

@@ -14,6 +14,7 @@ use super::event::take_in;
 use super::message::{is_addressed, starts_a_turn};
 use super::paste;
 use crate::delivery::full_disk;
+use crate::outbox::Outgoing;
 use crate::people;
 use crate::platforms::{Connection, Platform};
 use crate::services::Services;
@@ -37,22 +38,10 @@ impl Inbox for PlatformInbox {
         }
         let writer = |it: &Inbound| Some((it.chat.clone(), it.event.sender()?.id.clone()));
         let writers = events.iter().filter_map(writer).collect();
-        let Self { services, platform } = self.clone();
-        let accepted = self.services.store.write(|db| {
-            async move {
-                for inbound in events {
-                    take_in(&services, db, &platform, inbound).await?;
-                }
-                match cursor {
-                    Some(cursor) => {
-                        ingress::set_cursor(db, platform.name(), &cursor.name, &cursor.value).await
-                    }
-                    None => Ok(()),
-                }
-            }
-            .boxed()
-        });
-        let accepted = accepted.await;
+        let accepted = match self.commit(events.clone(), cursor.clone()).await {
+            Err(error) if would_recur(&error) => self.commit_one_by_one(events, cursor).await,
+            committed => committed,
+        };
         if let Err(StoreError::Full(_)) = accepted {
             full_disk::tell_writers(&self.services, &self.platform, writers).await;
         }
@@ -97,6 +86,59 @@ impl Inbox for PlatformInbox {
 }
 
 impl PlatformInbox {
+    async fn commit(&self, events: Vec<Inbound>, cursor: Option<Cursor>) -> Result<(), StoreError> {
+        let Self { services, platform } = self.clone();
+        let committed = self.services.store.write(|db| {
+            async move {
+                for inbound in events {
+                    take_in(&services, db, &platform, inbound).await?;
+                }
+                match cursor {
+                    Some(cursor) => {
+                        ingress::set_cursor(db, platform.name(), &cursor.name, &cursor.value).await
+                    }
+                    None => Ok(()),
+                }
+            }
+            .boxed()
+        });
+        committed.await
+    }
+
+    /// Commits the events that can be, and skips the others, which would stall their whole platform.
+    async fn commit_one_by_one(
+        &self,
+        events: Vec<Inbound>,
+        cursor: Option<Cursor>,
+    ) -> Result<(), StoreError> {
+        for inbound in events {
+            match self.commit(vec![inbound.clone()], None).await {
+                Err(error) if would_recur(&error) => self.skip(inbound, error).await?,
+                committed => committed?,
+            }
+        }
+        self.commit(Vec::new(), cursor).await
+    }
+
+    /// Logs an event that can't be taken, and tells its sender if they are admitted.
+    async fn skip(&self, Inbound { chat, key, event }: Inbound, error: StoreError) -> Result<(), StoreError> {
+        tracing::error!(%chat, key, "an event is skipped, because {error}");
+        let Some(sender) = event.sender().map(|sender| sender.id.clone()) else { return Ok(()) };
+        let Self { services, platform } = self.clone();
+        let told = self.services.store.write(|db| {
+            async move {
+                if people::is_admitted(db, &platform, &sender).await? {
+                    let news =
+                        Outgoing::warning(format!("That message could not be taken, because {error}."));
+                    services.outbox.post(db, &chat, None, news).await?;
+                }
+                Ok(())
+            }
+            .boxed()
+        });
+        told.await
+    }
+
     /// Sorts out a group's chatter without a transaction. Only the first part of an album or of a long
     /// paste names the bot, so what may be a later part needs a closer look.
     fn may_be_for_the_bot(&self, event: &Event) -> bool {
@@ -121,6 +163,11 @@ fn needs_a_turn(event: &Event) -> bool {
         Event::Order(Order::Command(command)) => starts_a_turn(command),
         other => matches!(other, Event::Order(Order::Message(_))),
     }
+}
+
+/// Returns whether an event that met `error` would meet it again at every delivery.
+fn would_recur(error: &StoreError) -> bool {
+    matches!(error, StoreError::Unreadable(_) | StoreError::Panicked)
 }
 
 fn inbox_error(error: StoreError) -> InboxError {

@@ -7,11 +7,11 @@ use tenax_core::outbound::NoticeKind;
 use tenax_core::turn::Stage;
 use tenax_store::{Result, queue};
 
-use crate::control;
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal, separate};
 use crate::session::{SessionTx, chat};
 use crate::turn::approval;
+use crate::{control, schedule};
 
 /// Returns whether the bot hears `post`. In a group it hears only mentions, replies to it and its own commands.
 pub(super) fn is_addressed(post: &Post) -> bool {
@@ -46,6 +46,7 @@ pub(super) async fn receive_from_platform(tx: &mut SessionTx<'_>, post: Post) ->
         let person = PersonId::new(tx.session().chat.platform(), &post.sender.id);
         tx.act_as(person.clone());
         chat::note_person(tx, (post.audience == Audience::Direct).then_some(person)).await?;
+        schedule::resume_stopped(tx).await?;
         receive(tx, post).await
     } else {
         add_to_album(tx, post).await

@@ -1,10 +1,10 @@
 //! The line of each chat on a platform: the channel on which its courier gets orders.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use tenax_core::ids::ChatKey;
+use tenax_core::ids::{ChatKey, PieceId};
 use tenax_core::outbound::{Piece, Progress, Update};
 use tokio::sync::mpsc;
 
@@ -16,6 +16,8 @@ pub(crate) enum Order {
     Send(Piece),
     /// Send a piece that came back from the platform. It takes its old place in the line.
     SendAgain(Piece),
+    /// Send none of these pieces after all.
+    Cancel(BTreeSet<PieceId>),
     Show(Progress),
     /// Take the buttons off a request that was sent as `post`, with `text`.
     RemoveButtons {

@@ -26,6 +26,9 @@ use feed::Feeds;
 pub(crate) use lines::{Line, Lines, Order};
 pub(crate) use outgoing::Outgoing;
 
+/// The length in bytes from which a reply is rendered on another thread.
+const LONG_REPLY: usize = 32 << 10;
+
 pub(crate) struct Outbox {
     platforms: Arc<Platforms>,
     clock: Clock,
@@ -80,6 +83,20 @@ impl Outbox {
         }
     }
 
+    /// Renders a long reply on another thread, before its transaction, since it would hold up every other chat.
+    pub async fn render_ahead(&self, chat: &ChatKey, markdown: &str) -> Option<Vec<String>> {
+        if markdown.len() < LONG_REPLY {
+            return None;
+        }
+        let platform = match self.platforms.terms(chat).outlet {
+            Outlet::Here => self.platforms.of(chat),
+            Outlet::Relay(to) => self.platforms.of(&to),
+            Outlet::Nowhere => None,
+        };
+        let (format, text) = (platform?.adapter().format(), Text::Markdown(markdown.to_owned()));
+        tokio::task::spawn_blocking(move || format.render(&text)).await.ok()
+    }
+
     /// Splits `outgoing` into pieces and stores them. Without a platform they go into the chat's log.
     async fn store(
         &self,
@@ -87,16 +104,19 @@ impl Outbox {
         chat: &ChatKey,
         platform: Option<&Arc<Platform>>,
         scope: Option<Scope>,
-        Outgoing { text, kind, silent, mut content, .. }: Outgoing,
+        Outgoing { text, kind, silent, mut content, rendered, .. }: Outgoing,
     ) -> Result<PieceId> {
         let texts = match (platform, text) {
-            (Some(platform), text) if kind != Kind::File => platform.adapter().format().render(&text),
+            (Some(platform), text) if kind != Kind::File => {
+                rendered.unwrap_or_else(|| platform.adapter().format().render(&text))
+            }
             (_, Text::Plain(whole) | Text::Markdown(whole)) => vec![whole],
         };
-        let mut id = PieceId(0);
+        let (mut first, mut id) = (None, PieceId(0));
         let mut texts = texts.into_iter().peekable();
         while let Some(text) = texts.next() {
             id = PieceId(db.next_id());
+            first.get_or_insert(id);
             let kind = match kind {
                 Kind::Request(_) if texts.peek().is_some() => Kind::Notice(NoticeKind::Info),
                 kind => kind,
@@ -113,6 +133,9 @@ impl Outbox {
             if let Some(content) = content.take() {
                 outbox::attach(db, id, content).await?;
             }
+        }
+        if let Some(first) = first.filter(|first| kind == Kind::Reply && *first != id) {
+            outbox::mark_rest_of_reply(db, chat, first).await?;
         }
         Ok(id)
     }

@@ -12,11 +12,13 @@ pub(crate) struct Outgoing {
     pub(super) dispensable: bool,
     /// The content of a [`Kind::File`].
     pub(super) content: Option<Vec<u8>>,
+    /// Its pieces in the platform's markup, if they were rendered beforehand.
+    pub(super) rendered: Option<Vec<String>>,
 }
 
 impl Outgoing {
     pub fn new(text: Text, kind: Kind) -> Self {
-        Self { text, kind, silent: false, dispensable: false, content: None }
+        Self { text, kind, silent: false, dispensable: false, content: None, rendered: None }
     }
 
     pub fn reply(markdown: String) -> Self {
@@ -41,6 +43,10 @@ impl Outgoing {
 
     pub fn file(Document { name, content }: Document) -> Self {
         Self { content: Some(content), ..Self::new(Text::Plain(name), Kind::File) }
+    }
+
+    pub fn rendered(self, rendered: Option<Vec<String>>) -> Self {
+        Self { rendered, ..self }
     }
 
     /// Makes a notice overtake whatever waits to be sent.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use tenax_core::ids::PersonId;
-use tenax_store::{Result, Tx, access, jobs, sessions};
+use tenax_store::{Result, Tx, access, sessions};
 
 use crate::platforms::Platform;
 use crate::services::Services;
-use crate::session::SessionTx;
 use crate::session::stop::stop;
+use crate::session::{SessionTx, chat};
 pub use pairing::{Paired, UNKNOWN_CODE, redeem_code};
 pub(crate) use pairing::{offer_code, pair};
 
@@ -32,10 +32,16 @@ pub(crate) async fn revoke(
         return Ok(false);
     }
     for session in sessions::of_person(db, platform, &PersonId::new(platform, user_id)).await? {
-        jobs::stop_all(db, &session.chat).await?;
         let mut tx = SessionTx::new(services, db, session);
         tx.act_as(PersonId::owner());
-        tx.run(|tx| stop(tx).boxed()).await?;
+        let stopped = tx.run(|tx| {
+            async {
+                chat::stop_jobs(tx).await?;
+                stop(tx).await
+            }
+            .boxed()
+        });
+        stopped.await?;
     }
     Ok(true)
 }

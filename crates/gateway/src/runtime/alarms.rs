@@ -21,6 +21,8 @@ pub(crate) enum Alarm {
 #[derive(Default)]
 pub(crate) struct Alarms {
     deadlines: Mutex<BTreeSet<(Timestamp, Alarm)>>,
+    /// The time at which the clock was last read.
+    last_look: Mutex<Timestamp>,
     changed: Notify,
 }
 
@@ -38,14 +40,26 @@ impl Alarms {
     /// Waits until the first alarm's time has come, and takes those that are due.
     pub async fn next_due(&self, clock: &Clock) -> Vec<Alarm> {
         loop {
+            let now = self.look_at(clock);
             let first = self.deadlines.lock().first().map(|&(at, _)| at);
             tokio::select! {
                 () = self.changed.notified() => {}
-                () = clock.sleep_until(first.unwrap_or(Timestamp::MAX)), if first.is_some() => break,
+                () = clock.sleep_until_or_before(first.unwrap_or(Timestamp::MAX), now), if first.is_some() => break,
             }
         }
+        let now = self.look_at(clock);
         let mut deadlines = self.deadlines.lock();
-        let due = deadlines.extract_if(..=(clock.now(), Alarm::Job(JobId(i64::MAX))), |_| true);
+        let due = deadlines.extract_if(..=(now, Alarm::Job(JobId(i64::MAX))), |_| true);
         due.take(MOST_AT_ONCE).map(|(_, alarm)| alarm).collect()
+    }
+
+    /// Reads the clock. If it has been set back, every alarm falls due, so that each back-off can end on time.
+    fn look_at(&self, clock: &Clock) -> Timestamp {
+        let now = clock.now();
+        if now < std::mem::replace(&mut *self.last_look.lock(), now) {
+            let mut deadlines = self.deadlines.lock();
+            *deadlines = deadlines.iter().map(|&(_, alarm)| (now, alarm)).collect();
+        }
+        now
     }
 }

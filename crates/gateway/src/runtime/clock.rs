@@ -61,6 +61,11 @@ impl Clock {
         self.sleep_while(|| self.time_until(time)).await;
     }
 
+    /// Sleeps until `time`, or until the clock is found to have been set back to before `floor`.
+    pub(crate) async fn sleep_until_or_before(&self, time: Timestamp, floor: Timestamp) {
+        self.sleep_while(|| if self.now() < floor { Duration::ZERO } else { self.time_until(time) }).await;
+    }
+
     pub(crate) async fn sleep_until_uptime(&self, moment: Uptime) {
         self.sleep_while(|| moment.saturating_sub(self.uptime())).await;
     }

@@ -1,4 +1,4 @@
-//! The record of which sessions have work, and the permits that their workers share.
+//! The record of which sessions have work, and for whom.
 //!
 //! A session has a task only while it has work. The task takes a permit for each piece of work and
 //! then goes to the back of the permits' queue, so that a long goal starves nobody.
@@ -8,39 +8,74 @@ use std::collections::hash_map::Entry;
 
 use parking_lot::Mutex;
 use tenax_core::ids::SessionId;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::handoff::Handoff;
+use super::permits::{Permit, Permits};
 
 pub(crate) struct Scheduler {
-    permits: Semaphore,
+    permits: Permits,
     slots: Mutex<HashMap<SessionId, Slot>>,
     /// The sessions that have a slot and need a task for it.
     new_slots: Handoff<SessionId>,
 }
 
+/// A session's need for a worker.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Demand {
+    pub priority: Priority,
+    /// The work begins with a model call that has failed before.
+    pub is_retry: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Priority {
+    /// The work of a webhook or a job.
+    Background,
+    /// A person's work that goes on by itself, as a goal does.
+    Ordinary,
+    /// A person has asked for something, and no worker has taken it up yet.
+    Awaited,
+}
+
 struct Slot {
-    /// Whether the newest commit left work. Hooks run before results are released, so a worker
+    /// What the newest commit left to do. Hooks run before results are released, so a worker
     /// that has finished a step always finds what that step left.
     has_work: bool,
+    is_retry: bool,
+    priority: watch::Sender<Priority>,
     interrupt: CancellationToken,
+}
+
+/// A session's next piece of work.
+pub(crate) struct Ticket {
+    /// This token fires when the worker must drop the work and look at the rows again.
+    pub interrupt: CancellationToken,
+    is_retry: bool,
+    priority: watch::Sender<Priority>,
 }
 
 impl Scheduler {
     pub fn new(workers: u32) -> Self {
-        let permits = Semaphore::new(workers.min(1 << 20) as usize);
-        Self { permits, slots: Mutex::default(), new_slots: Handoff::default() }
+        Self { permits: Permits::new(workers), slots: Mutex::default(), new_slots: Handoff::default() }
     }
 
-    pub fn set_work(&self, session: SessionId, has_work: bool) {
-        match self.slots.lock().entry(session) {
-            Entry::Occupied(mut slot) => slot.get_mut().has_work = has_work,
-            Entry::Vacant(vacant) if has_work => {
-                vacant.insert(Slot { has_work, interrupt: CancellationToken::new() });
+    /// Records whether the session needs a worker. Its priority only rises until it has nothing left to do.
+    pub fn set_demand(&self, session: SessionId, demand: Option<Demand>) {
+        match (self.slots.lock().entry(session), demand) {
+            (Entry::Occupied(mut slot), None) => slot.get_mut().has_work = false,
+            (Entry::Occupied(slot), Some(Demand { priority, is_retry })) => {
+                let slot = slot.into_mut();
+                (slot.has_work, slot.is_retry) = (true, is_retry);
+                slot.priority.send_modify(|so_far| *so_far = priority.max(*so_far));
+            }
+            (Entry::Vacant(vacant), Some(Demand { priority, is_retry })) => {
+                let (priority, interrupt) = (watch::Sender::new(priority), CancellationToken::new());
+                vacant.insert(Slot { has_work: true, is_retry, priority, interrupt });
                 self.new_slots.push(session);
             }
-            Entry::Vacant(_) => {}
+            (Entry::Vacant(_), None) => {}
         }
     }
 
@@ -56,20 +91,39 @@ impl Scheduler {
         self.new_slots.pop().await
     }
 
-    /// Returns the token that interrupts the session's next piece of work. If there is no more work,
-    /// the session's slot is given up and its task must end.
-    pub fn next_work(&self, session: SessionId) -> Option<CancellationToken> {
+    /// Returns the session's next piece of work. If there is none, the session's slot is given up and
+    /// its task must end.
+    pub fn next_work(&self, session: SessionId) -> Option<Ticket> {
         let mut slots = self.slots.lock();
-        let Entry::Occupied(mut slot) = slots.entry(session) else { return None };
+        let Entry::Occupied(slot) = slots.entry(session) else { return None };
         if !slot.get().has_work {
             slot.remove();
             return None;
         }
-        slot.get_mut().interrupt = CancellationToken::new();
-        Some(slot.get().interrupt.clone())
+        let slot = slot.into_mut();
+        slot.interrupt = CancellationToken::new();
+        let is_retry = std::mem::take(&mut slot.is_retry);
+        Some(Ticket { interrupt: slot.interrupt.clone(), is_retry, priority: slot.priority.clone() })
     }
 
-    pub async fn permit(&self) -> Option<SemaphorePermit<'_>> {
-        self.permits.acquire().await.ok()
+    /// Waits for a free worker. Background work moves to the people's queue as soon as a person joins in.
+    pub async fn permit(&self, ticket: &Ticket) -> Permit<'_> {
+        if ticket.is_retry {
+            self.permits.space_retry().await;
+        }
+        let permit = tokio::select! {
+            biased;
+            () = ticket.reaches(Priority::Ordinary) => self.permits.for_person().await,
+            permit = self.permits.for_background() => permit,
+        };
+        ticket.priority.send_modify(|priority| *priority = Priority::Ordinary.min(*priority));
+        permit
+    }
+}
+
+impl Ticket {
+    /// Waits until the work has at least this priority.
+    pub async fn reaches(&self, priority: Priority) {
+        self.priority.subscribe().wait_for(|present| *present >= priority).await.ok();
     }
 }

@@ -4,12 +4,17 @@
 //! kept outside the worker, so that `/stop` can bill the time of a command that it ends.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tenax_core::ids::SessionId;
 
 use super::clock::{Clock, Uptime};
+
+const TICK: Duration = Duration::from_secs(1);
+/// A gap between two ticks that is longer than this means that the daemon was frozen.
+const LONGEST_TICK: Duration = Duration::from_secs(3);
 
 /// The stopwatch of every session that has a worker.
 pub(crate) struct Stopwatches {
@@ -21,6 +26,7 @@ pub(crate) struct Stopwatches {
 struct Reading {
     unbilled: Duration,
     running_since: Option<Uptime>,
+    last_tick: Option<Instant>,
 }
 
 /// One worker's stopwatch. Dropping it discards what is unbilled.
@@ -44,30 +50,76 @@ impl Stopwatches {
     pub fn take(&self, session: SessionId) -> Duration {
         let mut readings = self.readings.lock();
         let Some(reading) = readings.get_mut(&session) else { return Duration::ZERO };
-        reading.pause(self.clock.uptime());
+        reading.pause(self.clock.uptime(), Instant::now());
         std::mem::take(&mut reading.unbilled)
     }
 }
 
 impl Reading {
-    fn pause(&mut self, now: Uptime) {
+    /// Notes that the daemon is running, and leaves out the time since the last tick if it was not.
+    fn tick(&mut self, at: Instant) {
+        let gap = self.last_tick.replace(at).map_or(Duration::ZERO, |last| at - last);
+        if let Some(since) = self.running_since.as_mut().filter(|_| gap > LONGEST_TICK) {
+            *since += gap;
+        }
+    }
+
+    fn resume(&mut self, now: Uptime, at: Instant) {
+        self.tick(at);
+        self.running_since.get_or_insert(now);
+    }
+
+    fn pause(&mut self, now: Uptime, at: Instant) {
+        self.tick(at);
         self.unbilled += self.running_since.take().map_or(Duration::ZERO, |since| now.saturating_sub(since));
     }
 }
 
 impl Stopwatch<'_> {
     pub fn pause(&self) {
-        self.all.readings.lock().entry(self.session).or_default().pause(self.all.clock.uptime());
+        self.change(|reading| reading.pause(self.all.clock.uptime(), Instant::now()));
     }
 
     pub fn resume(&self) {
-        let mut readings = self.all.readings.lock();
-        readings.entry(self.session).or_default().running_since.get_or_insert(self.all.clock.uptime());
+        self.change(|reading| reading.resume(self.all.clock.uptime(), Instant::now()));
+    }
+
+    /// Forgets the time since the last step, and leaves the stopwatch paused.
+    pub fn discard(&self) {
+        self.all.take(self.session);
+    }
+
+    /// Ticks for ever. Poll it beside the work, so that a freeze can be told from a long command.
+    pub async fn tick(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(TICK).await;
+            self.change(|reading| reading.tick(Instant::now()));
+        }
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Reading)) {
+        change(self.all.readings.lock().entry(self.session).or_default());
     }
 }
 
 impl Drop for Stopwatch<'_> {
     fn drop(&mut self) {
         self.all.readings.lock().remove(&self.session);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_in_which_the_daemon_was_frozen_is_not_billed() {
+        let (mut reading, start, seconds) = (Reading::default(), Instant::now(), Duration::from_secs);
+        reading.resume(seconds(0), start);
+        for second in [1, 2, 3, 4, 3604, 3605] {
+            reading.tick(start + seconds(second));
+        }
+        reading.pause(seconds(3606), start + seconds(3606));
+        assert_eq!(reading.unbilled, seconds(6));
     }
 }

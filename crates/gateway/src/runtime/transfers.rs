@@ -1,27 +1,41 @@
-//! The permits that bound how many files are in memory at once.
+//! The bound on how many files are in memory at once.
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use std::pin::pin;
+use std::time::Duration;
 
-const FILES_AT_ONCE: usize = 4;
+use tokio::sync::Semaphore;
+
+use super::clock::Clock;
+
+const QUICK_AT_ONCE: usize = 4;
+const SLOW_AT_ONCE: usize = 28;
+/// The time after which a transfer counts as slow, and makes way for the next.
+const SLOW_AFTER: Duration = Duration::from_secs(2);
 
 pub(crate) struct Transfers {
-    files: Semaphore,
-    /// Recordings have permits of their own, so that a slow transcription holds up no other file.
-    recordings: Semaphore,
-}
-
-impl Default for Transfers {
-    fn default() -> Self {
-        Self { files: Semaphore::new(FILES_AT_ONCE), recordings: Semaphore::new(FILES_AT_ONCE) }
-    }
+    clock: Clock,
+    quick: Semaphore,
+    slow: Semaphore,
 }
 
 impl Transfers {
-    pub async fn file_permit(&self) -> Option<SemaphorePermit<'_>> {
-        self.files.acquire().await.ok()
+    pub fn new(clock: Clock) -> Self {
+        Self { clock, quick: Semaphore::new(QUICK_AT_ONCE), slow: Semaphore::new(SLOW_AT_ONCE) }
     }
 
-    pub async fn recording_permit(&self) -> Option<SemaphorePermit<'_>> {
-        self.recordings.acquire().await.ok()
+    /// Runs `transfer` once there is room. One that stalls holds up the others for only a moment.
+    pub async fn run<T>(&self, transfer: impl Future<Output = T>) -> T {
+        let (quick, mut transfer) = (self.quick.acquire().await, pin!(transfer));
+        let made_way = async {
+            self.clock.sleep(SLOW_AFTER).await;
+            self.slow.acquire().await
+        };
+        let _slow = tokio::select! {
+            biased;
+            done = &mut transfer => return done,
+            slow = made_way => slow,
+        };
+        drop(quick);
+        transfer.await
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod edit;
 mod goal;
+mod resume;
 mod run;
 
 use tenax_core::schedule::Job;
@@ -10,6 +11,7 @@ use tenax_store::{Result, jobs};
 use crate::runtime::Alarm;
 use crate::session::SessionTx;
 pub use goal::concern_about_checks;
+pub use resume::resume_stopped;
 pub use run::run;
 
 /// Stores `job`, and sets its alarm.

@@ -19,7 +19,7 @@ use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, separate};
 use crate::runtime::Alarm;
 use crate::services::Services;
-use crate::session::{SessionTx, queue};
+use crate::session::{SessionTx, open, queue};
 
 /// A job that runs later than this says when it was due.
 const LATE_AFTER: Duration = Duration::from_secs(120);
@@ -32,7 +32,7 @@ pub async fn run(services: &Arc<Services>, id: JobId) -> Result<()> {
     let ran = services.store.write(move |db| {
         async move {
             let Some(job) = jobs::get(db, id).await? else { return Ok(()) };
-            SessionTx::of_chat(&shared, db, &job.chat).await?.run(|tx| run_if_due(tx, job).boxed()).await
+            open::of_chat(&shared, db, &job.chat).await?.run(|tx| run_if_due(tx, job).boxed()).await
         }
         .boxed()
     });
@@ -40,6 +40,7 @@ pub async fn run(services: &Arc<Services>, id: JobId) -> Result<()> {
 }
 
 async fn run_if_due(tx: &mut SessionTx<'_>, job: Job) -> Result<()> {
+    tx.act_as_job();
     let (zone, now) = (&tx.services().settings.timezone, tx.now());
     // It is not due after all if the clock has been set back.
     let Some(due_at) = job.due_at.filter(|due_at| *due_at <= now) else { return save(tx, &job).await };

@@ -5,9 +5,11 @@
 
 pub mod chat;
 pub mod effects;
+pub mod open;
 pub mod queue;
 pub mod stop;
 pub mod switch;
 mod tx;
 
-pub(crate) use tx::{Operation, SessionTx, at_chat, at_session};
+pub(crate) use open::{at_chat, at_session};
+pub(crate) use tx::{Operation, SessionTx};

@@ -3,12 +3,14 @@
 use std::fmt::{self, Display, Formatter};
 
 use tenax_core::goal::{self, Cause, State};
+use tenax_core::text::counted;
 use tenax_core::turn;
-use tenax_store::Result;
+use tenax_store::{Result, outbox};
 
 use super::effects::{tell_goal, tell_turn};
 use super::queue;
 use super::tx::SessionTx;
+use crate::outbox::Order;
 
 /// What a stop has ended. It reads as the answer to `/stop`.
 pub struct Stopped {
@@ -16,9 +18,12 @@ pub struct Stopped {
     processes: usize,
     paused_goal: bool,
     messages: u32,
+    /// The number of pieces of replies that will not be sent.
+    pieces: usize,
 }
 
-/// Ends the turn and the session's processes, pauses the goal, and cancels the waiting messages.
+/// Ends the turn and the session's processes, pauses the goal, and cancels the waiting messages and
+/// the unsent rest of any reply.
 pub async fn stop(tx: &mut SessionTx<'_>) -> Result<Stopped> {
     let session = tx.session();
     let (id, was_busy) = (session.id, session.is_busy());
@@ -27,17 +32,34 @@ pub async fn stop(tx: &mut SessionTx<'_>) -> Result<Stopped> {
     tx.after_commit(move |services| services.tools.stop_processes(id));
     tell_turn(tx, turn::Event::Stopped).await?;
     tell_goal(tx, goal::Event::Pause(Cause::Stopped)).await?;
-    Ok(Stopped { was_busy, processes, paused_goal, messages: queue::clear(tx).await? })
+    let (messages, pieces) = (queue::clear(tx).await?, drop_rest_of_replies(tx).await?);
+    Ok(Stopped { was_busy, processes, paused_goal, messages, pieces })
+}
+
+/// Cancels the pieces of replies that have yet to go out, and counts them. A reply keeps its first
+/// piece, so that none is lost whole.
+async fn drop_rest_of_replies(tx: &mut SessionTx<'_>) -> Result<usize> {
+    let services = tx.services();
+    let (db, session) = tx.db();
+    let pieces = outbox::drop_rest_of_replies(db, &session.chat).await?;
+    let count = pieces.len();
+    if count > 0 {
+        services.outbox.order_after_commit(db, &session.chat, Order::Cancel(pieces));
+    }
+    Ok(count)
 }
 
 impl Display for Stopped {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str("⏹ Stopped.")?;
         match self.processes {
-            0 if !self.was_busy => f.write_str(" Nothing was running.")?,
+            0 if !self.was_busy && self.pieces == 0 => f.write_str(" Nothing was running.")?,
             0 => {}
             1 => f.write_str(" 1 background process was ended.")?,
             count => write!(f, " {count} background processes were ended.")?,
+        }
+        if self.pieces > 0 {
+            write!(f, " The rest of the reply, {}, was not sent.", counted(self.pieces as u64, "message"))?;
         }
         if self.paused_goal {
             f.write_str(" The goal is paused; /goal resume takes it up again.")?;

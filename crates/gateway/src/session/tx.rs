@@ -5,20 +5,18 @@
 
 use std::sync::Arc;
 
-use futures::FutureExt;
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-use tenax_core::ids::{ChatKey, PersonId, PieceId, SessionId};
+use tenax_core::ids::{PersonId, PieceId};
 use tenax_core::outbound::{Progress, Update};
 use tenax_core::session::{Paste, Session, TITLE_CHARS};
 use tenax_core::terms::Terms;
 use tenax_core::text::headline;
-use tenax_store::{Result, StoreError, Tx, sessions};
-use tracing::{Instrument, Span};
+use tenax_store::{Result, Tx, sessions};
 
 use crate::outbox::Outgoing;
 use crate::refusal::Refusal;
-use crate::runtime::Alarm;
+use crate::runtime::{Alarm, Demand, Priority};
 use crate::services::Services;
 
 pub(crate) struct SessionTx<'a> {
@@ -30,6 +28,10 @@ pub(crate) struct SessionTx<'a> {
     now: Timestamp,
     /// The person on whose behalf the operation is done.
     actor: Option<PersonId>,
+    /// The priority of any work that the operation leaves.
+    priority: Priority,
+    /// The pieces of the reply that the operation will send, if that was rendered beforehand.
+    rendered_reply: Option<Vec<String>>,
     /// The notices that the operation has posted.
     notices: Vec<String>,
 }
@@ -45,50 +47,20 @@ impl<T, F> Operation<T> for F where
 {
 }
 
-/// Commits `operation` on the session `id`.
-pub(crate) async fn at_session<T: Send + 'static>(
-    services: &Arc<Services>,
-    id: SessionId,
-    operation: impl Operation<T>,
-) -> Result<T> {
-    let (shared, span) = (services.clone(), Span::current());
-    let committed = services.store.write(move |db| {
-        let operated = async move {
-            let missing = || StoreError::Unreadable(format!("session {id} is gone"));
-            let session = sessions::get(db, id).await?.ok_or_else(missing)?;
-            SessionTx::new(&shared, db, session).run(operation).await
-        };
-        operated.instrument(span).boxed()
-    });
-    committed.await
-}
-
-/// Commits `operation` on the chat's current session, which is created if there is none.
-pub(crate) async fn at_chat<T: Send + 'static>(
-    services: &Arc<Services>,
-    chat: &ChatKey,
-    operation: impl Operation<T>,
-) -> Result<T> {
-    let (shared, chat) = (services.clone(), chat.clone());
-    let committed = services.store.write(move |db| {
-        async move { SessionTx::of_chat(&shared, db, &chat).await?.run(operation).await }.boxed()
-    });
-    committed.await
-}
-
 impl<'a> SessionTx<'a> {
     pub fn new(services: &'a Arc<Services>, db: &'a mut Tx, session: Session) -> Self {
         let (saved, now) = (session.clone(), services.clock.now());
-        Self { services, db, session, saved, now, actor: None, notices: Vec::new() }
-    }
-
-    /// Opens the chat's current session, which is created if there is none.
-    pub async fn of_chat(services: &'a Arc<Services>, db: &'a mut Tx, chat: &ChatKey) -> Result<Self> {
-        let session = match sessions::current(db, chat).await? {
-            Some(session) => session,
-            None => sessions::create(db, chat, services.clock.now()).await?,
-        };
-        Ok(Self::new(services, db, session))
+        Self {
+            services,
+            db,
+            session,
+            saved,
+            now,
+            actor: None,
+            priority: Priority::Ordinary,
+            rendered_reply: None,
+            notices: Vec::new(),
+        }
     }
 
     /// Runs `operation`, and saves what it has changed.
@@ -128,9 +100,19 @@ impl<'a> SessionTx<'a> {
         if self.session.is_busy() { Err(Refusal::Busy(wish)) } else { Ok(()) }
     }
 
-    /// Names the person whom a goal's record credits with what follows.
+    /// Names the person whom a goal's record credits with what follows, and who waits for its result.
     pub fn act_as(&mut self, person: PersonId) {
-        self.actor = Some(person);
+        (self.actor, self.priority) = (Some(person), Priority::Awaited);
+    }
+
+    /// Marks what follows as a job's doing, so that people's work goes before it.
+    pub fn act_as_job(&mut self) {
+        self.priority = Priority::Background;
+    }
+
+    /// Supplies the pieces of the next reply, which [`render_ahead`](crate::outbox::Outbox::render_ahead) made.
+    pub fn supply_rendered_reply(&mut self, pieces: Option<Vec<String>>) {
+        self.rendered_reply = pieces;
     }
 
     /// Gives the session its first words as its title, unless it has one.
@@ -181,7 +163,11 @@ impl<'a> SessionTx<'a> {
     pub fn update_scheduler(&mut self) {
         let id = self.session.id;
         let needed = self.session.needs_worker() && self.services.platforms.serves(&self.session.chat);
-        self.after_commit(move |services| services.scheduler.set_work(id, needed));
+        let demand = needed.then(|| Demand {
+            priority: if self.terms().unattended { Priority::Background } else { self.priority },
+            is_retry: self.session.outage().is_some(),
+        });
+        self.after_commit(move |services| services.scheduler.set_demand(id, demand));
     }
 
     pub(super) fn session_mut(&mut self) -> &mut Session {
@@ -192,6 +178,10 @@ impl<'a> SessionTx<'a> {
         self.actor.as_ref()
     }
 
+    pub(super) fn take_rendered_reply(&mut self) -> Option<Vec<String>> {
+        self.rendered_reply.take()
+    }
+
     /// Carries on with another session. The present one must have been saved.
     pub(super) fn switch_to(&mut self, session: Session) {
         (self.saved, self.session) = (session.clone(), session);
@@ -200,7 +190,7 @@ impl<'a> SessionTx<'a> {
     pub(super) async fn save(&mut self) -> Result<()> {
         sessions::save(self.db, &self.saved, &self.session, self.now).await?;
         let before = std::mem::replace(&mut self.saved, self.session.clone());
-        if before.needs_worker() != self.session.needs_worker() {
+        if before.needs_worker() != self.session.needs_worker() || before.queued < self.session.queued {
             self.update_scheduler();
         }
         if before.is_busy() && !self.session.is_busy() {

@@ -3,34 +3,36 @@
 //! Nothing is deleted. The system prompt is appended again, and a context begins at the newest one.
 
 use futures::FutureExt;
-use tenax_agent::{compaction, prompt};
+use tenax_agent::{Caller, compaction, prompt};
 use tenax_core::transcript::{Message, Origin};
 use tenax_core::turn::{Event, Stage};
-use tenax_llm::{Completion, ModelError};
+use tenax_llm::Completion;
 use tenax_store::{Purpose, Result, history};
 
-use super::usage;
+use super::failure;
 use super::worker::{Halt, Worker};
 use crate::outbox::Outgoing;
 use crate::session::SessionTx;
-use crate::session::effects::tell_turn;
+use crate::session::effects::{bill_call, tell_turn};
 
 /// Summarises `history`, for `/compact` or for a turn that has run out of room.
 pub(super) async fn run(worker: &Worker<'_>, history: Vec<Message>) -> Result<(), Halt> {
     if !compaction::can_shrink(&history) {
         return worker.step(|tx| finish(tx, Outgoing::info("There is nothing to summarise.")).boxed()).await;
     }
-    worker.authorize_model_call().await?;
-    match compaction::summarise(worker.model(), &history).await {
+    let (patience, metering) = (worker.authorize_model_call().await?, worker.metering(Purpose::Compaction));
+    match compaction::summarise(Caller { model: worker.model(), meter: metering.meter(), patience }, &history)
+        .await
+    {
         Ok(summary) => {
             worker.step(|tx| record_summary(tx, history.into_iter().next(), summary).boxed()).await
         }
-        Err(error) => worker.step(|tx| record_failure(tx, error).boxed()).await,
+        Err(error) => failure::record(worker, Purpose::Compaction, error).await,
     }
 }
 
 async fn record_summary(tx: &mut SessionTx<'_>, system: Option<Message>, summary: Completion) -> Result<()> {
-    usage::record(tx, Purpose::Compaction, summary.stand_in.as_ref(), Some(summary.usage)).await?;
+    bill_call(tx, Purpose::Compaction, summary.stand_in.as_ref(), summary.usage).await?;
     let now = tx.now();
     let (db, session) = tx.db();
     let mut kept = history::of_turn(db, session.scope()).await?;
@@ -57,9 +59,4 @@ async fn record_summary(tx: &mut SessionTx<'_>, system: Option<Message>, summary
 async fn finish(tx: &mut SessionTx<'_>, news: Outgoing) -> Result<()> {
     tx.say(news).await?;
     tell_turn(tx, Event::Compacted).await
-}
-
-async fn record_failure(tx: &mut SessionTx<'_>, error: ModelError) -> Result<()> {
-    usage::record(tx, Purpose::Compaction, None, error.usage).await?;
-    tell_turn(tx, Event::Failed(error.message)).await
 }

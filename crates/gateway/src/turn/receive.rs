@@ -35,23 +35,27 @@ pub(super) async fn run(worker: &Worker<'_>, tools: &Tools, mut prompt: Prompt) 
     }
     let mut received = ReceivedFiles::default();
     for attachment in &prompt.files {
-        let _permit = match attachment.is_voice {
-            true => services.transfers.recording_permit().await,
-            false => services.transfers.file_permit().await,
-        };
-        match obtain(worker, tools, attachment).await {
-            Ok((path, file)) if attachment.is_voice => {
-                received.add_recording(services.models.transcriber(), &path, &file).await
-            }
-            Ok((path, file)) => received.add_file(&path, &file),
-            Err(cause) => received.add_failure(format!(
-                "{} could not be taken: {}.",
-                safe_name(&attachment.name),
-                cause.trim_end_matches('.')
-            )),
-        }
+        services.transfers.run(take_file(worker, tools, attachment, &mut received)).await;
     }
     worker.step(|tx| finish(tx, prompt.text, received).boxed()).await
+}
+
+async fn take_file(
+    worker: &Worker<'_>,
+    tools: &Tools,
+    attachment: &Attachment,
+    received: &mut ReceivedFiles,
+) {
+    match obtain(worker, tools, attachment).await {
+        Ok((path, file)) if attachment.is_voice => {
+            received.add_recording(worker.services().models.transcriber(), &path, &file).await
+        }
+        Ok((path, file)) => received.add_file(&path, &file),
+        Err(cause) => {
+            let (name, cause) = (safe_name(&attachment.name), cause.trim_end_matches('.'));
+            received.add_failure(format!("{name} could not be taken: {cause}."))
+        }
+    }
 }
 
 /// Returns the file with its path in the working folder.

@@ -57,7 +57,7 @@ impl Runner {
                 }
             }
         };
-        match done.instrument(span_of(&session, turn)).await {
+        match worker.timed(done).instrument(span_of(&session, turn)).await {
             Ok(()) | Err(Halt::NotOurs) => Ok(()),
             Err(Halt::Store(error)) => Err(error),
         }

@@ -9,10 +9,9 @@ use tenax_core::turn::Stage;
 use tenax_store::{Purpose, Result, history};
 use tenax_tools::Tools;
 
-use super::usage;
 use super::worker::{Halt, Worker};
 use crate::session::SessionTx;
-use crate::session::effects::tell_goal;
+use crate::session::effects::{bill_call, tell_goal};
 
 pub(super) async fn judge(worker: &Worker<'_>, goal: &Goal, reply: &str) -> Result<(), Halt> {
     let services = worker.services();
@@ -24,7 +23,11 @@ pub(super) async fn judge(worker: &Worker<'_>, goal: &Goal, reply: &str) -> Resu
         reply: reply.to_owned(),
     };
     worker.authorize_model_call().await?;
-    let judgement = tenax_agent::judge(services.models.judge(), &case, services.settings.judge_timeout).await;
+    let (metering, timeout) = (worker.metering(Purpose::Judge), services.settings.judge_timeout);
+    let judgement = tenax_agent::judge(services.models.judge(), metering.meter(), &case, timeout).await;
+    if judgement.was_down {
+        worker.discard_time();
+    }
     worker.step(|tx| record_judgement(tx, case.criteria, judgement).boxed()).await
 }
 
@@ -46,7 +49,9 @@ pub(super) async fn check(
 }
 
 async fn record_judgement(tx: &mut SessionTx<'_>, asked: Criteria, judgement: Judgement) -> Result<()> {
-    usage::record(tx, Purpose::Judge, judgement.stand_in.as_ref(), judgement.usage).await?;
+    if let Some(usage) = judgement.usage {
+        bill_call(tx, Purpose::Judge, judgement.stand_in.as_ref(), usage).await?;
+    }
     if is_unchanged(tx, &asked) {
         tell_goal(tx, Event::Judged(judgement.verdict)).await?;
     }

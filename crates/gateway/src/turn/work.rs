@@ -1,19 +1,21 @@
 //! The stage in which the model and its tools take turns. The loop is in `tenax-agent`, and this is its journal.
 
+use std::time::Duration;
+
 use futures::FutureExt;
-use tenax_agent::{Agent, Ending, Journal, Permission};
+use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd};
 use tenax_core::outbound::Progress;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::transcript::{Message, Origin};
 use tenax_core::turn::{Event, Turn};
-use tenax_llm::{Completion, ModelError, StandIn, Trouble};
+use tenax_llm::{Completion, StandIn};
 use tenax_store::{Purpose, Result, history};
 use tenax_tools::Tools;
 
 use super::worker::{Halt, Worker};
-use super::{approval, briefing, compact, usage};
+use super::{approval, briefing, compact, failure};
 use crate::outbox::Outgoing;
-use crate::session::effects::tell_turn;
+use crate::session::effects::{bill_call, tell_turn};
 use crate::session::{SessionTx, queue};
 
 /// Returns what the model is sent. A session gets its system prompt here, in its first turn.
@@ -34,24 +36,27 @@ pub(super) async fn run(
     steps: u32,
 ) -> Result<(), Halt> {
     let limit = worker.services().settings.max_steps;
-    match (Agent { model: worker.model(), tools }).run(history, limit.saturating_sub(steps), worker).await? {
-        Ending::Replied(completion) => worker.step(|tx| record_reply(tx, completion).boxed()).await,
+    let metering = worker.metering(Purpose::Agent);
+    let agent = Agent { model: worker.model(), meter: metering.meter(), tools };
+    let ending = agent.run(history, limit.saturating_sub(steps), worker).await?;
+    drop(metering);
+    match ending {
+        Ending::Replied(completion) => commit_reply(worker, completion).await,
         Ending::OutOfSteps => worker.tell(Event::OutOfSteps { limit }).await,
         Ending::OutOfRoom(history) => compact::run(worker, history).await,
-        Ending::Failed(error) => worker.step(|tx| record_failure(tx, error).boxed()).await,
+        Ending::Failed(error) => failure::record(worker, Purpose::Agent, error).await,
     }
 }
 
 impl Journal for Worker<'_> {
     type Halt = Halt;
 
-    async fn begin_step(&self) -> Result<(), Halt> {
+    async fn begin_step(&self) -> Result<Duration, Halt> {
         self.authorize_model_call().await
     }
 
     async fn record_reply(&self, completion: &Completion) -> Result<(), Halt> {
-        let completion = completion.clone();
-        self.step(|tx| record_reply(tx, completion).boxed()).await
+        commit_reply(self, completion.clone()).await
     }
 
     async fn begin_call(&self, concern: Option<Concern>) -> Result<Permission, Halt> {
@@ -61,9 +66,8 @@ impl Journal for Worker<'_> {
         Ok(permission)
     }
 
-    async fn record_result(&self, result: &Message, model_is_next: bool) -> Result<Vec<Message>, Halt> {
-        let result = result.clone();
-        self.step(move |tx| record_result(tx, result, model_is_next).boxed()).await
+    async fn record_result(&self, result: Message, end: Option<StepEnd>) -> Result<Vec<Message>, Halt> {
+        self.step(move |tx| record_result(tx, result, end).boxed()).await
     }
 
     fn show(&self, progress: Progress) {
@@ -71,17 +75,22 @@ impl Journal for Worker<'_> {
     }
 }
 
-fn is_first_step(tx: &SessionTx<'_>) -> bool {
-    tx.session().turn.as_ref().map(Turn::steps) == Some(0)
+async fn commit_reply(worker: &Worker<'_>, completion: Completion) -> Result<(), Halt> {
+    let rendered = worker.services().outbox.render_ahead(worker.chat(), &completion.reply.text).await;
+    let committed = worker.step(|tx| {
+        tx.supply_rendered_reply(rendered);
+        record_reply(tx, completion).boxed()
+    });
+    committed.await
 }
 
 async fn record_reply(
     tx: &mut SessionTx<'_>,
     Completion { reply, usage, stand_in }: Completion,
 ) -> Result<()> {
-    usage::record(tx, Purpose::Agent, stand_in.as_ref(), Some(usage)).await?;
+    bill_call(tx, Purpose::Agent, stand_in.as_ref(), usage).await?;
     if let Some(StandIn { model, cause, is_news }) = stand_in
-        && (is_news || is_first_step(tx))
+        && (is_news || tx.session().turn.as_ref().map(Turn::steps) == Some(0))
     {
         tx.say(Outgoing::warning(format!("{model} is standing in. {cause}")).silent(true)).await?;
     }
@@ -90,9 +99,15 @@ async fn record_reply(
 
 /// Stores a tool's result, and returns what `/steer` has added after it. A steer that no model call
 /// would read stays in the queue, and gets a turn of its own.
-async fn record_result(tx: &mut SessionTx<'_>, result: Message, model_is_next: bool) -> Result<Vec<Message>> {
+async fn record_result(
+    tx: &mut SessionTx<'_>,
+    result: Message,
+    end: Option<StepEnd>,
+) -> Result<Vec<Message>> {
     tell_turn(tx, Event::CallEnded(result)).await?;
-    if !model_is_next || tx.session().is_over_budget() {
+    let Some(StepEnd { fingerprint, model_is_next }) = end else { return Ok(Vec::new()) };
+    tell_turn(tx, Event::StepEnded(fingerprint)).await?;
+    if !model_is_next || tx.session().turn.is_none() || tx.session().is_over_budget() {
         return Ok(Vec::new());
     }
     let steering: Vec<_> =
@@ -102,16 +117,4 @@ async fn record_result(tx: &mut SessionTx<'_>, result: Message, model_is_next: b
         history::append(tx.db().0, scope, message, Origin::Person, now).await?;
     }
     Ok(steering)
-}
-
-async fn record_failure(tx: &mut SessionTx<'_>, error: ModelError) -> Result<()> {
-    usage::record(tx, Purpose::Agent, None, error.usage).await?;
-    // No summary has made room for the message itself, and if it stayed every later turn would fail.
-    if error.trouble == Trouble::Overflow && is_first_step(tx) {
-        let (db, session) = tx.db();
-        history::withdraw_turn(db, session.id).await?;
-        let cure = "The message is left out of the conversation. Send it in parts, or as a file.";
-        return tell_turn(tx, Event::Failed(format!("{} {cure}", error.message))).await;
-    }
-    tell_turn(tx, Event::Failed(error.message)).await
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use futures::FutureExt;
 use tenax_core::goal;
@@ -9,10 +10,10 @@ use tenax_core::ids::{ChatKey, SessionId, TurnId};
 use tenax_core::outbound::{Progress, Update};
 use tenax_core::session::Session;
 use tenax_core::turn::{self, Turn};
-use tenax_llm::Model;
-use tenax_store::StoreError;
+use tenax_llm::{Model, Request};
+use tenax_store::{Purpose, StoreError};
 
-use crate::runtime::Stopwatch;
+use crate::runtime::{Metering, Stopwatch};
 use crate::services::Services;
 use crate::session::effects::{bill_worker, tell_goal, tell_turn};
 use crate::session::{Operation, at_session};
@@ -26,6 +27,8 @@ pub(super) struct Worker<'a> {
     stopwatch: Stopwatch<'a>,
     /// Whether the last step found the budget spent. It spares a commit before each model call.
     is_over_budget: AtomicBool,
+    /// Whether the next model call is one that has failed before.
+    is_retry: AtomicBool,
 }
 
 /// The reason why a worker must not go on.
@@ -47,6 +50,7 @@ impl<'a> Worker<'a> {
             model: services.models.of(session),
             stopwatch: services.stopwatches.start(session.id),
             is_over_budget: AtomicBool::new(session.is_over_budget()),
+            is_retry: AtomicBool::new(session.outage().is_some()),
         }
     }
 
@@ -65,6 +69,25 @@ impl<'a> Worker<'a> {
     /// Returns the agent's model.
     pub fn model(&self) -> &dyn Model {
         &*self.model
+    }
+
+    /// Returns a meter for the worker's model calls, by which a cancelled one is billed.
+    pub fn metering(&self, purpose: Purpose) -> Metering<'a> {
+        self.services.open_calls.open(self.session, purpose)
+    }
+
+    /// Runs `work`, and keeps the stopwatch ticking meanwhile.
+    pub async fn timed<T>(&self, work: impl Future<Output = T>) -> T {
+        tokio::select! {
+            biased;
+            done = work => done,
+            never = self.stopwatch.tick() => match never {},
+        }
+    }
+
+    /// Leaves the time since the last step unbilled, since it was spent waiting.
+    pub fn discard_time(&self) {
+        self.stopwatch.discard();
     }
 
     pub fn show(&self, progress: Progress) {
@@ -101,10 +124,13 @@ impl<'a> Worker<'a> {
         self.step(|tx| tell_turn(tx, event).boxed()).await
     }
 
-    /// Halts unless the goal's budget allows another model call.
-    pub async fn authorize_model_call(&self) -> Result<(), Halt> {
+    /// Halts unless the goal's budget allows another model call. Returns the time that the call may spend
+    /// between attempts, which is none for a provider that is known to be down.
+    pub async fn authorize_model_call(&self) -> Result<Duration, Halt> {
+        let is_retry = self.is_retry.swap(false, Ordering::Relaxed);
+        let patience = if is_retry { Duration::ZERO } else { Request::QUICK_RETRIES };
         if !self.is_over_budget.load(Ordering::Relaxed) {
-            return Ok(());
+            return Ok(patience);
         }
         let is_open = self.step(|tx| {
             async {
@@ -115,6 +141,6 @@ impl<'a> Worker<'a> {
             }
             .boxed()
         });
-        is_open.await?.then_some(()).ok_or(Halt::NotOurs)
+        is_open.await?.then_some(patience).ok_or(Halt::NotOurs)
     }
 }

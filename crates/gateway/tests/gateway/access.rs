@@ -94,7 +94,9 @@ async fn a_goal_follows_its_chat_to_a_new_address() {
     platform.say("old", "/goal Work").await;
     platform.takes("⊙").await;
     let call = stage.agent.next().await;
+    platform.types_in("old", true).await;
     platform.deliver("old", &unique(), Event::Moved { to: ChatKey::new("test", "new") }).await;
+    platform.types_in("old", false).await;
     call.say("Still here.");
     assert_eq!(platform.attempt("Still here.").await.chat, "new");
 }

@@ -11,10 +11,13 @@ mod commands;
 mod context;
 mod delivery;
 mod files;
+mod flaws;
 mod goal_loop;
 mod goal_record;
+mod isolation;
 mod memory;
 mod metered;
+mod outages;
 mod pastes;
 mod platform;
 mod queue;
@@ -22,8 +25,10 @@ mod restarts;
 mod schedule;
 mod sessions;
 mod simulation;
+mod sqlite_file;
 mod waits;
 mod windows;
+mod workers;
 
 use tenax_testkit::{Call, Chat, Setup, Stage};
 

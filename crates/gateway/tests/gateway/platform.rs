@@ -1,5 +1,6 @@
 //! A platform in the test's own hands: it delivers events, and decides how each send ends.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, FetchError, Files, Inbox, LengthUnit, Markup, Meter, ReplyWindow,
-    SendError, Sent, TextFormat,
+    SendError, Sent, TextFormat, Typing,
 };
 use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, PieceId};
@@ -25,6 +26,11 @@ pub const DAY: Duration = Duration::from_secs(24 * 3600);
 /// The text of the attempt that stands for a knock at a closed window.
 pub const KNOCK: &str = "knock, knock";
 
+/// The beginning of the addresses of chats that have nobody in them, as a webhook's have not.
+pub const HOOKS: &str = "hooks/";
+/// The handle of a file whose download never ends.
+pub const STALLS: &str = "stalls";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tariff {
     Free,
@@ -40,18 +46,24 @@ pub struct Platform {
     tariff: Tariff,
     allowed: AllowedUsers,
     inbox: watch::Sender<Option<Arc<dyn Inbox>>>,
+    /// The chats that show the typing sign.
+    typing_in: watch::Sender<BTreeSet<String>>,
     attempts: (mpsc::UnboundedSender<Attempt>, Mutex<mpsc::UnboundedReceiver<Attempt>>),
 }
 
 pub struct Attempt {
     pub chat: String,
     pub piece: Piece,
-    outcome: oneshot::Sender<Result<(), SendError>>,
+    outcome: oneshot::Sender<Option<Result<(), SendError>>>,
 }
 
 impl Attempt {
     pub fn end(self, outcome: Result<(), SendError>) {
-        self.outcome.send(outcome).ok();
+        self.outcome.send(Some(outcome)).ok();
+    }
+
+    pub fn panic(self) {
+        self.outcome.send(None).ok();
     }
 }
 
@@ -85,6 +97,7 @@ impl Platform {
             tariff,
             allowed: AllowedUsers::parse(OWNER),
             inbox: watch::Sender::default(),
+            typing_in: watch::Sender::default(),
             attempts,
         })
     }
@@ -117,6 +130,12 @@ impl Platform {
         let fields = [("conclusion".to_owned(), conclusion.to_owned())].into();
         let signal = Signal { source: "ci".to_owned(), fields, text: format!("CI says {conclusion}") };
         self.deliver("ci", &unique(), Event::Signal(signal)).await;
+    }
+
+    /// Waits until `chat` shows the typing sign, or no longer does.
+    pub async fn types_in(&self, chat: &str, is_shown: bool) {
+        let mut changes = self.typing_in.subscribe();
+        soon("the typing sign", changes.wait_for(|chats| chats.contains(chat) == is_shown)).await.unwrap();
     }
 
     pub async fn next_attempt(&self) -> Attempt {
@@ -156,13 +175,17 @@ impl Adapter for Platform {
         vec!["ci".to_owned()]
     }
 
-    fn terms(&self, _chat: &str) -> Terms {
+    fn terms(&self, chat: &str) -> Terms {
         let detail = if self.meter().is_some() { Detail::Essentials } else { Detail::Everything };
-        Terms { detail, ..Terms::default() }
+        Terms { detail, unattended: chat.starts_with(HOOKS), ..Terms::default() }
     }
 
     fn files(&self) -> Option<&dyn Files> {
         (self.tariff == Tariff::Free).then_some(self)
+    }
+
+    fn typing(&self) -> Option<&dyn Typing> {
+        Some(self)
     }
 
     fn meter(&self) -> Option<Meter> {
@@ -185,8 +208,25 @@ impl Adapter for Platform {
     async fn send(&self, chat: &str, piece: &Piece) -> Result<Sent, SendError> {
         let (outcome, decided) = oneshot::channel();
         self.attempts.0.send(Attempt { chat: chat.to_owned(), piece: piece.clone(), outcome }).unwrap();
-        decided.await.unwrap_or_else(|_| Err(SendError::Uncertain("no answer".to_owned())))?;
+        decided
+            .await
+            .unwrap_or_else(|_| Some(Err(SendError::Uncertain("no answer".to_owned()))))
+            .expect("a bug")?;
         Ok(Sent { id: unique(), at: Timestamp::now() })
+    }
+}
+
+#[async_trait]
+impl Typing for Platform {
+    fn renew_every(&self) -> Duration {
+        Duration::from_secs(5)
+    }
+
+    async fn set(&self, chat: &str, working: bool) -> Result<(), SendError> {
+        self.typing_in.send_if_modified(|chats| {
+            if working { chats.insert(chat.to_owned()) } else { chats.remove(chat) }
+        });
+        Ok(())
     }
 }
 
@@ -213,6 +253,7 @@ impl Files for Platform {
     async fn fetch(&self, handle: &str) -> Result<Vec<u8>, FetchError> {
         match handle {
             "" => Err(FetchError::Permanent("it has expired".to_owned())),
+            STALLS => std::future::pending().await,
             content => Ok(content.into()),
         }
     }

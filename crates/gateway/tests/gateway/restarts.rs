@@ -1,4 +1,3 @@
-use sqlx::Connection;
 use tenax_core::outbound::Progress;
 use tenax_testkit::Setup;
 
@@ -51,31 +50,4 @@ async fn a_step_that_ten_starts_find_unfinished_fails() {
     let (stage, mut chat) = restart(stage, Setup::default()).await;
     chat.ask("/goal status", "restarted 10 times").await;
     rests(&stage, &mut chat).await;
-}
-
-#[tokio::test]
-async fn a_reply_that_cannot_be_stored_is_not_paid_for_without_end() {
-    let (stage, mut chat) = start().await;
-    let mut database =
-        sqlx::SqliteConnection::connect(stage.home().join("tenax.db").to_str().unwrap()).await.unwrap();
-    let no_room = "CREATE TRIGGER no_room BEFORE INSERT ON messages WHEN NEW.body LIKE '%unsavable%'
-                   BEGIN SELECT RAISE(ABORT, 'disk full'); END";
-    sqlx::raw_sql(no_room).execute(&mut database).await.unwrap();
-    set_goal(&stage, &mut chat, "Work").await.say("unsavable");
-    let mut calls = 1;
-    let play = async {
-        loop {
-            if let Some(call) = stage.agent.next_if_any() {
-                calls += 1;
-                call.say("unsavable");
-            }
-            stage.clock.skip(std::time::Duration::from_secs(300));
-            tokio::task::yield_now().await;
-        }
-    };
-    tokio::select! {
-        () = play => {}
-        _ = chat.sees("⏸ Goal paused — The database failed 10 times") => {}
-    }
-    assert_eq!(calls, 10);
 }

@@ -1,8 +1,10 @@
 //! Reminders and recurring jobs.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
+use tenax_adapter::SendError;
 use tenax_core::inbound::Event;
 use tenax_testkit::{Chat, Setup, Stage};
 use tenax_tools::{Approvals, ToolsConfig};
@@ -81,18 +83,52 @@ async fn a_scheduled_goal_waits_for_a_running_one_and_never_replaces_it() {
     chat.ask("/resume", "Ship").await;
 }
 
-#[tokio::test]
-async fn the_jobs_of_a_chat_that_is_lost_stop() {
+async fn with_a_reminder() -> (Stage, Arc<Platform>) {
     let (stage, platform) = Platform::start().await;
-    platform.say("dm", "every hour").await;
+    platform.say("dm", "every other day").await;
     stage
         .agent
         .next()
         .await
-        .call("schedule", json!({"action": "add", "when": "0 * * * *", "text": "Stretch"}));
-    let _call = stage.agent.next().await.about("then by cron");
+        .call("schedule", json!({"action": "add", "when": "every 48h", "text": "Stretch"}));
+    stage.agent.next().await.say("Set.");
+    platform.takes("Stretch").await;
+    platform.takes("Set.").await;
+    (stage, platform)
+}
+
+#[tokio::test]
+async fn the_jobs_of_a_chat_that_is_gone_stop_and_come_back_when_the_person_writes() {
+    let (stage, platform) = with_a_reminder().await;
+    let jobs = stage.gateway.jobs().await.unwrap();
     platform.deliver("dm", &unique(), Event::Removed).await;
     assert_eq!(stage.gateway.jobs().await.unwrap()[0].due_at, None);
+
+    let platform = Platform::new();
+    let stage = stage.restart(Setup::with(platform.clone())).await;
+    platform.say("dm", "/usage").await;
+    assert_eq!(stage.gateway.jobs().await.unwrap(), jobs);
+    while !platform.takes("").await.text.contains("It runs again, with 1 job") {}
+    platform.takes("tokens").await;
+    stage.clock.skip(48 * HOUR);
+    platform.takes("⏰ Stretch").await;
+}
+
+#[tokio::test]
+async fn a_day_of_failed_sends_stops_neither_the_jobs_nor_the_goal() {
+    let (stage, platform) = with_a_reminder().await;
+    platform.say("dm", "/goal Work").await;
+    platform.say("dm", "/usage").await;
+    let outage = || Err(SendError::Transient("502 Bad Gateway".into()));
+    platform.attempt("⊙").await.end(outage());
+    let retry = platform.attempt("⊙").await;
+    stage.clock.skip(25 * HOUR);
+    retry.end(outage());
+    platform.takes("tokens").await;
+    platform.say("dm", "/goal status").await;
+    platform.takes("State: active").await;
+    stage.clock.skip(23 * HOUR);
+    platform.takes("⏰ Stretch").await;
 }
 
 #[tokio::test]

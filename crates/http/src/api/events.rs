@@ -29,7 +29,7 @@ struct Resumption {
     last_event_id: Option<i64>,
 }
 
-/// Follow every session: each event's data is a `Session` whose title, goal or approval has changed
+/// Follow every session: each event's data is a `Session` whose title, goal, approval or outage has changed
 #[utoipa::path(get, path = "/api/events", params(Resumption), responses((status = 200, content_type = "text/event-stream"), Failures))]
 pub(super) async fn follow_sessions(State(gateway): State<Gateway>, headers: HeaderMap) -> Result<Response> {
     let changes = gateway.session_changes();

@@ -35,7 +35,7 @@ enum Content {
         text: String,
     },
     User {
-        /// Who wrote it: `person`, `job`, `continuation` or `summary`.
+        /// Who wrote it: `person`, `job`, `continuation`, `summary` or `note`.
         #[schema(value_type = String)]
         origin: Origin,
         text: String,

@@ -24,7 +24,11 @@ pub struct Session {
     /// How many messages wait for a turn.
     pub queued: u32,
     pub approval: Option<Approval>,
+    /// The open turn waits for its model's provider, and tries again by itself.
+    pub outage: Option<Outage>,
     pub goal: Option<Goal>,
+    /// Why its stored state can't be read. Such a session never runs, but can be exported and deleted.
+    pub damage: Option<String>,
     pub created_at: Timestamp,
 }
 
@@ -35,6 +39,14 @@ pub struct Approval {
     /// The whole of what would be done.
     pub action: String,
     pub expires_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct Outage {
+    pub cause: String,
+    pub since: Timestamp,
+    /// The time of the next try. It is null while that is due or under way.
+    pub retry_at: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -96,7 +108,9 @@ impl From<Listed> for Session {
             activity: session.activity().to_owned(),
             queued: session.queued,
             approval: session.approval().cloned().map(Into::into),
+            outage: session.outage().map(Into::into),
             goal: session.goal.map(Into::into),
+            damage: session.damage,
             title: session.title,
             created_at,
         }
@@ -106,6 +120,12 @@ impl From<Listed> for Session {
 impl From<turn::Approval> for Approval {
     fn from(turn::Approval { id, reason, action, expires_at, .. }: turn::Approval) -> Self {
         Self { id: id.0, reason, action, expires_at }
+    }
+}
+
+impl From<&turn::Outage> for Outage {
+    fn from(outage: &turn::Outage) -> Self {
+        Self { cause: outage.cause().to_owned(), since: outage.since(), retry_at: outage.retry_at() }
     }
 }
 

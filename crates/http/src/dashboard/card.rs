@@ -68,6 +68,7 @@ impl Standing {
     fn of(session: &Session) -> Self {
         let (tone, label) = match session.goal.as_ref().map(Goal::state) {
             _ if session.approval().is_some() => ("approval", "Needs approval"),
+            _ if session.outage().is_some() => ("waiting", "Waiting"),
             Some(State::Achieved) => ("achieved", "Achieved"),
             _ if !session.is_current => ("paused", "Set aside"),
             Some(State::Active) => ("active", "Active"),
@@ -84,6 +85,10 @@ impl Standing {
 fn situation(session: &Session) -> Option<String> {
     match session.goal.as_ref().map(Goal::state) {
         _ if session.approval().is_some() => None,
+        _ if let Some(damage) = &session.damage => Some(format!("it can't be read ({damage})")),
+        _ if let Some(outage) = session.outage() => {
+            Some(format!("waiting for the model — {}", outage.cause()))
+        }
         Some(State::Achieved) if !session.is_busy() => None,
         _ if !session.is_current => Some("its chat has moved on; /resume there brings it back".to_owned()),
         Some(State::Waiting(wait)) => Some(format!("waiting {wait}")),

@@ -103,6 +103,9 @@ impl Timeline {
             (Content::Message(Message::User { text }, Origin::Summary), _) => {
                 vec![Step::Briefing("A summary replaced the conversation so far", text)]
             }
+            (Content::Message(Message::User { text }, Origin::Note), _) => {
+                vec![Step::Briefing("Tenax gave the agent a note", text)]
+            }
             (Content::Message(Message::User { text }, Origin::Continuation), Narrator::Judge) => {
                 vec![Step::Briefing("Continuing toward the goal", text)]
             }

@@ -29,6 +29,8 @@ pub(super) struct Exchange {
     feed: Feed,
     /// All that is left to give out is already stored.
     settled: bool,
+    /// The news of a wait that began before this exchange, which the chat is not told again.
+    outage: Option<String>,
     answer: String,
     /// What has been given out of the reply that is being written.
     streamed: String,
@@ -49,15 +51,36 @@ impl Exchange {
         let began = gateway.mark();
         let feed = gateway.follow_after(&chat, began).await?;
         let (answer, streamed) = Default::default();
-        let mut exchange =
-            Self { gateway, chat, session: None, began, feed, settled: true, answer, streamed, unnamed };
+        let mut exchange = Self {
+            gateway,
+            chat,
+            session: None,
+            began,
+            feed,
+            settled: true,
+            outage: None,
+            answer,
+            streamed,
+            unnamed,
+        };
         match exchange.gateway.act(Addressee::Chat(exchange.chat.clone()), Act::Say(prompt), None).await {
             Ok(receipt) => (exchange.session, exchange.settled) = (Some(receipt.session), !receipt.made_work),
             // The chat has been told, and that is the answer.
             Err(ActError::Refused(_)) => {}
             Err(error) => return Err(error.into()),
         }
+        if !exchange.settled {
+            exchange.settle_if_behind_outage().await?;
+        }
         Ok(exchange)
+    }
+
+    /// Ends the exchange at once if its message is queued behind a turn that waits for the model.
+    async fn settle_if_behind_outage(&mut self) -> Result<()> {
+        let session = self.gateway.session(&self.chat).await?.filter(|session| session.queued > 0);
+        self.outage = session.and_then(|session| session.outage().map(|outage| format!("⏳ {outage}")));
+        self.settled = self.outage.is_some();
+        Ok(())
     }
 
     /// Waits for the next part of the answer. With `as_written`, a reply comes in the pieces in which the model
@@ -79,6 +102,9 @@ impl Exchange {
                 }
                 Update::Progress(_) => {}
             }
+        }
+        if let Some(news) = self.outage.take() {
+            return Ok(self.give(&news, true));
         }
         match self.feed.next_stored().await? {
             Some(piece) => Ok(self.give_piece(piece)),

@@ -1,7 +1,7 @@
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 use tenax_core::transcript::Message;
-use tenax_testkit::Stage;
+use tenax_testkit::{Puppet, Stage};
 
 use crate::server::{Events, Server, expect, refused, wary};
 
@@ -152,4 +152,18 @@ async fn what_tenax_cannot_honour_is_refused() {
         body[key] = value;
         refused(400, cure, request(&server, &body)).await;
     }
+}
+
+#[tokio::test]
+async fn a_wait_for_the_provider_ends_a_response_and_the_work_goes_on() {
+    let server = Server::start().await;
+    let (agent, hour) = (&server.stage.agent, std::time::Duration::from_secs(3600));
+    let asked = content(request(&server, &conversation(&["hello"])));
+    let (answer, ()) = tokio::join!(asked, async { agent.next().await.be_down(Some(hour)) });
+    assert!(answer.contains("waits for the model"), "{answer}");
+    let again = content(request(&server, &conversation(&["hello", &answer, "still there?"]))).await;
+    assert_eq!(again, answer);
+    assert_eq!(server.get("/api/sessions").await["items"][0]["outage"]["cause"], Puppet::OUTAGE);
+    server.stage.clock.skip(2 * hour);
+    let _call = agent.next().await.about("hello");
 }

@@ -57,6 +57,7 @@ impl Reader for Chunks<'_> {
                 Err(Failure::new(Cause::Unavailable, format!("the reply ended in `{reason}`")))
             }
             Some("model_context_window_exceeded") => Err(Cause::Overflow.into()),
+            Some(reason) if reason.contains("MALFORMED_FUNCTION_CALL") => Err(Cause::MalformedCall.into()),
             Some("content_filter") => Err(Cause::Filtered.into()),
             reason => draft.finish(calls, reason == Some("length")),
         }?;

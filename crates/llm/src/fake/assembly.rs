@@ -26,7 +26,7 @@ pub async fn assemble(
     };
     let endpoint = Endpoint::resolve(&config, &|_| None).map_err(|error| error.to_string())?;
     let (format, silence) = (format_of(&endpoint), Timeouts::for_provider(endpoint.provider).silence);
-    let (mut reader, mut draft) = (format.reader(), Draft::new(on_delta));
+    let (mut reader, mut draft) = (format.reader(), Draft::new(on_delta, &|_| {}));
     let body = BufReader::with_capacity(chunk_bytes, body);
     let read = read_answer(body, &mut *reader, &mut draft, silence, Instant::now() + silence).await;
     let reply = read.and_then(|()| reader.reply(&[], &mut draft));

@@ -40,3 +40,19 @@ async fn the_window_is_that_of_the_model_that_is_answering() {
     ask(&*model, &[user("hi")]).await;
     assert_eq!(model.context_length(), Some(32_000));
 }
+
+#[tokio::test]
+async fn a_chain_is_down_for_as_long_as_the_model_that_may_be_back_soonest() {
+    let limited = |wait| always(move || Answer::error(429, "Quota").header("retry-after", wait));
+    let (hour, day) = (limited("3600").await, limited("86400").await);
+    let (broke, wrong) =
+        (always(|| Answer::error(402, "No credit")).await, always(|| Answer::error(401, "Bad key")).await);
+    let down_for = |seconds| Trouble::Down { retry_after: Some(Duration::from_secs(seconds)) };
+    for (fakes, trouble) in [
+        ([&day, &wrong, &hour], down_for(3600)),
+        ([&broke, &day, &wrong], down_for(86_400)),
+        ([&broke, &broke, &wrong], Trouble::NoCredit),
+    ] {
+        assert_eq!(watch(&*chain(fakes), &[user("hi")]).await.0.unwrap_err().trouble, trouble);
+    }
+}

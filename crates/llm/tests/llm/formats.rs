@@ -81,13 +81,13 @@ async fn no_call_comes_out_of_a_messages_stream_that_did_not_end_well() {
     let after_call = |ending: Vec<Value>| outcome(ApiMode::Messages, [vec![call.clone()], ending].concat());
     assert_eq!(after_call(stop("tool_use")).await.unwrap().reply.calls[0].arguments, "{}");
     for (ending, words, trouble) in [
-        (vec![], "broke off", Trouble::Down),
+        (vec![], "broke off", Trouble::Down { retry_after: None }),
         (
             vec![json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})],
             "Overloaded",
-            Trouble::Down,
+            Trouble::Down { retry_after: None },
         ),
-        (stop("max_tokens"), "output limit", Trouble::Other),
+        (stop("max_tokens"), "output limit", Trouble::Flawed(tenax_core::turn::Flaw::CutOff)),
         (stop("refusal"), "filter", Trouble::Other),
         (stop("model_context_window_exceeded"), "no room", Trouble::Overflow),
     ] {

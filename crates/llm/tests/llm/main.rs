@@ -23,7 +23,7 @@ use serde_json::{Value, json};
 use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::{Message, Reply};
 use tenax_llm::fake::{Answer, FakeProvider, connect_with_short_timeouts};
-use tenax_llm::{Completion, Delta, Model, ModelConfig, ModelError, Provider, Request};
+use tenax_llm::{Completion, Delta, Model, ModelConfig, ModelError, Provider, Request, Trouble};
 
 type Outcome = Result<Completion, ModelError>;
 
@@ -50,7 +50,8 @@ fn posing_as(provider: Provider, model: &str, fake: &FakeProvider) -> Arc<dyn Mo
 async fn watch(model: &dyn Model, messages: &[Message]) -> (Outcome, Vec<Delta>) {
     let parameters = json!({"type": "object", "properties": {"command": {"type": "string"}}});
     let tools = [&ToolSpec { name: "shell".into(), description: "Runs a command".into(), parameters }];
-    let request = Request { messages, tools: &tools, max_output_tokens: Some(500) };
+    let patience = Duration::from_secs(300);
+    let request = Request { messages, tools: &tools, max_output_tokens: Some(500), patience, meter: None };
     let deltas = Mutex::new(Vec::new());
     let outcome = model.complete(request, &|delta| deltas.lock().unwrap().push(delta)).await;
     (outcome, deltas.into_inner().unwrap())

@@ -57,3 +57,10 @@ async fn a_long_wait_in_any_form_fails_at_once_and_says_how_long() {
         assert!(error.message.contains(&format!("rate limit and asked for a wait of {shown}")), "{error}");
     }
 }
+
+#[tokio::test]
+async fn a_refused_call_costs_nothing_and_passes_on_the_providers_wait() {
+    let error = outcome_of(Answer::error(429, "slow down").header("retry-after", "600")).await.unwrap_err();
+    let retry_after = Some(Duration::from_secs(600));
+    assert_eq!((error.trouble, error.usage), (Trouble::Down { retry_after }, None));
+}

@@ -1,6 +1,8 @@
 use futures::StreamExt;
 use futures::channel::{mpsc, oneshot};
 
+use tenax_llm::Meter;
+
 use super::*;
 
 #[tokio::test]
@@ -8,7 +10,8 @@ async fn text_is_shown_before_the_stream_ends() {
     let (send, pieces) = mpsc::unbounded();
     send.unbounded_send(event(json!({"content": "Hello "}), None)).unwrap();
     let fake = in_turn([Answer::raw(pieces)]).await;
-    let request = Request { messages: &[user("hi")], tools: &[], max_output_tokens: None };
+    let messages = [user("hi")];
+    let request = Request::of(&messages);
     let go_on = |delta| {
         if delta == text("Hello ") {
             send.unbounded_send(event(json!({"content": "there"}), Some("stop")) + "data: [DONE]\n\n")
@@ -91,6 +94,10 @@ async fn an_unusable_reply_fails_with_its_usage() {
         (Answer::text("<think>only this</think>"), "empty reply"),
         (Answer::deltas([json!({"reasoning": "hm"})], "length"), "output limit"),
         (Answer::deltas([json!({"content": "Now"}), call("a", "{}")], "length"), "output limit"),
+        (
+            Answer::deltas([json!({"content": "Now"})], "function_call_filter: MALFORMED_FUNCTION_CALL"),
+            "not read",
+        ),
         (Answer::deltas([call("a", "{}")], "content_filter"), "content filter"),
     ] {
         let error = outcome_of(answer).await.unwrap_err();
@@ -102,7 +109,8 @@ async fn an_unusable_reply_fails_with_its_usage() {
 #[tokio::test]
 async fn a_refusal_and_text_that_the_cap_cut_short_are_replies() {
     for (delta, reason) in [(json!({"refusal": "I won"}), "stop"), (json!({"content": "I won"}), "length")] {
-        assert_eq!(outcome_of(Answer::deltas([delta], reason)).await.unwrap().reply.text, "I won");
+        let reply = outcome_of(Answer::deltas([delta], reason)).await.unwrap().reply;
+        assert_eq!((reply.text.as_str(), reply.is_cut_off), ("I won", reason == "length"));
     }
 }
 
@@ -157,6 +165,7 @@ async fn silence_times_out_however_the_connection_is_kept_alive() {
         let model = connect_with_short_timeouts(&fake.config("m"), Duration::from_millis(100)).unwrap();
         let error = watch(&*model, &[user("hi")]).await.0.unwrap_err();
         assert!(error.message.contains("sent nothing for 0.1s"), "{error}");
+        assert!(error.usage.is_some_and(|usage| usage.estimated && usage.input > 0));
     }
 }
 
@@ -171,10 +180,12 @@ async fn dropping_the_call_closes_the_connection() {
     let model = connect(&fake.config("m"));
     let started = tokio::sync::Notify::new();
     let on_delta = |_| started.notify_one();
-    let request = Request { messages: &[user("hi")], tools: &[], max_output_tokens: None };
+    let (messages, meter) = ([user("hi")], Meter::default());
+    let request = Request { meter: Some(&meter), ..Request::of(&messages) };
     tokio::select! {
         outcome = model.complete(request, &on_delta) => panic!("{outcome:?}"),
         () = started.notified() => {}
     }
     assert_eq!(closed.await, Err(oneshot::Canceled));
+    assert!(meter.take().is_some_and(|usage| usage.estimated && usage.input > 0 && usage.output == 1));
 }

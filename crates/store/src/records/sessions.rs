@@ -60,15 +60,15 @@ macro_rules! page_by_goal {
 
 impl Records<'_> {
     pub async fn session(self, id: SessionId) -> Result<Option<Listed>> {
-        Ok(decode(fetch!(self.0, select_sessions!("s.id = $1"), id))?.pop())
+        Ok(decode(fetch!(self.0, select_sessions!("s.id = $1"), id)).pop())
     }
 
     pub async fn current_session(self, chat: &ChatKey) -> Result<Option<Listed>> {
-        Ok(decode(fetch!(self.0, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat))?.pop())
+        Ok(decode(fetch!(self.0, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat)).pop())
     }
 
     pub async fn sessions(self, selection: Selection<'_>, page: Page) -> Result<Vec<Listed>> {
-        decode(match selection {
+        Ok(decode(match selection {
             Selection::All => page_of!(self, page, "TRUE"),
             Selection::AwaitingApproval => page_of!(self, page, "s.asks"),
             Selection::WithGoal(state) => page_by_goal!(self, page, "TRUE", state),
@@ -77,12 +77,16 @@ impl Records<'_> {
             }
             Selection::OnPlatform(platform) => page_of!(self, page, "s.platform = $3", platform),
             Selection::InChat(chat) => page_of!(self, page, "s.chat = $3", chat),
-        })
+        }))
     }
 
     /// Returns the sessions that changed after `revision`, in the order of their last changes, a hundred at a time.
     pub async fn changed_since(self, revision: i64) -> Result<Vec<Listed>> {
-        decode(fetch!(self.0, select_sessions!("s.revision > $1 ORDER BY s.revision LIMIT 100"), revision))
+        Ok(decode(fetch!(
+            self.0,
+            select_sessions!("s.revision > $1 ORDER BY s.revision LIMIT 100"),
+            revision
+        )))
     }
 
     pub async fn last_revision(self) -> Result<i64> {
@@ -91,9 +95,10 @@ impl Records<'_> {
     }
 }
 
-fn decode(rows: Vec<SessionRow>) -> Result<Vec<Listed>> {
+fn decode(rows: Vec<SessionRow>) -> Vec<Listed> {
     let listed = |row: SessionRow| {
-        Ok(Listed { created_at: to_time(row.created_at)?, revision: row.revision, session: row.decode()? })
+        let created_at = to_time(row.created_at).unwrap_or_default();
+        Listed { created_at, revision: row.revision, session: row.decode() }
     };
     rows.into_iter().map(listed).collect()
 }

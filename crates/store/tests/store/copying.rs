@@ -17,8 +17,8 @@ crate::on_both!(
 
 /// A row for every table, with every column filled, and some with none that may be left out.
 const SAMPLE: &str = "
-    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}'),
-                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL);
+    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]'),
+                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL);
     INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 41, 42);
     INSERT INTO goal_actions VALUES (43, 1, 40, 'a:p', '{}', 44);
     INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE);
@@ -27,8 +27,8 @@ const SAMPLE: &str = "
     INSERT INTO signals VALUES (15, 's', '{}');
     INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 40, 4, TRUE);
     INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
-    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40);
-    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE);
+    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40, TRUE);
+    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE, 47);
     INSERT INTO memories VALUES (23, 'a:p', 't');
     INSERT INTO reply_windows VALUES ('a:b', 24, TRUE);
     INSERT INTO meters VALUES ('a', 25, 26);

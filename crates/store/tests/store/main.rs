@@ -90,7 +90,7 @@ async fn note(store: &Store, name: &'static str, value: &str) -> tenax_store::Re
 }
 
 async fn notes(store: &Store) -> Vec<String> {
-    let mut names: Vec<_> = ingress::cursors(&store, "test").await.unwrap().into_keys().collect();
+    let mut names: Vec<_> = ingress::cursors(store, "test").await.unwrap().into_keys().collect();
     names.sort();
     names
 }

@@ -10,6 +10,7 @@ use crate::{Database, notes};
 
 crate::on_both!(
     an_operation_that_fails_or_panics_leaves_no_trace_and_spares_its_neighbours,
+    a_hook_that_panics_spares_the_other_hooks_and_the_writer,
     a_bad_statement_fails_its_own_operation_wherever_it_stands,
     an_operation_outlives_its_caller_and_a_close,
     a_database_has_one_user_at_a_time,
@@ -41,6 +42,18 @@ async fn an_operation_that_fails_or_panics_leaves_no_trace_and_spares_its_neighb
     assert!(matches!(ended, (Ok(()), Err(StoreError::Database(_)), Err(StoreError::Panicked), Ok(()))));
     assert_eq!(hooks.try_iter().collect::<Vec<_>>(), ["first", "last"]);
     assert_eq!(notes(&store).await, ["first", "last"]);
+}
+
+async fn a_hook_that_panics_spares_the_other_hooks_and_the_writer(database: Database) {
+    let (store, (hook, hooks)) = (database.open().await, mpsc::channel());
+    let written = store.write(move |tx| {
+        tx.after_commit(|| panic!("a bug"));
+        tx.after_commit(move || hook.send("later").unwrap());
+        async { Ok(()) }.boxed()
+    });
+    written.await.unwrap();
+    store.write(|tx| ingress::set_cursor(tx, "test", "next", "1").boxed()).await.unwrap();
+    assert_eq!((hooks.try_recv(), notes(&store).await), (Ok("later"), vec!["next".to_owned()]));
 }
 
 /// On SQLite writes travel in batches, so this has it first, last and between, in one batch and another.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 use tenax_testkit::{BotAction, BotApi, PATIENCE, People, Weather};
@@ -28,6 +29,8 @@ struct World {
     broken_promises: Vec<String>,
     /// Whoever has had all their answers writes again.
     is_talking: bool,
+    /// The provider refuses every call until this time.
+    down_until: Option<Instant>,
 }
 
 impl World {
@@ -73,13 +76,16 @@ impl Crowd {
     ) -> Self {
         let ledgers = (0..people).map(|index| Ledger::new(index % 4 == 3)).collect();
         let world = watch::Sender::new(World { ledgers, ..World::default() });
-        let (witness, models_weather) = (world.clone(), weather.clone());
+        let (witness, models_world, models_weather) = (world.clone(), world.clone(), weather.clone());
         let telegram = BotApi::start(weather.clone(), move |action, people| {
             witness.send_modify(|it| it.witness(action, people))
         })
         .await;
-        let mut site =
-            Site::new(move |call| model::answer(call, models_weather.clone(), turns_per_command)).await;
+        let mut site = Site::new(move |call| {
+            let is_down = models_world.borrow().down_until.is_some_and(|until| Instant::now() < until);
+            model::answer(call, is_down, models_weather.clone(), turns_per_command)
+        })
+        .await;
         site.config["platforms"]["telegram"] =
             json!({"api_url": telegram.url, "allowed_users": Vec::from_iter(1..=people)});
         site.config["database"]["url"] = database.into();
@@ -118,6 +124,19 @@ impl Crowd {
             world.is_talking = true;
             (1..=world.ledgers.len()).for_each(|person| world.prompt(person, &self.telegram.people));
         });
+    }
+
+    /// Takes the provider down until a turn waits for it, calls `meanwhile`, and leaves it down for `rest` more.
+    pub async fn loses_its_provider(&self, meanwhile: impl FnOnce(), rest: Duration) {
+        // No turn may still be waiting from the last time, or the two outages would add up.
+        self.falls_silent().await;
+        let down_for = |time| self.world.send_modify(|world| world.down_until = Some(Instant::now() + time));
+        let waits = self.tally().waits;
+        down_for(PATIENCE);
+        self.talk();
+        self.until("a turn to wait", |world| world.tally.waits > waits).await;
+        meanwhile();
+        down_for(rest);
     }
 
     /// For when a daemon that goes on has lost its database.

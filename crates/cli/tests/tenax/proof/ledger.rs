@@ -12,6 +12,8 @@ pub struct Tally {
     pub achieved: u64,
     pub paused: u64,
     pub repeats: u64,
+    /// The notices that a turn waits for the provider.
+    pub waits: u64,
 }
 
 #[derive(Debug, Default)]
@@ -70,6 +72,9 @@ impl Ledger {
             digits.parse::<u64>().ok()
         };
         let is_failure = text.starts_with("⚠ The turn failed");
+        tally.waits += u64::from(text.starts_with("⏳ The turn waits"));
+        let blames_provider = (is_failure || text.starts_with('⏸')) && text.contains(" at 127.0.0.1");
+        require(!blames_provider, "work was given up for a cause that passes")?;
         // Lines about tools and drafts are previews, which promise nothing.
         if !(is_failure || text.starts_with("reply-") || text.starts_with(['⊙', '↻', '✓', '⏸', '⛔']))
         {
@@ -131,4 +136,5 @@ fn the_ledger_finds_each_kind_of_broken_promise() {
     assert!(fault(true, &["⊙ goal-1", "reply-a", "reply-b"]).contains("never judged"));
     assert!(fault(true, &["⊙ goal-1", "reply-a", "↻ (2/5)"]).contains("miscounted"));
     assert!(fault(true, &["⊙ goal-1", "✓"]).contains("no reply"));
+    assert!(fault(true, &["⊙ goal-1", "⏸ Goal paused — m at 127.0.0.1:9 is unavailable"]).contains("passes"));
 }

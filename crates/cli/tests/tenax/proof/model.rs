@@ -13,7 +13,10 @@ use crate::site::{shell, verdict};
 pub const CALLS_FILE: &str = "calls";
 const SUMMARY: &str = "Notes.";
 
-pub async fn answer(call: Call, weather: Weather, turns_per_command: u64) -> Answer {
+pub async fn answer(call: Call, is_down: bool, weather: Weather, turns_per_command: u64) -> Answer {
+    if is_down {
+        return Answer::error(503, "Overloaded");
+    }
     match weather.next() {
         Some(Mishap::ServerError) => return Answer::error(500, "The server had an error"),
         Some(Mishap::RateLimit) => return Answer::error(429, "Slow down").header("retry-after", "1"),

@@ -5,15 +5,19 @@
 
 mod announce;
 mod calls;
+mod model_calls;
+mod notes;
 
 use tenax_agent::prompt;
 use tenax_core::budget::Spending;
 use tenax_core::goal::{self, Action, Fingerprint, Goal};
 use tenax_core::ids::{GoalId, TurnId};
-use tenax_core::outbound::Progress;
+use tenax_core::outbound::{NoticeKind, Progress};
 use tenax_core::transcript::Origin;
 use tenax_core::turn::{self, Ending, Prompt, Turn};
-use tenax_store::{Result, goals, history};
+use tenax_core::usage::Usage;
+use tenax_llm::StandIn;
+use tenax_store::{Purpose, Result, goals, history};
 
 use super::tx::SessionTx;
 use crate::outbox::Outgoing;
@@ -81,8 +85,33 @@ pub async fn remove_goal(tx: &mut SessionTx<'_>) -> Result<()> {
     Ok(())
 }
 
+/// Gives the model a note before its next call.
+pub async fn tell_model(tx: &mut SessionTx<'_>, note: String) -> Result<()> {
+    tx.session_mut().notes.push(note);
+    notes::deliver(tx).await
+}
+
+/// Stores a model call, and bills the turn's goal for it.
+pub async fn bill_call(
+    tx: &mut SessionTx<'_>,
+    purpose: Purpose,
+    stand_in: Option<&StandIn>,
+    usage: Usage,
+) -> Result<()> {
+    model_calls::store(tx, purpose, stand_in, usage).await?;
+    bill(tx, Spending::of_call(usage)).await
+}
+
+/// Does the same for a call that gave no reply. One without `usage` was free.
+pub async fn bill_failed_call(tx: &mut SessionTx<'_>, purpose: Purpose, usage: Option<Usage>) -> Result<()> {
+    match usage.filter(|usage| model_calls::is_billable(tx, usage)) {
+        Some(usage) => bill_call(tx, purpose, None, usage).await,
+        None => Ok(()),
+    }
+}
+
 /// Bills the open turn's goal, if it has one.
-pub async fn bill(tx: &mut SessionTx<'_>, spending: Spending) -> Result<()> {
+async fn bill(tx: &mut SessionTx<'_>, spending: Spending) -> Result<()> {
     let effects = to_paying_goal(tx, spending);
     run(tx, effects).await
 }
@@ -122,7 +151,7 @@ async fn run(tx: &mut SessionTx<'_>, effects: Vec<Effect>) -> Result<()> {
         };
         stack.extend(further.into_iter().rev());
     }
-    Ok(())
+    notes::deliver(tx).await
 }
 
 /// Carries out one of the goal's effects, and returns those that follow from it.
@@ -162,21 +191,52 @@ async fn carry_out_for_turn(tx: &mut SessionTx<'_>, effect: turn::Effect) -> Res
         SkipNextCall(skip) => calls::skip_next(tx, skip).await?,
         SkipOpenCalls => calls::skip_all(tx).await?,
         // Words on the way to a tool never ring.
-        SendReply { text, is_last } => tx.say(Outgoing::reply(text).silent(is_quiet || !is_last)).await?,
+        SendReply { text, is_last } => {
+            let reply = Outgoing::reply(text).rendered(tx.take_rendered_reply());
+            tx.say(reply.silent(is_quiet || !is_last)).await?
+        }
         Warn(text) => tx.say(Outgoing::warning(text).silent(is_quiet)).await?,
+        Correct(flaw) => tx.session_mut().notes.push(prompt::correction(flaw).to_owned()),
+        PointOutLoop => tx.session_mut().notes.push(prompt::loop_warning()),
+        AnnounceOutage(news) => {
+            tracing::warn!(chat = %tx.session().chat, "{news}");
+            let notice = Outgoing::notice(NoticeKind::Delay, format!("⏳ {news}")).silent(true);
+            tx.say(if is_quiet { notice } else { notice.essential() }).await?
+        }
+        RingAboutOutage(news) => {
+            let is_unattended = tx.terms().unattended;
+            tx.say(Outgoing::notice(NoticeKind::Delay, format!("⏳ {news}")).silent(is_unattended)).await?
+        }
         Show(progress) => tx.show(progress),
         ShowBegan => tx.show(Progress::Began { silent: is_quiet }),
         RemoveButtons(piece) => calls::remove_buttons(tx, piece).await?,
         Record(action) => record(tx, &action).await?,
         Count { began_wait } => return count_turn(tx, began_wait).await,
-        InterruptWorker => {
-            tx.after_commit(move |services| services.scheduler.interrupt(scope.session));
-            return Ok(to_paying_goal(tx, unbilled(tx)));
-        }
+        InterruptWorker => return interrupt_worker(tx).await,
         End(ending) => return Ok(end_turn(tx, ending)),
         ReportFailure(cause) => return report_failure(tx, cause).await,
+        ReportLoop if tx.session().active_goal().is_some() => {
+            return Ok(to_goal(tx, goal::Event::TurnLooped));
+        }
+        ReportLoop => {
+            let cause = goal::Cause::Stalled(goal::Stall::SameCalls);
+            tx.say(Outgoing::warning(format!("The turn was ended, because it {cause}."))).await?
+        }
     }
     Ok(Vec::new())
+}
+
+/// Interrupts the worker, and bills its time and any model call that this cancels.
+async fn interrupt_worker(tx: &mut SessionTx<'_>) -> Result<Vec<Effect>> {
+    let (id, mut spending) = (tx.session().id, unbilled(tx));
+    tx.after_commit(move |services| services.scheduler.interrupt(id));
+    if let Some((purpose, usage)) = tx.services().open_calls.take(id)
+        && model_calls::is_billable(tx, &usage)
+    {
+        model_calls::store(tx, purpose, None, usage).await?;
+        spending.add(Spending::of_call(usage));
+    }
+    Ok(to_paying_goal(tx, spending))
 }
 
 async fn count_turn(tx: &mut SessionTx<'_>, began_wait: bool) -> Result<Vec<Effect>> {
@@ -198,6 +258,7 @@ fn end_turn(tx: &mut SessionTx<'_>, ending: Ending) -> Vec<Effect> {
         Ending::Finished => format!("The goal was {} before the verdict.", goal.state().name()),
         Ending::Stopped => "It was stopped.".to_owned(),
         Ending::OverBudget => "The budget ran out.".to_owned(),
+        Ending::Looped => "It kept repeating the same calls.".to_owned(),
         Ending::Failed => "It failed.".to_owned(),
     };
     to_goal(tx, goal::Event::TurnClosed { reason })

@@ -50,10 +50,12 @@ impl Tool for SendFile<'_> {
     }
 
     async fn run(&self, Arguments { path }: Arguments) -> ToolResult {
-        let _permit = self.worker.services().transfers.file_permit().await;
-        let file = self.tools.load_file(&path, self.largest_file).await?;
-        let sent = format!("{} is on its way to the chat.", file.name);
-        step::commit(self.worker, |tx| async { Ok(tx.say(Outgoing::file(file)).await?) }.boxed()).await?;
-        Ok(sent)
+        let sent = self.worker.services().transfers.run(async {
+            let file = self.tools.load_file(&path, self.largest_file).await?;
+            let sent = format!("{} is on its way to the chat.", file.name);
+            step::commit(self.worker, |tx| async { Ok(tx.say(Outgoing::file(file)).await?) }.boxed()).await?;
+            Ok(sent)
+        });
+        sent.await
     }
 }

@@ -12,6 +12,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use futures::{FutureExt, StreamExt, stream};
+use jiff::Timestamp;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use tenax_gateway::Settings;
@@ -60,6 +61,8 @@ struct World {
     stage: Stage,
     ci: Arc<Platform>,
     chats: [Witness; 2],
+    /// The provider fails every call until this time.
+    down_until: Timestamp,
 }
 
 impl World {
@@ -67,7 +70,7 @@ impl World {
         let ci = Platform::new();
         let stage = Stage::start(setup(&ci)).await;
         let chats = [Witness::new(&stage, "<left>").await, Witness::new(&stage, "<right>").await];
-        Self { random: SmallRng::seed_from_u64(seed), stage, ci, chats }
+        Self { random: SmallRng::seed_from_u64(seed), stage, ci, chats, down_until: Timestamp::MIN }
     }
 
     async fn restart(mut self) -> Self {
@@ -110,15 +113,23 @@ impl World {
     async fn take(&mut self, role: Role, call: Call) {
         let chat = self.chats.iter_mut().find(|chat| chat.made(&call)).unwrap();
         chat.see_call(&self.stage, role, call).await;
+        let now = self.stage.clock.now();
+        if now < self.down_until {
+            let time_left = self.down_until.duration_since(now).unsigned_abs();
+            chat.fail_call_as_down(now, self.random.random_ratio(1, 3).then_some(time_left));
+        }
     }
 
     /// Answers everything that is still open, which leaves no excuse for a message without a reply.
     async fn wind_down(mut self) {
+        self.down_until = Timestamp::MIN;
         for chat in &mut self.chats {
             chat.command("/goal pause").await;
         }
         self.settle().await;
-        while self.chats[0].finish_something().await | self.chats[1].finish_something().await {
+        while self.chats[0].finish_something(&self.stage).await
+            | self.chats[1].finish_something(&self.stage).await
+        {
             self.settle().await;
         }
         for chat in &mut self.chats {

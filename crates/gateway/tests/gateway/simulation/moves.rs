@@ -30,6 +30,7 @@ const COMMANDS: [&str; 18] = [
     "/resume",
 ];
 const BUDGETS: [&str; 5] = ["20 turns", "2 turns", "300 tokens", "$0.05", "30m"];
+const OUTAGE_SECONDS: [u64; 5] = [1, 30, 600, 2 * 3600, 24 * 3600];
 
 impl World {
     pub async fn make_a_move(&mut self, story: &mut Vec<String>) {
@@ -42,7 +43,7 @@ impl World {
             return story.push(format!("{name} is answered: {what}"));
         }
         let budget = BUDGETS.choose(&mut self.random).unwrap();
-        let command = match self.random.random_range(0..22) {
+        let command = match self.random.random_range(0..24) {
             0..5 => {
                 let check = if self.random.random() { format!("\ncheck: {CHECK}") } else { String::new() };
                 format!("/goal Work for {name}\nbudget: {budget}{check}")
@@ -114,14 +115,19 @@ impl World {
     }
 
     async fn change_the_world(&mut self) -> String {
-        match self.random.random_range(0..3) {
+        match self.random.random_range(0..5) {
+            3 => {
+                let length = Duration::from_secs(*OUTAGE_SECONDS.choose(&mut self.random).unwrap());
+                self.down_until = self.stage.clock.now() + length;
+                format!("the provider goes down for {length:?}")
+            }
             0 => {
                 let conclusion = ["success", "failure"].choose(&mut self.random).unwrap();
                 self.ci.signal(conclusion).await;
                 format!("CI reports {conclusion}")
             }
-            1 => {
-                let minutes = *[11, 11, 25 * 60].choose(&mut self.random).unwrap();
+            1 | 2 => {
+                let minutes = *[1, 11, 11, 12 * 60, 25 * 60].choose(&mut self.random).unwrap();
                 self.stage.clock.skip(Duration::from_secs(minutes * 60));
                 format!("{minutes} minutes pass")
             }

@@ -1,16 +1,20 @@
 //! One chat's user, who remembers what was asked and what was said, and objects to a broken promise.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
+use jiff::Timestamp;
 use tenax_core::goal::Goal;
 use tenax_core::ids::{PieceId, TurnId};
-use tenax_core::outbound::Piece;
+use tenax_core::outbound::{Kind, NoticeKind, Piece};
 use tenax_core::session::Session;
 use tenax_core::transcript::Message;
+use tenax_llm::{ModelError, Trouble};
 use tenax_store::outbox;
-use tenax_testkit::{Call, Chat, Stage};
+use tenax_testkit::{Call, Chat, Puppet, Stage};
 
 use crate::CONTINUATION;
+use crate::platform::DAY;
 
 pub const CHECK: &str = "test -e green";
 pub const GREEN: &str = "green";
@@ -58,6 +62,10 @@ pub struct Witness {
     stopped: bool,
     /// The goal's state, as it was last told, and the piece that told it.
     told: (&'static str, PieceId),
+    /// The turn whose calls the provider has failed last, and the time of the first of those failures.
+    outage: Option<(Option<TurnId>, Timestamp)>,
+    /// The turn of the last call.
+    turn: Option<TurnId>,
 }
 
 /// What a model answers with. It repeats the user's message, so that its reply can be told from others.
@@ -91,6 +99,8 @@ impl Witness {
             job_ran: false,
             stopped: false,
             told: ("", start),
+            outage: None,
+            turn: None,
         }
     }
 
@@ -164,7 +174,17 @@ impl Witness {
             assert!(!is_overspent, "a model call began on a spent budget: {goal}");
         }
         self.charged_turn = turn.is_held_to_budget().then_some(turn.id());
-        self.call = Some((role, call));
+        (self.turn, self.call) = (Some(turn.id()), Some((role, call)));
+    }
+
+    /// Fails the open call as a provider does that is down.
+    pub fn fail_call_as_down(&mut self, now: Timestamp, retry_after: Option<Duration>) {
+        let Some((_, call)) = self.take_call() else { return };
+        if self.outage.is_none_or(|(turn, _)| turn != self.turn) {
+            self.outage = Some((self.turn, now));
+        }
+        let message = format!("{} {}", Puppet::OUTAGE, heading(&call));
+        call.fail_with(ModelError { message, usage: None, trouble: Trouble::Down { retry_after } });
     }
 
     pub async fn has_settled(&mut self, stage: &Stage) -> bool {
@@ -189,8 +209,16 @@ impl Witness {
         }
     }
 
-    fn read(&mut self, stage: &Stage, Piece { id, text, .. }: Piece) {
+    fn read(&mut self, stage: &Stage, Piece { id, text, kind, .. }: Piece) {
         self.read_up_to = id;
+        if kind == Kind::Notice(NoticeKind::Delay) {
+            return;
+        }
+        let gives_up = matches!(kind, Kind::Notice(NoticeKind::GoalPaused | NoticeKind::Warning));
+        if gives_up && text.contains(Puppet::OUTAGE) {
+            let has_lasted = self.outage.is_some_and(|(_, since)| since + DAY <= stage.clock.now());
+            assert!(has_lasted, "work was given up for a cause that passes: {text}");
+        }
         assert!(!text.contains("400: "), "a provider refused the history");
         if let Some((_, state)) = TIDINGS.iter().find(|(words, _)| text.contains(words)) {
             self.told = (state, id);
@@ -212,14 +240,16 @@ impl Witness {
         self.unanswered.pop_front_if(|message| text.contains(message.as_str()));
     }
 
-    /// Whether there was anything to finish.
-    pub async fn finish_something(&mut self) -> bool {
+    /// Answers a call or a request, or lets a wait for the provider pass. Returns whether there was one.
+    pub async fn finish_something(&mut self, stage: &Stage) -> bool {
+        let session = self.chat.session().await;
         match self.take_call() {
             Some((_, call)) => {
                 let text = heading(&call);
                 call.say(&text);
             }
-            None if self.chat.session().await.approval().is_some() => self.command("/deny").await,
+            None if session.approval().is_some() => self.command("/deny").await,
+            None if session.outage().is_some() => stage.clock.skip(Duration::from_secs(3600)),
             None => return false,
         }
         true

@@ -1,0 +1,30 @@
+//! Storing what a model call has used.
+
+use tenax_core::turn::{Outage, Turn};
+use tenax_core::usage::Usage;
+use tenax_llm::StandIn;
+use tenax_store::{Purpose, Result, usage};
+
+use crate::session::tx::SessionTx;
+
+/// Stores a call, with the goal that pays for it.
+pub(super) async fn store(
+    tx: &mut SessionTx<'_>,
+    purpose: Purpose,
+    stand_in: Option<&StandIn>,
+    usage: Usage,
+) -> Result<()> {
+    let (models, now) = (&tx.services().models, tx.now());
+    tx.after_commit(move |services| services.metrics.count_call(usage));
+    let (db, session) = tx.db();
+    let agent = models.of(session);
+    let asked = if purpose == Purpose::Judge { models.judge() } else { &*agent };
+    let model = stand_in.map_or(asked.name(), |stand_in| &stand_in.model);
+    let goal = session.turn.as_ref().and_then(Turn::goal);
+    usage::record_call(db, session.id, goal, purpose, model, usage, now).await
+}
+
+/// Returns whether a call that gave no reply is billed. An estimate counts once for all of a call's retries.
+pub(super) fn is_billable(tx: &SessionTx<'_>, usage: &Usage) -> bool {
+    !(usage.estimated && tx.session().outage().is_some_and(Outage::was_estimated))
+}
