@@ -17,12 +17,13 @@ async fn an_adapter_that_panics_costs_one_piece_and_status_says_so() {
     let (stage, platform) = Platform::start().await;
     platform.say("dm", "/help").await;
     platform.say("dm", "/usage").await;
-    for _ in 0..3 {
+    for _ in 0..2 {
         platform.attempt("/subgoal").await.panic();
         platform.say("other", "/sessions").await;
         platform.takes("no sessions").await;
         stage.clock.skip(Duration::from_secs(10));
     }
+    platform.attempt("/subgoal").await.panic();
     platform.takes("no tokens").await;
     platform.say("dm", "/status").await;
     platform.takes("1 failed, 0 being retried. The last error: the adapter hit a bug").await;

@@ -50,8 +50,11 @@ pub(super) fn in_text(line: &str) -> Option<Label<'_>> {
     let is_run_start = |&(at, _): &(usize, &str)| !line[..at].ends_with('`');
     let runs: Vec<_> = line.match_indices('`').filter(is_run_start).map(|(at, _)| at).collect();
     let length = |at: usize| line[at..].bytes().take_while(|&byte| byte == b'`').count();
-    let are_paired =
-        runs.chunks(2).all(|pair| matches!(*pair, [open, close] if length(open) == length(close)));
+    // Some keyboards give a backtick for the apostrophe of "don't".
+    let can_open = |at: usize| !line[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
+    let are_paired = runs
+        .chunks(2)
+        .all(|pair| matches!(*pair, [open, close] if can_open(open) && length(open) == length(close)));
     let is_in_code = |label: &Label| {
         let earlier = runs.partition_point(|&at| at < label.before.len());
         are_paired && earlier % 2 == 1 && label.before.contains(char::is_alphabetic)

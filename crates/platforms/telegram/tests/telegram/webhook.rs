@@ -95,13 +95,14 @@ async fn a_press_is_acknowledged_in_the_answer() {
 #[tokio::test]
 async fn going_back_to_polling_removes_the_webhook_and_loses_nothing() {
     let fake = FakeTelegram::start().await;
-    let stage = Stage::start(setup(fake.webhook_config())).await;
+    let config = TelegramConfig { webhook_secret: Some("sesame".into()), ..fake.webhook_config() };
+    let stage = Stage::start(setup(config)).await;
     stage.connected().await;
     fake.person(1).say("never delivered to the webhook");
 
     let stage = stage.restart(setup(fake.config())).await;
     assert!(stage.agent.next().await.prompt().contains("never delivered"));
-    assert_eq!(post(&stage, None, update(9, "forged")).await, 404);
+    assert_eq!(post(&stage, Some("sesame"), update(9, "late")).await, 401);
 }
 
 #[tokio::test]
@@ -131,7 +132,7 @@ async fn an_address_that_does_not_lead_here_is_named() {
     let astray = TelegramConfig { webhook_url: "https://bot.invalid/typo".parse().ok(), ..fake.config() };
     let stage = connect(&fake, astray).await;
     fake.person(1).say("hello");
-    reports(&stage, "404 Not Found); check that platforms.telegram.webhook_url").await;
+    reports(&stage, "401 Unauthorized); check that platforms.telegram.webhook_url").await;
     assert_eq!(fake.unconfirmed().len(), 1);
 }
 
