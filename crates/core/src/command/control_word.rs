@@ -27,7 +27,7 @@ pub(super) enum Meaning {
 const WORDS: &[(Meaning, &[&str])] = &[
     (Meaning::Status, &["status", "state", "show", "info", "progress", "list"]),
     (Meaning::Pause, &["pause", "suspend", "hold", "hold on"]),
-    (Meaning::Resume, &["resume", "continue", "unpause", "proceed", "go on", "carry on", "keep going"]),
+    (Meaning::Resume, &["resume", "continue", "unpause", "proceed", "go on", "carry on"]),
     (Meaning::Clear, &["clear"]),
     (Meaning::Log, &["log", "logs", "history"]),
     (Meaning::Stop, &["stop", "halt"]),
@@ -68,12 +68,21 @@ pub(super) fn read(argument: &str) -> Option<Meaning> {
         Some(("wait", what)) if what.parse::<WaitRequest>().is_ok() => return Some(Meaning::Slip("/wait")),
         _ => {}
     }
-    let words = lowered.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    let phrase =
-        words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).collect::<Vec<_>>().join(" ");
+    let phrase = phrase(&lowered);
     let meaning =
         WORDS.iter().find(|(_, words)| words.contains(&phrase.as_str())).map(|&(meaning, _)| meaning);
     let is_typo =
         |(word, _): &(&str, &str)| strsim::osa_distance(word, lowered.trim_end_matches(['.', '!'])) == 1;
     meaning.or_else(|| SPELLINGS.into_iter().find(is_typo).map(|(_, command)| Meaning::Slip(command)))
+}
+
+/// Returns whether `argument` is "keep going", whose meaning depends on whether the chat has a goal.
+pub(super) fn is_keep_going(argument: &str) -> bool {
+    argument.len() <= LONGEST && phrase(&argument.to_lowercase()) == "keep going"
+}
+
+/// Returns the words of `lowered` without punctuation and fillers.
+fn phrase(lowered: &str) -> String {
+    let words = lowered.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).collect::<Vec<_>>().join(" ")
 }

@@ -52,6 +52,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
 
 async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &Post) -> Outcome {
     let answer = match (command, tx.session().goal.as_ref().map(Goal::id)) {
+        (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => goal::control::resume(tx).await?,
         (GoalCommand::Set(Brief { text, checks, budget }), _) => {
             let (budget, prompt) = (tx.services().settings.budget.with(budget), prompt_of(post, &text));
             return goal::set::set(tx, Criteria { text, subgoals: Vec::new(), checks }, budget, prompt).await;

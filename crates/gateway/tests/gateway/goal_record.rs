@@ -55,6 +55,16 @@ async fn a_goal_that_replaces_an_unfinished_one_says_so_and_goal_stop_replaces_n
 }
 
 #[tokio::test]
+async fn keep_going_is_a_goal_only_where_there_is_none_to_resume() {
+    let (stage, mut chat) = start().await;
+    let _call = set_goal(&stage, &mut chat, "keep going").await;
+    chat.ask("/stop", "Stopped").await;
+    chat.ask("/goal Sort the invoices", "Goal set").await;
+    chat.ask("/stop", "Stopped").await;
+    chat.ask("/goal Keep going, please!", "Goal resumed, with a fresh budget: Sort the invoices").await;
+}
+
+#[tokio::test]
 async fn a_resumed_session_shows_none_of_another_sessions_notices() {
     let (stage, mut chat) = start().await;
     chat.say("hello").await;

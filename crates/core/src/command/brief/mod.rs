@@ -85,6 +85,14 @@ impl Brief {
         Ok(Self { text, checks: parts.checks, budget })
     }
 
+    /// Returns whether it says "keep going" and no more. That resumes a chat's goal, and where there is
+    /// none it makes a goal of the conversation's work.
+    pub fn is_keep_going(&self) -> bool {
+        self.checks.is_empty()
+            && self.budget == BudgetChange::default()
+            && control_word::is_keep_going(&self.text)
+    }
+
     /// Returns whether `line` holds something that may be a `check:` or `budget:` label.
     pub fn has_label(line: &str) -> bool {
         label::in_text(line).is_some()
