@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use tenax_agent::{Case, judge};
 use tenax_config::Installation;
+use tenax_llm::Meter;
 
 use self::score::Score;
 use crate::first_run;
@@ -33,7 +34,7 @@ pub async fn evaluate(installation: &Installation, with_evidence: bool) -> Resul
         let case = labelled.case();
         let case = Case { evidence: case.evidence.filter(|_| with_evidence), ..case };
         let began = Instant::now();
-        let judgement = judge(&*model, &tenax_llm::Meter::default(), &case, config.goals.judge_timeout).await;
+        let judgement = judge(&*model, &Meter::default(), &case, config.goals.judge_timeout).await;
         score.add(labelled, &judgement, began.elapsed());
         ensure!(number < MAX_INITIAL_FAILURES || score.was_ever_reached(), "{}", judgement.verdict.reason);
     }
