@@ -10,7 +10,12 @@ use tenax_core::usage::Usage;
 use tenax_llm::{Completion, Delta, Meter, Model, ModelError, Request};
 
 pub fn judgement(answer: &str) -> Judgement {
-    crate::block_on(judge(&Parrot(answer.to_owned()), &Meter::default(), &Case::default(), Duration::from_secs(60)))
+    crate::block_on(judge(
+        &Parrot(answer.to_owned()),
+        &Meter::default(),
+        &Case::default(),
+        Duration::from_secs(60),
+    ))
 }
 
 struct Parrot(String);
