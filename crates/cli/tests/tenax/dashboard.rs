@@ -72,7 +72,7 @@ async fn a_goal_from_the_form_advances_without_a_reload() {
     calls.play_turn("I have looked around.", false, "There is no file yet.").await;
     browser.sees("There is no file yet.").await;
     browser.sees("1 / 5").await;
-    browser.type_into(".call summary", &ENTER.to_string()).await;
+    browser.type_into(".call summary:not([aria-disabled])", &ENTER.to_string()).await;
     browser.type_into("#text", "half a thought").await;
 
     calls.answer(shell("touch made")).await;
