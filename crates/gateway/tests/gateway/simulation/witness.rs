@@ -223,6 +223,10 @@ impl Witness {
         if let Some((_, state)) = TIDINGS.iter().find(|(words, _)| text.contains(words)) {
             self.told = (state, id);
         }
+        // A resumed session brings its own goal, whose wait may have ended while it was left.
+        if text.starts_with("Resumed") && text.contains("State: active") {
+            self.told = ("active", id);
+        }
         if text.starts_with("✓ Goal achieved") && self.has_check {
             assert!(stage.workspace().join(GREEN).exists(), "a goal was achieved while its check fails");
         }
