@@ -53,9 +53,10 @@ async fn down_for_a_thousand_goals() {
         .copied()
         .unwrap_or_default()
         .saturating_sub(Duration::from_secs(DOWN_SECONDS as u64));
-    let peak = refusals.lock().iter().max().copied().unwrap_or(0);
+    // The goals are all set in the first second, so only the later calls show how well their retries spread.
+    let peak = refusals.lock()[DOWN_SECONDS / 2..].iter().max().copied().unwrap_or(0);
     println!(
-        "  down for {DOWN_SECONDS} s: at most {peak} calls a second; {} of {GOALS} goals achieved, the last {last:.0?} after its return",
+        "  down for {DOWN_SECONDS} s: at most {peak} calls a second in its second half; {} of {GOALS} goals achieved, the last {last:.0?} after its return",
         times.len()
     );
 }

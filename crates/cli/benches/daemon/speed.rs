@@ -64,7 +64,7 @@ pub async fn measure() {
 
     let mut gaps = Vec::new();
     for person in 1000..1021 {
-        gaps.push(rig.ask(person, "/goal Go on\nbudget: 10 turns", "⏸").await / 10);
+        gaps.push(rig.ask(person, "/goal Take every step\nbudget: 10 turns", "⏸").await / 10);
     }
     println!("  {:32} {:.2?}", "a goal's turn, with its verdict", median(gaps));
 }
