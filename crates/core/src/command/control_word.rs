@@ -1,4 +1,4 @@
-//! The words that control a goal, as in `/goal pause`. None of them is ever taken for a goal's text.
+//! The words that control a goal, as in `/goal pause`. Only "keep going" can also be a goal's text.
 
 use crate::budget::BudgetChange;
 use crate::wait::WaitRequest;

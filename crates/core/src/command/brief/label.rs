@@ -50,7 +50,7 @@ pub(super) fn in_text(line: &str) -> Option<Label<'_>> {
     let is_run_start = |&(at, _): &(usize, &str)| !line[..at].ends_with('`');
     let runs: Vec<_> = line.match_indices('`').filter(is_run_start).map(|(at, _)| at).collect();
     let length = |at: usize| line[at..].bytes().take_while(|&byte| byte == b'`').count();
-    // Some keyboards give a backtick for the apostrophe of "don't".
+    // A backtick after a letter or digit opens no code, since some people type it as an apostrophe.
     let can_open = |at: usize| !line[..at].ends_with(|c: char| c.is_ascii_alphanumeric());
     let are_paired = runs
         .chunks(2)

@@ -85,8 +85,8 @@ impl Brief {
         Ok(Self { text, checks: parts.checks, budget })
     }
 
-    /// Returns whether it says "keep going" and no more. That resumes a chat's goal, and where there is
-    /// none it makes a goal of the conversation's work.
+    /// Returns whether the text is only "keep going", with no check or budget. In a chat that already
+    /// has a goal, such a brief resumes that goal and does not replace it.
     pub fn is_keep_going(&self) -> bool {
         self.checks.is_empty()
             && self.budget == BudgetChange::default()

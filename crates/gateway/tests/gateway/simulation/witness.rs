@@ -223,7 +223,7 @@ impl Witness {
         if let Some((_, state)) = TIDINGS.iter().find(|(words, _)| text.contains(words)) {
             self.told = (state, id);
         }
-        // A resumed session brings its own goal, whose wait may have ended while it was left.
+        // A resumed session brings its own goal, which may be active although the last one was paused.
         if text.starts_with("Resumed") && text.contains("State: active") {
             self.told = ("active", id);
         }
