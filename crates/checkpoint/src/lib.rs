@@ -14,6 +14,7 @@ mod batch;
 mod caches;
 mod checkpoints;
 mod compare;
+mod context;
 mod coverage;
 mod diff;
 mod digests;

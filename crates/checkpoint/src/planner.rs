@@ -145,7 +145,7 @@ fn objection(history: &History, now: Option<&Entry>) -> Option<Reason> {
         Some(Reason::ChangedByOthers)
     } else if history.shared {
         Some(Reason::Shared)
-    } else if history.first.is_none() && is_unstored(now) {
+    } else if is_unstored(now) && history.first.as_ref().and_then(Entry::stored).is_none() {
         Some(Reason::OnlyCopy)
     } else {
         None

@@ -44,7 +44,7 @@ pub(crate) fn record(
     let mut batch = recorder.batch;
     for (hash, tracked) in &source.tracked {
         if !store.contains(*hash)? {
-            batch.put_metadata(tracked)?;
+            batch.put_metadata(tracked.as_ref())?;
         }
     }
     let rules = batch.put_metadata(&source.rules)?;

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +44,7 @@ pub(crate) struct RuleSource<'a> {
     start: Option<Finder<'a>>,
     pub rules: Rules,
     /// The tracked paths that the rules refer to.
-    pub tracked: HashMap<Hash, Tracked>,
+    pub tracked: HashMap<Hash, Rc<Tracked>>,
     pub heads: BTreeMap<Name, Head>,
     ignore_bytes: usize,
 }
@@ -52,7 +53,8 @@ impl<'a> RuleSource<'a> {
     pub fn from_snapshot(store: &'a Store, id: SnapshotId) -> Result<Self, Error> {
         let snapshot = store.snapshot(id)?;
         let rules: Rules = store.load(snapshot.rules)?;
-        let tracked = rules.repositories.values().map(|it| Ok((it.tracked, store.load(it.tracked)?)));
+        let tracked =
+            rules.repositories.values().map(|it| Ok((it.tracked, Rc::new(store.load(it.tracked)?))));
         let tracked = tracked.collect::<Result<_, Error>>()?;
         Ok(Self { start: Some(Finder::new(store, &snapshot)), rules, tracked, ..Self::default() })
     }
@@ -98,20 +100,20 @@ impl<'a> RuleSource<'a> {
 
     fn add_rules(&mut self, path: &Path, exclude: String, tracked: Tracked) -> Result<(), Error> {
         let hash = Hash::of_metadata(&postcard::to_allocvec(&tracked)?);
-        self.tracked.insert(hash, tracked);
+        self.tracked.insert(hash, Rc::new(tracked));
         self.rules.repositories.insert(Name::new(path), RepositoryRules { exclude, tracked: hash });
         Ok(())
     }
 
-    /// If a repository's rules start at `path`, gives its tracked paths' hash and its first ignore files.
-    pub fn repository(&self, path: &Path) -> Option<(Hash, Ignores)> {
+    /// If a repository's rules start at `path`, gives its tracked paths and its first ignore files.
+    pub fn repository(&self, path: &Path) -> Option<(Rc<Tracked>, Ignores)> {
         let repository = self.rules.repositories.get(path.as_os_str())?;
         let mut ignores = Ignores::default();
         for (prefix, text) in self.rules.above.iter().filter(|_| path.as_os_str().is_empty()) {
             ignores.push(text, Base::Above(prefix.to_path_buf()));
         }
         ignores.push(&repository.exclude, Base::Inside(path.into()));
-        Some((repository.tracked, ignores))
+        Some((self.tracked.get(&repository.tracked)?.clone(), ignores))
     }
 
     pub fn add_gitignore(&mut self, path: &Path, dir: &Dir) {

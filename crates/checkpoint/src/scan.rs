@@ -2,20 +2,20 @@
 //! No contents are read, so a folder past the caps is refused quickly.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::FileType;
 
+use crate::context::{Context, LeftOut};
 use crate::dir::{self, Dir};
 use crate::entry::{Entry, State};
 use crate::error::Error;
-use crate::git::{GitDirs, Tracked};
-use crate::hash::Hash;
+use crate::git::GitDirs;
 use crate::ignores::{self, Base, Ignores};
 use crate::item::{FileItem, Found, Item, Treatment};
 use crate::limits::{Limits, MAX_DEPTH, MAX_HASHED};
 use crate::name::Name;
-use crate::protected::{Glob, Protected};
+use crate::protected::Protected;
 use crate::rules::RuleSource;
 use crate::snapshot::{Node, Omission};
 use crate::stat::Stat;
@@ -24,20 +24,6 @@ use crate::stat::Stat;
 pub(crate) enum Wanted {
     Everything,
     OnlyProtected,
-}
-
-/// What a folder hands down to the things in it.
-#[derive(Clone, Default)]
-struct Context<'a> {
-    depth: usize,
-    /// Whether ignore files are read from the disk here, and not from frozen rules.
-    reads_rules: bool,
-    /// The nearest repository's path, and the hash of its tracked paths.
-    repository: Option<(PathBuf, Hash)>,
-    /// The globs that can match here.
-    globs: Vec<&'a Glob>,
-    /// In a cache or an ignored folder, the marker for a file that is neither tracked nor protected.
-    omission: Option<Omission>,
 }
 
 pub(crate) struct Scanner<'a, 's> {
@@ -62,9 +48,8 @@ impl<'a, 's> Scanner<'a, 's> {
         if GitDirs::open(dir, self.root).is_none() {
             self.source.add_enclosing(self.root)?;
         }
-        let (reads_rules, globs) = (!self.source.is_frozen(), protected.globs.iter().collect());
         let names = self.list(dir).map_err(|cause| Error::unreadable(self.root, cause))?;
-        self.items(dir, Path::new(""), names, Context { reads_rules, globs, ..Context::default() })
+        self.items(dir, Path::new(""), names, Context::new(protected, !self.source.is_frozen()))
     }
 
     /// Lists enough names to go past the cap, and no more.
@@ -133,30 +118,17 @@ impl<'a, 's> Scanner<'a, 's> {
         mode: u32,
         cx: &Context,
     ) -> Result<Option<Found>, Error> {
-        let mut inner = Context { depth: cx.depth + 1, ..cx.clone() };
-        inner.globs.retain(|glob| glob.leads_into(path));
-        if self.wanted == Wanted::OnlyProtected && inner.globs.is_empty() {
-            return Ok(None);
-        }
         let dir = parent.child(name);
         let is_cache = self.source.is_cache(path, parent, dir.as_ref().ok())?;
-        if self.is_tracked(path, cx, Tracked::contains) {
-            // It is a submodule.
-            inner.omission = None;
-        } else if is_cache || (cx.omission.is_none() && self.ignores.matches(path, true)) {
-            inner.globs.retain(|glob| glob.names(path));
-            inner.omission = Some(if is_cache { Omission::CacheFile } else { Omission::Unread });
-        }
-        if inner.omission.is_some()
-            && inner.globs.is_empty()
-            && !self.is_tracked(path, cx, Tracked::has_any_in)
-        {
-            let in_cache = inner.omission == Some(Omission::CacheFile);
-            return Ok(Some(Found::omitted(if in_cache {
-                Omission::CacheFolder
-            } else {
-                Omission::IgnoredFolder
-            })));
+        let is_ignored = || cx.left_out.is_none() && self.ignores.matches(path, true);
+        let inner = cx.enter(
+            path,
+            if is_cache { Some(LeftOut::Cache) } else { is_ignored().then_some(LeftOut::Ignored) },
+        );
+        if self.wanted == Wanted::OnlyProtected && !inner.may_hold_protected() {
+            return Ok(None);
+        } else if let Some(left_out) = inner.left_out.filter(|_| !inner.may_hold_exceptions(path)) {
+            return Ok(Some(Found::omitted(left_out.folder_marker())));
         }
         let unlisted = Node::Folder { mode, tree: None };
         if inner.depth > MAX_DEPTH {
@@ -178,17 +150,15 @@ impl<'a, 's> Scanner<'a, 's> {
         stat: &Stat,
         cx: &Context,
     ) -> Result<Option<Found>, Error> {
-        let is_protected = || cx.globs.iter().any(|glob| glob.matches(path));
-        let is_tracked = || self.is_tracked(path, cx, Tracked::contains);
-        if self.wanted == Wanted::OnlyProtected && !is_protected() {
+        if self.wanted == Wanted::OnlyProtected && !cx.is_protected(path) {
             return Ok(None);
         }
-        let ignored = cx.omission.is_some()
+        let ignored = cx.left_out.is_some()
             || ignores::is_env_file(name.as_bytes())
             || self.ignores.matches(path, false);
-        let ignored = ignored && !is_tracked();
-        if let Some(omission) = cx.omission.filter(|_| ignored && !is_protected()) {
-            return Ok(Some(Found::omitted(omission)));
+        let ignored = ignored && !cx.is_tracked(path);
+        if let Some(left_out) = cx.left_out.filter(|_| ignored && !cx.is_protected(path)) {
+            return Ok(Some(Found::omitted(left_out.file_marker())));
         }
         if stat.kind == FileType::Symlink {
             return match dir.read_link(name) {
@@ -201,23 +171,13 @@ impl<'a, 's> Scanner<'a, 's> {
         let treatment = if stat.stamp.size <= self.limits.file_size {
             self.stored_bytes = add_within(self.stored_bytes, stat.stamp.size, self.limits.disk)?;
             Treatment::Store
-        } else if is_tracked() || is_protected() {
+        } else if cx.is_tracked(path) || cx.is_protected(path) {
             self.hashed_bytes = add_within(self.hashed_bytes, stat.stamp.size, MAX_HASHED)?;
             Treatment::Hash
         } else {
             Treatment::Skip
         };
         Ok(Some(Found::File(FileItem { mode: stat.mode, stamp: stat.stamp, ignored, treatment })))
-    }
-
-    fn is_tracked(&self, path: &Path, cx: &Context, test: fn(&Tracked, &Path) -> bool) -> bool {
-        cx.repository.as_ref().is_some_and(|(root, hash)| {
-            self.source
-                .tracked
-                .get(hash)
-                .zip(path.strip_prefix(root).ok())
-                .is_some_and(|(it, path)| test(it, path))
-        })
     }
 
     fn failed(&self, path: &Path, error: io::Error, marker: Node) -> Result<Option<Found>, Error> {
