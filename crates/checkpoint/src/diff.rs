@@ -7,7 +7,7 @@ use crate::patch::{self, Side};
 use crate::store::Store;
 
 /// A longer file gets no patch. It bounds the time that one diff can take.
-const MAX_LINES: usize = 100_000;
+const MAX_LINES: usize = 50_000;
 
 /// One change as a patch, with its counts of lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub enum DiffKind {
     Binary,
     /// The file is shown by name only.
     Ignored,
-    /// The file is past the size cap, or has more than 100,000 lines.
+    /// The file is past the size cap, or has more than 50,000 lines.
     TooLarge,
     /// Tenax was not allowed to read the file.
     Unreadable,

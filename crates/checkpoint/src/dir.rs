@@ -109,8 +109,14 @@ impl Dir {
         Ok(rustix::fs::fchmod(self, permissions(mode))?)
     }
 
+    /// Some network file systems can't sync a folder, which is no failure.
     pub fn sync(self) -> io::Result<()> {
-        File::from(self.0).sync_all()
+        match File::from(self.0).sync_all() {
+            Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::INVAL | Errno::NOTSUP)) => {
+                Ok(())
+            }
+            result => result,
+        }
     }
 }
 

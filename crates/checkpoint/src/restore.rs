@@ -172,7 +172,9 @@ fn put_back(store: &Store, root: &Dir, step: &Step) -> Result<(), Reason> {
 /// Gives a folder its final mode, if the plan has one for it, and makes the changes in it durable.
 fn finish_folder(root: &Dir, path: &Path, mode: Option<u32>) -> io::Result<()> {
     let dir = root.descend(path)?;
-    if let Some(mode) = mode {
+    if let Some(mode) = mode
+        && mode != dir.mode()?
+    {
         dir.set_mode(mode)?;
     }
     dir.sync()

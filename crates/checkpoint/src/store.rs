@@ -29,7 +29,9 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 const SCHEMA: &str = "
     PRAGMA auto_vacuum = FULL;
     BEGIN IMMEDIATE;
-    CREATE TABLE IF NOT EXISTS objects (id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS objects (
+        id INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL
+    );
     CREATE TABLE IF NOT EXISTS listings (
         root BLOB NOT NULL, path BLOB NOT NULL, tree BLOB NOT NULL, items BLOB NOT NULL, UNIQUE (root, path)
     );

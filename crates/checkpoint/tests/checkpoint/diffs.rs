@@ -26,7 +26,7 @@ fn other_changes_are_told_apart() {
     let project = Project::with_limits(Limits { file_size: 300_000, ..Limits::default() }, &[("mode", "x")]);
     let span = project.span(|it| {
         it.write_all(&[(".env", "KEY=1"), ("binary", "\0"), ("dir/node_modules/x", "")]);
-        it.write_all(&[("large", &"x".repeat(300_001)), ("lines", &"\n".repeat(100_001))]);
+        it.write_all(&[("large", &"x".repeat(300_001)), ("lines", &"\n".repeat(50_001))]);
         it.link("link", "mode");
         it.chmod("mode", 0o755);
     });

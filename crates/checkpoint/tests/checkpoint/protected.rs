@@ -76,6 +76,7 @@ fn digests_need_no_store_and_no_room() {
     assert_eq!(before.unmatched(), ["*.none"]);
     project.write_all(&[("t/same", "11"), ("elsewhere", "")]);
     assert_eq!(digests(&project, &["t/", "*.none"]), before);
+    assert!(before.changes(&before).is_empty());
 
     project.write("t/edit", "22");
     project.remove("t/gone");
