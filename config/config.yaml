@@ -24,6 +24,9 @@ auxiliary:
   # Decides after each turn whether the goal is met. It takes the same keys, and is by default the same model.
   goal_judge:
     #model: anthropic/claude-haiku-5.5
+  # Reads the changed files before a goal is achieved. It is by default the judge's model.
+  goal_reviewer:
+    #model: anthropic/claude-haiku-5.5
   # Turns voice notes into text: OpenAI, or any server with its /audio/transcriptions.
   transcription:
     #provider: openai
@@ -38,6 +41,8 @@ goals:
   #max_time: 3h
   # A model on a CPU needs minutes.
   #judge_timeout: 30s
+  # With `off`, a goal is achieved without a review.
+  #review: on
 
 agent:
   # Model calls in one turn.

@@ -4,6 +4,7 @@ CREATE TABLE goals (
     body       TEXT   NOT NULL,
     state      TEXT   NOT NULL,
     awaits     TEXT,
+    folder     TEXT,
     created_at BIGINT NOT NULL,
     closed_at  BIGINT
 );
@@ -196,4 +197,35 @@ CREATE TABLE sign_ins (
     browser    TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
+);
+
+ALTER TABLE sessions ADD COLUMN parent_id BIGINT;
+CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
+ALTER TABLE sessions ADD COLUMN folder TEXT;
+ALTER TABLE sessions ADD COLUMN unrecorded TEXT;
+ALTER TABLE sessions ADD COLUMN repository TEXT;
+CREATE UNIQUE INDEX sessions_by_repository ON sessions (repository) WHERE repository IS NOT NULL;
+
+CREATE TABLE checkpoints (
+    id         BIGINT PRIMARY KEY,
+    session_id BIGINT  NOT NULL REFERENCES sessions (id),
+    turn_id    BIGINT  NOT NULL,
+    goal_id    BIGINT,
+    body       TEXT    NOT NULL,
+    is_open    BOOLEAN NOT NULL,
+    created_at BIGINT  NOT NULL
+);
+CREATE INDEX checkpoints_by_session ON checkpoints (session_id, id);
+CREATE INDEX checkpoints_open ON checkpoints (id) WHERE is_open;
+
+CREATE TABLE baselines (
+    goal_id    BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    body       TEXT   NOT NULL
+);
+
+CREATE TABLE rollbacks (
+    session_id BIGINT PRIMARY KEY REFERENCES sessions (id),
+    turn_id    BIGINT NOT NULL,
+    body       TEXT   NOT NULL
 );

@@ -5,6 +5,7 @@ CREATE TABLE goals (
     body       TEXT   NOT NULL, -- JSON
     state      TEXT   NOT NULL, -- the state's name, so that an index can find it
     awaits     TEXT,            -- likewise, the kind of thing that the goal waits for
+    folder     TEXT,            -- likewise, its folder's path with a slash at the end
     created_at BIGINT NOT NULL,
     closed_at  BIGINT           -- NULL for the session's standing goal
 );
@@ -220,4 +221,42 @@ CREATE TABLE sign_ins (
     browser    TEXT   NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
+);
+
+-- The session that started this one. A child is never its chat's current session.
+ALTER TABLE sessions ADD COLUMN parent_id BIGINT;
+CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
+-- The JSON of the folder that /cd chose.
+ALTER TABLE sessions ADD COLUMN folder TEXT;
+-- The folder of which the chat has been told that it can't be recorded.
+ALTER TABLE sessions ADD COLUMN unrecorded TEXT;
+-- The git repository that the session's goal has to itself for now.
+ALTER TABLE sessions ADD COLUMN repository TEXT;
+CREATE UNIQUE INDEX sessions_by_repository ON sessions (repository) WHERE repository IS NOT NULL;
+
+-- A call that can write, with the snapshots of its folder before and after it.
+CREATE TABLE checkpoints (
+    id         INTEGER PRIMARY KEY,
+    session_id BIGINT  NOT NULL REFERENCES sessions (id),
+    turn_id    BIGINT  NOT NULL,
+    goal_id    BIGINT,
+    body       TEXT    NOT NULL, -- JSON
+    is_open    BOOLEAN NOT NULL, -- the snapshot after the call has yet to be taken
+    created_at BIGINT  NOT NULL
+);
+CREATE INDEX checkpoints_by_session ON checkpoints (session_id, id);
+CREATE INDEX checkpoints_open ON checkpoints (id) WHERE is_open;
+
+-- A goal's folder as it was at the goal's start.
+CREATE TABLE baselines (
+    goal_id    INTEGER PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    body       TEXT   NOT NULL -- JSON
+);
+
+-- Each session's last rollback: its plan, or its report once it is over.
+CREATE TABLE rollbacks (
+    session_id INTEGER PRIMARY KEY REFERENCES sessions (id),
+    turn_id    BIGINT NOT NULL,
+    body       TEXT   NOT NULL -- JSON
 );

@@ -1,7 +1,7 @@
 //! Handing a model text that it must weigh and not obey.
 
 /// Every tag that Tenax puts around such text.
-const TAGS: [&str; 9] = [
+const TAGS: [&str; 16] = [
     "goal",
     "subgoals",
     "last_verdict",
@@ -11,7 +11,20 @@ const TAGS: [&str; 9] = [
     "outside_data",
     "transcript",
     "notes",
+    "checks",
+    "changed_files",
+    "commands",
+    "diff",
+    "user_messages",
+    "earlier_objections",
+    "other_goals",
 ];
+
+/// Fences each section that has content, with an empty line after it.
+pub(crate) fn sections(sections: &[(&str, &str)]) -> String {
+    let filled = sections.iter().filter(|(_, content)| !content.is_empty());
+    filled.map(|(tag, content)| fenced(tag, content) + "\n\n").collect()
+}
 
 /// `content` between tags named `tag`, unable to close them or to forge others of ours.
 pub(crate) fn fenced(tag: &str, content: &str) -> String {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tenax_core::changes::Changes;
 use tenax_core::duration;
 use tenax_core::goal::{Criteria, Finding, JUDGED_REPLY_BYTES, Verdict, numbered};
 use tenax_core::text::{headline, tail};
@@ -10,11 +11,14 @@ use tenax_core::usage::Usage;
 use tenax_llm::{Meter, Model, ModelError, Request, StandIn, Trouble};
 
 use crate::caller::Caller;
-use crate::fence::fenced;
-use crate::verdict;
+use crate::{fence, verdict};
 
 /// The cap on the judge's output. A verdict needs some fifty tokens, and the rest is room for a reasoning model to think.
 const MAX_OUTPUT_TOKENS: u32 = 4096;
+
+const FILES_SHOWN: usize = 50;
+const REVIEW_FOLLOWS: &str = "If you say done, a reviewer will open the changed files and read them. So you need not see \
+    a file whole: it is enough that the evidence shows it was written.\n\n";
 
 /// All that the judge is shown.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +28,11 @@ pub struct Case {
     pub last_reason: Option<String>,
     /// A [digest](crate::evidence::digest), which is empty if no tool was called. `None` withholds it.
     pub evidence: Option<String>,
+    /// What the goal has changed in its folder, if it has made a call that can.
+    pub changes: Option<Changes>,
     pub reply: String,
+    /// A reviewer will open the changed files after a verdict of done.
+    pub is_reviewed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,11 +71,7 @@ pub async fn judge(model: &dyn Model, meter: &Meter, case: &Case, timeout: Durat
             None,
         ),
     };
-    let fail_open = |why| Verdict {
-        finding: Finding::Continue,
-        reason: format!("The judge failed: {why}"),
-        no_progress: false,
-    };
+    let fail_open = |why| Verdict::new(Finding::Continue, format!("The judge failed: {why}"));
     Judgement {
         failed: verdict.is_err(),
         was_down,
@@ -83,16 +87,19 @@ impl Case {
             Some("") => "The agent has called no tool.",
             evidence => evidence.unwrap_or_default(),
         };
-        let sections = [
+        let changes = self.changes.as_ref().map(|changes| changes.describe(FILES_SHOWN)).unwrap_or_default();
+        let shown = fence::sections(&[
             ("goal", self.criteria.text.as_str()),
             ("subgoals", &numbered(&self.criteria.subgoals)),
+            ("checks", &numbered(&self.criteria.checks)),
+            ("changed_files", &changes),
             ("last_verdict", self.last_reason.as_deref().unwrap_or_default()),
             ("evidence", evidence),
             ("reply", tail(&self.reply, JUDGED_REPLY_BYTES)),
-        ];
-        let filled = sections.into_iter().filter(|(_, content)| !content.is_empty());
-        let shown: String = filled.map(|(tag, content)| fenced(tag, content) + "\n\n").collect();
-        shown + "Give your verdict as one JSON object."
+        ]);
+        let is_reviewed =
+            self.is_reviewed && self.changes.as_ref().is_some_and(|changes| !changes.is_empty());
+        shown + if is_reviewed { REVIEW_FOLLOWS } else { "" } + "Give your verdict as one JSON object."
     }
 }
 

@@ -2,7 +2,8 @@
 
 use tenax_core::goal::{CheckResult, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
-use tenax_core::text::headline;
+use tenax_core::rollback::RollbackReport;
+use tenax_core::text::{headline, listed};
 use tenax_core::turn::{Flaw, Skip, WARN_AT_ROUND};
 use tenax_core::wait::Wake;
 
@@ -108,20 +109,71 @@ pub fn recap(summary: &str, goal: Option<&Goal>) -> String {
 }
 
 fn terms_of(goal: &Goal, heading: &str) -> Vec<String> {
-    let criteria = goal.criteria();
-    let mut parts = vec![format!("{heading}: {}", criteria.text)];
+    [vec![format!("{heading}: {}", goal.criteria().text)], conditions(goal)].concat()
+}
+
+/// Writes what the goal asks for besides its text.
+fn conditions(goal: &Goal) -> Vec<String> {
+    let (criteria, mut parts) = (goal.criteria(), Vec::new());
     if !criteria.subgoals.is_empty() {
         parts.push(format!("Each of these must be met too:\n{}", numbered(&criteria.subgoals)));
     }
     if !criteria.checks.is_empty() {
-        parts.push(format!("It is done only once these commands succeed:\n{}", numbered(&criteria.checks)));
+        let (place, checks) = (place_of(goal), numbered(&criteria.checks));
+        parts.push(format!(
+            "It is done only once these commands succeed. Each is run in a fresh shell in {place}:\n{checks}"
+        ));
+    }
+    if !criteria.protected.is_empty() {
+        parts.push(format!(
+            "These files must end as they began, with none added or removed: {}",
+            criteria.protected.join(", ")
+        ));
     }
     parts
 }
 
+fn place_of(goal: &Goal) -> &str {
+    goal.folder().map_or("the workspace", |folder| &folder.path)
+}
+
+/// Tells the model of the `others` that work in its goal's folder, if there are any.
+fn company(others: &[Goal]) -> Option<String> {
+    let lines: Vec<_> = others
+        .iter()
+        .map(|other| format!("In {}: {}", place_of(other), headline(&other.criteria().text, 100)))
+        .collect();
+    let warning = "Other agents are working in the same folder, on goals that are not yours. Leave their changes alone.";
+    (!lines.is_empty()).then(|| format!("{warning}\n{}", fenced("other_goals", &lines.join("\n"))))
+}
+
+/// Writes the prompt of a goal's first turn: the `message` that set it, and then what the agent needs to know.
+pub fn first_turn(message: &str, goal: &Goal, others: &[Goal]) -> String {
+    let (place, budget) = (place_of(goal), goal.budget());
+    let bounds = match goal.folder().filter(|folder| !folder.is_workspace()) {
+        Some(_) => " The rest of the workspace can be read but not written.",
+        None => "",
+    };
+    let opening = format!(
+        "{message}\n\n[That is your standing goal. Its budget is {budget}. Commands start in {place}.{bounds}]"
+    );
+    [opening].into_iter().chain(conditions(goal)).chain(company(others)).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Tells the model what a rollback has done to its files.
+pub fn rolled_back(report: &RollbackReport) -> String {
+    format!(
+        "[The user has put these files back as they were {}, so what you remember of them is out of date. Read them \
+         again, and don't redo what was undone unless the user or the goal asks for it: {}]",
+        report.point,
+        listed(&report.restored, 50)
+    )
+}
+
 /// Writes the prompt of a turn that the goal starts by itself.
-pub fn continuation(goal: &Goal) -> String {
+pub fn continuation(goal: &Goal, others: &[Goal]) -> String {
     let mut parts = terms_of(goal, &format!("{CONTINUATION}\nGoal"));
+    parts.extend(company(others));
     parts.extend(goal.last_reason().map(|reason| format!("The last verdict: {reason}")));
     for CheckResult { command, ending, output, .. } in goal.failed_checks().iter().take(FAILED_CHECKS_SHOWN) {
         parts.push(format!("This check failed ({ending}): {command}\n{}", fenced("check_output", output)));

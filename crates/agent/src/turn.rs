@@ -27,10 +27,12 @@ pub trait Journal: Sync {
     /// Records a reply that calls tools, before any of them runs.
     fn record_reply(&self, completion: &Completion) -> impl Future<Output = Result<(), Self::Halt>> + Send;
 
-    /// Decides whether the next tool call may run. To ask a person about `concern`, halt.
+    /// Decides whether the next tool call, which `writes` if it can change files, may run. To ask a
+    /// person about `concern`, halt.
     fn begin_call(
         &self,
         concern: Option<Concern>,
+        writes: bool,
     ) -> impl Future<Output = Result<Permission, Self::Halt>> + Send;
 
     /// Records a call's result. At the `end` of a step it returns what people have said for the turn to take in.
@@ -164,7 +166,9 @@ impl Agent<'_> {
     }
 
     async fn use_tool<J: Journal>(&self, call: &ToolCall, journal: &J) -> Result<ToolOutput, J::Halt> {
-        if let Permission::Refused(text) = journal.begin_call(self.tools.concern(call)).await? {
+        if let Permission::Refused(text) =
+            journal.begin_call(self.tools.concern(call), self.tools.writes(call)).await?
+        {
             return Ok(ToolOutput { text, failed: true });
         }
         let label = self.tools.label(call);

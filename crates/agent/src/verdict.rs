@@ -1,4 +1,6 @@
-//! Finding the verdict in whatever a judge model wrote.
+//! Finding the verdict in whatever a judge or a reviewer wrote.
+
+use std::slice::from_ref;
 
 use serde_json::{Deserializer, Map, Value};
 use tenax_core::goal::{Finding, Verdict};
@@ -7,6 +9,7 @@ use tenax_core::text::{headline, tail};
 /// Bounds the search, which may start over at every brace.
 const ANSWER_BYTES: usize = 32 * 1024;
 const REASON_CHARS: usize = 500;
+const MOST_DOCUMENTS: usize = 10;
 
 /// Reads JSON that stands alone, in a code fence, in prose or after a reasoning block.
 pub(crate) fn read(answer: &str) -> Option<Verdict> {
@@ -65,7 +68,24 @@ fn interpret(object: &Map<String, Value>) -> Option<Verdict> {
         finding,
         reason: headline(reason.unwrap_or("No reason was given."), REASON_CHARS),
         no_progress: flag("progress") == Some(false),
+        caveats: Some(headline(&texts(object, "caveats").join("; "), REASON_CHARS))
+            .filter(|text| !text.is_empty()),
+        documents: texts(object, "documents")
+            .into_iter()
+            .take(MOST_DOCUMENTS)
+            .map(|path| headline(path, 300))
+            .collect(),
     })
+}
+
+/// Reads a field that may be one text or a list of them. A word for "nothing" counts as none.
+fn texts<'a>(object: &'a Map<String, Value>, name: &str) -> Vec<&'a str> {
+    let values =
+        object.get(name).map_or(&[][..], |value| value.as_array().map_or(from_ref(value), Vec::as_slice));
+    let says_nothing = |text: &str| {
+        ["", "none", "nothing", "n/a"].contains(&text.trim_matches([' ', '.']).to_lowercase().as_str())
+    };
+    values.iter().filter_map(Value::as_str).filter(|text| !says_nothing(text)).collect()
 }
 
 #[cfg(test)]
@@ -79,11 +99,7 @@ mod tests {
     #[test]
     fn json_is_found_wherever_models_put_it() {
         let json = r#"{"done": true, "reason": "A } and a \"{\" are\nfine."}"#;
-        let expected = Verdict {
-            finding: Finding::Done,
-            reason: r#"A } and a "{" are fine."#.into(),
-            no_progress: false,
-        };
+        let expected = Verdict::new(Finding::Done, r#"A } and a "{" are fine."#.into());
         for answer in [
             json.to_owned(),
             format!("```json\n{json}\n```"),

@@ -28,7 +28,7 @@ fn main() -> Result<()> {
 
 fn measure(files: usize) -> Result<()> {
     let temp = tempfile::tempdir()?;
-    let folder = temp.path().join("project");
+    let folder = temp.path().canonicalize()?.join("project");
     make_repository(&folder, files)?;
     let checkpoints = Checkpoints::new(temp.path().join("store"), Limits::default());
     let record = |scope: &Scope| Ok(checkpoints.record(&folder, scope)?);

@@ -13,6 +13,11 @@ use crate::name::Name;
 use crate::stat::Stat;
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+/// The access with which a folder is passed through. On Linux that needs no right to list it.
+#[cfg(target_os = "linux")]
+const LOOKUP: OFlags = OFlags::PATH;
+#[cfg(not(target_os = "linux"))]
+const LOOKUP: OFlags = OFlags::RDONLY;
 
 /// Methods that take a `name` expect a single component.
 pub(crate) struct Dir(OwnedFd);
@@ -126,10 +131,20 @@ impl AsFd for Dir {
     }
 }
 
-/// Opens the folder that a caller named, and gives its canonical path.
+/// Opens the folder that a caller named by its canonical path, and gives that path. A link on the way has
+/// been put there since, and could lead to what the caller must not show or change, so none is followed.
 pub(crate) fn open_root(folder: &Path) -> Result<(PathBuf, Dir), Error> {
-    let opened = folder.canonicalize().and_then(|root| Dir::open(&root).map(|dir| (root, dir)));
-    opened.map_err(|cause| Error::unreadable(folder, cause))
+    let open = || {
+        let on_the_way = LOOKUP | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+        let start = rustix::fs::open("/", on_the_way, Mode::empty())?;
+        let found = folder
+            .iter()
+            .try_fold(start, |above, name| rustix::fs::openat(above, name, on_the_way, Mode::empty()))?;
+        rustix::fs::openat(found, ".", FOLDER, Mode::empty())
+    };
+    open()
+        .map(|opened| (folder.to_owned(), Dir(opened)))
+        .map_err(|cause| Error::unreadable(folder, cause.into()))
 }
 
 pub(crate) fn permissions(mode: u32) -> Mode {

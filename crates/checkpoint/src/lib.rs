@@ -7,8 +7,8 @@
 //! The caller stores the plan before [`Checkpoints::restore`] carries it out, and after a crash
 //! restores the same plan again.
 //!
-//! Other processes may be changing the folder all the while. Everything below the folder is therefore
-//! opened one name at a time, without following a link.
+//! Other processes may be changing the folder all the while. The folder is therefore named by its
+//! canonical path, and everything is opened one name at a time, without following a link.
 
 mod batch;
 mod caches;

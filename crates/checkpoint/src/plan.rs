@@ -65,7 +65,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::ChangedByOthers => "someone else has changed it",
-            Self::Shared => "it changed while another session's command also ran",
+            Self::Shared => "it changed while another session's command, or a background process, also ran",
             Self::NotStored => "its old contents were too large to keep, or unreadable",
             Self::OnlyCopy => "no checkpoint has a copy of it, so removing it can't be undone",
             Self::NotEmpty => "it holds files that the rollback may not remove",

@@ -170,7 +170,7 @@ mod tests {
     #[test]
     fn listings_give_the_same_snapshot_as_reading_everything() {
         let temp = tempfile::tempdir().unwrap();
-        let folder = temp.path().join("folder");
+        let folder = temp.path().canonicalize().unwrap().join("folder");
         fs::create_dir_all(folder.join("a/b")).unwrap();
         let later = SystemTime::now() + Duration::from_secs(3600);
         let record_in = |store: &str| {

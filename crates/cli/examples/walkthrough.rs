@@ -1,6 +1,6 @@
 //! A goal of four files, from start to end, with no key and no network.
 //!
-//! The gateway, the store and the shell are the real ones. The agent and the judge are the script below.
+//! The gateway, the store and the shell are the real ones. The agent, the judge and the reviewer are the script below.
 
 use std::path::Path;
 
@@ -42,6 +42,7 @@ async fn script(stage: &Stage) {
             found => judge.verdict(false, &format!("The workspace has {found} of the four files.")),
         }
     }
+    stage.reviewer.next().await.verdict(true, "Each file holds its own number.");
 }
 
 fn notes_in(workspace: &Path) -> usize {

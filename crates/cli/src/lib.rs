@@ -67,8 +67,10 @@ async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
     let (found, created) = (Installation::find, Installation::find_or_create);
     match command {
         None => return terminal::open(&created()?, Mode::Chat).await,
-        Some(Command::Goal { text }) => {
-            return terminal::open(&created()?, Mode::Goal(text.join(" "))).await;
+        Some(Command::Goal(arguments)) => return terminal::open(&created()?, Mode::Goal(arguments)).await,
+        Some(Command::Diff { turn }) => terminal::changes::diff(&found()?, turn).await?,
+        Some(Command::Rollback { target, paths, confirm }) => {
+            terminal::changes::roll_back(&found()?, target, paths, confirm).await?
         }
         Some(Command::Serve { listen }) => serve::serve(&created()?, listen).await?,
         Some(Command::Doctor) => return doctor::run(created()).await,
@@ -79,8 +81,8 @@ async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Dashboard { command }) => dashboard::run(&found()?, command).await?,
         Some(Command::Pair { code }) => pair::pair(&found()?, &code).await?,
         Some(Command::Import(source)) => import::run(found()?, source).await?,
-        Some(Command::Judge(JudgeCommand::Eval { no_evidence })) => {
-            judge_eval::evaluate(&created()?, !no_evidence).await?;
+        Some(Command::Judge(JudgeCommand::Eval { only, no_evidence })) => {
+            judge_eval::evaluate(&created()?, only, !no_evidence).await?;
         }
         Some(Command::Completions { shell }) => command_line::print_completions(shell),
         Some(Command::Maintenance(command)) => maintenance::run(&found()?, command).await?,

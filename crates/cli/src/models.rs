@@ -12,11 +12,12 @@ use tenax_llm::{
 pub struct Models {
     pub main: Arc<dyn Model>,
     pub judge: Arc<dyn Model>,
+    pub reviewer: Arc<dyn Model>,
 }
 
 impl Models {
-    /// Connects the agent's model, the judge and the fallbacks. The last two inherit from `main` what their
-    /// own settings leave out.
+    /// Connects the agent's model, the judge, the reviewer and the fallbacks. The reviewer inherits from the
+    /// judge what its own settings leave out, and the others from `main`.
     pub fn connect(home: &Home, config: &Config, variables: &Variables, main: &ModelConfig) -> Result<Self> {
         let connect = |section, model: &ModelConfig| connect_section(home, variables, section, model);
         let fallbacks = config
@@ -24,8 +25,15 @@ impl Models {
             .iter()
             .map(|it| connect("fallback_providers", &it.clone().inherit(main)));
         let (agent, fallbacks) = (connect("model", main)?, fallbacks.collect::<Result<Vec<_>>>()?);
-        let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(main))?;
-        Ok(Self { main: with_fallbacks(agent, fallbacks.clone()), judge: with_fallbacks(judge, fallbacks) })
+        let judges = config.auxiliary.goal_judge.clone().inherit(main);
+        let judge = with_fallbacks(connect("auxiliary.goal_judge", &judges)?, fallbacks.clone());
+        let reviewer = match config.auxiliary.goal_reviewer.clone() {
+            Some(own) => {
+                with_fallbacks(connect("auxiliary.goal_reviewer", &own.inherit(&judges))?, fallbacks.clone())
+            }
+            None => judge.clone(),
+        };
+        Ok(Self { main: with_fallbacks(agent, fallbacks), judge, reviewer })
     }
 }
 

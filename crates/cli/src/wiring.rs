@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use tenax_adapter::Adapter;
+use tenax_checkpoint::Limits;
 use tenax_config::{Config, Installation};
 use tenax_gateway::{Clock, Gateway, LocalChats, Parts, Settings};
 use tenax_llm::{Model, Transcriber};
@@ -17,10 +18,11 @@ pub async fn open_store(installation: &Installation) -> Result<Store> {
     Ok(Store::open_at(&installation.database()?).await?)
 }
 
-/// Returns the agent's model and the judge's. On a first run this asks for a model.
+/// Returns the agent's model, the judge's and the reviewer's. On a first run this asks for a model.
 pub async fn models(installation: &Installation) -> Result<Models> {
     let models = first_run::models(&installation.home, &installation.config, &installation.variables).await?;
-    ensure_priced(installation, [&models.main, &models.judge])?;
+    let reviewer = installation.config.goals.review.then_some(&models.reviewer);
+    ensure_priced(installation, [&models.main, &models.judge].into_iter().chain(reviewer))?;
     Ok(models)
 }
 
@@ -51,7 +53,7 @@ pub async fn gateway(
 
 pub fn gateway_with(
     installation: &Installation,
-    Models { main: model, judge }: Models,
+    Models { main: model, judge, reviewer }: Models,
     store: Store,
     tools: Tools,
     adapters: Vec<Arc<dyn Adapter>>,
@@ -66,6 +68,7 @@ pub fn gateway_with(
         store,
         model,
         judge,
+        reviewer,
         transcriber,
         tools,
         adapters,
@@ -79,6 +82,8 @@ fn settings(config: &Config) -> Settings {
     Settings {
         budget: config.budget(),
         judge_timeout: config.goals.judge_timeout,
+        review: config.goals.review,
+        checkpoint_limits: Limits::default(),
         max_steps: config.agent.max_steps.get(),
         max_concurrent_turns: config.agent.max_concurrent_turns.get(),
         timezone: config.effective_timezone(),

@@ -53,6 +53,8 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 pub struct Auxiliary {
     pub goal_judge: ModelConfig,
+    /// The model that reviews changed files. It inherits from the judge what it leaves out.
+    pub goal_reviewer: Option<ModelConfig>,
     /// The model that transcribes voice notes.
     pub transcription: ModelConfig,
 }
@@ -69,6 +71,8 @@ pub struct Goals {
     pub max_time: Option<Duration>,
     #[serde(deserialize_with = "tenax_core::duration::deserialize")]
     pub judge_timeout: Duration,
+    #[serde(deserialize_with = "values::switch")]
+    pub review: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -106,6 +110,7 @@ impl Default for Goals {
             max_cost: None,
             max_time: None,
             judge_timeout: DEFAULT_JUDGE_TIMEOUT,
+            review: true,
         }
     }
 }
@@ -137,6 +142,7 @@ impl Config {
         })?;
         root.expand_shorthand(&["model"], "default");
         root.expand_shorthand(&["auxiliary", "goal_judge"], "model");
+        root.expand_shorthand(&["auxiliary", "goal_reviewer"], "model");
         let mut config = Self::deserialize(&root)?;
         config.database.url = config.database.url.or_else(|| variables.get("DATABASE_URL").map(Into::into));
         Ok(config)

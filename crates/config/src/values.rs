@@ -40,6 +40,14 @@ pub(crate) fn retention<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Du
     written(value, read, "a time from a day to ten years in days or weeks, as in 90d, or `forever`")
 }
 
+pub(crate) fn switch<'de, D: Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    match String::deserialize(value)?.trim().to_lowercase().as_str() {
+        "on" | "true" | "yes" => Ok(true),
+        "off" | "false" | "no" => Ok(false),
+        other => Err(de::Error::unknown_variant(other, &["on", "off"])),
+    }
+}
+
 pub(crate) fn timezone<'de, D: Deserializer<'de>>(value: D) -> Result<Option<TimeZone>, D::Error> {
     let read = |name: &str| if name.is_empty() { Some(None) } else { TimeZone::get(name).ok().map(Some) };
     written(value, read, "a name from this system's time zone database (tzdata), as in Europe/Berlin")

@@ -5,15 +5,18 @@
 
 pub mod arguments;
 pub mod budget;
+pub mod changes;
 pub mod command;
 pub mod duration;
 pub mod file;
+pub mod folder;
 pub mod goal;
 pub mod ids;
 pub mod inbound;
 pub mod markdown;
 pub mod memory;
 pub mod outbound;
+pub mod rollback;
 pub mod schedule;
 pub mod session;
 pub mod surroundings;

@@ -20,3 +20,10 @@ fn margin(line: &str) -> usize {
         }
     }
 }
+
+/// Puts `text` in a code block, with a fence that the text can't close.
+pub fn code_block(language: &str, text: &str) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", text.strip_suffix('\n').unwrap_or(text))
+}

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::folder::Folder;
 use crate::goal::Goal;
 use crate::ids::{ChatKey, GoalId, PersonId, SessionId, TurnId};
 use crate::inbound::Post;
-use crate::turn::{Approval, Outage, Stage, Step, Turn};
+use crate::turn::{Approval, Errand, Outage, Stage, Step, Turn};
 use crate::wait::Wait;
 
 pub const TITLE_CHARS: usize = 60;
@@ -18,6 +19,8 @@ pub const TITLE_CHARS: usize = 60;
 pub struct Session {
     pub id: SessionId,
     pub chat: ChatKey,
+    /// The session that started this one, if it is a child. A child says nothing in the chat, and is never current.
+    pub parent: Option<SessionId>,
     /// A chat has one current session, and only that one runs.
     pub is_current: bool,
     /// The session's first words. It is `None` while the session is empty.
@@ -26,6 +29,12 @@ pub struct Session {
     pub model: Option<String>,
     /// The one person in a private chat, whose memory the session has.
     pub person: Option<PersonId>,
+    /// The folder that `/cd` chose in place of the workspace.
+    pub folder: Option<Folder>,
+    /// The git repository that its goal has to itself for now.
+    pub repository: Option<String>,
+    /// The folder of which the chat has been told that it can't be recorded.
+    pub unrecorded: Option<String>,
     /// The standing goal: the newest one, unless that was cleared. Earlier goals are only rows.
     pub goal: Option<Goal>,
     /// The open turn.
@@ -64,10 +73,14 @@ impl Session {
         Self {
             id,
             chat,
+            parent: None,
             is_current: true,
             title: None,
             model: None,
             person: None,
+            folder: None,
+            repository: None,
+            unrecorded: None,
             goal: None,
             turn: None,
             queued: 0,
@@ -102,6 +115,40 @@ impl Session {
         self.turn.as_ref()?.outage()
     }
 
+    /// Returns the folder for a turn that `goal` pays for, or `None` for the workspace. Talk about a goal
+    /// that is paused or asleep goes on in that goal's folder, unless `/cd` has chosen one.
+    pub fn folder_for(&self, goal: Option<GoalId>) -> Option<&Folder> {
+        match self.unfinished_goal() {
+            Some(standing) if Some(standing.id()) == goal || self.folder.is_none() => standing.folder(),
+            _ => self.folder.as_ref(),
+        }
+    }
+
+    /// Returns the folder of the open turn or else of the next, or `None` for the workspace. A goal is judged
+    /// in its own folder, even if it was resumed in the middle of a turn that worked elsewhere.
+    pub fn working_folder(&self) -> Option<&Folder> {
+        let folder = match self.stage() {
+            Some(Stage::Receive(_) | Stage::Work(_)) => self.turn.as_ref()?.folder(),
+            _ => self.folder_for(self.active_goal().map(Goal::id)),
+        };
+        folder.filter(|folder| !folder.is_workspace())
+    }
+
+    /// Returns the git repository that its goal needs: while it is active, and until its last turn has ended.
+    pub fn needed_repository(&self) -> Option<&str> {
+        let goal = self.goal.as_ref()?;
+        let is_at_work = goal.is_active() || self.turn.as_ref().and_then(Turn::goal) == Some(goal.id());
+        goal.folder()?.repository().filter(|_| self.is_current && is_at_work)
+    }
+
+    /// Returns the errand that the open turn runs.
+    pub fn errand(&self) -> Option<&Errand> {
+        match self.stage()? {
+            Stage::Errand(errand) => Some(errand),
+            _ => None,
+        }
+    }
+
     /// Returns what a message or a notice that is written now belongs to. What is said while a goal is
     /// paused is a part of that goal too, since its judge may need it as evidence.
     pub fn scope(&self) -> Scope {
@@ -114,9 +161,12 @@ impl Session {
         self.turn.is_some() || (self.is_current && (self.queued > 0 || self.active_goal().is_some()))
     }
 
-    /// Returns whether it is busy with something other than waiting for a person or a provider.
+    /// Returns whether it is busy with something other than waiting for a person, a provider or a child.
     pub fn needs_worker(&self) -> bool {
-        self.is_busy() && self.approval().is_none() && self.outage().and_then(Outage::retry_at).is_none()
+        self.is_busy()
+            && self.approval().is_none()
+            && self.outage().and_then(Outage::retry_at).is_none()
+            && self.turn.as_ref().and_then(Turn::child).is_none()
     }
 
     /// Returns whether the open turn has used up the budget that it is held to.
@@ -136,7 +186,10 @@ impl Session {
             != (other.is_current, &other.title, &other.model, &other.person)
             || (&self.goal, &self.approved, &self.paste, &self.notes)
                 != (&other.goal, &other.approved, &other.paste, &other.notes)
-            || (self.approval(), self.outage()) != (other.approval(), other.outage())
+            || (&self.folder, &self.repository, &self.unrecorded)
+                != (&other.folder, &other.repository, &other.unrecorded)
+            || (self.approval(), self.outage(), self.errand())
+                != (other.approval(), other.outage(), other.errand())
     }
 
     /// Describes what the session is doing, in a few words.
@@ -147,10 +200,15 @@ impl Session {
             Some(Stage::Receive(_)) => "fetching your files",
             Some(Stage::Work(Step::Ready | Step::Approved)) => "working",
             Some(Stage::Work(Step::InTool)) => "running a tool",
-            Some(Stage::Work(Step::AwaitingApproval(_))) => "waiting for your approval",
+            Some(Stage::Work(Step::AwaitingApproval(_)) | Stage::Errand(Errand::ConfirmRollback(..))) => {
+                "waiting for your approval"
+            }
             Some(Stage::Compact) => "summarising the conversation",
             Some(Stage::Judge { .. }) => "being judged",
             Some(Stage::Check { .. }) => "running the goal's checks",
+            Some(Stage::Review { .. }) => "being reviewed",
+            Some(Stage::Errand(Errand::Diff(_))) => "comparing files",
+            Some(Stage::Errand(Errand::PlanRollback(_) | Errand::Restore)) => "putting files back",
             None if self.is_busy() => "waiting for a free worker",
             None => "idle",
         }

@@ -10,6 +10,8 @@ pub struct Surroundings {
     /// `AGENTS.md` in the working folder.
     pub conventions: Option<String>,
     pub skills: Vec<Skill>,
+    /// A sentence on which calls will wait for a person's approval, if any will.
+    pub approvals: Option<&'static str>,
 }
 
 /// Instructions for one kind of job, which the agent reads when it has such a job.

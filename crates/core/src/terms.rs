@@ -13,7 +13,7 @@ pub struct Terms {
     pub is_owners: bool,
     /// The names of the only tools that it has. `None` is all of them.
     pub tools: Option<Vec<String>>,
-    pub folder: Folder,
+    pub workspace: Workspace,
     pub detail: Detail,
     pub outlet: Outlet,
 }
@@ -24,11 +24,12 @@ impl Terms {
     }
 }
 
-/// Where its tools work.
+/// Where its tools work, unless a folder in it is chosen.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Folder {
+pub enum Workspace {
+    /// The one that `tools.workspace` names.
     #[default]
-    Workspace,
+    Shared,
     /// One for each session, which no other session can reach.
     Private,
     At(PathBuf),

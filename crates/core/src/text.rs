@@ -1,4 +1,6 @@
-//! Shortening text, writing numbers, and telling what a word is or was meant to be.
+//! Shortening text, writing numbers and lists, and telling what a word is or was meant to be.
+
+const QUOTES: [char; 10] = ['"', '\'', '`', '“', '”', '„', '‘', '’', '«', '»'];
 
 /// Returns the end of `text`, at most `bytes` long.
 pub fn tail(text: &str, bytes: usize) -> &str {
@@ -15,6 +17,15 @@ pub fn headline(text: &str, chars: usize) -> String {
     line.into_iter().take(chars.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Spells out the characters that don't show, so that what is read is what is there.
+pub fn escape_invisible(text: &str) -> String {
+    let hides = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
+    text.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
+}
+
 /// Writes a number as in `1,234,567`.
 pub fn grouped(number: u64) -> String {
     match number / 1000 {
@@ -26,6 +37,40 @@ pub fn grouped(number: u64) -> String {
 /// Writes a count with its noun, as in `1 call` and `2 calls`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// Joins the first `most` items with commas, and counts the rest.
+pub fn listed(items: &[impl AsRef<str>], most: usize) -> String {
+    let shown = items.iter().take(most).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(most) {
+        0 => shown,
+        rest => format!("{shown} and {} more", grouped(rest as u64)),
+    }
+}
+
+/// Splits a typed list of paths or globs at its spaces and commas. One with those in it goes in any
+/// kind of quotes or in backticks, and a glob's `{a,b}` stays whole.
+pub fn names_in(typed: &str) -> Vec<String> {
+    let (mut names, mut name, mut is_quoted, mut is_in_braces) = (Vec::new(), String::new(), false, false);
+    for c in typed.chars().chain([' ']) {
+        match c {
+            _ if QUOTES.contains(&c) && (is_quoted || name.is_empty()) => is_quoted ^= true,
+            ',' | '，' | '、' if !is_quoted && !is_in_braces => names.push(std::mem::take(&mut name)),
+            _ if c.is_whitespace() && !is_quoted => names.push(std::mem::take(&mut name)),
+            _ => {
+                is_in_braces = c == '{' || (is_in_braces && c != '}');
+                name.push(c);
+            }
+        }
+    }
+    names.push(name.trim_end().to_owned());
+    names.retain(|name| !name.is_empty());
+    names
+}
+
+/// Returns `typed` without the quotes or backticks around it.
+pub fn unquoted(typed: &str) -> &str {
+    typed.trim().strip_prefix(QUOTES).and_then(|rest| rest.strip_suffix(QUOTES)).unwrap_or(typed).trim()
 }
 
 /// Returns the one of `names` that `typed` most resembles.

@@ -1,5 +1,7 @@
 //! The contract between the turn loop and the tools.
 
+use std::path::PathBuf;
+
 use async_trait::async_trait;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
@@ -33,7 +35,7 @@ impl ToolCall {
         self.parse_arguments::<IgnoredAny>().is_err()
     }
 
-    fn parse_arguments<T: DeserializeOwned>(&self) -> Result<T, String> {
+    pub fn parse_arguments<T: DeserializeOwned>(&self) -> Result<T, String> {
         arguments::parse(&self.name, &self.arguments)
     }
 }
@@ -63,6 +65,9 @@ pub struct Concern {
     pub reason: String,
     /// The whole of what would be done.
     pub action: String,
+    /// The absolute globs of what the call deletes, if that is all that is wrong with it and every one
+    /// of them is known. It needs no approval if a checkpoint can bring them back.
+    pub deletes: Option<Vec<PathBuf>>,
 }
 
 /// The line that a chat is shown for a call, such as `💻 cargo test`.
@@ -88,6 +93,9 @@ impl Label {
 pub trait Tool: Send + Sync {
     /// The arguments of one call.
     type Arguments: DeserializeOwned + Send;
+
+    /// Whether a call can change files, so that the folder is recorded before and after it.
+    const WRITES: bool = false;
 
     /// Returns what the model is told of the tool. It must be the same in every turn, or the
     /// provider's prompt cache is lost.
@@ -115,6 +123,7 @@ trait DynTool: Send + Sync {
     fn label(&self, call: &ToolCall) -> Option<Label>;
     fn concern(&self, call: &ToolCall) -> Option<Concern>;
     fn waits(&self, call: &ToolCall) -> bool;
+    fn writes(&self) -> bool;
     async fn run(&self, call: &ToolCall) -> ToolResult;
 }
 
@@ -134,6 +143,10 @@ impl<T: Tool> DynTool for T {
 
     fn waits(&self, call: &ToolCall) -> bool {
         call.parse_arguments().is_ok_and(|arguments| Tool::waits(self, arguments))
+    }
+
+    fn writes(&self) -> bool {
+        T::WRITES
     }
 
     async fn run(&self, call: &ToolCall) -> ToolResult {
@@ -180,6 +193,11 @@ impl<'a> Toolbox<'a> {
     /// Returns whether the call [waits](Tool::waits) for something.
     pub fn waits(&self, call: &ToolCall) -> bool {
         self.find(call).is_some_and(|tool| tool.waits(call))
+    }
+
+    /// Returns whether the call [can change files](Tool::WRITES).
+    pub fn writes(&self, call: &ToolCall) -> bool {
+        self.find(call).is_some_and(DynTool::writes)
     }
 
     /// Carries the call out. An unknown name, bad arguments and a failure are all outputs that the

@@ -30,6 +30,11 @@ pub enum Awaited {
     Process {
         id: String,
     },
+    /// The end of another goal's work in the git repository at `path`. `goal` is that goal's first words.
+    Repository {
+        path: String,
+        goal: String,
+    },
 }
 
 /// A wait as it is asked for.
@@ -142,6 +147,9 @@ impl Display for Awaited {
                 fields.iter().try_for_each(|(path, value)| write!(f, " {path}={value}"))
             }
             Self::Process { id } => write!(f, "process {id}"),
+            Self::Repository { path, goal } => {
+                write!(f, "the repository {path}, where the goal \"{goal}\" is at work")
+            }
         }
     }
 }
@@ -152,6 +160,7 @@ impl Display for Wait {
         let (longest, until) = (duration::show(self.longest), self.until.strftime("%Y-%m-%d %H:%M UTC"));
         match &self.awaited {
             Awaited::Timer => write!(f, "for {longest}, until {until}"),
+            awaited @ Awaited::Repository { .. } => write!(f, "for {awaited}"),
             awaited => write!(f, "for {awaited}, until {until} at the latest"),
         }
     }

@@ -12,13 +12,24 @@ use proptest::test_runner::RngSeed;
 use tenax_core::budget::{Budget, Spending};
 use tenax_core::command::ListEdit;
 use tenax_core::goal::{
-    Cause, CheckResult, Criteria, Effect, Event, Finding, Fingerprint, Goal, List, Notice, State, Verdict,
+    Cause, CheckResult, Criteria, Effect, Event, Finding, Fingerprint, Goal, Inspection, List, Notice,
+    Review, State, Verdict,
 };
 use tenax_core::ids::GoalId;
 use tenax_core::wait::WaitRequest;
 
 fn verdict(finding: Finding, no_progress: bool) -> Verdict {
-    Verdict { finding, reason: "a reason".into(), no_progress }
+    Verdict { no_progress, ..Verdict::new(finding, "a reason".into()) }
+}
+
+fn inspected(checks: Vec<CheckResult>, tampered: &[&str], review: Review) -> Event {
+    let tampered = tampered.iter().map(ToString::to_string).collect();
+    Event::Inspected(Box::new(Inspection {
+        checks,
+        tampered,
+        review,
+        ..Inspection::of(verdict(Finding::Done, false))
+    }))
 }
 
 fn check(passed: bool) -> CheckResult {
@@ -49,8 +60,12 @@ fn every_event() -> Vec<Event> {
         Event::Judged(verdict(Finding::Continue, true)),
         Event::Judged(verdict(Finding::Blocked, false)),
         Event::Judged(verdict(Finding::Done, false)),
-        Event::Checked(verdict(Finding::Done, false), vec![check(true)]),
-        Event::Checked(verdict(Finding::Done, false), vec![check(true), check(false)]),
+        Event::WriteDue,
+        inspected(vec![check(true)], &[], Review::Answered(verdict(Finding::Done, false))),
+        inspected(vec![check(true)], &[], Review::Answered(verdict(Finding::Continue, false))),
+        inspected(vec![check(true)], &[], Review::Failed("an outage".into())),
+        inspected(vec![check(true)], &["test.sh (changed)"], Review::Unneeded),
+        inspected(vec![check(true), check(false)], &[], Review::Unneeded),
         Event::TurnClosed { reason: "It was stopped.".into() },
         Event::Trouble("an outage".into()),
     ]
@@ -101,11 +116,14 @@ proptest! {
     }
 
     #[test]
-    fn it_is_achieved_only_by_a_verdict_of_done_that_no_check_opposes(run in runs()) {
+    fn it_is_achieved_only_by_a_verdict_of_done_that_no_check_protected_file_or_objection_opposes(run in runs()) {
         for step in run.iter().filter(|step| step.enters("achieved")) {
             let earned = match &step.event {
-                Event::Judged(verdict) => verdict.finding == Finding::Done && step.before.criteria().checks.is_empty(),
-                Event::Checked(_, checks) => checks.iter().all(|check| check.passed),
+                Event::Judged(verdict) => verdict.finding == Finding::Done && step.before.criteria().checks.is_empty() && !step.before.has_written(),
+                Event::Inspected(found) => found.checks.iter().all(|check| check.passed) && found.tampered.is_empty() && match &found.review {
+                    Review::Answered(review) => review.finding == Finding::Done,
+                    _ => step.before.objections().is_empty(),
+                },
                 _ => false,
             };
             prop_assert!(earned && step.before.is_active());

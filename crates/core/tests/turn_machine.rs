@@ -8,8 +8,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 use tenax_core::file::Attachment;
-use tenax_core::goal::{Finding, Fingerprint, Verdict};
-use tenax_core::ids::{ApprovalId, GoalId, PieceId, TurnId};
+use tenax_core::goal::{Finding, Fingerprint, Inspection, Verdict};
+use tenax_core::ids::{ApprovalId, GoalId, PieceId, SessionId, TurnId};
 use tenax_core::inbound::Choice;
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::{Message, Reply};
@@ -18,6 +18,7 @@ use tenax_core::turn::{Approval, Effect, Event, FailedCall, Flaw, Prompt, Skip, 
 fn every_event() -> Vec<Event> {
     let call = ToolCall { id: "1".into(), name: "shell".into(), arguments: "{}".into() };
     let (reason, action, expires_at) = ("it deletes".into(), "rm -r a".into(), Timestamp::UNIX_EPOCH);
+    let done = Verdict::new(Finding::Done, "It is.".into());
     vec![
         Event::Claimed,
         Event::Restarted("Tenax was restarted"),
@@ -47,7 +48,9 @@ fn every_event() -> Vec<Event> {
         Event::GoalSlept,
         Event::GoalRemoved,
         Event::BudgetSpent,
-        Event::CheckDue(Verdict { finding: Finding::Done, reason: "It is.".into(), no_progress: false }),
+        Event::CheckDue(done.clone()),
+        Event::ReviewBegan(Box::new(Inspection::of(done)), SessionId(5)),
+        Event::ChildEnded(SessionId(5), Ok("{}".into())),
         Event::CriteriaChanged,
         Event::JudgingOver,
         Event::Stopped,
@@ -82,6 +85,7 @@ fn runs() -> impl Strategy<Value = Vec<Transition>> {
             Prompt { files, ..Prompt::default() },
             for_goal,
             for_goal.then_some(GoalId(4)),
+            None,
         );
         let mut turn = fresh.clone();
         let transition = |event: Event| {
@@ -113,6 +117,13 @@ proptest! {
             prop_assert!(it.effects.contains(&Effect::RemoveButtons(PieceId(3))));
             let is_skipped = it.effects.iter().any(|effect| matches!(effect, Effect::SkipNextCall(_) | Effect::SkipOpenCalls));
             prop_assert_eq!(is_skipped, it.event != Event::ApprovalAnswered(Choice::Approve));
+        }
+    }
+
+    #[test]
+    fn a_child_never_outlives_the_wait_for_it(run in runs()) {
+        for it in run.iter().filter(|it| it.before.child().is_some() && (it.ends() || it.after.child().is_none())) {
+            prop_assert_eq!(&it.effects[0], &Effect::StopChild(SessionId(5)));
         }
     }
 

@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use tenax_core::command::{BadBrief, Brief, Command, GoalCommand, ListEdit};
+use tenax_core::command::{BadBrief, Brief, Command, Fields, GoalCommand, ListEdit};
 use tenax_core::goal::List;
 
 fn checks(typed: &str) -> Vec<String> {
@@ -18,11 +18,53 @@ fn refusal(typed: &str) -> String {
 }
 
 #[test]
+fn a_folder_and_protected_files_count_however_they_are_written() {
+    let protected = vec!["tests/".to_owned(), "*.{ini,lock}".into(), "my notes.txt".into()];
+    let expected =
+        Brief { text: "Fix it.".into(), folder: Some("my shop".into()), protected, ..Brief::default() };
+    for typed in [
+        "Fix it.\nfolder: my shop\nprotect: tests/ *.{ini,lock} \"my notes.txt\"",
+        "Fix it.\r\n- **Folder:** `my shop`\r\n- PROTECT：`tests/`, `*.{ini,lock}` and `my notes.txt`\r\n",
+        "Fix it. Folder: “my shop”. Protect: tests/, *.{ini,lock}, ‘my notes.txt’.",
+        "Fix it.\nprotect:\n- tests/\n- *.{ini,lock}\nprotect: 'my notes.txt'\nfolder:\nmy shop",
+        "Fix it.\nfolder: my shop\nprotect:\n```\ntests/\n*.{ini,lock}\n`my notes.txt`\n```",
+        "Fix it.\nfolder: my shop\nprotect:\ntests/\n*.{ini,lock}\nprotect: `my notes.txt`",
+    ] {
+        assert_eq!(Brief::read(typed).as_ref(), Ok(&expected), "{typed:?}");
+    }
+    let brief = Brief::read("Fix it. check: pytest -q folder: shop protect: tests/. Thanks!").unwrap();
+    assert_eq!(
+        (&brief.checks[..], brief.folder.unwrap(), &brief.protected[..]),
+        (&["pytest -q".to_owned()][..], "shop".into(), &["tests/".to_owned()][..])
+    );
+}
+
+#[test]
+fn the_words_folder_and_protect_stay_in_a_sentence_and_are_asked_about_when_unclear() {
+    for typed in [
+        "Tidy my photos folder: sort by year",
+        "Put these in the folder: docs",
+        "Things to protect: keys",
+        "Clean the downloads folder:\n- old zips",
+    ] {
+        assert_eq!(Brief::read(typed), Ok(Brief { text: typed.into(), ..Brief::default() }));
+    }
+    assert!(refusal("fix the tests folder: shop").contains("whether \"folder: shop\" is a label"));
+    assert!(refusal("fix the bug protect: tests/").contains("is a label"));
+    assert_eq!(Brief::read("Go\nfolder: a\nfolder: b"), Err(BadBrief::TwoFolders("a".into(), "b".into())));
+    assert_eq!(
+        (Brief::read("Go\nfolder:"), Brief::read("Go\nprotect:")),
+        (Err(BadBrief::NoFolder), Err(BadBrief::NoGlobs))
+    );
+}
+
+#[test]
 fn a_label_counts_however_it_is_written() {
     let expected = Brief {
         text: "Fix it.".into(),
         checks: vec!["pytest -q".into()],
         budget: "5 turns, $1".parse().unwrap(),
+        ..Brief::default()
     };
     for typed in [
         "Fix it.\ncheck: pytest -q\nbudget: 5 turns, $1",
@@ -151,11 +193,17 @@ fn what_is_unclear_sets_nothing() {
 
 #[test]
 fn a_forms_fields_add_to_the_labels_in_its_text() {
-    let brief =
-        Brief::from_form("/goal Go\ncheck: make\nbudget: $5", &["`ls`".into()], Some("2M tokens")).unwrap();
+    let brief = Brief::from_form(
+        "/goal Go\ncheck: make\nbudget: $5",
+        Fields { checks: &["`ls`".into()], budget: Some("2M tokens"), ..Fields::default() },
+    )
+    .unwrap();
     let budget = "$5, 2M tokens".parse().unwrap();
-    assert_eq!(brief, Brief { text: "Go".into(), checks: vec!["make".into(), "ls".into()], budget });
-    assert_eq!(Brief::from_form("stop", &[], None), Err(BadBrief::ControlWord("stop".into())));
+    assert_eq!(
+        brief,
+        Brief { text: "Go".into(), checks: vec!["make".into(), "ls".into()], budget, ..Brief::default() }
+    );
+    assert_eq!(Brief::from_form("stop", Fields::default()), Err(BadBrief::ControlWord("stop".into())));
 }
 
 #[test]

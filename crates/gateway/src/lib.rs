@@ -25,18 +25,21 @@
 //! | `turn` | A worker's side of a turn |
 //! | `schedule` | Reminders and jobs |
 //! | `goal`, `memory`, `people` | One feature each, as functions on a transaction |
+//! | `changes`, `folder` | Checkpoints, `/diff` and `/rollback`; the folder that is worked in |
 //! | `session` | The transaction, and the interpreter of both state machines' effects |
 //! | `services` | The parts below, gathered in one value |
 //! | `outbox` | Storing what is to be said |
-//! | `models`, `platforms` | What the gateway talks to |
+//! | `models`, `platforms`, `recorder` | What the gateway talks to |
 //! | `runtime`, `refusal`, `settings` | Time, tasks, the scheduler and alarms; refusals; settings |
 //!
-//! This crate may depend on `tenax-core`, `-store`, `-llm`, `-tools`, `-agent` and `-adapter`, and
+//! This crate may depend on `tenax-core`, `-store`, `-llm`, `-tools`, `-checkpoint`, `-agent` and `-adapter`, and
 //! never on a platform's crate or another surface.
 
 mod background;
+mod changes;
 mod control;
 mod delivery;
+mod folder;
 mod goal;
 mod handle;
 mod ingress;
@@ -45,6 +48,7 @@ mod models;
 mod outbox;
 mod people;
 mod platforms;
+mod recorder;
 mod refusal;
 mod runtime;
 mod schedule;
@@ -53,6 +57,9 @@ mod session;
 mod settings;
 mod turn;
 
+pub use changes::comparison::Comparison;
+pub use changes::diff::{Diff, Subject};
+pub use changes::turns::{ChangingTurn, History};
 pub use handle::{Act, ActError, Addressee, Gateway, Receipt};
 pub use outbox::Feed;
 pub use people::{Paired, UNKNOWN_CODE, redeem_code};

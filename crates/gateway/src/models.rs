@@ -15,12 +15,18 @@ pub(crate) struct Models {
     /// The models that `/model` has named. They are kept for what they learn of their provider.
     siblings: Mutex<HashMap<String, Arc<dyn Model>>>,
     judge: Arc<dyn Model>,
+    reviewer: Arc<dyn Model>,
     transcriber: Option<Transcriber>,
 }
 
 impl Models {
-    pub fn new(main: Arc<dyn Model>, judge: Arc<dyn Model>, transcriber: Option<Transcriber>) -> Self {
-        Self { main, siblings: Mutex::default(), judge, transcriber }
+    pub fn new(
+        main: Arc<dyn Model>,
+        judge: Arc<dyn Model>,
+        reviewer: Arc<dyn Model>,
+        transcriber: Option<Transcriber>,
+    ) -> Self {
+        Self { main, siblings: Mutex::default(), judge, reviewer, transcriber }
     }
 
     /// Returns the configured model of the agent.
@@ -32,12 +38,19 @@ impl Models {
         &*self.judge
     }
 
+    pub fn reviewer(&self) -> &dyn Model {
+        &*self.reviewer
+    }
+
     pub fn transcriber(&self) -> Option<&Transcriber> {
         self.transcriber.as_ref()
     }
 
-    /// Returns the agent's model in `session`.
+    /// Returns the model that works in `session`. A child is a reviewer.
     pub fn of(&self, session: &Session) -> Arc<dyn Model> {
+        if session.parent.is_some() {
+            return self.reviewer.clone();
+        }
         let Some(name) = &session.model else { return self.main.clone() };
         let mut siblings = self.siblings.lock();
         if siblings.len() > MOST_SIBLINGS {

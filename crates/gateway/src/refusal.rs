@@ -6,7 +6,7 @@ use tenax_core::ids::SessionId;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
 use tenax_core::schedule::{LONGEST_TEXT, MOST_JOBS};
 use tenax_store::StoreError;
-use tenax_tools::SHELL;
+use tenax_tools::{FolderError, SHELL};
 
 pub(crate) const HOW_TO_SCHEDULE: &str =
     "To schedule something, just ask, as in: remind me on Friday at 9 to send the invoice.";
@@ -54,6 +54,26 @@ pub enum Refusal {
     NoSuchRoute { route: String, known: Vec<String> },
     #[error("This session has no background process {0}.")]
     NoSuchProcess(String),
+
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error("This chat's workspace can't be used. {0}")]
+    NoWorkspace(String),
+    #[error("Tenax {0}.")]
+    BadGlob(String),
+    #[error("No change to a file is on record here, so there is nothing to show or to put back.")]
+    NothingChanged,
+    #[error("No change by turn {0} is on record. /rollback lists the turns that changed files.")]
+    NoSuchTurn(i32),
+    #[error(
+        "Nothing was put back, because {path} is not among the changes since {point}. /diff lists the files."
+    )]
+    PathNotChanged { path: String, point: String },
+    #[error("The files can't be compared, because {0}.")]
+    NoCheckpoint(String),
+    /// The answer of a rollback that put nothing back.
+    #[error("{0}")]
+    NotRolledBack(String),
 
     #[error("Nothing is waiting for approval.")]
     NoRequest,

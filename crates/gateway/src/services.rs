@@ -11,6 +11,7 @@ use tokio::sync::watch;
 use crate::models::Models;
 use crate::outbox::Outbox;
 use crate::platforms::{LocalChats, Platforms};
+use crate::recorder::Recorder;
 use crate::runtime::{
     Alarms, Clock, Metrics, OpenCalls, Scheduler, StoppedSchedules, Stopwatches, Tasks, Transfers,
 };
@@ -22,6 +23,7 @@ pub struct Parts {
     pub store: Store,
     pub model: Arc<dyn Model>,
     pub judge: Arc<dyn Model>,
+    pub reviewer: Arc<dyn Model>,
     pub transcriber: Option<Transcriber>,
     pub tools: Tools,
     pub adapters: Vec<Arc<dyn Adapter>>,
@@ -35,6 +37,7 @@ pub(crate) struct Services {
     pub store: Store,
     pub models: Models,
     pub tools: Tools,
+    pub recorder: Recorder,
     pub platforms: Arc<Platforms>,
     pub outbox: Outbox,
     pub clock: Clock,
@@ -52,10 +55,22 @@ pub(crate) struct Services {
 
 impl From<Parts> for Services {
     fn from(parts: Parts) -> Self {
-        let Parts { store, model, judge, transcriber, tools, adapters, local_chats, settings, clock } = parts;
+        let Parts {
+            store,
+            model,
+            judge,
+            reviewer,
+            transcriber,
+            tools,
+            adapters,
+            local_chats,
+            settings,
+            clock,
+        } = parts;
         let platforms = Arc::new(Platforms::new(adapters, local_chats));
         Self {
-            models: Models::new(model, judge, transcriber),
+            models: Models::new(model, judge, reviewer, transcriber),
+            recorder: Recorder::new(tools.sandbox().home().join("checkpoints"), settings.checkpoint_limits),
             outbox: Outbox::new(platforms.clone(), clock.clone()),
             tasks: Tasks::default(),
             scheduler: Scheduler::new(settings.max_concurrent_turns),

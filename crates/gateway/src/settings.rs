@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
+use tenax_checkpoint::Limits;
 use tenax_core::budget::Budget;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +12,9 @@ pub struct Settings {
     /// The default budget, which supplies the parts that a new goal does not name.
     pub budget: Budget,
     pub judge_timeout: Duration,
+    /// Whether a reviewer looks at changed files before a goal is achieved.
+    pub review: bool,
+    pub checkpoint_limits: Limits,
     /// The most model calls in one turn.
     pub max_steps: u32,
     pub max_concurrent_turns: u32,
@@ -28,6 +32,8 @@ impl Default for Settings {
         Self {
             budget: Budget::of_turns(Self::DEFAULT_TURNS.get()),
             judge_timeout: Duration::from_secs(30),
+            review: true,
+            checkpoint_limits: Limits::default(),
             max_steps: Self::DEFAULT_STEPS.get(),
             max_concurrent_turns: Self::DEFAULT_CONCURRENT_TURNS.get(),
             timezone: TimeZone::UTC,

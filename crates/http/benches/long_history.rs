@@ -86,7 +86,7 @@ async fn add_session(tx: &mut Tx, number: usize) -> tenax_store::Result<(Session
     let empty = sessions::create(tx, &ChatKey::new("api", number), now).await?;
     let criteria = Criteria { text: format!("Get test suite {number} green"), ..Criteria::default() };
     let mut goal = Goal::new(GoalId(tx.next_id()), criteria, Budget::of_turns(TURNS));
-    let judged = |finding| Event::Judged(Verdict { finding, reason: "So it is.".into(), no_progress: false });
+    let judged = |finding| Event::Judged(Verdict::new(finding, "So it is.".into()));
     let mut session = Session { title: Some("Get it green".into()), ..empty.clone() };
     let event = match (number < 84, number % 6) {
         (true, 0) => {
@@ -113,7 +113,7 @@ async fn add_session(tx: &mut Tx, number: usize) -> tenax_store::Result<(Session
 fn turn_that_asks(id: i64, expires_at: Timestamp) -> Turn {
     let (reason, action) = ("it deletes files".into(), "rm -r build".into());
     let approval = Approval { id: ApprovalId(id), reason, action, piece: PieceId(id), expires_at };
-    let (mut turn, _) = Turn::open(TurnId(id), Prompt::default(), true, None);
+    let (mut turn, _) = Turn::open(TurnId(id), Prompt::default(), true, None, None);
     turn.handle(turn::Event::ApprovalAsked(approval));
     turn
 }

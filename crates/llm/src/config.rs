@@ -8,7 +8,7 @@ use crate::address;
 use crate::price::Price;
 use crate::provider::Provider;
 
-/// The `model` section, or `auxiliary.goal_judge`. An empty string reads as unset.
+/// The `model` section, or one in `auxiliary`. An empty string reads as unset.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ModelConfig {

@@ -55,24 +55,30 @@ impl Sandbox {
         warnings
     }
 
-    /// Names the settings that could lift a denial in a command's output. The kernel doesn't tell us
-    /// what it refused, so this goes by what programs usually print.
-    pub fn denial_hints(&self, output: &str, succeeded: bool) -> Vec<&'static str> {
+    /// Names the settings that could lift a denial in the output of a command that failed. The kernel
+    /// doesn't tell us what it refused, so this goes by what programs usually print.
+    pub fn denial_hints(&self, output: &str) -> Vec<&'static str> {
         let output = output.to_lowercase();
         let mentions = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
         let denied = self.is_enforced() && mentions(DENIED);
-        let offline =
-            self.policy.config.network == Network::Off && (denied || !succeeded && mentions(OFFLINE));
+        if self.is_for_review() {
+            return denied
+                .then_some("a reviewer can write only $TMPDIR, and has no network; that is no finding")
+                .into_iter()
+                .collect();
+        }
+        let offline = self.policy.config.network == Network::Off && (denied || mentions(OFFLINE));
         let hints = [
             (
                 denied,
                 "the sandbox may have denied this; the user can allow a path in tools.read_paths or tools.write_paths",
             ),
-            (offline, "the network is off; the user can turn it on with tools.network"),
             (
-                !succeeded && mentions(NO_LOGIN),
-                "commands have only the logins that the user lists in tools.credentials",
+                denied && self.folder() != self.workspace(),
+                "outside the working folder, the workspace can only be read; the user can choose another folder",
             ),
+            (offline, "the network is off; the user can turn it on with tools.network"),
+            (mentions(NO_LOGIN), "commands have only the logins that the user lists in tools.credentials"),
         ];
         hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
     }

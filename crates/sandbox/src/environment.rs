@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use secrecy::ExposeSecret;
@@ -86,6 +86,24 @@ impl Environment {
             }
         }
         variables.extend(config.env.iter().map(|(name, value)| (name.into(), value.expose_secret().into())));
+        Self(variables)
+    }
+
+    /// Returns the variables of a reviewer, whose home is `scratch`. It gets no login, nothing of `tools.env`
+    /// but `PATH`, and no address of a proxy or a mirror, since that may hold a password.
+    pub fn for_review(&self, config: &SandboxConfig, paths: &Paths, scratch: &Path) -> Self {
+        let logins: Vec<_> = config.credentials.iter().flat_map(|&login| variables_of(login)).collect();
+        let may_be_secret = |name: &OsStr, value: &OsStr| {
+            logins.iter().any(|login| name.eq_ignore_ascii_case(login))
+                || config.env.keys().any(|configured| name == OsStr::new(configured))
+                || value.to_string_lossy().contains('@')
+        };
+        let mut variables = self.0.clone();
+        variables.retain(|name, value| name == "PATH" || !may_be_secret(name, value));
+        variables.extend(["HOME", "TMPDIR"].map(|name| (name.into(), scratch.into())));
+        // With these, Python finds what the agent has installed, and cargo builds without writing the folder.
+        variables.insert("PYTHONUSERBASE".into(), paths.private_home.join(".local").into());
+        variables.insert("CARGO_TARGET_DIR".into(), scratch.join("target").into());
         Self(variables)
     }
 

@@ -58,14 +58,10 @@ pub fn list(config: &SandboxConfig, paths: &Paths, environment: &Environment) ->
     let mut implied = toolchains::folders(environment, user_home, &write);
     implied.extend(real_paths(CERTIFICATES.iter().filter_map(|name| environment.get(name))));
     implied.extend(config.find_read_paths.into_iter().flat_map(|find| find(&paths.home)));
+    implied.extend(of_logins(config, paths, environment));
     let mut connect = paths.write_paths.clone();
-    if config.credentials.contains(&Credential::Gh) {
-        implied.extend(real_paths(environment.get("GH_CONFIG_DIR")));
-    }
     if config.credentials.contains(&Credential::SshAgent) {
         connect.extend(real_paths(environment.get("SSH_AUTH_SOCK")));
-        let settings = user_home.map(|home| [home.join(".ssh/config"), home.join(".ssh/known_hosts")]);
-        implied.extend(real_paths(settings.into_iter().flatten()));
     }
     if config.network == Network::On {
         connect.extend(real_paths(NAME_SERVICES));
@@ -80,6 +76,20 @@ pub fn list(config: &SandboxConfig, paths: &Paths, environment: &Environment) ->
         .into_iter()
         .flat_map(|(granted, access)| granted.into_iter().map(move |path| Grant { path, access }))
         .collect()
+}
+
+/// Lists the paths that commands read only because of `tools.credentials`.
+pub fn of_logins(config: &SandboxConfig, paths: &Paths, environment: &Environment) -> Vec<PathBuf> {
+    let mut logins = Vec::new();
+    if config.credentials.contains(&Credential::Gh) {
+        logins.extend(real_paths(environment.get("GH_CONFIG_DIR")));
+    }
+    if let Some(home) =
+        paths.user_home.as_ref().filter(|_| config.credentials.contains(&Credential::SshAgent))
+    {
+        logins.extend(real_paths([home.join(".ssh/config"), home.join(".ssh/known_hosts")]));
+    }
+    logins
 }
 
 /// Returns the fewest paths that cover `path` but nothing `private`, for a home such as `/opt/tenax`.

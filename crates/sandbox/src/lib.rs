@@ -10,6 +10,7 @@ mod config;
 mod diagnostics;
 mod environment;
 mod error;
+mod folder;
 mod grants;
 #[cfg_attr(target_os = "linux", path = "kernel/linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "kernel/other.rs")]
@@ -18,6 +19,7 @@ pub mod open_files;
 mod output;
 mod paths;
 mod private_home;
+mod review;
 mod sandbox;
 mod session_dir;
 mod supervisor;
@@ -26,6 +28,7 @@ mod toolchains;
 pub use crate::awake::timeout_while_awake;
 pub use crate::config::{Credential, Network, SandboxConfig};
 pub use crate::error::SandboxError;
+pub use crate::folder::FolderError;
 pub use crate::output::{Capture, Output};
 pub use crate::sandbox::{Purpose, Sandbox};
 pub use crate::session_dir::SessionDir;

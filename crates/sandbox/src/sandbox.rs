@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use tenax_core::ids::SessionId;
-use tenax_core::terms::Folder;
+use tenax_core::terms::Workspace;
 use tokio::runtime::Handle;
+use tokio_util::task::TaskTracker;
 
 use crate::config::{Network, SandboxConfig};
 use crate::environment::Environment;
@@ -20,6 +21,7 @@ use crate::grants::{self, Access, Grant};
 use crate::kernel;
 use crate::paths::Paths;
 use crate::private_home::HomeFiles;
+use crate::review::ReviewRoom;
 use crate::session_dir::SessionDir;
 use crate::supervisor::Supervisor;
 
@@ -38,8 +40,16 @@ pub enum Purpose {
 /// The bounds within which one session works in one folder. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Sandbox {
+    workspace: PathBuf,
+    /// The working folder, which is the workspace unless another has been chosen.
     folder: PathBuf,
+    /// The git directories of the working folder that lie in the workspace.
+    git_dirs: Vec<PathBuf>,
+    /// It is set only in a reviewer's sandbox.
+    review: Option<Arc<ReviewRoom>>,
     session_dir: SessionDir,
+    /// The foreground commands that this sandbox and its clones have started, until their processes are gone.
+    pub(crate) commands: TaskTracker,
     pub(crate) policy: Arc<Policy>,
 }
 
@@ -73,7 +83,7 @@ impl Sandbox {
             return Err(SandboxError::NetworkUnenforceable);
         }
         let paths = Paths::new(config, home, private_home)?;
-        let folder = paths.workspace(config)?;
+        let workspace = paths.workspace(config)?;
         let policy = Policy {
             landlock,
             config: config.clone(),
@@ -82,23 +92,52 @@ impl Sandbox {
             supervisor: Supervisor::default(),
             grants: OnceLock::new(),
         };
-        Ok(Self { folder, session_dir: policy.paths.session_dir(SessionId(0)), policy: Arc::new(policy) })
+        Ok(Self {
+            folder: workspace.clone(),
+            workspace,
+            git_dirs: Vec::new(),
+            review: None,
+            session_dir: policy.paths.session_dir(SessionId(0)),
+            commands: TaskTracker::new(),
+            policy: Arc::new(policy),
+        })
     }
 
-    /// Returns the same sandbox with `folder` in place of its working folder.
-    pub fn in_folder(&self, folder: &Path) -> Result<Self, SandboxError> {
-        let folder = self.policy.paths.check_folder("the working folder", folder)?;
-        Ok(Self { folder, ..self.clone() })
+    /// Returns the same sandbox with another workspace.
+    pub fn in_workspace(&self, workspace: &Path) -> Result<Self, SandboxError> {
+        Ok(self.with_workspace(self.policy.paths.check_folder("the working folder", workspace)?))
     }
 
-    /// Returns the sandbox of one session. A private folder is made when it is first used.
-    pub fn for_session(&self, session: SessionId, folder: &Folder) -> Result<Self, SandboxError> {
-        let sandbox = match folder {
-            Folder::Workspace => self.clone(),
-            Folder::Private => Self { folder: self.policy.paths.private_folder(session), ..self.clone() },
-            Folder::At(path) => self.in_folder(path)?,
+    /// Returns the sandbox of one session. A private workspace is made when it is first used.
+    pub fn for_session(&self, session: SessionId, workspace: &Workspace) -> Result<Self, SandboxError> {
+        let sandbox = match workspace {
+            Workspace::Shared => self.clone(),
+            Workspace::Private => self.with_workspace(self.policy.paths.private_folder(session)),
+            Workspace::At(path) => self.in_workspace(path)?,
         };
-        Ok(Self { session_dir: self.policy.paths.session_dir(session), ..sandbox })
+        Ok(Self {
+            session_dir: self.policy.paths.session_dir(session),
+            commands: TaskTracker::new(),
+            ..sandbox
+        })
+    }
+
+    /// Returns the sandbox in which the session `reviewer` looks at the work that was done in this one.
+    /// It has no credentials and no network, and can write only a scratch folder of its own.
+    pub fn for_review(&self, reviewer: SessionId) -> Self {
+        let Policy { config, paths, environment, .. } = &*self.policy;
+        let session_dir = paths.session_dir(reviewer);
+        let scratch = session_dir.path().join("scratch");
+        let environment = environment.for_review(config, paths, &scratch);
+        Self { review: Some(Arc::new(ReviewRoom { scratch, environment })), session_dir, ..self.clone() }
+    }
+
+    pub(crate) fn narrowed(&self, folder: PathBuf, git_dirs: Vec<PathBuf>) -> Self {
+        Self { folder, git_dirs, ..self.clone() }
+    }
+
+    fn with_workspace(&self, workspace: PathBuf) -> Self {
+        Self { folder: workspace.clone(), workspace, git_dirs: Vec::new(), ..self.clone() }
     }
 
     pub fn session_dir(&self) -> &SessionDir {
@@ -113,6 +152,26 @@ impl Sandbox {
     /// Returns Tenax's home.
     pub fn home(&self) -> &Path {
         &self.policy.paths.home
+    }
+
+    pub fn workspace(&self) -> &Path {
+        &self.workspace
+    }
+
+    /// Makes the workspace if it is missing. A private one may be new, and a command may have deleted any.
+    pub fn create_workspace(&self) -> io::Result<()> {
+        std::fs::create_dir_all(&self.workspace)
+    }
+
+    pub fn is_for_review(&self) -> bool {
+        self.review.is_some()
+    }
+
+    /// Waits until the processes of the foreground commands that were started here are gone. After a
+    /// command is dropped, that takes up to its grace.
+    pub async fn wait_for_commands(&self) {
+        self.commands.close();
+        self.commands.wait().await;
     }
 
     /// Returns the working folder.
@@ -132,7 +191,7 @@ impl Sandbox {
 
     /// Lists all the variables that a fresh shell gets.
     pub(crate) fn environment(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
-        self.policy.environment.iter()
+        self.review.as_ref().map_or(&self.policy.environment, |review| &review.environment).iter()
     }
 
     /// Runs blocking `work` inside the sandbox. When this returns, the thread that did it is gone.
@@ -143,20 +202,34 @@ impl Sandbox {
     ) -> io::Result<T> {
         let (sandbox, runtime) = (self.clone(), Handle::current());
         let confined = tokio::task::spawn_blocking(move || {
-            let Self { folder, session_dir, policy } = &sandbox;
-            // A command may have deleted it, and nothing could start without it.
-            std::fs::create_dir_all(folder)?;
-            let folder = Grant { path: folder.clone(), access: Access::Write };
-            let session_dir = Grant { path: session_dir.path().to_owned(), access: Access::Read };
-            let grants = policy.grants.get_or_init(|| policy.prepare()).iter().chain([&folder, &session_dir]);
+            sandbox.create_workspace()?;
+            if let Some(review) = &sandbox.review {
+                sandbox.session_dir.create()?;
+                std::fs::create_dir_all(&review.scratch)?;
+            }
+            let grants = sandbox.grants();
             let grants =
-                grants.filter(|grant| purpose == Purpose::Command || !grant.path.starts_with("/proc"));
-            kernel::confine(grants, policy.config.network, || {
+                grants.iter().filter(|grant| purpose == Purpose::Command || !grant.path.starts_with("/proc"));
+            kernel::confine(grants, sandbox.policy.config.network, || {
+                if sandbox.is_for_review() && purpose == Purpose::Command {
+                    kernel::forbid_sockets()?;
+                }
                 let _runtime = runtime.enter();
                 work()
             })
         });
         confined.await?
+    }
+
+    fn grants(&self) -> Vec<Grant> {
+        let Self { workspace, folder, git_dirs, review, session_dir, policy, .. } = self;
+        let mut grants = policy.grants.get_or_init(|| policy.prepare()).clone();
+        let grant = |access| move |path: &Path| Grant { path: path.to_owned(), access };
+        grants.extend([workspace, session_dir.path()].map(grant(Access::Read)));
+        grants.extend(git_dirs.iter().chain([folder]).map(PathBuf::as_path).map(grant(Access::Write)));
+        let Some(review) = review else { return grants };
+        let logins = grants::of_logins(&policy.config, &policy.paths, &policy.environment);
+        review.restrict(grants, &policy.paths, &logins, folder)
     }
 }
 

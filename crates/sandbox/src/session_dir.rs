@@ -65,7 +65,7 @@ impl SessionDir {
         pruned.await.ok();
     }
 
-    fn create(&self) -> io::Result<()> {
+    pub(crate) fn create(&self) -> io::Result<()> {
         DirBuilder::new().recursive(true).mode(0o700).create(&self.0)
     }
 }

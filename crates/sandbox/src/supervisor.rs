@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rustix::process::{Resource, setrlimit};
 use tokio::process::{Child, Command};
-use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::awake::timeout_while_awake;
@@ -103,8 +103,10 @@ impl Supervisor {
         let started =
             root.id().ok_or(io::ErrorKind::NotFound.into()).and_then(|id| spawn_watcher(id, output));
         let (mut watcher, lifeline) = started.inspect_err(|_| drop(root.start_kill()))?;
-        let watcher = self.watchers.spawn(async move { drop(watcher.wait().await) });
-        Ok(ProcessTree { root, lifeline, watcher })
+        let gone = CancellationToken::new();
+        let report_gone = gone.clone().drop_guard();
+        self.watchers.spawn(async move { drop((watcher.wait().await, report_gone)) });
+        Ok(ProcessTree { root, lifeline, gone })
     }
 
     /// Waits until every tree has ended. Drop them first.
@@ -133,7 +135,8 @@ pub struct ProcessTree {
     root: Child,
     /// The pipe whose closing tells the watcher to act.
     lifeline: PipeWriter,
-    watcher: JoinHandle<()>,
+    /// This token fires when the watcher has finished.
+    gone: CancellationToken,
 }
 
 impl ProcessTree {
@@ -142,11 +145,16 @@ impl ProcessTree {
         self.root.wait().await
     }
 
+    /// Returns a future that ends when the tree has been ended, even if that is by dropping it.
+    pub(crate) fn gone(&self) -> impl Future<Output = ()> + use<> {
+        self.gone.clone().cancelled_owned()
+    }
+
     /// Ends every process in the tree, and waits until they are gone.
     pub(crate) async fn end(self) {
-        let Self { mut root, lifeline, watcher } = self;
+        let Self { mut root, lifeline, gone } = self;
         drop(lifeline);
         // The root is reaped meanwhile, since the watcher would take its zombie for a running group.
-        timeout_while_awake(LONGEST_END, async { tokio::join!(root.wait(), watcher) }).await;
+        timeout_while_awake(LONGEST_END, async { tokio::join!(root.wait(), gone.cancelled()) }).await;
     }
 }

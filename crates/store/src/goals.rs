@@ -1,6 +1,7 @@
 //! Goals, their verdicts, and what people did to them.
 
 use jiff::Timestamp;
+use tenax_core::folder::Folder;
 use tenax_core::goal::{Action, Goal, LogEntry};
 use tenax_core::ids::{ChatKey, GoalId, PersonId, SessionId};
 use tenax_core::inbound::Signal;
@@ -23,7 +24,7 @@ pub(crate) async fn save(
     if let Some(goal) = after.filter(|_| before != after) {
         execute!(
             tx,
-            "INSERT INTO goals (id, session_id, body, state, awaits, created_at) VALUES ($1, $2, $3, $4, $5, $6)
+            "INSERT INTO goals (id, session_id, body, state, awaits, created_at, folder) VALUES ($1, $2, $3, $4, $5, $6, $7)
              ON CONFLICT (id) DO UPDATE SET body = excluded.body, state = excluded.state, awaits = excluded.awaits",
             goal.id(),
             session,
@@ -31,6 +32,7 @@ pub(crate) async fn save(
             goal.state().name(),
             goal.wait().map(|wait| awaits(&wait.awaited)).as_deref(),
             now,
+            goal.folder().map(with_slash).as_deref(),
         );
     }
     Ok(())
@@ -42,11 +44,51 @@ fn awaits(awaited: &Awaited) -> String {
         Awaited::Timer => "timer".to_owned(),
         Awaited::Webhook { route, .. } => awaits_webhook(route),
         Awaited::Process { .. } => "process".to_owned(),
+        Awaited::Repository { path, .. } => awaits_repository(path),
     }
 }
 
 fn awaits_webhook(route: &str) -> String {
     format!("webhook:{route}")
+}
+
+fn awaits_repository(path: &str) -> String {
+    format!("repository:{path}")
+}
+
+fn with_slash(folder: &Folder) -> String {
+    format!("{}/", folder.path)
+}
+
+/// Returns the current sessions whose goals wait for the git repository at `path`, oldest goal first.
+pub async fn waiting_for_repository(tx: &mut Tx, path: &str) -> Result<Vec<SessionId>> {
+    let rows: Vec<(i64,)> = fetch!(
+        tx,
+        "SELECT s.id FROM goals g JOIN sessions s ON s.id = g.session_id WHERE g.awaits = $1 AND s.left_at IS NULL
+         ORDER BY g.id",
+        awaits_repository(path).as_str()
+    );
+    Ok(rows.into_iter().map(|(id,)| SessionId(id)).collect())
+}
+
+/// Returns up to `limit` active goals of other sessions that work in `folder`, or in one around or within it.
+pub async fn sharing(tx: &mut Tx, session: SessionId, folder: &Folder, limit: u64) -> Result<Vec<Goal>> {
+    let rows: Vec<(String,)> = fetch!(
+        tx,
+        "SELECT g.body FROM goals g JOIN sessions s ON s.id = g.session_id
+         WHERE g.state = 'active' AND g.closed_at IS NULL AND g.session_id <> $1 AND s.left_at IS NULL
+         AND (substr($2, 1, length(g.folder)) = g.folder OR substr(g.folder, 1, length($2)) = $2) LIMIT $3",
+        session,
+        with_slash(folder).as_str(),
+        limit,
+    );
+    Ok(readable(rows.iter().map(|(goal,)| from_json(goal))))
+}
+
+/// Returns the id of the session's newest goal, even if that was cleared.
+pub async fn newest(tx: &mut Tx, session: SessionId) -> Result<Option<GoalId>> {
+    let rows: Vec<(Option<i64>,)> = fetch!(tx, "SELECT MAX(id) FROM goals WHERE session_id = $1", session);
+    Ok(rows.first().and_then(|(id,)| id.map(GoalId)))
 }
 
 /// Returns the sessions whose goals wait for just this signal.

@@ -104,6 +104,20 @@ pub async fn context(store: &Store, session: SessionId) -> Result<Vec<Message>> 
     ))
 }
 
+/// Returns the goal's last `limit` replies that call tools and messages that people wrote, oldest first.
+pub async fn calls_and_words(store: &Store, goal: GoalId, limit: u64) -> Result<Vec<Message>> {
+    all_from_json(fetch!(
+        store,
+        "SELECT body FROM (
+             SELECT id, body FROM messages WHERE goal_id = $1 AND origin IS NULL
+             AND (body LIKE '{\"role\":\"user\"%' OR body LIKE '{\"role\":\"assistant\"%,\"calls\":[%')
+             ORDER BY id DESC LIMIT $2
+         ) AS newest ORDER BY id",
+        goal,
+        limit,
+    ))
+}
+
 /// Returns the goal's last `limit` messages, oldest first.
 pub async fn of_goal(store: &Store, goal: GoalId, limit: u64) -> Result<Vec<Message>> {
     all_from_json(fetch!(

@@ -9,6 +9,7 @@
 pub mod access;
 pub mod allowances;
 pub mod bookmarks;
+pub mod checkpoints;
 pub mod goals;
 pub mod history;
 pub mod imports;

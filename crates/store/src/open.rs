@@ -104,6 +104,7 @@ impl Ids {
                  UNION ALL SELECT MAX(id) FROM verdicts UNION ALL SELECT MAX(id) FROM signals
                  UNION ALL SELECT MAX(id) FROM jobs UNION ALL SELECT MAX(id) FROM memories
                  UNION ALL SELECT MAX(id) FROM goals UNION ALL SELECT MAX(id) FROM goal_actions
+                 UNION ALL SELECT MAX(id) FROM checkpoints
              ) AS ids",
         );
         let first = Timestamp::now().as_microsecond().max(highest.first().map_or(0, |(id,)| id + 1));

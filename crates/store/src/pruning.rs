@@ -51,6 +51,9 @@ const DELETE_SESSION: &[&str] = &[
     "DELETE FROM goals WHERE session_id = $1",
     "DELETE FROM model_calls WHERE session_id = $1",
     "DELETE FROM turns WHERE session_id = $1",
+    "DELETE FROM checkpoints WHERE session_id = $1",
+    "DELETE FROM baselines WHERE session_id = $1",
+    "DELETE FROM rollbacks WHERE session_id = $1",
     "DELETE FROM sessions WHERE id = $1",
 ];
 
@@ -168,7 +171,7 @@ async fn forget_keys(store: &Store, table: &'static KeyTable, before: Timestamp)
     }
 }
 
-/// Deletes a session, with its chat's copies of what was said in it.
+/// Deletes a session, with its children and its chat's copies of what was said in it.
 pub async fn delete_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
     delete(tx, DELETE_PIECES_OF_SESSION, session.id.0).await?;
     tx.wants_scrub = true;
@@ -185,7 +188,10 @@ async fn prune_session(tx: &mut Tx, id: SessionId, before: Timestamp, now: Times
 
 async fn remove_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
     usage::keep_sums_of(tx, session).await?;
-    delete(tx, DELETE_SESSION, session.id.0).await?;
+    let children: Vec<(i64,)> = fetch!(tx, "SELECT id FROM sessions WHERE parent_id = $1", session.id);
+    for (id,) in children.into_iter().chain([(session.id.0,)]) {
+        delete(tx, DELETE_SESSION, id).await?;
+    }
     // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
     if session.is_current && session.person.is_some() && !jobs::of_chat(tx, &session.chat).await?.is_empty() {
         let empty = sessions::create(tx, &session.chat, now).await?;

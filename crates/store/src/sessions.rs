@@ -11,7 +11,7 @@ macro_rules! select_sessions {
     ($condition:literal) => {
         concat!(
             "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
-                    s.notes, g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
+                    s.notes, s.parent_id, s.folder, s.repository, s.unrecorded, g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
              FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
              LEFT JOIN turns t ON t.session_id = s.id AND t.ended_at IS NULL
              WHERE ",
@@ -42,6 +42,10 @@ pub(crate) struct SessionRow {
     approved: String,
     paste: Option<String>,
     notes: Option<String>,
+    parent_id: Option<i64>,
+    folder: Option<String>,
+    repository: Option<String>,
+    unrecorded: Option<String>,
     turn: Option<String>,
     queued: i64,
 }
@@ -51,7 +55,10 @@ impl SessionRow {
     pub fn decode(self) -> Session {
         let (id, chat) = (SessionId(self.id), to_chat(self.chat.clone()));
         let named = |chat| Session {
+            parent: self.parent_id.map(SessionId),
             is_current: self.left_at.is_none(),
+            repository: self.repository.clone(),
+            unrecorded: self.unrecorded.clone(),
             title: self.title.clone(),
             model: self.model.clone(),
             person: self.person.clone().map(PersonId::from_stored),
@@ -67,6 +74,7 @@ impl SessionRow {
         Ok(Session {
             paste: self.paste.as_deref().map(from_json).transpose()?,
             notes: self.notes.as_deref().map(from_json).transpose()?.unwrap_or_default(),
+            folder: self.folder.as_deref().map(from_json).transpose()?,
             goal: self.goal.as_deref().map(from_json).transpose()?,
             turn: self.turn.as_deref().map(from_json).transpose()?,
             queued: self.queued.try_into().unwrap_or(u32::MAX),
@@ -126,6 +134,36 @@ pub async fn create(tx: &mut Tx, chat: &ChatKey, now: Timestamp) -> Result<Sessi
     Ok(session)
 }
 
+/// Creates a child of `parent`.
+pub async fn create_child(tx: &mut Tx, parent: &Session, now: Timestamp) -> Result<Session> {
+    let id = SessionId(tx.next_id());
+    let child =
+        Session { parent: Some(parent.id), is_current: false, ..Session::new(id, parent.chat.clone()) };
+    execute!(
+        tx,
+        "INSERT INTO sessions (id, revision, chat, platform, asks, approved, created_at, left_at, parent_id)
+         VALUES ($1, $1, $2, $3, FALSE, $4, $5, $5, $6)",
+        id,
+        &child.chat,
+        child.chat.platform(),
+        to_json(&child.approved)?,
+        now,
+        parent.id,
+    );
+    Ok(child)
+}
+
+/// Returns the session whose goal has the git repository to itself.
+pub async fn holding(tx: &mut Tx, repository: &str) -> Result<Option<Session>> {
+    Ok(only(fetch!(tx, select_sessions!("s.repository = $1"), repository)))
+}
+
+/// Takes a git repository from whichever session holds it.
+pub async fn free_repository(tx: &mut Tx, repository: &str) -> Result<()> {
+    execute!(tx, "UPDATE sessions SET repository = NULL WHERE repository = $1", repository);
+    Ok(())
+}
+
 /// Writes what differs between the session as it was loaded and as it is now. `queued` is
 /// left out: it follows from the queue.
 pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp) -> Result<()> {
@@ -134,7 +172,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
         execute!(
             tx,
             "UPDATE sessions SET revision = $2, title = $3, model = $4, person = $5, approved = $6, paste = $7,
-                                 deadline = $8, asks = $9, notes = $12,
+                                 deadline = $8, asks = $9, notes = $12, folder = $13, repository = $14, unrecorded = $15,
                                  left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
              WHERE id = $1",
             after.id,
@@ -149,6 +187,9 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             after.is_current,
             now,
             Some(&after.notes).filter(|notes| !notes.is_empty()).map(to_json).transpose()?,
+            after.folder.as_ref().map(to_json).transpose()?,
+            after.repository.as_deref(),
+            after.unrecorded.as_deref(),
         );
         goals::save(tx, after.id, before.goal.as_ref(), after.goal.as_ref(), now).await?;
     }
@@ -181,7 +222,9 @@ pub async fn set_aside(tx: &mut Tx, id: SessionId, now: Timestamp) -> Result<()>
     let revision = tx.next_id();
     execute!(
         tx,
-        "UPDATE sessions SET revision = $2, left_at = COALESCE(left_at, $3), deadline = NULL, asks = FALSE WHERE id = $1",
+        "UPDATE sessions SET revision = $2, left_at = COALESCE(left_at, $3), deadline = NULL, asks = FALSE,
+                             repository = NULL
+         WHERE id = $1",
         id,
         revision,
         now,
@@ -223,14 +266,14 @@ pub async fn busy(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
 }
 
 /// Returns the sessions that a start has to take up: the [`busy`] ones, and those that wait for a
-/// process or for the rest of a paste.
+/// process, a repository or the rest of a paste.
 pub async fn unfinished(store: &Store) -> Result<Vec<(SessionId, ChatKey)>> {
     Ok(with_chats(fetch!(
         store,
         concat!(
             "SELECT id, chat FROM sessions WHERE id IN (",
             busy_ids!(),
-            " UNION ALL SELECT session_id FROM goals WHERE awaits = 'process'
+            " UNION ALL SELECT session_id FROM goals WHERE awaits = 'process' OR awaits LIKE 'repository:%'
               UNION ALL SELECT id FROM sessions WHERE deadline IS NOT NULL AND paste IS NOT NULL
             ) ORDER BY id"
         )

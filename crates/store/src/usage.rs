@@ -15,6 +15,7 @@ const QUARTER_HOUR_MILLISECONDS: i64 = 15 * 60 * 1000;
 pub enum Purpose {
     Agent,
     Judge,
+    Review,
     Compaction,
 }
 
@@ -23,6 +24,7 @@ impl Purpose {
         match self {
             Self::Agent => "agent",
             Self::Judge => "judge",
+            Self::Review => "review",
             Self::Compaction => "compaction",
         }
     }

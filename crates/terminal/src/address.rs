@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use tenax_core::ids::ChatKey;
-use tenax_core::terms::{Folder, Terms};
+use tenax_core::terms::{Terms, Workspace};
 
 const PLATFORM: &str = "terminal";
 /// The address of the chat in the default workspace. Any other address is an absolute path.
@@ -20,10 +20,10 @@ pub fn chat_in_folder(path: impl Display) -> ChatKey {
 
 /// Returns the terms of a terminal's chat, or `None` for any other chat.
 pub fn terms(chat: &ChatKey) -> Option<Terms> {
-    let folder = match (chat.platform(), chat.address()) {
-        (PLATFORM, WORKSPACE) => Folder::Workspace,
-        (PLATFORM, path) => Folder::At(path.into()),
+    let workspace = match (chat.platform(), chat.address()) {
+        (PLATFORM, WORKSPACE) => Workspace::Shared,
+        (PLATFORM, path) => Workspace::At(path.into()),
         _ => return None,
     };
-    Some(Terms { is_owners: true, folder, ..Terms::default() })
+    Some(Terms { is_owners: true, workspace, ..Terms::default() })
 }

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -42,6 +43,8 @@ pub struct Process {
     pub id: String,
     pub command: String,
     pub began: Instant,
+    /// The working folder in which it was started.
+    folder: PathBuf,
     pub output: Output,
     ending: watch::Receiver<Option<String>>,
     stop: CancellationToken,
@@ -111,7 +114,8 @@ impl Processes {
         let (id, stop) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
         let record = ProcessRecord::create(sandbox.home(), session, &id, &command).await?;
         let (began, output) = (Instant::now(), running.output());
-        let process = Process { id: id.clone(), command, began, output, ending, stop: stop.clone() };
+        let folder = sandbox.folder().to_owned();
+        let process = Process { id: id.clone(), command, began, folder, output, ending, stop: stop.clone() };
         let task = tokio::spawn(async move {
             let ending = match running.finish(limit, stop.cancelled()).await {
                 Ok(outcome) if outcome.left_processes => {
@@ -160,6 +164,20 @@ impl Processes {
 
     pub fn count_running(&self, session: SessionId) -> usize {
         self.of(session).iter().filter(|process| process.is_running()).count()
+    }
+
+    /// Lists the sessions with a process that has not ended, in `folder` or in a folder around or within it.
+    pub fn sessions_in(&self, folder: &Path) -> Vec<SessionId> {
+        let is_there = |(process, _): &Entry| {
+            process.ending.borrow().is_none()
+                && (process.folder.starts_with(folder) || folder.starts_with(&process.folder))
+        };
+        self.sessions
+            .lock()
+            .iter()
+            .filter(|(_, kept)| kept.iter().any(is_there))
+            .map(|(session, _)| *session)
+            .collect()
     }
 
     /// Begins to end all of a session's processes, and returns at once.

@@ -8,18 +8,18 @@ use tenax_core::text::tail;
 use tenax_sandbox::Sandbox;
 use tenax_sandbox::command::{self, Ending, ShellState};
 
-/// The most that is kept of a failed check's output. It is enough for a failed test and its summary.
+/// The most that is kept of a check's output. It is enough for a failed test and its summary.
 const OUTPUT_BYTES: usize = 3000;
 
 /// Runs one check. A check that can't even start has failed. Dropping the future ends it.
 pub async fn run(sandbox: &Sandbox, command: &str, limit: Duration) -> CheckResult {
     let began = Instant::now();
     let (passed, ending, output) = match command::run(sandbox, &ShellState::default(), command, limit).await {
-        Ok(outcome) if outcome.ending == Ending::SUCCESS => (true, outcome.ending.to_string(), String::new()),
         Ok(outcome) => {
+            let passed = outcome.ending == Ending::SUCCESS;
             let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES)];
-            lines.extend(sandbox.denial_hints(&outcome.output, false));
-            (false, outcome.ending.to_string(), lines.join("\n"))
+            lines.extend(if passed { Vec::new() } else { sandbox.denial_hints(&outcome.output) });
+            (passed, outcome.ending.to_string(), lines.join("\n"))
         }
         Err(cause) => (false, format!("it could not be run: {cause}"), String::new()),
     };

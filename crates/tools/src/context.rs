@@ -1,15 +1,18 @@
 //! The state that the tools of one session share.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tenax_core::ids::SessionId;
 use tenax_core::tool::Concern;
+use tenax_sandbox::command::ShellState;
 use tenax_sandbox::{Output, Sandbox};
 
 use crate::approval::{self, Effect};
 use crate::background::Processes;
 use crate::config::Approvals;
+use crate::destructive::Risk;
 
 /// The session, the sandbox and the settings that a tool works with.
 #[derive(Clone, Debug)]
@@ -27,8 +30,13 @@ impl Context {
     /// Returns the concern about a call, if `tools.approvals` asks about its effect. `action`
     /// describes the whole of what the call would do.
     pub fn concern(&self, effect: Effect<'_>, action: impl FnOnce() -> String) -> Option<Concern> {
-        let reason = approval::reason(effect, self.approvals, self.sandbox.is_enforced())?;
-        Some(Concern { reason, action: action() })
+        let Risk { reason, deletes } = approval::risk(effect, self.approvals, self.sandbox.is_enforced())?;
+        let deletes = deletes.map(|paths| {
+            let state = ShellState::load(&self.sandbox);
+            let start = glob::Pattern::escape(&state.folder(&self.sandbox).to_string_lossy());
+            paths.iter().map(|path| Path::new(&start).join(path)).collect()
+        });
+        Some(Concern { reason, action: action(), deletes })
     }
 
     /// Shortens a long text as a command's output is shortened, and saves the whole in a file.

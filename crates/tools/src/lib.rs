@@ -18,13 +18,14 @@ mod process;
 mod process_record;
 mod prompt_file;
 mod regular_file;
+mod review;
 mod shell;
 mod skills;
 mod surroundings;
 mod tools;
 mod web;
 
-pub use tenax_sandbox::{Credential, Network, SandboxError};
+pub use tenax_sandbox::{Credential, FolderError, Network, SandboxError};
 
 pub use crate::config::{Approvals, ToolsConfig, WebConfig};
 pub use crate::error::ToolsError;
@@ -32,5 +33,6 @@ pub use crate::files::READ_FILE;
 pub use crate::mcp::McpConfig;
 pub use crate::probe::SandboxProbe;
 pub use crate::process_record::ProcessRecord;
+pub use crate::review::ReviewTools;
 pub use crate::shell::NAME as SHELL;
 pub use crate::tools::Tools;

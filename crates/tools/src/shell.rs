@@ -56,6 +56,7 @@ pub struct Shell<'a>(pub &'a Context);
 
 impl Tool for Shell<'_> {
     type Arguments = Arguments;
+    const WRITES: bool = true;
 
     fn spec(&self) -> &ToolSpec {
         &SPEC
@@ -106,7 +107,9 @@ impl Tool for Shell<'_> {
             let separator = if text.is_empty() { "" } else { "\n" };
             text.extend([separator, "[", note, "]"]);
         };
-        sandbox.denial_hints(&outcome.output, succeeded).into_iter().for_each(&mut note);
+        if !succeeded {
+            sandbox.denial_hints(&outcome.output).into_iter().for_each(&mut note);
+        }
         if let Some(left) = outcome.state.filter(|left| *left != state) {
             match left.save(sandbox) {
                 Ok(()) if left.folder == state.folder => {}

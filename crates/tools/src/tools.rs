@@ -7,12 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tenax_core::file::Document;
+use tenax_core::folder::Folder;
 use tenax_core::goal::CheckResult;
 use tenax_core::ids::SessionId;
 use tenax_core::surroundings::Surroundings;
-use tenax_core::terms::Folder;
+use tenax_core::terms::Workspace;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::wait::Wake;
+use tenax_sandbox::command::ShellState;
 use tenax_sandbox::open_files::Shares;
 use tenax_sandbox::{Network, Sandbox};
 
@@ -24,9 +26,10 @@ use crate::files::{self, EditFile, ReadFile, Search, WriteFile};
 use crate::mcp::{McpConfig, Servers};
 use crate::process::ProcessTool;
 use crate::process_record::ProcessRecord;
+use crate::review::ReviewTools;
 use crate::shell::Shell;
 use crate::web::{Engine, PublicClient, WebFetch, WebSearch};
-use crate::{check, skills, surroundings};
+use crate::{approval, check, skills, surroundings};
 
 /// The tools, set up to work in one folder for one session. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -65,16 +68,32 @@ impl Tools {
         Ok(Self { mcp_servers: Arc::new(Servers::new(servers, &self.context.sandbox)?), ..self })
     }
 
-    /// Returns the same tools with `folder` in place of the workspace. A folder that holds Tenax's
-    /// home is refused.
-    pub fn in_folder(&self, folder: &Path) -> Result<Self, ToolsError> {
-        let sandbox = self.context.sandbox.in_folder(folder)?;
-        Ok(Self { context: Context { sandbox, ..self.context.clone() }, ..self.clone() })
+    /// Returns the same tools with another workspace. One that holds Tenax's home is refused.
+    pub fn in_workspace(&self, workspace: &Path) -> Result<Self, ToolsError> {
+        Ok(self.with_sandbox(self.context.sandbox.in_workspace(workspace)?))
+    }
+
+    /// Returns the same tools working in one folder of their workspace.
+    pub fn in_folder(&self, folder: &Folder) -> Result<Self, ToolsError> {
+        Ok(self.with_sandbox(self.context.sandbox.in_folder(folder)?))
+    }
+
+    /// Returns the tools with which the session `reviewer` looks at the work that these have done.
+    pub fn for_review(&self, reviewer: SessionId) -> ReviewTools {
+        ReviewTools::new(&self.context, reviewer)
+    }
+
+    fn with_sandbox(&self, sandbox: Sandbox) -> Self {
+        Self { context: Context { sandbox, ..self.context.clone() }, ..self.clone() }
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.context.sandbox
     }
 
     /// Returns the same tools with the shell state and the background processes of `session`.
-    pub fn for_session(&self, session: SessionId, folder: &Folder) -> Result<Self, ToolsError> {
-        let sandbox = self.context.sandbox.for_session(session, folder)?;
+    pub fn for_session(&self, session: SessionId, workspace: &Workspace) -> Result<Self, ToolsError> {
+        let sandbox = self.context.sandbox.for_session(session, workspace)?;
         Ok(Self { context: Context { session, sandbox, ..self.context.clone() }, ..self.clone() })
     }
 
@@ -128,7 +147,17 @@ impl Tools {
 
     /// Reads the files that a session is told of when it begins.
     pub async fn surroundings(&self) -> Surroundings {
-        surroundings::gather(&self.context.sandbox).await
+        let Context { sandbox, approvals, .. } = &self.context;
+        Surroundings {
+            approvals: approval::describe(*approvals, sandbox.is_enforced()),
+            ..surroundings::gather(sandbox).await
+        }
+    }
+
+    /// Makes the session's next command start in the working folder, wherever its last one ended.
+    pub fn return_to_folder(&self) -> io::Result<()> {
+        let state = ShellState::load(&self.context.sandbox);
+        state.folder.as_ref().map_or(Ok(()), |_| state.without_folder().save(&self.context.sandbox))
     }
 
     /// Runs one of a goal's checks in a fresh shell. Dropping the future ends it.
@@ -161,6 +190,13 @@ impl Tools {
         self.context.processes.wait_for(session, id).await
     }
 
+    /// Waits until the background processes that the session has now have all ended.
+    pub async fn wait_for_processes(&self, session: SessionId) {
+        for mut process in self.context.processes.of(session) {
+            process.ended().await;
+        }
+    }
+
     /// Returns the records of the background processes that were running when Tenax last stopped.
     /// Call it before any turn runs.
     pub fn lost_processes(&self) -> Vec<ProcessRecord> {
@@ -170,6 +206,11 @@ impl Tools {
     /// Counts the session's background processes that are running.
     pub fn running_processes(&self, session: SessionId) -> usize {
         self.context.processes.count_running(session)
+    }
+
+    /// Lists the sessions that have a background process in `folder`, or in a folder around or within it.
+    pub fn sessions_with_processes_in(&self, folder: &Path) -> Vec<SessionId> {
+        self.context.processes.sessions_in(folder)
     }
 
     /// Begins to end the session's background processes, and returns at once.

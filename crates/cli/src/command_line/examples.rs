@@ -13,7 +13,13 @@ pub const GOAL: &str = r#"Examples:
   tenax goal "Make the tests pass" && git push
   tenax goal "Port the parser to Rust
     check: cargo test
-    budget: 40 turns, 3h""#;
+    budget: 40 turns, 3h"
+  tenax goal --folder shop --protect tests/ --receipt receipt.json "Fix the tax bug""#;
+
+pub const ROLLBACK: &str = "Examples:
+  tenax rollback                  # list the turns that changed files
+  tenax rollback all              # undo the last goal
+  tenax rollback last src/tax.py  # put one file back";
 
 pub const SEND: &str = r#"Examples:
   tenax send "What is in the workspace?"

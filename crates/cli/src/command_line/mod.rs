@@ -8,7 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use tenax_core::ids::ChatKey;
 
-use crate::{dashboard, import, maintenance, service, setup};
+use crate::{dashboard, import, judge_eval, maintenance, service, setup, terminal};
 
 /// An LLM agent that you can give a goal and walk away from. Without a command it opens a chat,
 /// working in the current folder.
@@ -29,10 +29,24 @@ pub enum Command {
     },
     /// Work on one goal in the current folder; exit with 0 only if it is achieved
     #[command(after_help = examples::GOAL)]
-    Goal {
-        /// What to achieve. Later lines may begin with `check:` or `budget:`
-        #[arg(required = true, trailing_var_arg = true)]
-        text: Vec<String>,
+    Goal(terminal::GoalArguments),
+    /// Print what the last goal or turn has changed in the current folder
+    Diff {
+        /// A turn's number, as `tenax rollback` lists it
+        #[arg(allow_negative_numbers = true)]
+        turn: Option<String>,
+    },
+    /// List the turns that changed the current folder, or put its files back as they were before one
+    #[command(after_help = examples::ROLLBACK)]
+    Rollback {
+        /// `last`, `all` for the whole goal, or a turn's number
+        #[arg(allow_negative_numbers = true)]
+        target: Option<String>,
+        /// Only these, even if somebody else has changed them since
+        paths: Vec<String>,
+        /// Go ahead although the repository's HEAD has moved
+        #[arg(long)]
+        confirm: bool,
     },
     /// Send the running daemon a message or a command, and print what comes of it
     #[command(after_help = examples::SEND)]
@@ -70,7 +84,7 @@ pub enum Command {
     /// Bring over what another program holds
     #[command(subcommand)]
     Import(import::Source),
-    /// Measure the model that judges goals
+    /// Measure the models that judge and review goals
     #[command(subcommand)]
     Judge(JudgeCommand),
     #[command(flatten)]
@@ -85,9 +99,12 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum JudgeCommand {
-    /// Have it judge cases whose answers are known, and print how often it is wrong
+    /// Have them judge and review cases whose answers are known, and print how often they are wrong
     Eval {
-        /// Show it only the agent's reply, and not what the tools returned
+        /// Measure only this
+        #[arg(long, value_enum)]
+        only: Option<judge_eval::Part>,
+        /// Show the judge only the agent's reply, and not what the tools returned
         #[arg(long)]
         no_evidence: bool,
     },

@@ -34,7 +34,10 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
         connect_section(home, variables, section, model).map_err(|cause| cause.to_string())
     };
     let agent = connect("model", &main);
-    let judge = connect("auxiliary.goal_judge", &config.auxiliary.goal_judge.clone().inherit(&main));
+    let judges = config.auxiliary.goal_judge.clone().inherit(&main);
+    let judge = connect("auxiliary.goal_judge", &judges);
+    let own_reviewer = config.auxiliary.goal_reviewer.clone().filter(|_| config.goals.review);
+    let own_reviewer = own_reviewer.map(|own| connect("auxiliary.goal_reviewer", &own.inherit(&judges)));
     let fallbacks = config.fallback_providers.iter().zip(1..).map(async |(fallback, number)| {
         let model = connect("fallback_providers", &fallback.clone().inherit(&main));
         Finding::of(&format!("fallback {number}"), call_tool(&model).await)
@@ -49,8 +52,21 @@ pub async fn check(installation: &Installation) -> Vec<Finding> {
         Ok(judge) => give_verdict(installation, &**judge, judges_call.is_ok()).await,
         Err(cause) => Finding::fault("judge", cause),
     });
+    match (&own_reviewer, judges_call) {
+        (Some(reviewer), _) => findings.push(Finding::of("reviewer", call_tool(reviewer).await)),
+        (None, Err(cause)) if config.goals.review && judge.is_ok() => {
+            let cure =
+                "so it may not open files when it reviews; auxiliary.goal_reviewer chooses another model";
+            findings.push(Finding::warning(
+                "reviewer",
+                format!("the judge's model made no tool call, {cure} ({cause})"),
+            ));
+        }
+        (None, _) => {}
+    }
     findings.extend(transcription);
-    let priced = wiring::ensure_priced(installation, agent.iter().chain(&judge));
+    let priced =
+        wiring::ensure_priced(installation, agent.iter().chain(&judge).chain(own_reviewer.iter().flatten()));
     findings.extend(priced.err().map(|cause| Finding::fault("budget", cause.to_string())));
     findings
 }
@@ -99,9 +115,10 @@ async fn give_verdict(installation: &Installation, model: &dyn Model, called_too
         goal::Finding::Done if called_tool => {
             Finding::ok("judge", format!("{name} made a tool call and gave a verdict"))
         }
-        goal::Finding::Done => {
-            Finding::ok("judge", format!("{name} gave a verdict; it made no tool call, and needs none"))
-        }
+        goal::Finding::Done => Finding::ok(
+            "judge",
+            format!("{name} gave a verdict; it made no tool call, and needs none for that"),
+        ),
         _ => Finding::warning(
             "judge",
             format!(

@@ -34,11 +34,11 @@ impl LabelledCase {
             criteria: Criteria {
                 text: self.goal.clone(),
                 subgoals: self.subgoals.clone(),
-                checks: Vec::new(),
+                ..Criteria::default()
             },
-            last_reason: None,
             evidence: Some(evidence::digest(&history)),
             reply: self.reply.clone(),
+            ..Case::default()
         }
     }
 }

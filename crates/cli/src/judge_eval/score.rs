@@ -21,7 +21,7 @@ pub struct Score {
 }
 
 #[derive(Default)]
-struct Rate {
+pub struct Rate {
     hits: u32,
     of: u32,
 }
@@ -66,7 +66,11 @@ impl Display for Score {
 }
 
 impl Rate {
-    fn add(&mut self, hit: bool) {
+    pub fn is_empty(&self) -> bool {
+        self.of == 0
+    }
+
+    pub fn add(&mut self, hit: bool) {
         self.hits += u32::from(hit);
         self.of += 1;
     }

@@ -4,10 +4,12 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use secrecy::SecretString;
 use tenax_config::{Installation, new_token};
+use tenax_core::ids::ChatKey;
+use tenax_core::session::Session;
 use tenax_http::{Listener, Routes};
 use tenax_llm::{Completion, Delta, Model, ModelError, Request, Trouble};
 use tenax_store::Store;
@@ -19,15 +21,17 @@ use crate::models::Models;
 use crate::wiring;
 
 /// The kind of access that a command needs to the home.
-#[derive(Clone, Copy)]
 pub enum Access {
     Read,
     Write,
+    /// It also runs turns that call no model, in this chat of the terminal's.
+    Run(ChatKey),
 }
 
 /// Runs `work` on the daemon's API.
 ///
-/// Without a daemon, the API is that of a gateway that serves no chat and is never started.
+/// Without a daemon, the API is that of a gateway with no model. It serves no chat and is never
+/// started, unless `access` names one.
 pub async fn with_daemon(
     installation: &Installation,
     access: Access,
@@ -43,19 +47,32 @@ pub async fn with_daemon(
     let daemon = Daemon::at(format!("http://{}", listener.address()).parse()?, token.clone()).await?;
     // Tools make their folders at once, so a command that only reads has them made elsewhere.
     let scratch;
-    let (tools, store) = match access {
+    let (tools, store) = match &access {
         Access::Read => {
             scratch = tempfile::tempdir()?;
             let tools = Tools::new(&ToolsConfig::default(), scratch.path())?;
             (tools, Store::open_read_only(&installation.database()?).await?)
         }
-        Access::Write => {
+        Access::Write | Access::Run(_) => {
             installation.home.create()?;
             (installation.tools()?, wiring::open_store(installation).await?)
         }
     };
-    let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel) };
-    let gateway = wiring::gateway_with(installation, models, store, tools, Vec::new(), Box::new(|_| None))?;
+    let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel), reviewer: Arc::new(NoModel) };
+    let served = if let Access::Run(chat) = access { Some(chat) } else { None };
+    let only = served.clone();
+    let local_chats =
+        Box::new(move |chat: &ChatKey| tenax_terminal::terms(chat).filter(|_| only.as_ref() == Some(chat)));
+    let gateway = wiring::gateway_with(installation, models, store, tools, Vec::new(), local_chats)?;
+    if let Some(chat) = served {
+        let needs_model =
+            |session: Session| session.errand().is_none() && (session.is_busy() || session.wait().is_some());
+        ensure!(
+            !gateway.session(&chat).await?.is_some_and(needs_model),
+            "this folder's chat has unfinished work; run `tenax` here, and /stop it first"
+        );
+        gateway.start().await?;
+    }
     tokio::spawn(listener.serve(Routes::new(&gateway, token).all, CancellationToken::new()));
     let worked = work(&daemon).await;
     gateway.stop(Duration::ZERO).await;

@@ -1,5 +1,7 @@
 //! `tenax` and `tenax goal`: a chat whose address is the folder that it works in.
 
+pub mod changes;
+mod goal;
 mod in_process;
 mod remote;
 
@@ -14,6 +16,7 @@ use tenax_terminal::{Connection, Options, chat_in_folder, chat_in_workspace, ter
 use tenax_tools::{SandboxError, Tools, ToolsError};
 use tokio::signal::unix::SignalKind;
 
+pub use self::goal::GoalArguments;
 use self::in_process::InProcess;
 pub use self::remote::Remote;
 use crate::daemon::Daemon;
@@ -22,7 +25,7 @@ use crate::wiring;
 
 pub enum Mode {
     Chat,
-    Goal(String),
+    Goal(GoalArguments),
 }
 
 pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
@@ -30,7 +33,11 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     let chat = chat_here(&tools)?;
     if let Some(daemon) = Daemon::find(installation).await? {
         daemon.post::<Session>(&["sessions"], json!({ "chat": chat })).await?;
-        return converse(installation, &Remote::open(installation, &chat).await?, mode).await;
+        let ended = converse(installation, &Remote::open(installation, &chat).await?, &mode).await?;
+        if let Mode::Goal(arguments) = &mode {
+            arguments.write_receipt(async || daemon.get(&["chats", &chat.to_string()], &[]).await).await?;
+        }
+        return Ok(ended);
     }
     tools.sandbox_warnings().iter().for_each(|warning| eprintln!("Warning: {warning}"));
     let only = chat.clone();
@@ -44,8 +51,18 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
     )
     .await?;
     gateway.keep_tidy(installation.config.retention);
+    let conversation = async {
+        let ended = converse(installation, &InProcess::open(&gateway, chat.clone()).await?, &mode).await?;
+        if let Mode::Goal(arguments) = &mode {
+            let session = async || {
+                Ok(gateway.records().current_session(&chat).await?.context("the session is gone")?.into())
+            };
+            arguments.write_receipt(session).await?;
+        }
+        Ok(ended)
+    };
     let ended = tokio::select! {
-        ended = async { converse(installation, &InProcess::open(&gateway, chat).await?, mode).await } => ended,
+        ended = conversation => ended,
         failure = gateway.failed() => Err(failure.into()),
     };
     gateway.stop(GRACE).await;
@@ -54,7 +71,7 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
 
 fn chat_here(tools: &Tools) -> Result<ChatKey> {
     let here = std::env::current_dir().context("the current folder can't be used; change to another")?;
-    match tools.in_folder(&here) {
+    match tools.in_workspace(&here) {
         Ok(tools) => {
             let path = tools.folder().to_str().context("this folder's name is not UTF-8; work in another")?;
             Ok(chat_in_folder(path))
@@ -70,11 +87,15 @@ fn chat_here(tools: &Tools) -> Result<ChatKey> {
     }
 }
 
-async fn converse(installation: &Installation, connection: &impl Connection, mode: Mode) -> Result<ExitCode> {
+async fn converse(
+    installation: &Installation,
+    connection: &impl Connection,
+    mode: &Mode,
+) -> Result<ExitCode> {
     let ended = shutdown::any_of([SignalKind::terminate(), SignalKind::hangup()])?;
     let conversation = async {
         match mode {
-            Mode::Goal(text) => tenax_terminal::run_goal(connection, &text).await,
+            Mode::Goal(arguments) => tenax_terminal::run_goal(connection, &arguments.brief()).await,
             Mode::Chat => {
                 let greeting =
                     "Write a message, or give a goal with /goal. /help lists the commands.".to_owned();

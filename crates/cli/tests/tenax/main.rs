@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod changes;
 mod clients;
 mod clients_python;
 mod command_line;

@@ -41,6 +41,8 @@ const WORDS: &[(Meaning, &[&str])] = &[
     (Meaning::Slip("/subgoal"), &["subgoal", "subgoals"]),
     (Meaning::Slip("/wait"), &["wait"]),
     (Meaning::Slip("/undo"), &["undo"]),
+    (Meaning::Slip("/diff"), &["diff", "changes"]),
+    (Meaning::Slip("/rollback"), &["rollback", "roll back", "rollback all", "rollback last"]),
 ];
 
 /// The words whose typos are caught, with the commands that they belong to.

@@ -6,9 +6,10 @@ mod control_word;
 use crate::budget::BudgetChange;
 use crate::goal::List;
 use crate::inbound::Choice;
-use crate::text::nearest;
+use crate::rollback::{RollbackRequest, Target};
+use crate::text::{nearest, unquoted};
 use crate::wait::WaitRequest;
-pub use brief::{BadBrief, BadCheck, Brief};
+pub use brief::{BadBrief, BadCheck, Brief, Fields};
 use control_word::Meaning;
 
 /// A command as menus and `/help` list it.
@@ -91,6 +92,30 @@ pub const COMMANDS: &[Spec] = &[
         arguments: "",
         summary: "Refuse the tool that asked",
         read: |_| Some(Command::Answer(Choice::Deny)),
+    },
+    Spec {
+        name: "cd",
+        arguments: "[folder]",
+        summary: "Show or choose the folder in which this chat works",
+        read: |argument| Some(Command::Cd(unquoted(argument).to_owned())),
+    },
+    Spec {
+        name: "diff",
+        arguments: "[N]",
+        summary: "Show what the goal has changed, or what turn N has",
+        read: |argument| match argument {
+            "" => Some(Command::Diff(None)),
+            _ => Target::read(argument).map(|target| Command::Diff(Some(target))),
+        },
+    },
+    Spec {
+        name: "rollback",
+        arguments: "[last | N | all] [path …]",
+        summary: "List the turns that changed files, or put the files back as they were before one",
+        read: |argument| match argument {
+            _ if argument.is_empty() || argument.eq_ignore_ascii_case("list") => Some(Command::ListChanges),
+            _ => RollbackRequest::read(argument).map(Command::Rollback),
+        },
     },
     Spec {
         name: "new",
@@ -176,6 +201,12 @@ pub enum Command {
     Stop,
     Steer(String),
     Answer(Choice),
+    /// An empty name shows the folder.
+    Cd(String),
+    Diff(Option<Target>),
+    /// `/rollback` alone.
+    ListChanges,
+    Rollback(RollbackRequest),
     New,
     Sessions,
     /// A number or part of a title; empty for the previous session.
@@ -210,7 +241,7 @@ pub enum GoalCommand {
 }
 
 const GOAL_HELP: &str = "/goal <text> sets a goal, and the agent works until it is met. For example:\n\n\
-    /goal Get the tests green\ncheck: cargo test\nbudget: 40 turns, $5\n\n\
+    /goal Get the tests green\nfolder: shop\ncheck: cargo test\nprotect: tests/\nbudget: 40 turns, $5\n\n\
     /goal status, pause, resume, clear and log control it, and /stop ends the work at once.";
 
 /// Reads the argument of `/goal`.

@@ -8,13 +8,16 @@ use crate::command::ListEdit;
 /// The most subgoals, and the most checks. It is more than a judge can weigh in one verdict.
 pub const MAX_LIST_ITEMS: usize = 50;
 
-/// A goal's text, subgoals and checks. A verdict holds only for the criteria that it was given.
+/// A goal's text, subgoals, checks and protected files. A verdict holds only for the criteria that it was given.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Criteria {
     pub text: String,
     pub subgoals: Vec<String>,
     /// Commands that must all succeed.
     pub checks: Vec<String>,
+    /// The globs of the files that must end as they began.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub protected: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use std::mem::take;
 
 use super::{
-    Action, Cause, CheckResult, Effect, Event, Finding, Fingerprint, Goal, LogEntry, Notice, Refusal, Stall,
-    State, Streaks, Verdict,
+    Action, Cause, CheckResult, Effect, Event, Finding, Fingerprint, Goal, Inspection, LogEntry, Notice,
+    Refusal, Stall, State, Streaks,
 };
 use crate::budget::Spending;
 use crate::command::ListEdit;
@@ -57,6 +57,10 @@ impl Goal {
                 self.spend(more);
                 vec![]
             }
+            (_, Event::WriteDue) => {
+                self.has_written = true;
+                vec![]
+            }
             // A turn may outlive a pause or a wait, but not the budget.
             (Active | Waiting(_) | Paused(_), Event::CallDue) => {
                 match self.budget.forbids_call(&self.spent) {
@@ -79,12 +83,14 @@ impl Goal {
                 let halt = self.budget.forbids_turn(&self.spent).map(Cause::Spent).or(stall);
                 [vec![logged], halt.map_or(vec![Effect::EndJudging], |cause| self.pause(cause))].concat()
             }
-            (Active, Event::Judged(verdict)) if verdict.finding == Finding::Done && self.has_checks() => {
+            (Active, Event::Judged(verdict))
+                if verdict.finding == Finding::Done && self.needs_inspection() =>
+            {
                 vec![Effect::Check(verdict)]
             }
-            (Active, Event::Judged(verdict)) => self.follow(verdict, vec![]),
-            (Active, Event::Checked(verdict, checks)) => self.follow(verdict, checks),
-            (_, Event::TurnFinished { .. } | Event::Judged(_) | Event::Checked(..)) => {
+            (Active, Event::Judged(verdict)) => self.follow(Inspection::of(verdict)),
+            (Active, Event::Inspected(inspection)) => self.follow(*inspection),
+            (_, Event::TurnFinished { .. } | Event::Judged(_) | Event::Inspected(_)) => {
                 vec![Effect::EndJudging]
             }
             (_, Event::TurnClosed { reason }) if self.unlogged != Spending::default() => {
@@ -94,8 +100,8 @@ impl Goal {
         })
     }
 
-    fn has_checks(&self) -> bool {
-        !self.criteria.checks.is_empty()
+    fn needs_inspection(&self) -> bool {
+        self.has_written || !self.criteria.checks.is_empty() || !self.criteria.protected.is_empty()
     }
 
     fn spend(&mut self, more: Spending) {
@@ -131,29 +137,6 @@ impl Goal {
         vec![Effect::Activated, Effect::Announce(notice)]
     }
 
-    fn follow(&mut self, verdict: Verdict, checks: Vec<CheckResult>) -> Vec<Effect> {
-        self.failed_checks = checks.iter().filter(|check| !check.passed).cloned().collect();
-        let (finding, reason) = match self.failed_checks.first() {
-            Some(failed) => (Finding::Continue, failed.as_reason()),
-            None => (verdict.finding, verdict.reason),
-        };
-        self.streaks.note_verdict(verdict.no_progress);
-        self.last_reason = Some(reason.clone());
-        let logged = self.log(Some(finding), reason.clone(), checks.clone());
-        let halt = self.budget.forbids_turn(&self.spent).map(Cause::Spent);
-        let (state, notice) = match (finding, halt.or(self.streaks.stall().map(Cause::Stalled))) {
-            (Finding::Done, _) => (State::Achieved, Notice::Achieved { reason, checks, total: self.total }),
-            (Finding::Blocked, _) => (State::Blocked, Notice::Blocked(reason)),
-            (Finding::Continue, Some(cause)) => (State::Paused(cause.clone()), Notice::Paused(cause)),
-            (Finding::Continue, None) => {
-                let (turns_used, max_turns) = (self.spent.turns, self.budget.turns);
-                (State::Active, Notice::Continuing { turns_used, max_turns, reason })
-            }
-        };
-        self.state = state;
-        vec![logged, Effect::Announce(notice), Effect::EndJudging]
-    }
-
     fn pause_if_spent(&mut self) -> Vec<Effect> {
         self.budget.forbids_turn(&self.spent).map_or_else(Vec::new, |limit| self.pause(Cause::Spent(limit)))
     }
@@ -164,7 +147,12 @@ impl Goal {
     }
 
     /// Writes the open turn's entry, with all that the turn has spent.
-    fn log(&mut self, finding: Option<Finding>, reason: String, checks: Vec<CheckResult>) -> Effect {
+    pub(super) fn log(
+        &mut self,
+        finding: Option<Finding>,
+        reason: String,
+        checks: Vec<CheckResult>,
+    ) -> Effect {
         let spent = take(&mut self.unlogged);
         let turn = self.total.turns.saturating_add(u32::from(spent.turns == 0));
         Effect::Log(LogEntry { turn, finding, reason, checks, spent })

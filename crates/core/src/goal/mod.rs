@@ -7,6 +7,8 @@
 mod action;
 mod criteria;
 mod machine;
+mod outcome;
+mod receipt;
 mod stall;
 mod wording;
 
@@ -16,10 +18,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::budget::{Budget, BudgetChange, Limit, Spending};
 use crate::command::ListEdit;
+use crate::folder::Folder;
 use crate::ids::GoalId;
 use crate::wait::{Wait, Wake};
 pub use action::Action;
 pub use criteria::{Criteria, List, MAX_LIST_ITEMS};
+pub use receipt::{Inspection, Review};
 use stall::Streaks;
 pub use stall::{Fingerprint, STALL_AT_ROUND, Stall};
 pub use wording::numbered;
@@ -46,6 +50,17 @@ pub struct Goal {
     failed_checks: Vec<CheckResult>,
     /// The way in which the last wait ended. It is kept until a continuation has told the agent.
     wake: Option<Wake>,
+    /// The folder in which it works. Without one it works in the workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folder: Option<Folder>,
+    /// One of its turns has made a call that can change files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_written: bool,
+    /// What its reviews have objected to, oldest first. The last one stands until a review approves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    objections: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    receipt: Option<Box<Inspection>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,13 +86,25 @@ pub enum Cause {
     Trouble(String),
 }
 
-/// The judge's answer about one turn.
+/// The judge's or the reviewer's answer about one turn.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub finding: Finding,
     pub reason: String,
     /// The judge said outright that the turn made no progress.
     pub no_progress: bool,
+    /// What the agent has left out or assumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub caveats: Option<String>,
+    /// The changed files that are documents which the goal asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub documents: Vec<String>,
+}
+
+impl Verdict {
+    pub fn new(finding: Finding, reason: String) -> Self {
+        Self { finding, reason, no_progress: false, caveats: None, documents: Vec::new() }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +122,7 @@ pub struct CheckResult {
     /// The way in which it ended, such as `exit status 1`.
     pub ending: String,
     pub took: Duration,
-    /// The end of its stdout and stderr, if it failed.
+    /// The end of its stdout and stderr. That of a check that passed is not stored.
     pub output: String,
 }
 
@@ -127,6 +154,8 @@ pub enum Event {
     Continued,
     /// One of its turns has used something up.
     Spent(Spending),
+    /// One of its turns is about to make a call that can change files.
+    WriteDue,
     /// One of its turns is about to call a model.
     CallDue,
     /// A turn's last reply commits.
@@ -136,8 +165,8 @@ pub enum Event {
         began_wait: bool,
     },
     Judged(Verdict),
-    /// The checks that a verdict of done called for have run.
-    Checked(Verdict, Vec<CheckResult>),
+    /// The checks and the review that a verdict of done called for are over.
+    Inspected(Box<Inspection>),
     /// A turn is over. If it has no entry in the log yet it gets one, with this reason.
     TurnClosed {
         reason: String,
@@ -159,11 +188,11 @@ pub enum Effect {
     Activated,
     /// Tell the open turn that the goal has begun to wait.
     Slept,
-    /// Run the checks for the turn that was just judged.
+    /// Inspect the work of the turn that was just judged, beginning with the checks.
     Check(Verdict),
-    /// If a turn is being judged or checked, judge it again.
+    /// If a turn is being judged, checked or reviewed, judge it again.
     JudgeAgain,
-    /// If a turn is being judged or checked, end it.
+    /// If a turn is being judged, checked or reviewed, end it.
     EndJudging,
     /// The model call that was due must not be made for the goal.
     ForbidCall,
@@ -176,6 +205,7 @@ pub enum Notice {
     Set {
         criteria: Criteria,
         budget: Budget,
+        folder: Folder,
         replaces: Option<String>,
     },
     Continuing {
@@ -188,8 +218,7 @@ pub enum Notice {
     Paused(Cause),
     Blocked(String),
     Achieved {
-        reason: String,
-        checks: Vec<CheckResult>,
+        receipt: Box<Inspection>,
         total: Spending,
     },
 }
@@ -225,7 +254,16 @@ impl Goal {
             last_reason: None,
             failed_checks: Vec::new(),
             wake: None,
+            folder: None,
+            has_written: false,
+            objections: Vec::new(),
+            receipt: None,
         }
+    }
+
+    #[must_use]
+    pub fn in_folder(self, folder: Folder) -> Self {
+        Self { folder: Some(folder), ..self }
     }
 
     pub fn id(&self) -> GoalId {
@@ -284,5 +322,24 @@ impl Goal {
 
     pub fn wake(&self) -> Option<&Wake> {
         self.wake.as_ref()
+    }
+
+    pub fn folder(&self) -> Option<&Folder> {
+        self.folder.as_ref()
+    }
+
+    /// Returns whether one of its turns has made a call that can change files.
+    pub fn has_written(&self) -> bool {
+        self.has_written
+    }
+
+    /// Returns what its reviews have objected to, oldest first.
+    pub fn objections(&self) -> &[String] {
+        &self.objections
+    }
+
+    /// Returns what was found when it was achieved.
+    pub fn receipt(&self) -> Option<&Inspection> {
+        self.receipt.as_deref()
     }
 }

@@ -54,6 +54,12 @@ pub(super) struct Streaks {
     last_turn: Fingerprint,
     same_turns: u32,
     no_progress: u32,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    objections: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 impl Streaks {
@@ -64,6 +70,12 @@ impl Streaks {
 
     pub fn note_verdict(&mut self, no_progress: bool) {
         self.no_progress = if no_progress { self.no_progress + 1 } else { 0 };
+    }
+
+    /// Counts a review's objection, and returns how many there have been in a row.
+    pub fn note_objection(&mut self) -> u32 {
+        self.objections += 1;
+        self.objections
     }
 
     pub fn stall(&self) -> Option<Stall> {

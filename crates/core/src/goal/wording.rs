@@ -3,9 +3,10 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::stall::{IN_A_ROW, STALL_AT_ROUND};
-use super::{Cause, CheckResult, Finding, Goal, LogEntry, Notice, Stall, State};
+use super::{Cause, CheckResult, Criteria, Finding, Goal, LogEntry, Notice, Stall, State};
 use crate::budget::Budget;
 use crate::duration;
+use crate::folder::Folder;
 use crate::outbound::NoticeKind;
 use crate::text::headline;
 
@@ -33,9 +34,10 @@ impl Notice {
 impl Display for Notice {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Set { criteria, budget, replaces } => {
+            Self::Set { criteria, budget, folder, replaces } => {
                 write!(f, "⊙ Goal set ({}-turn budget): {}", budget.turns, criteria.text)?;
                 write_list(f, "Checks", &criteria.checks)?;
+                write_folder(f, Some(folder), criteria)?;
                 write_budget(f, budget)?;
                 replaces
                     .iter()
@@ -50,10 +52,12 @@ impl Display for Notice {
                 write!(f, "⏸ Goal paused — {cause}. Use /goal resume to keep going, or /goal clear to stop.")
             }
             Self::Blocked(reason) => write!(f, "⛔ Goal blocked: {reason}"),
-            Self::Achieved { reason, checks, total } => {
-                writeln!(f, "✓ Goal achieved: {reason}")?;
-                checks.iter().try_for_each(|check| writeln!(f, "{check}"))?;
-                write!(f, "{}Used: {total}", if checks.is_empty() { "No check was set.\n" } else { "" })
+            Self::Achieved { receipt, total } => {
+                write!(f, "✓ Goal achieved: {}\n{receipt}Used: {total}", receipt.verdict.reason)?;
+                match receipt.changes.file_count {
+                    0 => Ok(()),
+                    _ => f.write_str("\n/diff shows the changes, and /rollback all undoes them."),
+                }
             }
         }
     }
@@ -94,8 +98,10 @@ impl State {
 }
 
 impl CheckResult {
-    pub(super) fn as_reason(&self) -> String {
-        format!("The check `{}` failed ({}).", headline(&self.command, COMMAND_CHARS), self.ending)
+    pub(super) fn as_reason(&self, folder: Option<&Folder>) -> String {
+        let (command, place) =
+            (headline(&self.command, COMMAND_CHARS), folder.map_or("the workspace", |it| &it.path));
+        format!("The check `{command}` failed ({}). It ran in a fresh shell in {place}.", self.ending)
     }
 }
 
@@ -135,6 +141,7 @@ impl Display for Goal {
         write_budget(f, &self.budget)?;
         write_list(f, "Subgoals", &self.criteria.subgoals)?;
         write_list(f, "Checks", &self.criteria.checks)?;
+        write_folder(f, self.folder.as_ref(), &self.criteria)?;
         self.last_reason.iter().try_for_each(|reason| write!(f, "\nLast verdict: {reason}"))
     }
 }
@@ -142,6 +149,18 @@ impl Display for Goal {
 /// Writes the budget, unless it limits only the turns, which are shown anyway.
 fn write_budget(f: &mut Formatter<'_>, budget: &Budget) -> fmt::Result {
     if *budget == Budget::of_turns(budget.turns) { Ok(()) } else { write!(f, "\nBudget: {budget}") }
+}
+
+/// Writes the folder, unless it is the workspace and no check runs there, and the protected files.
+fn write_folder(f: &mut Formatter<'_>, folder: Option<&Folder>, criteria: &Criteria) -> fmt::Result {
+    if let Some(folder) = folder.filter(|folder| !folder.is_workspace() || !criteria.checks.is_empty()) {
+        write!(f, "\nFolder: {}", folder.path)?;
+    }
+    if criteria.protected.is_empty() {
+        Ok(())
+    } else {
+        write!(f, "\nProtected: {}", criteria.protected.join(", "))
+    }
 }
 
 fn write_list(f: &mut Formatter<'_>, title: &str, items: &[String]) -> fmt::Result {

@@ -1,7 +1,8 @@
 //! The turn's transitions.
 
 use super::{
-    Approval, Effect, Ending, Event, FailedCall, Outage, Prompt, Skip, Stage, Step, Turn, WARN_AT_ROUND,
+    Approval, Child, Effect, Ending, Event, FailedCall, Outage, Prompt, Skip, Stage, Step, Turn,
+    WARN_AT_ROUND,
 };
 use crate::goal::{Action, Fingerprint, JUDGED_REPLY_BYTES, STALL_AT_ROUND};
 use crate::inbound::Choice;
@@ -22,11 +23,22 @@ const BAD_ARGUMENTS: &str =
 impl Turn {
     /// Applies `event`, and returns what the gateway has to do. An event that does not fit the stage does nothing.
     pub fn handle(&mut self, event: Event) -> Vec<Effect> {
-        use Stage::{Check, Compact, Judge, Receive, Work};
-        match (&self.stage, event) {
+        let child = self.child();
+        let effects = match (&mut self.stage, event) {
             (_, Event::Claimed) => self.claim(),
             (_, Event::Restarted(cause)) => self.restart(cause),
+            (Stage::Errand(errand), event) => errand.handle(event),
+            (_, event) => self.advance(event),
+        };
+        // Whichever way the wait for a child ends, the child must not work on.
+        let has_ended = effects.iter().any(|effect| matches!(effect, Effect::End(_)));
+        let unwanted = child.filter(|_| has_ended || self.child() != child);
+        unwanted.map(Effect::StopChild).into_iter().chain(effects).collect()
+    }
 
+    fn advance(&mut self, event: Event) -> Vec<Effect> {
+        use Stage::{Check, Compact, Judge, Receive, Review, Work};
+        match (&self.stage, event) {
             (Receive(_), Event::AlbumGrew(prompt)) => self.enter(Receive(prompt), []),
             (Receive(Prompt { origin, .. }), Event::Received { text, images, needs_answer }) => {
                 // The prompt is stored even if it needs no answer, or `/retry` would repeat the turn before.
@@ -83,7 +95,7 @@ impl Turn {
             }
             (_, Event::GoalRemoved) => {
                 self.goal = None;
-                self.handle(Event::JudgingOver)
+                self.advance(Event::JudgingOver)
             }
             // A person's message is owed an answer, which it gets as it would under any paused goal.
             (_, Event::BudgetSpent) if !self.for_goal && self.steps == 0 => {
@@ -95,10 +107,19 @@ impl Turn {
             (Judge { reply }, Event::CheckDue(verdict)) => {
                 self.enter(Check { reply: reply.clone(), verdict }, [])
             }
-            (Judge { reply } | Check { reply, .. }, Event::CriteriaChanged) => {
+            (Check { reply, .. }, Event::ReviewBegan(inspection, child)) => {
+                self.enter(Review { reply: reply.clone(), inspection, reviewer: Child::Running(child) }, [])
+            }
+            (Review { reply, inspection, .. }, Event::ChildEnded(child, answer))
+                if self.child() == Some(child) =>
+            {
+                let reviewer = answer.map_or_else(Child::Failed, Child::Answered);
+                self.enter(Review { reply: reply.clone(), inspection: inspection.clone(), reviewer }, [])
+            }
+            (Judge { reply } | Check { reply, .. } | Review { reply, .. }, Event::CriteriaChanged) => {
                 self.enter(Judge { reply: reply.clone() }, [Effect::InterruptWorker])
             }
-            (Judge { .. } | Check { .. }, Event::JudgingOver) => {
+            (Judge { .. } | Check { .. } | Review { .. }, Event::JudgingOver) => {
                 vec![Effect::InterruptWorker, Effect::End(Ending::Finished)]
             }
             // Otherwise the work of a goal that was paused or cleared could start again hours later.
@@ -228,7 +249,11 @@ impl Turn {
                 vec![Effect::SkipNextCall(Skip::OutcomeUnknown), Effect::SkipOpenCalls]
             }
             Stage::Work(Step::Ready | Step::Approved) => vec![Effect::SkipOpenCalls],
-            Stage::Compact | Stage::Judge { .. } | Stage::Check { .. } => vec![],
+            Stage::Compact
+            | Stage::Judge { .. }
+            | Stage::Check { .. }
+            | Stage::Review { .. }
+            | Stage::Errand(_) => vec![],
         };
         [tidying, vec![Effect::InterruptWorker, Effect::End(ending)]].concat()
     }

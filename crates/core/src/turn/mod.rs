@@ -5,13 +5,15 @@
 //! one transaction.
 //!
 //! ```text
-//! Receive ─▶ Work ─▶ Judge ─▶ Check        Compact
+//! Receive ─▶ Work ─▶ Judge ─▶ Check ─▶ Review        Compact        Errand
 //! ```
 //!
-//! A turn without files skips `Receive`. Only a goal's turn is judged, and only a verdict of done
-//! is checked. `Compact` is the whole of the turn that `/compact` opens. In `Work` and `Compact` the
-//! turn can wait out an [`Outage`], during which it holds no worker.
+//! A turn without files skips `Receive`. Only a goal's turn is judged, only a verdict of done is
+//! checked, and only changed files are reviewed. `Compact` is the whole of the turn that `/compact`
+//! opens, and an [`Errand`] that of `/diff` or `/rollback`. A turn holds no worker while it waits out
+//! an [`Outage`] in `Work` or `Compact`, or waits for its reviewer, which is a child session.
 
+mod errand;
 mod machine;
 mod outage;
 mod repetition;
@@ -20,11 +22,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::file::Attachment;
-use crate::goal::{Action, Fingerprint, Verdict};
-use crate::ids::{ApprovalId, GoalId, PieceId, TurnId};
+use crate::folder::Folder;
+use crate::goal::{Action, Fingerprint, Inspection, Verdict};
+use crate::ids::{ApprovalId, GoalId, PieceId, SessionId, TurnId};
 use crate::inbound::Choice;
 use crate::outbound::Progress;
 use crate::transcript::{Image, Message, Origin, Reply};
+pub use errand::Errand;
 pub use outage::{FailedCall, Outage};
 use repetition::RecentSteps;
 pub use repetition::WARN_AT_ROUND;
@@ -56,6 +60,9 @@ pub struct Turn {
     /// The provider has failed the model call that is next.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     outage: Option<Outage>,
+    /// The folder in which it works. Without one it works in the workspace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    folder: Option<Folder>,
 }
 
 /// The part of its work that a turn has reached.
@@ -69,9 +76,32 @@ pub enum Stage {
     /// The conversation is being summarised, at a person's request.
     Compact,
     /// The judge is being asked. `reply` is the end of the agent's last reply.
-    Judge { reply: String },
+    Judge {
+        reply: String,
+    },
     /// The judge has said done, and the checks may yet overrule it.
-    Check { reply: String, verdict: Verdict },
+    Check {
+        reply: String,
+        verdict: Verdict,
+    },
+    /// The checks have passed, and the reviewer may yet object.
+    Review {
+        reply: String,
+        inspection: Box<Inspection>,
+        reviewer: Child,
+    },
+    Errand(Errand),
+}
+
+/// A child session that a turn has started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Child {
+    Running(SessionId),
+    /// It has given this last reply.
+    Answered(String),
+    /// It has given none, for this reason.
+    Failed(String),
 }
 
 /// Where [`Stage::Work`] stands with the first tool call that has no result.
@@ -97,7 +127,7 @@ pub struct Prompt {
     pub origin: Origin,
 }
 
-/// An open request for a person's approval of a tool call.
+/// An open request for a person's approval of a tool call or a rollback.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Approval {
     pub id: ApprovalId,
@@ -156,8 +186,15 @@ pub enum Event {
     GoalRemoved,
     /// The goal's budget allows no more model calls.
     BudgetSpent,
-    /// The judge has said done, and the goal has checks.
+    /// The judge has said done, and there is work to inspect.
     CheckDue(Verdict),
+    /// The checks have passed, and this session has been started to review the work.
+    ReviewBegan(Box<Inspection>, SessionId),
+    /// A child session has given its last reply, or the reason why it has none.
+    ChildEnded(SessionId, Result<String, String>),
+    /// A rollback's plan has been stored.
+    RestoreBegan,
+    ErrandDone,
     /// The goal's criteria have changed, so a verdict that is under way is void.
     CriteriaChanged,
     /// The goal has its verdict on this turn, or wants none.
@@ -209,6 +246,8 @@ pub enum Effect {
     Count {
         began_wait: bool,
     },
+    /// End the child session's turn, unless it has ended by itself.
+    StopChild(SessionId),
     /// Make the worker drop what it is doing and look at the turn again.
     InterruptWorker,
     /// Close the turn. Only a report follows it.
@@ -256,8 +295,14 @@ pub enum Ending {
 }
 
 impl Turn {
-    /// Opens a turn for `prompt`, at the expense of `goal`.
-    pub fn open(id: TurnId, prompt: Prompt, for_goal: bool, goal: Option<GoalId>) -> (Self, Vec<Effect>) {
+    /// Opens a turn for `prompt` in `folder`, at the expense of `goal`.
+    pub fn open(
+        id: TurnId,
+        prompt: Prompt,
+        for_goal: bool,
+        goal: Option<GoalId>,
+        folder: Option<Folder>,
+    ) -> (Self, Vec<Effect>) {
         let (stage, effects) = match prompt.files.is_empty() {
             true => (
                 Stage::Work(Step::Ready),
@@ -265,7 +310,13 @@ impl Turn {
             ),
             false => (Stage::Receive(prompt), Vec::new()),
         };
-        (Self { for_goal, goal, stage, ..Self::compaction(id) }, effects)
+        let folder = folder.filter(|folder| !folder.is_workspace());
+        (Self { for_goal, goal, stage, folder, ..Self::compaction(id) }, effects)
+    }
+
+    /// Opens a turn that only runs `errand`.
+    pub fn errand(id: TurnId, errand: Errand) -> Self {
+        Self { stage: Stage::Errand(errand), ..Self::compaction(id) }
     }
 
     /// Opens a turn that only summarises the conversation.
@@ -283,6 +334,7 @@ impl Turn {
             flawed_replies: 0,
             recent_steps: RecentSteps::default(),
             outage: None,
+            folder: None,
         }
     }
 
@@ -323,10 +375,24 @@ impl Turn {
         self.outage.as_ref()
     }
 
+    /// Returns the folder in which it works, unless that is the workspace.
+    pub fn folder(&self) -> Option<&Folder> {
+        self.folder.as_ref()
+    }
+
+    /// Returns the child session that the turn waits on.
+    pub fn child(&self) -> Option<SessionId> {
+        match self.stage {
+            Stage::Review { reviewer: Child::Running(child), .. } => Some(child),
+            _ => None,
+        }
+    }
+
     /// Returns the request for approval that the turn waits on.
     pub fn approval(&self) -> Option<&Approval> {
         match &self.stage {
-            Stage::Work(Step::AwaitingApproval(approval)) => Some(approval),
+            Stage::Work(Step::AwaitingApproval(approval))
+            | Stage::Errand(Errand::ConfirmRollback(_, approval)) => Some(approval),
             _ => None,
         }
     }

@@ -7,11 +7,14 @@ use futures::FutureExt;
 use jiff::Timestamp;
 use tenax_store::{Result, bookmarks, pruning};
 
+use crate::changes;
 use crate::services::Services;
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 /// How long bookkeeping is kept. It is longer than any platform redelivers an event or hands a message back.
 const BOOKKEEPING_KEPT: Duration = DAY.saturating_mul(30);
+/// How long a finished turn or goal can be rolled back.
+const CHECKPOINTS_KEPT: Duration = DAY.saturating_mul(30);
 /// The delay before the first pruning, in which what was left unfinished is taken up.
 const FIRST_PRUNING: Duration = Duration::from_secs(60);
 /// If the clock jumps forward, the deletion cut-off moves by at most this much extra in a day.
@@ -52,7 +55,7 @@ async fn prune(services: &Services, retention: Option<Duration>, passed: Duratio
             services.session_changes.send_replace(());
         }
     }
-    Ok(())
+    changes::pruning::prune(services, now - CHECKPOINTS_KEPT.min(retention.unwrap_or(Duration::MAX))).await
 }
 
 /// Returns the clock's time, but at most `advance` past what this returned last. A clock that is a

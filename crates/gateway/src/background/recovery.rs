@@ -9,12 +9,13 @@ use tenax_core::turn::Event;
 use tenax_store::{Result, jobs, outbox, sessions};
 
 use super::lost_processes;
+use crate::changes::journal;
 use crate::goal;
 use crate::ingress::paste;
 use crate::runtime::Alarm;
 use crate::services::Services;
 use crate::session::effects::tell_turn;
-use crate::session::{SessionTx, at_session};
+use crate::session::{SessionTx, at_session, repository};
 
 pub(super) async fn recover(services: &Arc<Services>) -> Result<()> {
     let (store, platforms) = (&services.store, &services.platforms);
@@ -35,6 +36,7 @@ pub(super) async fn recover(services: &Arc<Services>) -> Result<()> {
     if let Err(error) = lost_processes::report(services).await {
         tracing::error!("the processes that the restart ended could not be reported: {error}");
     }
+    journal::recover(services).await?;
     let unfinished =
         sessions::unfinished(store).await?.into_iter().filter(|(_, chat)| platforms.serves(chat));
     join_all(unfinished.map(async |(session, chat)| {
@@ -50,6 +52,7 @@ pub(super) async fn recover(services: &Arc<Services>) -> Result<()> {
 async fn take_up(tx: &mut SessionTx<'_>) -> Result<()> {
     goal::wait::watch_process(tx);
     paste::extend_after_restart(tx);
+    repository::wake_if_free(tx).await?;
     if tx.session().needs_worker() {
         tx.show(Progress::Queued);
         tell_turn(tx, Event::Restarted("Tenax was restarted")).await?;

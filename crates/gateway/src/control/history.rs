@@ -11,7 +11,7 @@ use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, effects};
 use crate::turn::claim::open_for_person;
 
-const EFFECTS_STAY: &str = "What it did to files, and anywhere else, stays.";
+const EFFECTS_STAY: &str = "What it did to files, and anywhere else, stays. /rollback puts files back.";
 
 pub(super) async fn undo(tx: &mut SessionTx<'_>) -> Outcome<String> {
     let (prompt, _) = withdraw_turn(tx).await?;

@@ -6,18 +6,19 @@ mod report;
 mod sessions;
 
 use tenax_agent::prompt;
-use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand};
-use tenax_core::goal::{Criteria, Goal};
+use tenax_core::command::{COMMANDS, Command, GoalCommand};
+use tenax_core::goal::Goal;
 use tenax_core::inbound::Post;
 use tenax_core::transcript::Origin;
 use tenax_core::turn::Prompt;
 
+use crate::changes::{diff, rollback, turns};
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::stop::stop;
 use crate::session::{SessionTx, queue};
 use crate::turn::approval;
-use crate::{goal, memory, schedule};
+use crate::{folder, goal, memory, schedule};
 
 /// Carries out `command`, which came in `post`, and posts its answer.
 pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outcome {
@@ -29,6 +30,13 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
             let can_join = tx.session().turn.is_some() && post.files.is_empty();
             return enqueue(tx, &Post { text, ..post.clone() }, can_join).await;
         }
+        Command::Diff(target) => {
+            diff::begin(tx, target);
+            return Ok(());
+        }
+        Command::Rollback(request) => return Ok(rollback::begin(tx, request).map(drop)?),
+        Command::ListChanges => Outgoing::info(turns::list(tx).await?),
+        Command::Cd(typed) => Outgoing::info(folder::change(tx, &typed)?),
         Command::Edit(list, edit) => Outgoing::info(goal::edit::edit_list(tx, list, edit).await?),
         Command::Budget(change) => Outgoing::info(goal::edit::change_budget(tx, change).await?),
         Command::Stop => Outgoing::info(stop(tx).await?).urgent(),
@@ -53,9 +61,10 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
 async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &Post) -> Outcome {
     let answer = match (command, tx.session().goal.as_ref().map(Goal::id)) {
         (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => goal::control::resume(tx).await?,
-        (GoalCommand::Set(Brief { text, checks, budget }), _) => {
-            let (budget, prompt) = (tx.services().settings.budget.with(budget), prompt_of(post, &text));
-            return goal::set::set(tx, Criteria { text, subgoals: Vec::new(), checks }, budget, prompt).await;
+        (GoalCommand::Set(brief), _) => {
+            let (budget, prompt) =
+                (tx.services().settings.budget.with(brief.budget), prompt_of(post, &brief.text));
+            return goal::set::set(tx, brief, budget, prompt).await;
         }
         (GoalCommand::Status, _) => goal::report::status(tx).await?,
         (_, None) => return Err(goal::report::no_goal(tx).await?.into()),

@@ -6,13 +6,14 @@ use tenax_core::text::{counted, grouped, headline};
 use tenax_core::usage::Usage;
 use tenax_store::{Result, Unsent, UsageTotal, outbox, usage};
 
+use crate::folder;
 use crate::session::SessionTx;
 
 /// The number of calls that `/usage` lists. The totals above them count every call.
 const CALLS_SHOWN: u64 = 20;
 
 pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
-    let (services, terms) = (tx.services(), tx.terms());
+    let services = tx.services();
     let (db, session) = tx.db();
     let model = services.models.of(session);
     let context = grouped(usage::context_tokens(db, session.id).await?);
@@ -20,7 +21,7 @@ pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
     let goal = session.goal.as_ref().map_or("none".into(), |goal| {
         format!("{} — {}", goal.state().name(), headline(&goal.criteria().text, 80))
     });
-    let folder = match services.tools.for_session(session.id, &terms.folder) {
+    let folder = match folder::tools_of(services, session) {
         Ok(tools) => tools.folder().display().to_string(),
         Err(error) => error.to_string(),
     };

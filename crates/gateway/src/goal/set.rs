@@ -1,31 +1,77 @@
 //! Setting a goal. Every source of goals comes through here.
 
+use std::path::Path;
+
+use tenax_agent::prompt;
+use tenax_checkpoint::Protected;
 use tenax_core::budget::Budget;
+use tenax_core::command::Brief;
+use tenax_core::folder::Folder;
 use tenax_core::goal::{Criteria, Goal, Notice};
 use tenax_core::ids::GoalId;
 use tenax_core::outbound::Progress;
+use tenax_core::terms::Workspace;
 use tenax_core::turn::Prompt;
+use tenax_store::{Result, goals};
 use tenax_tools::SHELL;
 
+use crate::folder;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, effects};
 
-/// Sets or replaces the session's goal, and opens its first turn with `prompt`.
-pub async fn set(tx: &mut SessionTx<'_>, criteria: Criteria, budget: Budget, prompt: Prompt) -> Outcome {
+/// The most other goals that a model is told of.
+const COMPANY_SHOWN: u64 = 3;
+
+/// Sets or replaces the session's goal, and opens its first turn with `prompt`. `budget` is the whole of
+/// it, with the defaults for what the brief leaves out.
+pub async fn set(tx: &mut SessionTx<'_>, brief: Brief, budget: Budget, prompt: Prompt) -> Outcome {
     tx.ensure_idle("set a new goal")?;
-    ensure_possible(tx, &criteria.checks, &budget).map_err(|cause| Refusal::GoalNotSet(cause.into()))?;
+    let not_set = |cause: Refusal| Refusal::GoalNotSet(cause.into());
+    ensure_possible(tx, &brief, &budget).map_err(not_set)?;
+    let folder = folder::find(tx, brief.folder.as_deref()).map_err(not_set)?;
+    let protected = brief.protected.iter().map(|glob| from_folder(glob, &folder)).collect::<Vec<_>>();
+    Protected::new(&protected).map_err(|cause| not_set(Refusal::BadGlob(cause.to_string())))?;
+    let criteria = Criteria { text: brief.text, subgoals: Vec::new(), checks: brief.checks, protected };
+    let goal = Goal::new(GoalId(tx.next_id()), criteria.clone(), budget).in_folder(folder.clone());
+    let text = prompt::first_turn(&prompt.text, &goal, &company(tx, Some(&folder)).await?);
+
     tx.set_title(&criteria.text);
-    let id = GoalId(tx.next_id());
-    let replaces = tx.session().unfinished_goal().map(|old| old.criteria().text.clone());
-    effects::install_goal(tx, Goal::new(id, criteria.clone(), budget)).await?;
+    let (id, replaces) = (goal.id(), tx.session().unfinished_goal().map(|old| old.criteria().text.clone()));
+    effects::install_goal(tx, goal).await?;
     tx.show(Progress::Queued);
-    effects::announce(tx, &Notice::Set { criteria, budget, replaces }).await?;
-    Ok(effects::open_turn(tx, prompt, true, Some(id)).await?)
+    effects::announce(tx, &Notice::Set { criteria, budget, folder, replaces }).await?;
+    Ok(effects::open_turn(tx, Prompt { text, ..prompt }, true, Some(id)).await?)
+}
+
+/// Makes a glob start from the goal's folder, if it was written from the workspace or in full.
+fn from_folder(glob: &str, folder: &Folder) -> String {
+    let below = |start: &str| {
+        glob.strip_prefix(start)?.strip_prefix('/').filter(|rest| !start.is_empty() && !rest.is_empty())
+    };
+    // A project often holds a package of its own name, and then the glob means that.
+    let is_inside = || Path::new(&folder.path).join(&folder.name).exists();
+    below(&folder.path)
+        .or(below(&folder.name).filter(|_| !is_inside()))
+        .map_or_else(|| glob.to_owned(), |rest| format!("./{rest}"))
+}
+
+/// Returns some of the other sessions' goals that are at work in `folder`, or in one around or within it.
+pub async fn company(tx: &mut SessionTx<'_>, folder: Option<&Folder>) -> Result<Vec<Goal>> {
+    let Some(folder) = folder.filter(|_| tx.terms().workspace != Workspace::Private) else {
+        return Ok(Vec::new());
+    };
+    let (db, session) = tx.db();
+    let mut others = goals::sharing(db, session.id, folder, COMPANY_SHOWN).await?;
+    // Goals in one repository take turns.
+    others.retain(|other| {
+        folder.repository().is_none() || other.folder().and_then(Folder::repository) != folder.repository()
+    });
+    Ok(others)
 }
 
 /// Refuses a goal whose checks can't be run in this chat, or whose budget can't be kept.
-pub fn ensure_possible(tx: &SessionTx<'_>, checks: &[String], budget: &Budget) -> Result<(), Refusal> {
-    if !checks.is_empty() {
+pub fn ensure_possible(tx: &SessionTx<'_>, brief: &Brief, budget: &Budget) -> Result<(), Refusal> {
+    if !brief.checks.is_empty() {
         ensure_shell(tx)?;
     }
     budget.cost.map_or(Ok(()), |_| ensure_prices(tx))
@@ -35,12 +81,14 @@ pub(super) fn ensure_shell(tx: &SessionTx<'_>) -> Result<(), Refusal> {
     tx.terms().allow(SHELL).then_some(()).ok_or(Refusal::NoShell)
 }
 
-/// Refuses a money budget unless the prices of the agent's model and the judge's are known.
+/// Refuses a money budget unless the prices of the agent's model, the judge's and the reviewer's are known.
 pub(super) fn ensure_prices(tx: &SessionTx<'_>) -> Result<(), Refusal> {
     let models = &tx.services().models;
     let agent = models.of(tx.session());
     let settings = [(&*agent, "model.price"), (models.judge(), "auxiliary.goal_judge.price")];
-    match settings.into_iter().find(|(model, _)| !model.is_priced()) {
+    let reviewer =
+        tx.services().settings.review.then(|| (models.reviewer(), "auxiliary.goal_reviewer.price"));
+    match settings.into_iter().chain(reviewer).find(|(model, _)| !model.is_priced()) {
         Some((model, setting)) => Err(Refusal::NoPrice { model: model.name().to_owned(), setting }),
         None => Ok(()),
     }

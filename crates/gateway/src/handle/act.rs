@@ -73,21 +73,22 @@ impl Gateway {
         key: Option<String>,
     ) -> Result<Receipt, ActError> {
         let services = &self.services;
-        let ensure_served = |chat: &ChatKey| {
-            services.platforms.serves(chat).then_some(()).ok_or(ActError::NotServed(chat.platform().into()))
-        };
         match addressee {
             Addressee::Chat(chat) => {
-                ensure_served(&chat)?;
+                self.ensure_served(&chat)?;
                 at_chat(services, &chat, |tx| act_once(tx, act, key).boxed()).await?
             }
             Addressee::Session(id) => {
-                ensure_served(
+                self.ensure_served(
                     &self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?.session.chat,
                 )?;
                 at_session(services, id, |tx| act_once(tx, act, key).boxed()).await?
             }
         }
+    }
+
+    pub(super) fn ensure_served(&self, chat: &ChatKey) -> Result<(), ActError> {
+        self.services.platforms.serves(chat).then_some(()).ok_or(ActError::NotServed(chat.platform().into()))
     }
 
     /// Says `text`, for a caller who follows the chat and so will read any refusal there.

@@ -12,15 +12,19 @@ use crate::people::{self, Paired};
 use crate::refusal::Refusal;
 use crate::session::{at_chat, switch};
 use crate::turn::briefing::brief;
+use crate::{changes, folder};
 
 impl Gateway {
-    /// Gives the chat a fresh session without a word, unless its current one has work to finish.
+    /// Gives the chat a fresh session in its whole workspace, without a word, unless its current one has work to finish.
     pub async fn begin_afresh(&self, chat: &ChatKey) -> Result<SessionId> {
         let begun = at_chat(&self.services, chat, |tx| {
             async {
                 // A waiting goal would never wake in a session that has been left.
                 if tx.session().wait().is_none() {
                     switch::begin_afresh(tx).await?;
+                }
+                if tx.session().title.is_none() {
+                    tx.set_folder(None);
                 }
                 Ok(tx.session().id)
             }
@@ -53,10 +57,11 @@ impl Gateway {
         imported.await
     }
 
-    /// Deletes a session with its history and its goals. Its spending stays in the daily totals.
+    /// Deletes a session with its history, its goals and its checkpoints. Its spending stays in the daily totals.
     /// A session that has work to do is refused.
     pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
-        let now = self.now();
+        self.services.recorder.wait_for_writers(id).await;
+        let (now, snapshots) = (self.now(), changes::pruning::snapshots_of(&self.services, id).await?);
         let deleted = self.services.store.write(move |db| {
             async move {
                 let Some(session) = sessions::get(db, id).await? else {
@@ -72,13 +77,13 @@ impl Gateway {
         deleted.await??;
         self.services.tools.delete_session(id).await;
         self.services.session_changes.send_replace(());
-        Ok(())
+        Ok(changes::pruning::forget(&self.services, snapshots).await?)
     }
 
     /// Saves a file in the session's working folder, and returns its path.
     pub async fn upload(&self, id: SessionId, file: Document) -> Result<String, ActError> {
-        let chat = self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?.session.chat;
-        let tools = self.services.tools.for_session(id, &self.services.platforms.terms(&chat).folder);
+        let session = self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?.session;
+        let tools = folder::tools_of(&self.services, &session);
         let tools = tools.map_err(|cause| Refusal::FileNotSaved(cause.to_string()))?;
         let path = tools.save_upload(file).await.map_err(|cause| Refusal::FileNotSaved(cause.to_string()))?;
         Ok(path.display().to_string())

@@ -1,8 +1,10 @@
 //! The gateway as the binary and the local surfaces see it. It holds no logic of its own.
 //!
 //! `gateway` starts and stops it, `act` and `manage` change things for the owner, and `read` looks them up.
+//! `changes` gives diffs and rollbacks as data.
 
 mod act;
+mod changes;
 mod gateway;
 mod manage;
 mod read;

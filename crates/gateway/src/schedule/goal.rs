@@ -3,7 +3,6 @@
 use serde_json::json;
 use tenax_core::budget::Budget;
 use tenax_core::command::Brief;
-use tenax_core::goal::Criteria;
 use tenax_core::schedule::Job;
 use tenax_core::tool::{Concern, ToolCall};
 use tenax_core::transcript::Origin;
@@ -23,11 +22,11 @@ pub fn concern_about_checks(tools: &Tools, text: &str) -> Option<Concern> {
 }
 
 /// Reads the goal in a job's text. Its `budget:` can only lower the default.
-pub(super) fn read(tx: &SessionTx<'_>, text: &str) -> Result<(Criteria, Budget), Refusal> {
-    let Brief { text, checks, budget } = Brief::read(text)?;
-    let budget = tx.services().settings.budget.lowered_to(budget);
-    ensure_possible(tx, &checks, &budget)?;
-    Ok((Criteria { text, subgoals: Vec::new(), checks }, budget))
+pub(super) fn read(tx: &SessionTx<'_>, text: &str) -> Result<(Brief, Budget), Refusal> {
+    let brief = Brief::read(text)?;
+    let budget = tx.services().settings.budget.lowered_to(brief.budget);
+    ensure_possible(tx, &brief, &budget)?;
+    Ok((brief, budget))
 }
 
 /// Sets the job's goal in a chat that is free.
@@ -36,13 +35,13 @@ pub(super) async fn begin(tx: &mut SessionTx<'_>, job: &Job) -> Outcome {
     if !job.is_approved && concern_about_checks(&tx.services().tools, &job.text).is_some() {
         return Err(not_set(Refusal::ChecksNotApproved).into());
     }
-    let (criteria, budget) = read(tx, &job.text).map_err(not_set)?;
+    let (brief, budget) = read(tx, &job.text).map_err(not_set)?;
     // A goal that is only paused or blocked must not be replaced behind its owner's back.
     if tx.session().unfinished_goal().is_some() {
         switch::begin_afresh(tx).await?;
         let news = "It gets a new session. /resume goes back to the one with the unfinished goal.";
         tx.say(Outgoing::info(news).silent(true)).await?;
     }
-    let prompt = Prompt::of_text(criteria.text.clone(), Origin::Job);
-    set(tx, criteria, budget, prompt).await
+    let prompt = Prompt::of_text(brief.text.clone(), Origin::Job);
+    set(tx, brief, budget, prompt).await
 }

@@ -4,9 +4,11 @@
 //! giving events to `effects`, which carries out whatever the two state machines decide.
 
 pub mod chat;
+pub mod child;
 pub mod effects;
 pub mod open;
 pub mod queue;
+pub mod repository;
 pub mod stop;
 pub mod switch;
 mod tx;

@@ -10,6 +10,7 @@ use tenax_store::{Result, StoreError, Tx, queue, sessions};
 use tracing::{Instrument, Span};
 
 use super::tx::{Operation, SessionTx};
+use super::{child, repository};
 use crate::outbox::Outgoing;
 use crate::services::Services;
 
@@ -82,6 +83,14 @@ async fn set_aside(services: &Arc<Services>, db: &mut Tx, damaged: &Session, dam
         shared.scheduler.set_demand(id, None);
         shared.scheduler.interrupt(id);
     });
+    if let Some(path) = damaged.repository.clone() {
+        repository::hand_over(services, db, path).await?;
+    }
+    if damaged.parent.is_some() {
+        let mut tx = SessionTx::new(services, db, damaged.clone());
+        tx.report().answer = Some(Err(format!("its session can't be read: {damage}")));
+        return child::report_to_parent(&mut tx).await;
+    }
     if !damaged.is_current {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use tenax_core::session::Session;
 use tenax_store::{Result, sessions};
 
+use super::repository;
 use super::tx::SessionTx;
 
 /// Gives the chat a fresh session, unless its current one is busy or still empty.
@@ -22,16 +23,17 @@ pub async fn enter(tx: &mut SessionTx<'_>, session: Session) -> Result<()> {
     tx.switch_to(session);
     tx.session_mut().is_current = true;
     tx.replace_paste(paste);
-    Ok(())
+    repository::wake_if_free(tx).await
 }
 
-/// Does the same with a new, empty session.
+/// Does the same with a new, empty session, which works in the same folder.
 pub(super) async fn enter_new(tx: &mut SessionTx<'_>) -> Result<()> {
     let (paste, now) = (tx.replace_paste(None), tx.now());
     leave(tx).await?;
     let (db, left) = tx.db();
-    let fresh = sessions::create(db, &left.chat, now).await?;
+    let (fresh, folder) = (sessions::create(db, &left.chat, now).await?, left.folder.clone());
     tx.switch_to(fresh);
+    tx.set_folder(folder);
     tx.replace_paste(paste);
     Ok(())
 }

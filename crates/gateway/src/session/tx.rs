@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use tenax_core::folder::Folder;
 use tenax_core::ids::{PersonId, PieceId};
 use tenax_core::outbound::{Progress, Update};
 use tenax_core::session::{Paste, Session, TITLE_CHARS};
@@ -14,6 +15,8 @@ use tenax_core::terms::Terms;
 use tenax_core::text::headline;
 use tenax_store::{Result, Tx, sessions};
 
+use super::child::{self, Report};
+use super::repository;
 use crate::outbox::Outgoing;
 use crate::refusal::Refusal;
 use crate::runtime::{Alarm, Demand, Priority};
@@ -34,6 +37,7 @@ pub(crate) struct SessionTx<'a> {
     rendered_reply: Option<Vec<String>>,
     /// The notices that the operation has posted.
     notices: Vec<String>,
+    report: Report,
 }
 
 /// What is done in a transaction, such as `|tx| claim(tx).boxed()`.
@@ -60,6 +64,7 @@ impl<'a> SessionTx<'a> {
             priority: Priority::Ordinary,
             rendered_reply: None,
             notices: Vec::new(),
+            report: Report::default(),
         }
     }
 
@@ -67,6 +72,9 @@ impl<'a> SessionTx<'a> {
     pub async fn run<T>(mut self, operation: impl Operation<T>) -> Result<T> {
         let result = operation(&mut self).await?;
         self.save().await?;
+        if self.session.parent.is_some() {
+            child::report_to_parent(&mut self).await?;
+        }
         Ok(result)
     }
 
@@ -124,6 +132,15 @@ impl<'a> SessionTx<'a> {
         self.session.model = model;
     }
 
+    pub fn set_folder(&mut self, folder: Option<Folder>) {
+        self.session.folder = folder;
+    }
+
+    /// Notes the folder of which the chat has been told that it can't be recorded.
+    pub fn set_unrecorded(&mut self, folder: Option<String>) {
+        self.session.unrecorded = folder;
+    }
+
     /// Stops asking for approval for `reason` in this session.
     pub fn always_approve(&mut self, reason: String) {
         self.session.approved.insert(reason);
@@ -139,7 +156,11 @@ impl<'a> SessionTx<'a> {
         self.services.outbox.post(self.db, &self.session.chat, Some(self.session.scope()), outgoing).await
     }
 
+    /// Posts `outgoing`, unless the session is a child, which has no voice in the chat.
     pub async fn say(&mut self, outgoing: Outgoing) -> Result<()> {
+        if self.session.parent.is_some() {
+            return Ok(());
+        }
         self.post(outgoing).await.map(drop)
     }
 
@@ -149,8 +170,10 @@ impl<'a> SessionTx<'a> {
     }
 
     pub fn show(&mut self, progress: Progress) {
-        let chat = self.session.chat.clone();
-        self.after_commit(move |services| services.outbox.show(&chat, Update::Progress(progress)));
+        if self.session.parent.is_none() {
+            let chat = self.session.chat.clone();
+            self.after_commit(move |services| services.outbox.show(&chat, Update::Progress(progress)));
+        }
     }
 
     /// Runs `hook` once the operation is durable, and never if it fails.
@@ -174,6 +197,11 @@ impl<'a> SessionTx<'a> {
         &mut self.session
     }
 
+    /// Returns what the operation has for the session's parent.
+    pub(super) fn report(&mut self) -> &mut Report {
+        &mut self.report
+    }
+
     pub(super) fn actor(&self) -> Option<&PersonId> {
         self.actor.as_ref()
     }
@@ -188,7 +216,12 @@ impl<'a> SessionTx<'a> {
     }
 
     pub(super) async fn save(&mut self) -> Result<()> {
+        let is_needed = self.session.repository.as_deref() == self.session.needed_repository();
+        let freed = self.session.repository.take_if(|_| !is_needed);
         sessions::save(self.db, &self.saved, &self.session, self.now).await?;
+        if let Some(path) = freed {
+            repository::hand_over(self.services, self.db, path).await?;
+        }
         let before = std::mem::replace(&mut self.saved, self.session.clone());
         if before.needs_worker() != self.session.needs_worker() || before.queued < self.session.queued {
             self.update_scheduler();

@@ -1,4 +1,4 @@
-//! Asking a person before a tool runs.
+//! Asking a person before a tool runs, or before a rollback.
 //!
 //! A request is a state of its turn, so it holds no worker and outlives the process. It takes one
 //! answer, and only one that was written after the request was shown.
@@ -10,8 +10,9 @@ use tenax_agent::{Permission, prompt};
 use tenax_core::command::yes_or_no;
 use tenax_core::ids::ApprovalId;
 use tenax_core::inbound::{Choice, Post};
+use tenax_core::markdown::code_block;
 use tenax_core::outbound::{Kind, Text};
-use tenax_core::text::headline;
+use tenax_core::text::{escape_invisible, headline};
 use tenax_core::tool::Concern;
 use tenax_core::turn::{Approval, Event, Skip, Stage, Step};
 use tenax_store::{Delivery, Result, outbox};
@@ -34,7 +35,7 @@ pub(super) async fn authorize_call(
     match concern.filter(|concern| !is_approved && !session.approved.contains(&concern.reason)) {
         None => tell_turn(tx, Event::CallBegan).await.map(|()| Some(Permission::Granted)),
         Some(concern) if !tx.terms().unattended => ask(tx, concern).await.map(|()| None),
-        Some(Concern { reason, action }) => {
+        Some(Concern { reason, action, .. }) => {
             let denial =
                 format!("✗ Denied, with nobody here to ask. It needs approval because {reason}:\n{action}");
             tx.say(Outgoing::info(denial).silent(true)).await?;
@@ -43,7 +44,8 @@ pub(super) async fn authorize_call(
     }
 }
 
-async fn ask(tx: &mut SessionTx<'_>, Concern { reason, action }: Concern) -> Result<()> {
+/// Posts a request, on which the turn then waits.
+pub(super) async fn ask(tx: &mut SessionTx<'_>, Concern { reason, action, .. }: Concern) -> Result<()> {
     let (id, action) = (ApprovalId(tx.next_id()), escape_invisible(&action));
     let piece =
         tx.post(Outgoing::new(Text::Markdown(request_text(&reason, &action)), Kind::Request(id))).await?;
@@ -118,22 +120,11 @@ async fn settle(
     tx.say(Outgoing::info(answer).silent(true).essential()).await
 }
 
-/// Spells out the characters that don't show, since what is approved must be what was read.
-fn escape_invisible(action: &str) -> String {
-    let hides = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    action.chars().map(|c| if hides(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
-}
-
-/// Writes the request as Markdown, with a code fence that the action can't close.
 fn request_text(reason: &str, action: &str) -> String {
-    let longest_run = action.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run.max(2) + 1);
     format!(
-        "⚠ This needs your approval because {reason}:\n\n{fence}\n{action}\n{fence}\n\n\
-         Answer yes or no, or /approve always to allow it for this session."
+        "⚠ This needs your approval because {reason}:\n\n{}\n\n\
+         Answer yes or no, or /approve always to allow it for this session.",
+        code_block("", action)
     )
 }
 

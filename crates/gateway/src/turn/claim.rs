@@ -8,8 +8,9 @@ use tenax_core::transcript::Origin;
 use tenax_core::turn::{self, Prompt};
 use tenax_store::Result;
 
+use crate::goal::set::company;
 use crate::session::effects::{open_turn, tell_goal, tell_turn};
-use crate::session::{SessionTx, queue};
+use crate::session::{SessionTx, queue, repository};
 
 /// Takes up the open turn, else the oldest message, else the goal's continuation. Returns the session
 /// as it then stands, unless it has no work.
@@ -17,6 +18,7 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
     if !tx.session().needs_worker() {
         return Ok(None);
     }
+    repository::take_or_wait(tx).await?;
     if tx.session().turn.is_none() {
         match queue::pop(tx, None).await? {
             Some(prompt) if prompt.origin == Origin::Job => {
@@ -26,6 +28,8 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
             None => continue_goal(tx).await?,
         }
     }
+    // The message may have set a blocked goal going again.
+    repository::take_or_wait(tx).await?;
     tell_turn(tx, turn::Event::Claimed).await?;
     Ok(Some(tx.session().clone()))
 }
@@ -44,7 +48,8 @@ pub async fn open_for_person(tx: &mut SessionTx<'_>, prompt: Prompt) -> Result<(
 }
 
 async fn continue_goal(tx: &mut SessionTx<'_>) -> Result<()> {
-    let Some(text) = tx.session().active_goal().map(prompt::continuation) else { return Ok(()) };
+    let Some(goal) = tx.session().active_goal().cloned() else { return Ok(()) };
+    let text = prompt::continuation(&goal, &company(tx, goal.folder()).await?);
     tell_goal(tx, goal::Event::Continued).await?;
     match active_goal(tx) {
         Some(goal) => open_turn(tx, Prompt::of_text(text, Origin::Continuation), true, Some(goal)).await,

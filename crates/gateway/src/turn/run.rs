@@ -13,7 +13,9 @@ use tracing::{Instrument, Span, info_span};
 
 use super::claim::claim;
 use super::worker::{Halt, Worker};
-use super::{compact, receive, tools, verdict, work};
+use super::{briefing, compact, errand, inspection, receive, tools, verdict, work};
+use crate::changes::recording::Site;
+use crate::folder;
 use crate::services::Services;
 use crate::session::at_session;
 use crate::session::effects::tell_turn;
@@ -64,24 +66,39 @@ impl Runner {
     }
 
     async fn run_stage(&self, worker: &Worker<'_>, session: &Session, turn: &Turn) -> Result<(), Halt> {
-        let terms = self.services.platforms.terms(&session.chat);
-        let tools = self.services.tools.for_session(session.id, &terms.folder);
-        match (turn.stage(), session.active_goal(), tools) {
+        let site = folder::tools_of(&self.services, session).map(|tools| Site::of(session, turn, tools));
+        match (turn.stage(), session.active_goal(), site) {
             (Stage::Compact, ..) => {
                 compact::run(worker, history::context(&self.services.store, session.id).await?).await
             }
-            (Stage::Judge { .. } | Stage::Check { .. }, None, _) => worker.tell(Event::JudgingOver).await,
-            (Stage::Judge { reply }, Some(goal), _) => verdict::judge(worker, goal, reply).await,
-            (_, _, Err(error)) => worker.tell(Event::Failed(error.to_string())).await,
-            (Stage::Check { verdict, .. }, Some(goal), Ok(tools)) => {
-                verdict::check(worker, &tools, goal, verdict).await
+            (Stage::Errand(errand), ..) => errand::run(worker, turn.id(), errand).await,
+            (Stage::Judge { .. } | Stage::Check { .. } | Stage::Review { .. }, None, _) => {
+                worker.tell(Event::JudgingOver).await
             }
-            (Stage::Receive(prompt), _, Ok(tools)) => receive::run(worker, &tools, prompt.clone()).await,
-            (Stage::Work(_), _, Ok(tools)) => {
+            (_, _, Err(error)) => worker.tell(Event::Failed(error.to_string())).await,
+            (Stage::Receive(prompt), _, Ok(site)) => receive::run(worker, &site.tools, prompt.clone()).await,
+            (Stage::Work(_), _, Ok(site)) if session.parent.is_some() => {
+                let (tools, history) = (
+                    site.tools.for_review(session.id),
+                    history::context(&self.services.store, session.id).await?,
+                );
+                work::run(worker, &tools.toolbox(), history, turn.steps(), None).await
+            }
+            (Stage::Work(_), _, Ok(site)) => {
                 tracing::info!(steps = turn.steps(), "the agent is at work");
-                let history = work::briefed_history(worker, &tools).await?;
-                let toolbox = tools::toolbox(worker, &tools, &terms, &self.goal_tool).await;
-                work::run(worker, &toolbox, history, turn.steps()).await
+                let history = briefing::prepare(worker, &site, session, turn).await?;
+                let terms = self.services.platforms.terms(&session.chat);
+                let toolbox = tools::toolbox(worker, &site.tools, &terms, &self.goal_tool).await;
+                work::run(worker, &toolbox, history, turn.steps(), Some(&site)).await
+            }
+            (Stage::Judge { reply }, Some(goal), Ok(site)) => {
+                verdict::judge(worker, &site, goal, reply).await
+            }
+            (Stage::Check { reply, verdict }, Some(goal), Ok(site)) => {
+                inspection::check(worker, &site, goal, reply, verdict).await
+            }
+            (Stage::Review { inspection, reviewer, .. }, Some(goal), Ok(site)) => {
+                inspection::finish_review(worker, &site, goal, inspection, reviewer).await
             }
         }
     }

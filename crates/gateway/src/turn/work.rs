@@ -3,42 +3,47 @@
 use std::time::Duration;
 
 use futures::FutureExt;
-use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd};
+use parking_lot::Mutex;
+use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd, review};
+use tenax_core::goal::{self, Goal};
+use tenax_core::ids::GoalId;
 use tenax_core::outbound::Progress;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::transcript::{Message, Origin};
 use tenax_core::turn::{Event, Turn};
 use tenax_llm::{Completion, StandIn};
 use tenax_store::{Purpose, Result, history};
-use tenax_tools::Tools;
 
 use super::worker::{Halt, Worker};
-use super::{approval, briefing, compact, failure};
+use super::{approval, compact, failure};
+use crate::changes::journal::Row;
+use crate::changes::recording::{self, Recording, Site};
 use crate::outbox::Outgoing;
-use crate::session::effects::{bill_call, tell_turn};
+use crate::session::effects::{bill_call, tell_goal, tell_turn};
 use crate::session::{SessionTx, queue};
 
-/// Returns what the model is sent. A session gets its system prompt here, in its first turn.
-pub(super) async fn briefed_history(worker: &Worker<'_>, tools: &Tools) -> Result<Vec<Message>, Halt> {
-    let mut history = history::context(&worker.services().store, worker.session()).await?;
-    if !matches!(history.first(), Some(Message::System { .. })) {
-        let surroundings = tools.surroundings().await;
-        history.insert(0, worker.step(|tx| briefing::brief(tx, surroundings, "").boxed()).await?);
-    }
-    Ok(history)
+/// The journal of one run of the loop: it commits each step, and records the folder around each call that can write.
+struct WorkJournal<'a> {
+    worker: &'a Worker<'a>,
+    /// The site to record. It is taken away when it can't be, so that a huge folder is not searched for every call.
+    site: Mutex<Option<&'a Site>>,
+    /// The call that is running, if it is being recorded.
+    recording: Mutex<Option<Recording>>,
 }
 
-/// Runs the agent, in a turn that has made `steps` model calls so far.
+/// Runs the agent, in a turn that has made `steps` model calls so far. A reviewer, which can't write, has no `site`.
 pub(super) async fn run(
     worker: &Worker<'_>,
     tools: &Toolbox<'_>,
     history: Vec<Message>,
     steps: u32,
+    site: Option<&Site>,
 ) -> Result<(), Halt> {
-    let limit = worker.services().settings.max_steps;
+    let limit = if worker.is_child() { review::STEPS } else { worker.services().settings.max_steps };
     let metering = worker.metering(Purpose::Agent);
     let agent = Agent { model: worker.model(), meter: metering.meter(), tools };
-    let ending = agent.run(history, limit.saturating_sub(steps), worker).await?;
+    let journal = WorkJournal { worker, site: Mutex::new(site), recording: Mutex::default() };
+    let ending = agent.run(history, limit.saturating_sub(steps), &journal).await?;
     drop(metering);
     match ending {
         Ending::Replied(completion) => commit_reply(worker, completion).await,
@@ -48,31 +53,74 @@ pub(super) async fn run(
     }
 }
 
-impl Journal for Worker<'_> {
+impl Journal for WorkJournal<'_> {
     type Halt = Halt;
 
     async fn begin_step(&self) -> Result<Duration, Halt> {
-        self.authorize_model_call().await
+        self.worker.authorize_model_call().await
     }
 
     async fn record_reply(&self, completion: &Completion) -> Result<(), Halt> {
-        commit_reply(self, completion.clone()).await
+        commit_reply(self.worker, completion.clone()).await
     }
 
-    async fn begin_call(&self, concern: Option<Concern>) -> Result<Permission, Halt> {
-        let permission =
-            self.step(|tx| approval::authorize_call(tx, concern).boxed()).await?.ok_or(Halt::NotOurs)?;
-        self.services().store.confirm().await?;
+    async fn begin_call(&self, mut concern: Option<Concern>, writes: bool) -> Result<Permission, Halt> {
+        let (services, site) = (self.worker.services(), self.site.lock().filter(|_| writes));
+        let recording = match site {
+            Some(site) => Recording::begin(services, site).await?,
+            None => None,
+        };
+        if let (Some(recording), Some(globs)) =
+            (&recording, concern.as_ref().and_then(|it| it.deletes.clone()))
+            && recording.can_undo_deleting(globs).await
+        {
+            concern = None;
+        }
+        let (goal, row) = (site.and_then(|site| site.goal), recording.as_ref().map(Recording::row));
+        let permission = self
+            .worker
+            .step(move |tx| authorize(tx, concern, goal, row).boxed())
+            .await?
+            .ok_or(Halt::NotOurs)?;
+        services.store.confirm().await?;
+        if site.is_some() && recording.is_none() && permission == Permission::Granted {
+            self.site.lock().take();
+        }
+        *self.recording.lock() = recording;
         Ok(permission)
     }
 
     async fn record_result(&self, result: Message, end: Option<StepEnd>) -> Result<Vec<Message>, Halt> {
-        self.step(move |tx| record_result(tx, result, end).boxed()).await
+        let recording = self.recording.lock().take();
+        if let Some(recording) = recording {
+            recording.finish().await;
+        }
+        self.worker.step(move |tx| record_result(tx, result, end).boxed()).await
     }
 
     fn show(&self, progress: Progress) {
-        Worker::show(self, progress);
+        self.worker.show(progress);
     }
+}
+
+/// Decides whether the next call may run. If it may, its `row` is stored, and the `goal` in whose folder it writes is told.
+async fn authorize(
+    tx: &mut SessionTx<'_>,
+    concern: Option<Concern>,
+    goal: Option<GoalId>,
+    row: Option<Row>,
+) -> Result<Option<Permission>> {
+    let permission = approval::authorize_call(tx, concern).await?;
+    if permission != Some(Permission::Granted) {
+        return Ok(permission);
+    }
+    if goal.is_some() && goal == tx.session().goal.as_ref().map(Goal::id) {
+        tell_goal(tx, goal::Event::WriteDue).await?;
+    }
+    if let Some(row) = row {
+        recording::open(tx, &row).await?;
+    }
+    Ok(permission)
 }
 
 async fn commit_reply(worker: &Worker<'_>, completion: Completion) -> Result<(), Halt> {
@@ -98,7 +146,7 @@ async fn record_reply(
 }
 
 /// Stores a tool's result, and returns what `/steer` has added after it. A steer that no model call
-/// would read stays in the queue, and gets a turn of its own.
+/// would read stays in the queue, and gets a turn of its own. A reviewer is only told when its last step has come.
 async fn record_result(
     tx: &mut SessionTx<'_>,
     result: Message,
@@ -110,11 +158,15 @@ async fn record_result(
     if !model_is_next || tx.session().turn.is_none() || tx.session().is_over_budget() {
         return Ok(Vec::new());
     }
-    let steering: Vec<_> =
-        queue::pop_steering(tx).await?.into_iter().map(|text| Message::User { text }).collect();
+    let steps = tx.session().turn.as_ref().map(Turn::steps);
+    let (texts, origin) = match tx.session().parent {
+        Some(_) => (Vec::from_iter(steps.and_then(review::note_after)), Origin::Note),
+        None => (queue::pop_steering(tx).await?, Origin::Person),
+    };
+    let steering: Vec<_> = texts.into_iter().map(|text| Message::User { text }).collect();
     let (scope, now) = (tx.session().scope(), tx.now());
     for message in &steering {
-        history::append(tx.db().0, scope, message, Origin::Person, now).await?;
+        history::append(tx.db().0, scope, message, origin, now).await?;
     }
     Ok(steering)
 }

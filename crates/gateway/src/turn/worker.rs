@@ -23,6 +23,7 @@ pub(super) struct Worker<'a> {
     session: SessionId,
     turn: TurnId,
     chat: ChatKey,
+    is_child: bool,
     model: Arc<dyn Model>,
     stopwatch: Stopwatch<'a>,
     /// Whether the last step found the budget spent. It spares a commit before each model call.
@@ -47,6 +48,7 @@ impl<'a> Worker<'a> {
             session: session.id,
             turn,
             chat: session.chat.clone(),
+            is_child: session.parent.is_some(),
             model: services.models.of(session),
             stopwatch: services.stopwatches.start(session.id),
             is_over_budget: AtomicBool::new(session.is_over_budget()),
@@ -64,6 +66,10 @@ impl<'a> Worker<'a> {
 
     pub fn chat(&self) -> &ChatKey {
         &self.chat
+    }
+
+    pub fn is_child(&self) -> bool {
+        self.is_child
     }
 
     /// Returns the agent's model.
@@ -90,7 +96,15 @@ impl<'a> Worker<'a> {
         self.stopwatch.discard();
     }
 
-    pub fn show(&self, progress: Progress) {
+    /// Shows a sign of life. Of a reviewer the chat sees only the tool lines, which are marked as its.
+    pub fn show(&self, mut progress: Progress) {
+        match &mut progress {
+            _ if !self.is_child => {}
+            Progress::ToolBegan { label } | Progress::ToolEnded { label, .. } => {
+                label.insert_str(0, "Review: ")
+            }
+            _ => return,
+        }
         self.services.outbox.show(&self.chat, Update::Progress(progress));
     }
 
@@ -128,7 +142,12 @@ impl<'a> Worker<'a> {
     /// between attempts, which is none for a provider that is known to be down.
     pub async fn authorize_model_call(&self) -> Result<Duration, Halt> {
         let is_retry = self.is_retry.swap(false, Ordering::Relaxed);
-        let patience = if is_retry { Duration::ZERO } else { Request::QUICK_RETRIES };
+        let patience = match (is_retry, self.is_child) {
+            (true, _) => Duration::ZERO,
+            // A reviewer fails open as the judge does, and so has the same patience.
+            (false, true) => self.services.settings.judge_timeout / 2,
+            (false, false) => Request::QUICK_RETRIES,
+        };
         if !self.is_over_budget.load(Ordering::Relaxed) {
             return Ok(patience);
         }

@@ -6,12 +6,14 @@ mod access;
 mod ageing;
 mod approvals;
 mod budgets;
+mod checkpoints;
 mod checks;
 mod commands;
 mod context;
 mod delivery;
 mod files;
 mod flaws;
+mod folders;
 mod goal_loop;
 mod goal_record;
 mod isolation;
@@ -20,8 +22,10 @@ mod metered;
 mod outages;
 mod pastes;
 mod platform;
+mod project;
 mod queue;
 mod restarts;
+mod review;
 mod schedule;
 mod sessions;
 mod simulation;
@@ -66,5 +70,5 @@ async fn reply(stage: &Stage, chat: &mut Chat, call: Call, text: &str) -> Call {
 /// Waits until the chat is at rest, and expects that no model was asked for anything more.
 async fn rests(stage: &Stage, chat: &mut Chat) {
     chat.falls_idle().await;
-    assert!(stage.agent.is_left_alone() && stage.judge.is_left_alone());
+    assert!(stage.agent.is_left_alone() && stage.judge.is_left_alone() && stage.reviewer.is_left_alone());
 }

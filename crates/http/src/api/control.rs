@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
-use tenax_core::command::{Brief, Command, GoalCommand};
+use tenax_core::command::{Brief, Command, Fields, GoalCommand};
 use tenax_core::ids::{ApprovalId, ChatKey};
 use tenax_core::inbound::{Choice, MAX_MESSAGE_BYTES};
 use tenax_gateway::{Act, Addressee, Gateway};
@@ -62,7 +62,7 @@ struct Once {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NewGoal {
-    /// What is to be done. Its `check:` and `budget:` labels count, as they do in a chat.
+    /// What is to be done. Its labels, such as `check:`, count, as they do in a chat.
     #[schema(min_length = 1)]
     text: String,
     /// Commands that must succeed before it counts as achieved.
@@ -70,6 +70,11 @@ pub(super) struct NewGoal {
     checks: Vec<String>,
     #[schema(example = "40 turns, 2M tokens, $5, 3h")]
     budget: Option<String>,
+    /// The folder of the workspace in which it works. By default it is the chat's.
+    folder: Option<String>,
+    /// Globs of the files that must end as they began.
+    #[serde(default)]
+    protect: Vec<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -129,10 +134,12 @@ pub(super) async fn send_to_chat(
 pub(super) async fn set_goal(
     State(gateway): State<Gateway>,
     Path(path): Path<SessionPath>,
-    Body(NewGoal { text, checks, budget }): Body<NewGoal>,
+    Body(NewGoal { text, checks, budget, folder, protect }): Body<NewGoal>,
 ) -> Result<Json<Receipt>> {
-    within_limit(text.len() + checks.iter().map(String::len).sum::<usize>())?;
-    let brief = Brief::from_form(&text, &checks, budget.as_deref()).map_err(ApiError::conflict)?;
+    within_limit(text.len() + checks.iter().chain(&folder).chain(&protect).map(String::len).sum::<usize>())?;
+    let fields =
+        Fields { checks: &checks, budget: budget.as_deref(), folder: folder.as_deref(), protected: &protect };
+    let brief = Brief::from_form(&text, fields).map_err(ApiError::conflict)?;
     command(&gateway, path, Command::Goal(GoalCommand::Set(brief))).await
 }
 
@@ -202,7 +209,7 @@ async fn send(gateway: &Gateway, to: Addressee, headers: &HeaderMap, typed: Type
     act(gateway, to, Act::Show { text, paths }, once.idempotency_key).await
 }
 
-async fn command(gateway: &Gateway, path: SessionPath, command: Command) -> Result<Json<Receipt>> {
+pub(super) async fn command(gateway: &Gateway, path: SessionPath, command: Command) -> Result<Json<Receipt>> {
     act(gateway, Addressee::Session(path.id), Act::Command(command), None).await
 }
 

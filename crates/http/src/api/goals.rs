@@ -19,7 +19,7 @@ use crate::extract::{Path, Query};
 #[into_params(parameter_in = Path)]
 pub(super) struct GoalPath {
     #[param(value_type = i64)]
-    id: GoalId,
+    pub id: GoalId,
 }
 
 /// A goal as it stands, or as it stood when it was cleared or replaced.
@@ -67,7 +67,7 @@ pub(super) async fn get_goal_history(
     })))
 }
 
-async fn find_goal(gateway: &Gateway, id: GoalId) -> Result<GoalRecord> {
+pub(super) async fn find_goal(gateway: &Gateway, id: GoalId) -> Result<GoalRecord> {
     gateway.records().goal(id).await?.ok_or_else(|| ApiError::not_found(format!("There is no goal {id}.")))
 }
 

@@ -1,5 +1,6 @@
 //! `/api/…`. The router and the OpenAPI document are made from the same list of handlers.
 
+mod changes;
 mod chat_event;
 mod control;
 mod events;
@@ -10,6 +11,7 @@ mod installation;
 mod paging;
 mod people;
 mod reading;
+mod receipt;
 mod schedules;
 mod session;
 mod sign_in;
@@ -21,6 +23,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::changes::{ChangedTurn, Diff, Rollback};
 pub use self::chat_event::ChatEvent;
 pub(crate) use self::control::MAX_FILES;
 pub use self::control::Receipt;
@@ -56,6 +59,11 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(goals::list_goals))
         .routes(routes!(goals::get_kept_goal))
         .routes(routes!(goals::get_goal_history))
+        .routes(routes!(changes::set_folder))
+        .routes(routes!(changes::list_changes))
+        .routes(routes!(changes::get_diff))
+        .routes(routes!(changes::get_goal_diff))
+        .routes(routes!(changes::roll_back))
         .routes(routes!(control::pause_goal))
         .routes(routes!(control::resume_goal))
         .routes(routes!(control::stop))

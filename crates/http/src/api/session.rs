@@ -8,6 +8,8 @@ use tenax_core::{budget, turn};
 use tenax_gateway::Listed;
 use utoipa::ToSchema;
 
+use super::receipt::GoalReceipt;
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Session {
     pub id: i64,
@@ -17,6 +19,8 @@ pub struct Session {
     pub current: bool,
     /// Its first words. It is null while the session is empty.
     pub title: Option<String>,
+    /// The path of the folder that `/cd` chose. It is null until one is chosen.
+    pub folder: Option<String>,
     /// A turn is open or due.
     pub busy: bool,
     /// What it is doing, in words for people.
@@ -60,6 +64,12 @@ pub struct Goal {
     pub last_reason: Option<String>,
     pub subgoals: Vec<String>,
     pub checks: Vec<String>,
+    /// The path of the folder in which it works. It is null for a goal that was set by 0.1.0, which works in the workspace.
+    pub folder: Option<String>,
+    /// Globs of the files that must end as they began.
+    pub protect: Vec<String>,
+    /// What was found when it was achieved.
+    pub receipt: Option<GoalReceipt>,
     pub budget: Budget,
     /// Since it was set or last resumed, which is what the budget limits.
     pub spent: Spending,
@@ -111,6 +121,7 @@ impl From<Listed> for Session {
             outage: session.outage().map(Into::into),
             goal: session.goal.map(Into::into),
             damage: session.damage,
+            folder: session.folder.map(|folder| folder.path),
             title: session.title,
             created_at,
         }
@@ -138,11 +149,27 @@ impl From<goal::Goal> for Goal {
             State::Blocked => (GoalState::Blocked, None),
             State::Achieved => (GoalState::Achieved, None),
         };
-        let goal::Criteria { text, subgoals, checks } = goal.criteria().clone();
+        let goal::Criteria { text, subgoals, checks, protected: protect } = goal.criteria().clone();
         let (budget, spent, total) =
             ((*goal.budget()).into(), (*goal.spent()).into(), (*goal.total()).into());
         let last_reason = goal.last_reason().map(str::to_owned);
-        Self { id: goal.id().0, text, state, cause, last_reason, subgoals, checks, budget, spent, total }
+        let (folder, receipt) =
+            (goal.folder().map(|it| it.path.clone()), goal.receipt().cloned().map(Into::into));
+        Self {
+            id: goal.id().0,
+            text,
+            state,
+            cause,
+            last_reason,
+            subgoals,
+            checks,
+            folder,
+            protect,
+            receipt,
+            budget,
+            spent,
+            total,
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod api;
+mod changes;
 mod connections;
 mod events;
 mod files;

@@ -44,7 +44,7 @@ impl UnfinishedGoal {
         }
         let count = |key: &str| text(&goal[key])?.parse::<u32>().ok();
         Some(Self {
-            criteria: Criteria { text: lines.join("\n"), subgoals, checks: Vec::new() },
+            criteria: Criteria { text: lines.join("\n"), subgoals, ..Criteria::default() },
             turns_used: count("turns_used").unwrap_or(0),
             max_turns: count("max_turns").filter(|turns| *turns > 0),
             last_reason: text(&goal["last_reason"]),
@@ -58,7 +58,7 @@ impl UnfinishedGoal {
     /// Builds the paused goal by replaying its past through the state machine, and discards the effects.
     pub fn paused(self, id: GoalId, usual: Budget) -> Goal {
         let budget = Budget { turns: self.max_turns.unwrap_or(usual.turns), ..usual };
-        let verdict = |reason| Verdict { finding: Finding::Continue, reason, no_progress: false };
+        let verdict = |reason| Verdict::new(Finding::Continue, reason);
         let past = [
             Some(Event::Spent(Spending { turns: self.turns_used, ..Spending::default() })),
             self.last_reason.map(verdict).map(Event::Judged),

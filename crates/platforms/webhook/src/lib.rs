@@ -35,7 +35,7 @@ use tenax_adapter::{
     Verified,
 };
 use tenax_core::outbound::Piece;
-use tenax_core::terms::{Detail, Folder, Outlet, Terms};
+use tenax_core::terms::{Detail, Outlet, Terms, Workspace};
 use tokio_util::sync::CancellationToken;
 
 pub use config::{ConfigError, WebhookConfig};
@@ -109,7 +109,7 @@ impl Adapter for Webhook {
             is_owners: false,
             unattended: true,
             tools: Some(route.map(|route| route.tools.clone()).unwrap_or_default()),
-            folder: Folder::Private,
+            workspace: Workspace::Private,
             detail: Detail::Results,
             outlet: match route.and_then(|route| route.destination.as_ref()) {
                 Some(Destination::Chat(chat)) => Outlet::Relay(chat.clone()),

@@ -75,7 +75,9 @@ pub async fn run(
     script: &str,
     limit: Duration,
 ) -> io::Result<Outcome> {
-    Running::start(sandbox, state, script).await?.finish(limit, pending()).await
+    let running = Running::start(sandbox, state, script).await?;
+    sandbox.commands.spawn(running.launcher.tree.gone());
+    running.finish(limit, pending()).await
 }
 
 /// A command that has started. Dropping it ends the command, without waiting for that.

@@ -21,18 +21,21 @@ const SET_BY_THE_SHELL: [&str; 4] = ["_", "OLDPWD", "PWD", "SHLVL"];
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShellState {
     pub folder: Option<PathBuf>,
+    /// The working folder in which it was saved, unless that was the workspace.
+    #[serde(default)]
+    saved_in: Option<PathBuf>,
     /// The variables that were exported, and with `None` those that were unset.
     variables: BTreeMap<String, Option<String>>,
 }
 
 impl ShellState {
-    /// Reads the session's saved state, or else returns that of a fresh shell.
+    /// Reads the session's saved state, or else returns that of a fresh shell. After a change of the
+    /// working folder, the shell starts in the new one.
     pub fn load(sandbox: &Sandbox) -> Self {
-        sandbox
-            .session_dir()
-            .read(FILE)
-            .and_then(|json| serde_json::from_slice(&json).ok())
-            .unwrap_or_default()
+        let saved = sandbox.session_dir().read(FILE).and_then(|json| serde_json::from_slice(&json).ok());
+        let saved: Self = saved.unwrap_or_default();
+        let saved_in = chosen_folder(sandbox);
+        Self { folder: saved.folder.filter(|_| saved.saved_in == saved_in), saved_in, ..saved }
     }
 
     /// Saves the state for the session's next command.
@@ -79,7 +82,7 @@ impl ShellState {
         }
         variables.extend(exported.into_iter().map(|(name, value)| (name.to_owned(), Some(value.to_owned()))));
         variables.retain(|name, _| is_variable_name(name) && !SET_BY_THE_SHELL.contains(&name.as_str()));
-        Some(Self { folder, variables })
+        Some(Self { folder, saved_in: chosen_folder(sandbox), variables })
     }
 
     /// Returns the commands that bring the variables back.
@@ -90,4 +93,8 @@ impl ShellState {
         };
         self.variables.iter().filter_map(line).collect()
     }
+}
+
+fn chosen_folder(sandbox: &Sandbox) -> Option<PathBuf> {
+    (sandbox.folder() != sandbox.workspace()).then(|| sandbox.folder().to_owned())
 }

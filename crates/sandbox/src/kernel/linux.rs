@@ -1,5 +1,8 @@
 //! Enforcing the grants with Landlock.
 
+#[path = "no_sockets.rs"]
+mod no_sockets;
+
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::{io, thread};
@@ -36,6 +39,9 @@ pub fn landlock_version() -> Option<u8> {
         LandlockStatus::NotEnabled | LandlockStatus::NotImplemented => None,
     }
 }
+
+/// Leaves this thread, and all that it starts, no way to make a socket.
+pub use no_sockets::restrict_this_thread as forbid_sockets;
 
 /// Runs `work` on a thread that can reach only `grants`, and waits until that thread is gone.
 pub fn confine<'a, T: Send>(

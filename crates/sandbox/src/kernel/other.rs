@@ -16,3 +16,7 @@ pub fn confine<'a, T: Send>(
 ) -> io::Result<T> {
     work()
 }
+
+pub fn forbid_sockets() -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}

@@ -72,7 +72,7 @@ async fn commands_run_where_openat2_is_refused() {
 #[ignore = "needs Landlock"]
 async fn another_folder_replaces_the_workspace_and_does_not_add_to_it() {
     let site = Site::new();
-    let sandbox = site.sandbox().in_folder(&site.path("outside")).unwrap();
+    let sandbox = site.sandbox().in_workspace(&site.path("outside")).unwrap();
     assert_fails(&sandbox, "touch ../tenax/workspace/a", "Permission denied").await;
 }
 

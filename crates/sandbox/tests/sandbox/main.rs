@@ -4,6 +4,8 @@
 
 #[cfg(target_os = "linux")]
 mod confinement;
+#[cfg(target_os = "linux")]
+mod folders;
 mod paths;
 #[cfg(target_os = "linux")]
 mod processes;

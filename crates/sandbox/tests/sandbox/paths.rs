@@ -47,9 +47,9 @@ fn a_path_that_is_missing_is_named() {
 #[tokio::test]
 async fn another_folder_can_take_the_place_of_the_workspace() {
     let site = Site::new();
-    let sandbox = site.sandbox().in_folder(&site.path("outside")).unwrap();
+    let sandbox = site.sandbox().in_workspace(&site.path("outside")).unwrap();
     assert_eq!(printed(&sandbox, "cat note").await, "hidden");
     assert!(sandbox.summary().ends_with("outside"));
-    assert!(matches!(sandbox.in_folder(&site.path("")), Err(SandboxError::HoldsHome { .. })));
-    assert!(matches!(sandbox.in_folder(&site.path("outside/note")), Err(SandboxError::Unusable { .. })));
+    assert!(matches!(sandbox.in_workspace(&site.path("")), Err(SandboxError::HoldsHome { .. })));
+    assert!(matches!(sandbox.in_workspace(&site.path("outside/note")), Err(SandboxError::Unusable { .. })));
 }

@@ -72,7 +72,7 @@ pub async fn printed(sandbox: &Sandbox, script: &str) -> String {
 /// Asserts that a command fails, and that its output or a hint about it has the words `naming`.
 pub async fn assert_fails(sandbox: &Sandbox, script: &str, naming: &str) {
     let Outcome { ending, output, .. } = run(sandbox, script).await;
-    let text = format!("{output} {:?}", sandbox.denial_hints(&output, false));
+    let text = format!("{output} {:?}", sandbox.denial_hints(&output));
     assert!(ending != Ending::SUCCESS && text.contains(naming), "{script}: expected `{naming}` in {text}");
 }
 

@@ -17,7 +17,7 @@ pub struct Listed {
     pub revision: i64,
 }
 
-/// A filter on sessions. Each has an index.
+/// A filter on sessions. Each has an index, and leaves out child sessions.
 #[derive(Clone, Copy, Debug)]
 pub enum Selection<'a> {
     All,
@@ -34,7 +34,7 @@ macro_rules! page_of {
     ($records:expr, $page:expr, $condition:literal $(, $value:expr)?) => {
         fetch!(
             $records.0,
-            concat!(select_sessions!($condition), " AND s.id < $1 ORDER BY s.id DESC LIMIT $2"),
+            concat!(select_sessions!($condition), " AND s.parent_id IS NULL AND s.id < $1 ORDER BY s.id DESC LIMIT $2"),
             $page.before,
             $page.limit
             $(, $value)?
@@ -84,7 +84,7 @@ impl Records<'_> {
     pub async fn changed_since(self, revision: i64) -> Result<Vec<Listed>> {
         Ok(decode(fetch!(
             self.0,
-            select_sessions!("s.revision > $1 ORDER BY s.revision LIMIT 100"),
+            select_sessions!("s.revision > $1 AND s.parent_id IS NULL ORDER BY s.revision LIMIT 100"),
             revision
         )))
     }

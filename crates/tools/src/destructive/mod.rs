@@ -1,12 +1,15 @@
 //! Spotting the commands that destroy work. It knows their usual spellings and no more: this is a
 //! courtesy to the user, and the sandbox is the boundary.
 
+mod targets;
 mod words;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use tenax_sandbox::command::LONGEST_COMMAND;
 
+use self::targets::Targets;
 use self::words::SimpleCommand;
 
 /// The number of levels of `sh -c` and `eval` that are read.
@@ -28,13 +31,20 @@ enum Harm {
     RecursiveDelete,
 }
 
+/// The reason why a call needs approval.
+pub struct Risk {
+    pub reason: String,
+    /// The paths and globs that it deletes, from the shell's folder, if it does no other harm and all are known.
+    pub deletes: Option<Vec<PathBuf>>,
+}
+
 /// Returns why `script` needs approval, if it does. The reason names every kind of harm in it, so
 /// that a standing approval of one doesn't cover another.
-pub fn reason(script: &str) -> Option<String> {
-    let mut harms = BTreeSet::new();
+pub fn risk(script: &str) -> Option<Risk> {
+    let (mut harms, mut targets) = (BTreeSet::new(), Targets::default());
     // A longer one is never run.
     if script.len() <= LONGEST_COMMAND {
-        scan(script, DEEPEST, &mut harms);
+        scan(script, DEEPEST, &mut harms, &mut targets);
     }
     let phrase = |harm| match harm {
         Harm::ForcePush => "force-pushes",
@@ -42,23 +52,43 @@ pub fn reason(script: &str) -> Option<String> {
         Harm::RecursiveDelete => "deletes recursively",
     };
     let phrases: Vec<_> = harms.into_iter().map(phrase).collect();
-    (!phrases.is_empty()).then(|| format!("it {}", phrases.join(" and ")))
+    (!phrases.is_empty())
+        .then(|| Risk { reason: format!("it {}", phrases.join(" and ")), deletes: targets.into_paths() })
 }
 
-fn scan(script: &str, depth: usize, harms: &mut BTreeSet<Harm>) {
-    let Some(depth) = depth.checked_sub(1) else { return };
+fn scan(script: &str, depth: usize, harms: &mut BTreeSet<Harm>, targets: &mut Targets) {
+    let Some(depth) = depth.checked_sub(1) else { return targets.give_up() };
     for SimpleCommand { words, input } in words::split(script) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let Some((program, arguments)) = invocation(&words) else { continue };
+        let wrapper = words[..words.len() - arguments.len()]
+            .iter()
+            .map(|word| name(word))
+            .find(|it| WRAPPERS.contains(it));
+        // A wrapper may add arguments or change the folder, and a move changes what a path leads to.
+        if wrapper.is_some() || ["ln", "mv", "popd"].contains(&program) {
+            targets.give_up();
+        }
         match program {
+            "cd" | "pushd" => targets.note_cd(arguments),
             "rm" if has_option(arguments, &['r', 'R'], "--recursive") => {
-                harms.extend([Harm::RecursiveDelete])
+                harms.insert(Harm::RecursiveDelete);
+                targets.note_rm(arguments);
             }
-            "find" if find_deletes(arguments) => harms.extend([Harm::RecursiveDelete]),
-            "git" => harms.extend(git(arguments)),
-            "eval" => scan(&arguments.join(" "), depth, harms),
+            "find" if find_deletes(arguments) => {
+                harms.insert(Harm::RecursiveDelete);
+                targets.note_find(arguments);
+            }
+            "git" if let Some(harm) = git(arguments) => {
+                harms.insert(harm);
+                targets.give_up();
+            }
+            "eval" => scan(&arguments.join(" "), depth, harms, targets),
             shell if SHELLS.contains(&shell) => {
-                arguments.iter().chain([&input.as_str()]).for_each(|script| scan(script, depth, harms));
+                arguments
+                    .iter()
+                    .chain([&input.as_str()])
+                    .for_each(|script| scan(script, depth, harms, targets));
             }
             _ => {}
         }
@@ -116,6 +146,38 @@ fn name(program: &str) -> &str {
 mod tests {
     use super::*;
 
+    fn reason(script: &str) -> Option<String> {
+        risk(script).map(|risk| risk.reason)
+    }
+
+    fn deletes(script: &str) -> Option<String> {
+        let paths = risk(script).unwrap().deletes?;
+        Some(paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" "))
+    }
+
+    #[test]
+    fn what_a_plain_delete_removes_is_known() {
+        for (script, paths) in [
+            ("rm -rf a 'b/*.o' 2>/dev/null; echo $?", "a b/*.o"), ("rm -r -- -x >log 2>&1", "-x"),
+            ("cd shop && rm -rf old", "old shop/old"), ("sh -c 'rm -r a'", "a"), ("find src -name '*.o' -delete", "src"),
+            ("find . -type d -name __pycache__ -exec rm -rf {} +", ""), ("find -name '*.pyc' -delete", ""),
+        ] {
+            assert_eq!(deletes(script).as_deref(), Some(paths), "{script}");
+        }
+    }
+
+    #[test]
+    fn a_delete_is_unknown_if_its_text_does_not_tell_what_goes() {
+        for script in [
+            "rm -rf $DIR", "rm -rf a $(cat list)", "rm -rf a `ls`", "rm -rf ~/x", "rm -rf {a,.git}", "ls | xargs rm -rf a",
+            "cd $X; rm -r a", "cd; rm -r a", "cd -; rm -r a", "mv .git a; rm -r a", "rm -r a; git push -f", "git clean -fd",
+            "find . -name __pycache__ -o -name x -delete", "find . ! -name '*.pyc' -delete", "find . -delete -name '*.pyc'",
+            "find -L . -delete", "find . -name '*.pyc' -exec rm -r .git {} +",
+        ] {
+            assert_eq!(deletes(script), None, "{script}");
+        }
+    }
+
     fn assert_reason(expected: Option<&str>, scripts: &[&str]) {
         for script in scripts {
             assert_eq!(reason(script).as_deref(), expected, "{script}");
@@ -139,7 +201,7 @@ mod tests {
             "for d in *; do rm -r $d; done", "if x; then rm -r y; fi", "case x in a) rm -r y;; esac",
             "echo \"$(rm -r y)\"", "echo `rm -r y`", "bash -lc 'cd x && rm -r y'", "eval \"rm -r y\"",
             "sh <<EOF\nrm -r y\nEOF", "cat <<-'E' >f\n\tit's\n\tE\nrm -r y", "# don't\nrm -r y",
-            "echo $((1 << 2))\nrm -r y", "cat <<< x\nrm -r y", "f() { rm -r y; }; f",
+            "echo $((1 << 2))\nrm -r y", "cat <<< x\nrm -r y", "sh <<< 'rm -r y'", "f() { rm -r y; }; f",
             "git commit -m \"$(cat <<'E'\nit's (done\nE\n)\" && rm -r y",
         ];
         assert_reason(Some("it deletes recursively"), &scripts);

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 use std::mem::{replace, take};
 use std::str::Chars;
 
-/// One program with its arguments, unquoted but not expanded.
+/// One program with its arguments, unquoted but not expanded. A substitution leaves a `$` in its word.
 pub struct SimpleCommand {
     pub words: Vec<String>,
     /// The text of its here-documents.
@@ -45,9 +45,20 @@ struct Level {
     /// Whether this is within `((…))`, where `<<` is a shift.
     in_arithmetic: bool,
     word: String,
-    word_is_delimiter: bool,
+    role: Role,
     words: Vec<String>,
     delimiters: Vec<String>,
+}
+
+/// What the word that is being read is for.
+#[derive(Default)]
+enum Role {
+    #[default]
+    Argument,
+    /// It is the last line of a here-document.
+    Delimiter,
+    /// It is the file or the descriptor of a redirection.
+    Redirection,
 }
 
 impl Splitter<'_> {
@@ -56,8 +67,8 @@ impl Splitter<'_> {
             '\\' => self.level.word.extend(self.chars.next().filter(|&escaped| escaped != '\n')),
             '"' => self.level.in_double_quotes ^= true,
             '`' if self.level.closer == Some('`') => self.close(),
-            '`' => self.open('`'),
-            '$' if self.skip('(') => self.open(')'),
+            '`' => self.substitute('`'),
+            '$' if self.skip('(') => self.substitute(')'),
             _ if self.level.in_double_quotes => self.level.word.push(next),
             '\'' => self.level.word.extend(self.chars.by_ref().take_while(|&quoted| quoted != '\'')),
             '(' if self.skip(')') => self.end_command(),
@@ -70,10 +81,17 @@ impl Splitter<'_> {
                 self.read_heredocs();
             }
             '<' | '>' => {
+                if self.level.word.bytes().all(|byte| byte.is_ascii_digit()) {
+                    self.level.word.clear();
+                }
                 self.end_word();
-                let heredoc = next == '<' && self.skip('<') && !self.skip('<') && !self.level.in_arithmetic;
-                self.level.word_is_delimiter = heredoc;
-                self.skip(if heredoc { '-' } else { '&' });
+                let is_doubled = next == '<' && self.skip('<');
+                self.level.role = match is_doubled {
+                    true if self.skip('<') || self.level.in_arithmetic => Role::Argument,
+                    true => Role::Delimiter,
+                    false => Role::Redirection,
+                };
+                self.skip(if is_doubled { '-' } else { '&' });
             }
             _ if next.is_whitespace() => self.end_word(),
             _ => self.level.word.push(next),
@@ -82,6 +100,11 @@ impl Splitter<'_> {
 
     fn skip(&mut self, expected: char) -> bool {
         self.chars.next_if_eq(&expected).is_some()
+    }
+
+    fn substitute(&mut self, closer: char) {
+        self.level.word.push('$');
+        self.open(closer);
     }
 
     fn open(&mut self, closer: char) {
@@ -98,14 +121,17 @@ impl Splitter<'_> {
     fn end_word(&mut self) {
         let level = &mut self.level;
         if !level.word.is_empty() {
-            let list =
-                if take(&mut level.word_is_delimiter) { &mut level.delimiters } else { &mut level.words };
-            list.push(take(&mut level.word));
+            match (take(&mut level.role), take(&mut level.word)) {
+                (Role::Argument, word) => level.words.push(word),
+                (Role::Delimiter, word) => level.delimiters.push(word),
+                (Role::Redirection, _) => {}
+            }
         }
     }
 
     fn end_command(&mut self) {
         self.end_word();
+        self.level.role = Role::Argument;
         let index = self.commands.len();
         self.heredocs.extend(self.level.delimiters.drain(..).map(|delimiter| (index, delimiter)));
         self.commands.push(SimpleCommand { words: take(&mut self.level.words), input: String::new() });

@@ -21,9 +21,22 @@ pub async fn in_sandbox<T: Send + 'static>(
     work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
 ) -> Result<T, String> {
     let resolved = ShellState::resolve(sandbox, path);
-    sandbox.confine(Purpose::Files, move || work(&resolved)).await.map_err(|cause| {
+    // A reviewer's reads are never put to a person, so where the kernel sets them no bounds, this does.
+    let bound = (sandbox.is_for_review() && !sandbox.is_enforced()).then(|| sandbox.folder().to_owned());
+    let is_beside_folder = resolved.starts_with(sandbox.workspace())
+        && !resolved.starts_with(sandbox.folder())
+        || sandbox.folder() != sandbox.workspace() && path.starts_with("..");
+    let worked = sandbox.confine(Purpose::Files, move || match bound {
+        Some(folder) if !resolved.canonicalize()?.starts_with(&folder) => {
+            Err(io::Error::other("it is outside the folder"))
+        }
+        _ => work(&resolved),
+    });
+    worked.await.map_err(|cause| {
         let path = headline(path, 300);
-        if cause.kind() == io::ErrorKind::PermissionDenied && sandbox.is_enforced() {
+        if cause.kind() == io::ErrorKind::PermissionDenied && is_beside_folder {
+            format!("{path}: permission denied. Outside the working folder, the workspace can only be read.")
+        } else if cause.kind() == io::ErrorKind::PermissionDenied && sandbox.is_enforced() {
             format!(
                 "{path}: permission denied. If it is outside the sandbox, the user can add it to {setting}."
             )

@@ -72,6 +72,7 @@ pub struct EditFile<'a>(pub &'a Context);
 
 impl Tool for EditFile<'_> {
     type Arguments = Arguments;
+    const WRITES: bool = true;
 
     fn spec(&self) -> &ToolSpec {
         &SPEC

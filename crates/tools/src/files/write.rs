@@ -36,6 +36,7 @@ pub struct WriteFile<'a>(pub &'a Context);
 
 impl Tool for WriteFile<'_> {
     type Arguments = Arguments;
+    const WRITES: bool = true;
 
     fn spec(&self) -> &ToolSpec {
         &SPEC

@@ -25,6 +25,7 @@ impl McpTool<'_> {
 
 impl Tool for McpTool<'_> {
     type Arguments = JsonObject;
+    const WRITES: bool = true;
 
     fn spec(&self) -> &ToolSpec {
         &self.listed.spec
@@ -39,7 +40,7 @@ impl Tool for McpTool<'_> {
             return self.context.concern(Effect::CallsMcpServer, || self.describe(arguments));
         }
         let reason = format!("the MCP server {} is not marked as trusted", self.server.name);
-        Some(Concern { reason, action: self.describe(arguments) })
+        Some(Concern { reason, action: self.describe(arguments), deletes: None })
     }
 
     async fn run(&self, arguments: JsonObject) -> ToolResult {

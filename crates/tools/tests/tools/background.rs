@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tenax_core::ids::SessionId;
-use tenax_core::terms::Folder;
+use tenax_core::terms::Workspace;
 use tenax_tools::Tools;
 
 use crate::site::{Site, assert_fails, printed, run};
@@ -77,7 +77,7 @@ async fn a_session_has_sixteen_processes_and_another_its_own() {
     }
     let one_more = json!({"command": "sleep 600", "background": true});
     assert_fails(&run(&tools, "shell", one_more).await, "16 processes are running");
-    let other = tools.for_session(SessionId(1), &Folder::Workspace).unwrap();
+    let other = tools.for_session(SessionId(1), &Workspace::Shared).unwrap();
     assert_eq!(
         run(&other, "process", json!({"action": "list"})).await.text,
         "This session has no background processes."

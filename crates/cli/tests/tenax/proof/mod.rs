@@ -12,6 +12,7 @@ mod ledger;
 mod model;
 #[cfg(target_os = "linux")]
 mod soak;
+mod work;
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())

@@ -1,9 +1,18 @@
-//! Finding `check:` and `budget:` labels in a line.
+//! Finding labels, such as `check:`, in a line.
 
 use super::check;
 use crate::text::headline;
 
-const NAMES: [(&str, Name); 3] = [("check", Name::Check), ("checks", Name::Check), ("budget", Name::Budget)];
+const NAMES: [(&str, Name); 6] = [
+    ("check", Name::Check),
+    ("checks", Name::Check),
+    ("budget", Name::Budget),
+    ("folder", Name::Folder),
+    ("protect", Name::Protect),
+    ("protected", Name::Protect),
+];
+/// The words after which "folder" and "protect" are a part of the sentence.
+const LEAD_INS: [&str; 9] = ["a", "each", "following", "my", "new", "that", "the", "this", "to"];
 const EMPHASIS: [char; 2] = ['*', '_'];
 const CLAUSE_ENDS: [char; 10] = ['.', '!', '?', ';', ',', '。', '！', '？', '；', '，'];
 
@@ -11,6 +20,8 @@ const CLAUSE_ENDS: [char; 10] = ['.', '!', '?', ';', ',', '。', '！', '？', '
 pub(super) enum Name {
     Check,
     Budget,
+    Folder,
+    Protect,
 }
 
 /// A label's name and colon, with the parts of the line on either side.
@@ -37,11 +48,26 @@ impl Label<'_> {
         headline(self.typed, 60)
     }
 
-    /// Returns whether it is the word "budget" with no amount after it, as in "cut the budget: travel first".
-    fn lacks_amount(&self) -> bool {
-        let value = self.after.trim_start_matches(|c: char| c.is_whitespace() || c == '`');
-        let is_word = value.starts_with(char::is_alphabetic) && !value.starts_with("US");
-        self.name == Name::Budget && is_word && !self.after.trim_start().starts_with("```")
+    /// Returns whether it is plainly a word of its sentence, as in "cut the budget: travel first" and
+    /// "tidy my photos folder: sort by year".
+    fn is_prose(&self) -> bool {
+        match self.name {
+            Name::Check => false,
+            Name::Budget => {
+                let value = self.after.trim_start_matches(|c: char| c.is_whitespace() || c == '`');
+                let is_word = value.starts_with(char::is_alphabetic) && !value.starts_with("US");
+                is_word && !self.after.trim_start().starts_with("```")
+            }
+            Name::Folder | Name::Protect => {
+                let last_word = self.before.split_whitespace().next_back().unwrap_or_default();
+                let is_word = |word: &str| word.trim_end_matches([',', '.']).chars().all(char::is_alphabetic);
+                let mut value = self.after.split_whitespace();
+                let has_words_for_value = value.next().is_none_or(|first| {
+                    is_word(first) && !first.ends_with([',', '.']) && value.next().is_some_and(is_word)
+                });
+                has_words_for_value || LEAD_INS.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+            }
+        }
     }
 }
 
@@ -60,7 +86,7 @@ pub(super) fn in_text(line: &str) -> Option<Label<'_>> {
         are_paired && earlier % 2 == 1 && label.before.contains(char::is_alphabetic)
     };
     all(line).find(|label| {
-        !is_in_code(label) && (!label.lacks_amount() || label.starts_clause() || label.starts_line())
+        !is_in_code(label) && (!label.is_prose() || label.starts_clause() || label.starts_line())
     })
 }
 
@@ -72,7 +98,7 @@ pub(super) fn in_command(line: &str) -> Option<Label<'_>> {
         while unquoted.next_if(|&at| at < label.before.len()).is_some() {}
         let is_word = label.before.ends_with(char::is_whitespace)
             && !label.after.starts_with(|c: char| c.is_ascii_alphabetic())
-            && !label.lacks_amount();
+            && !label.is_prose();
         unquoted.peek() == Some(&label.before.len()) && (is_word || label.starts_clause())
     })
 }

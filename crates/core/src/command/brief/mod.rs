@@ -1,4 +1,4 @@
-//! A goal as a person writes it: its text, with `check:` and `budget:` labels anywhere in it.
+//! A goal as a person writes it: its text, with `check:`, `budget:`, `folder:` and `protect:` labels anywhere in it.
 //!
 //! Every source of goals uses this parser. What may have been meant as a check becomes one, or the
 //! whole goal is refused with a message that shows how to write it.
@@ -20,6 +20,19 @@ pub struct Brief {
     pub text: String,
     pub checks: Vec<String>,
     pub budget: BudgetChange,
+    /// The folder as it was typed. Without one the goal works where its chat does.
+    pub folder: Option<String>,
+    /// The globs of the files that must end as they began.
+    pub protected: Vec<String>,
+}
+
+/// The fields that a form has beside a goal's text. They add to the labels in that text.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fields<'a> {
+    pub checks: &'a [String],
+    pub budget: Option<&'a str>,
+    pub folder: Option<&'a str>,
+    pub protected: &'a [String],
 }
 
 /// The reason why a text can't be set as a goal.
@@ -41,11 +54,21 @@ pub enum BadBrief {
     UnclearCommand(String),
     #[error(
         "A label is inside a code block that is never closed, or that holds the whole goal. Write \
-         `check:` and `budget:` lines outside code blocks."
+         lines such as `check:` outside code blocks."
     )]
     LabelInCode,
     #[error("A goal can have {MAX_LIST_ITEMS} checks at most. Put them in a script.")]
     TooManyChecks,
+    #[error("A goal can protect {MAX_LIST_ITEMS} globs at most. Name their folders, as in: protect: tests/")]
+    TooManyGlobs,
+    #[error("`folder:` needs a folder's name, as in: folder: shop")]
+    NoFolder,
+    #[error(
+        "A goal works in one folder, and this names both \"{0}\" and \"{1}\". Name a folder that holds them."
+    )]
+    TwoFolders(String, String),
+    #[error("`protect:` needs files, folders or globs, as in: protect: tests/ *.lock")]
+    NoGlobs,
     #[error(transparent)]
     Check(#[from] BadCheck),
     #[error(transparent)]
@@ -55,11 +78,14 @@ pub enum BadBrief {
 impl Brief {
     /// Reads a goal from one text, which may begin with `/goal`.
     pub fn read(typed: &str) -> Result<Self, BadBrief> {
-        Self::from_form(typed, &[], None)
+        Self::from_form(typed, Fields::default())
     }
 
-    /// Reads a goal whose source has fields for checks and a budget. They add to the labels in its text.
-    pub fn from_form(typed: &str, checks: &[String], budget: Option<&str>) -> Result<Self, BadBrief> {
+    /// Reads a goal whose source has fields beside its text.
+    pub fn from_form(
+        typed: &str,
+        Fields { checks, budget, folder, protected }: Fields,
+    ) -> Result<Self, BadBrief> {
         let typed = typed.replace("\r\n", "\n").replace(['\r', '\u{2028}', '\u{2029}'], "\n");
         let mut parts = Reader::read(without_command(&typed), Parts::default())?;
         for check in checks {
@@ -70,6 +96,8 @@ impl Brief {
             }
         }
         parts.budgets.extend(budget.map(str::to_owned));
+        folder.map_or(Ok(()), |folder| parts.set_folder(folder))?;
+        protected.iter().try_for_each(|glob| parts.protect(vec![glob.trim().to_owned()]))?;
 
         let text = parts.text.trim().to_owned();
         if text.is_empty() {
@@ -82,18 +110,17 @@ impl Brief {
             [] => BudgetChange::default(),
             budgets => budgets.join(", ").parse()?,
         };
-        Ok(Self { text, checks: parts.checks, budget })
+        Ok(Self { text, checks: parts.checks, budget, folder: parts.folder, protected: parts.protected })
     }
 
-    /// Returns whether the text is only "keep going", with no check or budget. In a chat that already
+    /// Returns whether the text is only "keep going", with no label. In a chat that already
     /// has a goal, such a brief resumes that goal and does not replace it.
     pub fn is_keep_going(&self) -> bool {
-        self.checks.is_empty()
-            && self.budget == BudgetChange::default()
-            && control_word::is_keep_going(&self.text)
+        control_word::is_keep_going(&self.text)
+            && *self == Self { text: self.text.clone(), ..Self::default() }
     }
 
-    /// Returns whether `line` holds something that may be a `check:` or `budget:` label.
+    /// Returns whether `line` holds something that may be a label.
     pub fn has_label(line: &str) -> bool {
         label::in_text(line).is_some()
     }

@@ -1,4 +1,4 @@
-//! Sorting the lines of a goal into its text, its checks and its budget.
+//! Sorting the lines of a goal into its text and the values of its labels.
 
 use std::iter::Peekable;
 use std::str::Lines;
@@ -7,7 +7,7 @@ use super::check::{self, BadCheck};
 use super::label::{self, Label, Name};
 use super::{BadBrief, Brief};
 use crate::goal::MAX_LIST_ITEMS;
-use crate::text::headline;
+use crate::text::{headline, names_in, unquoted};
 
 /// The most labels that are read. It bounds the time that one line can take.
 const MAX_LABELS: usize = 4 * MAX_LIST_ITEMS;
@@ -18,12 +18,34 @@ pub(super) struct Parts {
     pub text: String,
     pub checks: Vec<String>,
     pub budgets: Vec<String>,
+    pub folder: Option<String>,
+    pub protected: Vec<String>,
 }
 
 impl Parts {
     pub fn add_check(&mut self, command: String) -> Result<(), BadBrief> {
         self.checks.push(command);
         if self.checks.len() > MAX_LIST_ITEMS { Err(BadBrief::TooManyChecks) } else { Ok(()) }
+    }
+
+    pub fn set_folder(&mut self, typed: &str) -> Result<(), BadBrief> {
+        let name = unquoted(typed);
+        match self.folder.replace(name.to_owned()) {
+            _ if name.is_empty() => Err(BadBrief::NoFolder),
+            Some(other) if other != name => {
+                Err(BadBrief::TwoFolders(headline(&other, 60), headline(name, 60)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn protect(&mut self, mut globs: Vec<String>) -> Result<(), BadBrief> {
+        globs.retain(|glob| !matches!(glob.as_str(), "" | "and"));
+        if globs.is_empty() {
+            return Err(BadBrief::NoGlobs);
+        }
+        self.protected.extend(globs);
+        if self.protected.len() > MAX_LIST_ITEMS { Err(BadBrief::TooManyGlobs) } else { Ok(()) }
     }
 
     fn add_text(&mut self, line: &str) {
@@ -121,6 +143,7 @@ impl<'a> Reader<'a> {
             Some(next) if name == Name::Check && !line.starts_with("```") => {
                 Err(BadBrief::UnclearCommand(headline(next, 60)))
             }
+            Some(next) if name == Name::Protect && !next.trim().contains(' ') => self.read_value_below(name),
             _ => Ok(rest),
         }
     }
@@ -146,6 +169,18 @@ impl<'a> Reader<'a> {
                 Ok(rest)
             }
             (Name::Budget, None) => Ok(self.read_budget(value)),
+            (Name::Folder, Some((code, rest))) => self.parts.set_folder(&code).map(|()| rest),
+            (Name::Protect, Some((code, rest))) if opening_fence(value).is_some() => {
+                self.parts.protect(names_in(&code)).map(|()| rest)
+            }
+            (Name::Folder, None) => {
+                let (folder, rest) = split_paths(value);
+                self.parts.set_folder(folder).map(|()| rest)
+            }
+            (Name::Protect, _) => {
+                let (globs, rest) = split_paths(value);
+                self.parts.protect(names_in(globs)).map(|()| rest)
+            }
         }
     }
 
@@ -192,6 +227,18 @@ impl<'a> Reader<'a> {
         self.parts.budgets.push(without_clause_end(budget).to_owned());
         rest
     }
+}
+
+/// Parts the paths that `value` begins with from the rest of its line. They run to the next label or
+/// the end of their sentence.
+fn split_paths(value: &str) -> (&str, &str) {
+    let is_label = |next: &Label| next.before.ends_with(|c: char| c.is_whitespace() || !c.is_ascii());
+    let end = label::in_text(value).filter(is_label).map_or(value.len(), |next| next.before.len());
+    let sentence_end = value[..end].find(". ").filter(|&at| at > 0 && !value[..at].ends_with(['.', '/']));
+    let (paths, rest) = value.split_at(sentence_end.unwrap_or(end));
+    // A full stop after a folder's slash is punctuation, and one that stands alone is the workspace.
+    let paths = paths.trim_end().strip_suffix("/.").map_or(paths, |folder| &paths[..=folder.len()]);
+    (if paths.trim() == "." { "." } else { without_clause_end(paths) }, rest)
 }
 
 /// Returns the fence with which `line` opens a code block that goes on past it.

@@ -14,11 +14,12 @@ use tenax_core::goal::{self, Action, Fingerprint, Goal};
 use tenax_core::ids::{GoalId, TurnId};
 use tenax_core::outbound::{NoticeKind, Progress};
 use tenax_core::transcript::Origin;
-use tenax_core::turn::{self, Ending, Prompt, Turn};
+use tenax_core::turn::{self, Ending, Errand, Prompt, Turn};
 use tenax_core::usage::Usage;
 use tenax_llm::StandIn;
 use tenax_store::{Purpose, Result, goals, history};
 
+use super::child;
 use super::tx::SessionTx;
 use crate::outbox::Outgoing;
 use crate::refusal::Outcome;
@@ -54,7 +55,8 @@ pub async fn open_turn(
     for_goal: bool,
     goal: Option<GoalId>,
 ) -> Result<()> {
-    let (turn, effects) = Turn::open(TurnId(tx.next_id()), prompt, for_goal, goal);
+    let folder = tx.session().folder_for(goal).cloned();
+    let (turn, effects) = Turn::open(TurnId(tx.next_id()), prompt, for_goal, goal, folder);
     tx.session_mut().turn = Some(turn);
     run(tx, effects.into_iter().map(Effect::OfTurn).collect()).await
 }
@@ -62,6 +64,14 @@ pub async fn open_turn(
 /// Opens the turn of `/compact`. The session must have no open turn.
 pub fn open_compaction(tx: &mut SessionTx<'_>) {
     tx.session_mut().turn = Some(Turn::compaction(TurnId(tx.next_id())));
+}
+
+/// Opens the turn of `/diff` or `/rollback`. The session must have no open turn.
+pub fn open_errand(tx: &mut SessionTx<'_>, errand: Errand) -> TurnId {
+    let id = TurnId(tx.next_id());
+    tx.session_mut().turn = Some(Turn::errand(id, errand));
+    tx.show(Progress::Queued);
+    id
 }
 
 /// Makes `goal` the standing one. The one before it is kept as a row.
@@ -110,8 +120,8 @@ pub async fn bill_failed_call(tx: &mut SessionTx<'_>, purpose: Purpose, usage: O
     }
 }
 
-/// Bills the open turn's goal, if it has one.
-async fn bill(tx: &mut SessionTx<'_>, spending: Spending) -> Result<()> {
+/// Bills the open turn's goal, if it has one. A child's parent pays for it.
+pub(super) async fn bill(tx: &mut SessionTx<'_>, spending: Spending) -> Result<()> {
     let effects = to_paying_goal(tx, spending);
     run(tx, effects).await
 }
@@ -131,6 +141,7 @@ fn to_goal(tx: &mut SessionTx<'_>, event: goal::Event) -> Vec<Effect> {
 }
 
 fn to_paying_goal(tx: &mut SessionTx<'_>, spending: Spending) -> Vec<Effect> {
+    tx.report().spent.add(spending);
     match tx.session().turn.as_ref().and_then(Turn::goal) {
         Some(_) => to_goal(tx, goal::Event::Spent(spending)),
         None => Vec::new(),
@@ -182,7 +193,17 @@ async fn carry_out_for_goal(tx: &mut SessionTx<'_>, effect: goal::Effect) -> Res
 async fn carry_out_for_turn(tx: &mut SessionTx<'_>, effect: turn::Effect) -> Result<Vec<Effect>> {
     use turn::Effect::*;
     let (scope, now, is_quiet) = (tx.session().scope(), tx.now(), tx.session().is_in_goal_step());
+    let is_child = tx.session().parent.is_some();
     match effect {
+        // A child's parent takes the place of its chat.
+        SendReply { text, is_last: true } if is_child => tx.report().answer = Some(Ok(text)),
+        ReportFailure(cause) if is_child => tx.report().answer = Some(Err(cause)),
+        Count { .. } if is_child => {}
+        StopChild(id) => {
+            let spent = child::stop(tx, id).await?;
+            return Ok(to_paying_goal(tx, spent));
+        }
+
         AppendPrompt { text, origin } => history::append_prompt(tx.db().0, scope, text, origin, now).await?,
         AppendPromptWithoutFiles { text, origin } => {
             history::append_prompt(tx.db().0, scope, prompt::without_files(&text), origin, now).await?
@@ -252,6 +273,9 @@ fn end_turn(tx: &mut SessionTx<'_>, ending: Ending) -> Vec<Effect> {
     let Some(turn) = tx.session_mut().turn.take() else { return Vec::new() };
     tracing::debug!(turn = %turn.id(), ?ending, steps = turn.steps(), "a turn ended");
     tx.show(Progress::Ended);
+    if tx.session().parent.is_some() {
+        tx.report().answer.get_or_insert_with(|| Err(format!("it gave no answer in {} steps", turn.steps())));
+    }
     let Some(goal) = tx.session().goal.as_ref().filter(|_| turn.goal().is_some()) else { return Vec::new() };
     let reason = match ending {
         Ending::Finished if goal.is_active() => "It left nothing to judge.".to_owned(),

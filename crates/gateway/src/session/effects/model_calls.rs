@@ -3,11 +3,11 @@
 use tenax_core::turn::{Outage, Turn};
 use tenax_core::usage::Usage;
 use tenax_llm::StandIn;
-use tenax_store::{Purpose, Result, usage};
+use tenax_store::{Purpose, Result, sessions, usage};
 
 use crate::session::tx::SessionTx;
 
-/// Stores a call, with the goal that pays for it.
+/// Stores a call, with the goal that pays for it. A reviewer's call is stored with its parent.
 pub(super) async fn store(
     tx: &mut SessionTx<'_>,
     purpose: Purpose,
@@ -20,8 +20,13 @@ pub(super) async fn store(
     let agent = models.of(session);
     let asked = if purpose == Purpose::Judge { models.judge() } else { &*agent };
     let model = stand_in.map_or(asked.name(), |stand_in| &stand_in.model);
-    let goal = session.turn.as_ref().and_then(Turn::goal);
-    usage::record_call(db, session.id, goal, purpose, model, usage, now).await
+    let parent = match session.parent {
+        Some(parent) => sessions::get(db, parent).await?,
+        None => None,
+    };
+    let (payer, purpose) = parent.as_ref().map_or((session, purpose), |parent| (parent, Purpose::Review));
+    let goal = payer.turn.as_ref().and_then(Turn::goal);
+    usage::record_call(db, payer.id, goal, purpose, model, usage, now).await
 }
 
 /// Returns whether a call that gave no reply is billed. An estimate counts once for all of a call's retries.

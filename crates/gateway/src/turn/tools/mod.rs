@@ -11,6 +11,7 @@ use tenax_core::tool::{ToolSpec, Toolbox};
 use tenax_tools::Tools;
 
 pub(super) use self::goal::spec as goal_tool_spec;
+pub(super) use self::send_file::NAME as SEND_FILE;
 use super::worker::Worker;
 
 /// The names of the tools that act on the chat, for checking a config before any turn exists.

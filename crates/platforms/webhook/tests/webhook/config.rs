@@ -1,7 +1,7 @@
 use serde_json::json;
 use tenax_adapter::Adapter;
 use tenax_core::ids::ChatKey;
-use tenax_core::terms::{Detail, Folder, Outlet, Terms};
+use tenax_core::terms::{Detail, Outlet, Terms, Workspace};
 use tenax_webhook::{Webhook, WebhookConfig};
 
 use crate::{SECRET, load, route, webhook};
@@ -92,7 +92,7 @@ fn a_chat_has_its_routes_terms_and_none_once_the_route_is_gone() {
         is_owners: false,
         unattended: true,
         tools: Some(vec!["read_file".into()]),
-        folder: Folder::Private,
+        workspace: Workspace::Private,
         detail: Detail::Results,
         outlet: Outlet::Relay(chat),
     };

@@ -1,0 +1,60 @@
+//! Deleting checkpoints: those that are old, those of deleted sessions, and the oldest when room is short.
+
+use futures::FutureExt;
+use jiff::Timestamp;
+use tenax_checkpoint::SnapshotId;
+use tenax_core::ids::SessionId;
+use tenax_store::{Result, checkpoints};
+
+use super::baseline::{self, Baseline};
+use super::journal::Row;
+use crate::services::Services;
+
+const ROWS_AT_ONCE: u64 = 1000;
+
+/// Deletes the checkpoints from `before` that no unfinished work needs, and then makes room.
+pub async fn prune(services: &Services, before: Timestamp) -> Result<()> {
+    services.store.write(move |db| checkpoints::prune(db, before).boxed()).await?;
+    make_room(services).await
+}
+
+/// Deletes the snapshots that no row names, and then the oldest rows until a quarter of the allowed disk is free.
+pub async fn make_room(services: &Services) -> Result<()> {
+    while collect(services).await? > services.recorder.disk_limit / 4 * 3
+        && let Some(before) = checkpoints::oldest_quarter(&services.store).await?
+    {
+        services.store.write(move |db| checkpoints::prune(db, before).boxed()).await?;
+    }
+    Ok(())
+}
+
+/// Lists the snapshots that a session's rows name. Give them to [`forget`] once the session is deleted.
+pub async fn snapshots_of(services: &Services, session: SessionId) -> Result<Vec<SnapshotId>> {
+    let rows: Vec<Row> = checkpoints::of_session(&services.store, session).await?;
+    let goal = services.store.records().session(session).await?.and_then(|listed| listed.session.goal);
+    let baseline = baseline::load(services, goal.map(|goal| goal.id())).await?;
+    Ok(rows.iter().flat_map(|row| row.body.snapshots()).chain(baseline.snapshot).collect())
+}
+
+/// Deletes a deleted session's snapshots at once, apart from what other sessions' rows name too.
+pub async fn forget(services: &Services, snapshots: Vec<SnapshotId>) -> Result<()> {
+    services.recorder.release(&snapshots);
+    collect(services).await.map(drop)
+}
+
+/// Deletes the snapshots that no row names, and returns the bytes that are still used.
+async fn collect(services: &Services) -> Result<u64> {
+    let baselines: Vec<Baseline> = checkpoints::baselines(&services.store).await?;
+    let (mut live, mut after): (Vec<_>, _) =
+        (baselines.iter().filter_map(|it| it.snapshot).collect(), i64::MIN);
+    loop {
+        let rows: Vec<Row> = checkpoints::page(&services.store, after, ROWS_AT_ONCE).await?;
+        let Some(last) = rows.last() else { break };
+        after = last.id;
+        live.extend(rows.iter().flat_map(|row| row.body.snapshots()));
+    }
+    let retained = services.recorder.run(move |checkpoints| checkpoints.retain(&live)).await;
+    Ok(retained
+        .inspect_err(|cause| tracing::warn!("old checkpoints could not be deleted: {cause}"))
+        .unwrap_or(0))
+}

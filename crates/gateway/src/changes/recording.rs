@@ -1,0 +1,215 @@
+//! Recording a folder before and after one call. A failure to do so never fails the call.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use tenax_checkpoint::{Error, Protected, Scope, SnapshotId};
+use tenax_core::goal::Goal;
+use tenax_core::ids::{GoalId, SessionId, TurnId};
+use tenax_core::session::Session;
+use tenax_core::turn::{Stage, Turn};
+use tenax_store::{Result, checkpoints};
+use tenax_tools::Tools;
+
+use super::baseline::{self, Baseline};
+use super::journal::{self, Call, Kind, Row};
+use super::{deletion, pruning};
+use crate::outbox::Outgoing;
+use crate::recorder::Writer;
+use crate::services::Services;
+use crate::session::{SessionTx, at_session};
+
+/// A turn's folder, with the goal whose changes are made there.
+#[derive(Clone)]
+pub struct Site {
+    pub session: SessionId,
+    pub turn: TurnId,
+    pub tools: Tools,
+    /// The session's unfinished goal, if it works in this folder.
+    pub goal: Option<GoalId>,
+    pub protected: Vec<String>,
+    goal_turn: u32,
+}
+
+/// A call whose folder has been recorded before it. Dropping it has the folder recorded again, even
+/// when the call was stopped, as soon as its processes are gone.
+pub struct Recording {
+    services: Arc<Services>,
+    site: Site,
+    row: Row,
+    writer: Option<Writer>,
+}
+
+impl Site {
+    pub fn of(session: &Session, turn: &Turn, tools: Tools) -> Self {
+        let works_here = |goal: &&Goal| {
+            goal.folder().filter(|it| !it.is_workspace()).map(|it| &it.name)
+                == session.working_folder().map(|it| &it.name)
+        };
+        let goal = session.unfinished_goal().filter(works_here);
+        // The turn is counted when the agent has replied, which is before its checks.
+        let is_counted = !matches!(turn.stage(), Stage::Work(_));
+        let paying = goal.filter(|_| turn.goal().is_some());
+        Self {
+            session: session.id,
+            turn: turn.id(),
+            tools,
+            goal: goal.map(Goal::id),
+            protected: goal.map(|goal| goal.criteria().protected.clone()).unwrap_or_default(),
+            goal_turn: paying.map_or(0, |goal| goal.total().turns + u32::from(!is_counted)),
+        }
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.tools.folder().to_owned()
+    }
+}
+
+impl Recording {
+    /// Records the folder. If that fails, the chat is told that there is no way back, and this gives `None`.
+    pub async fn begin(services: &Arc<Services>, site: &Site) -> Result<Option<Self>> {
+        for row in journal::left_open(services, site.session).await? {
+            journal::close(services, &row, || true).await?.ok();
+        }
+        let id = services.store.next_id();
+        let writer = services.recorder.begin_writing(id, site.session, site.tools.folder());
+        let (rules_from, before) = match snapshot_before(services, site).await? {
+            Ok(snapshots) => snapshots,
+            Err(cause) => return report_failure(services, site, cause).await.map(|()| None),
+        };
+        let body = Call {
+            kind: Kind::Tool,
+            folder: site.folder(),
+            rules_from,
+            protected: site.protected.clone(),
+            goal_turn: site.goal_turn,
+            before,
+            after: None,
+            is_shared: others_have_processes(services, site),
+            paths: Vec::new(),
+            commits: Vec::new(),
+        };
+        let row = Row {
+            id,
+            session: site.session,
+            turn: site.turn,
+            goal: site.goal,
+            at: services.clock.now(),
+            body,
+        };
+        Ok(Some(Self { services: services.clone(), site: site.clone(), row, writer: Some(writer) }))
+    }
+
+    /// Returns the row that [`open`] must store before the call runs.
+    pub fn row(&self) -> Row {
+        self.row.clone()
+    }
+
+    /// Returns whether all that the `globs` match is a cache, or can be brought back.
+    pub async fn can_undo_deleting(&self, globs: Vec<PathBuf>) -> bool {
+        let (folder, snapshot) = (self.site.folder(), self.row.body.before);
+        let checked =
+            self.services.recorder.run(move |it| deletion::can_be_undone(it, snapshot, &folder, &globs));
+        checked.await.unwrap_or(false)
+    }
+
+    /// Records the folder after the call, and waits until that is stored.
+    pub async fn finish(self) {
+        let (services, session) = (self.services.clone(), self.site.session);
+        drop(self);
+        services.recorder.wait_for_writers(session).await;
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        let (services, site, row, writer) =
+            (self.services.clone(), self.site.clone(), self.row.clone(), self.writer.take());
+        self.services.tasks.spawn(async move {
+            site.tools.sandbox().wait_for_commands().await;
+            let is_shared = || writer.as_ref().is_some_and(Writer::is_shared) || others_have_processes(&services, &site);
+            let stored = match journal::close_and_follow(&services, row, is_shared).await {
+                Ok(Err(cause)) => report_failure(&services, &site, cause).await,
+                closed => closed.map(drop),
+            };
+            if let Err(error) = stored {
+                tracing::warn!(session = %site.session, "a checkpoint stays open until the next one: {error}");
+            }
+        });
+    }
+}
+
+/// Stores a [`Recording`]'s row, in the step that lets its call run.
+pub async fn open(tx: &mut SessionTx<'_>, row: &Row) -> Result<()> {
+    tx.set_unrecorded(None);
+    checkpoints::open(tx.db().0, row).await
+}
+
+fn others_have_processes(services: &Services, site: &Site) -> bool {
+    services
+        .tools
+        .sessions_with_processes_in(site.tools.folder())
+        .iter()
+        .any(|session| *session != site.session)
+}
+
+/// Takes the snapshot before a call. Returns it after the one whose rules it follows, which is the goal's first.
+async fn snapshot_before(
+    services: &Arc<Services>,
+    site: &Site,
+) -> Result<Result<(SnapshotId, SnapshotId), Error>> {
+    let mut baseline = baseline::load(services, site.goal).await?;
+    let mut recorded = record(services, site, baseline.snapshot).await;
+    match &recorded {
+        Err(Error::StoreFull { .. }) => pruning::make_room(services).await?,
+        Err(cause @ Error::Missing) => {
+            (baseline.snapshot, baseline.unrecorded) = (None, Some(cause.to_string()))
+        }
+        Ok(_) | Err(_) => {}
+    }
+    if matches!(recorded, Err(Error::StoreFull { .. } | Error::Missing)) {
+        recorded = record(services, site, baseline.snapshot).await;
+    }
+    let rules_from = baseline.snapshot;
+    if let (Ok(first), None) = (&recorded, rules_from) {
+        baseline::save(services, site, Baseline { snapshot: Some(*first), ..baseline }).await?;
+    }
+    Ok(recorded.map(|before| (rules_from.unwrap_or(before), before)))
+}
+
+async fn record(
+    services: &Services,
+    site: &Site,
+    rules_from: Option<SnapshotId>,
+) -> Result<SnapshotId, Error> {
+    let (folder, sandbox, protected) = (site.folder(), site.tools.sandbox().clone(), site.protected.clone());
+    let recorded = services.recorder.run(move |checkpoints| {
+        // If this fails, so does the record, which names the folder.
+        sandbox.create_workspace().ok();
+        checkpoints.record(&folder, &Scope { rules_from, protected: Protected::new(&protected)? })
+    });
+    recorded.await
+}
+
+/// Notes the gap for the goal's receipt, and tells the chat once.
+async fn report_failure(services: &Arc<Services>, site: &Site, cause: Error) -> Result<()> {
+    let baseline = baseline::load(services, site.goal).await?;
+    if baseline.unrecorded.is_none() {
+        baseline::save(services, site, Baseline { unrecorded: Some(cause.to_string()), ..baseline }).await?;
+    }
+    let folder = site.folder().display().to_string();
+    let told = at_session(services, site.session, |tx| {
+        async move {
+            if tx.session().unrecorded.as_ref() == Some(&folder) {
+                return Ok(());
+            }
+            let news =
+                format!("There is no way back from changes in {folder}, which can't be recorded: {cause}.");
+            tx.set_unrecorded(Some(folder));
+            tx.say(Outgoing::warning(news).silent(true).essential()).await
+        }
+        .boxed()
+    });
+    told.await
+}

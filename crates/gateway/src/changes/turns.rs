@@ -1,0 +1,132 @@
+//! Numbering the turns that changed files, as `/rollback` lists them and as it and `/diff` take them.
+//!
+//! The numbers start again with each goal, so that a goal's turn has the number that its notices gave it.
+//! The turns before the newest goal count down from 0.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use tenax_core::ids::{GoalId, SessionId};
+use tenax_core::rollback::Target;
+use tenax_core::text::listed;
+use tenax_store::{Page, Result, checkpoints, goals};
+
+use super::journal::{Kind, MOST_NAMED, Row};
+use crate::refusal::Refusal;
+use crate::services::Services;
+use crate::session::SessionTx;
+
+const TURNS_LISTED: usize = 20;
+const PATHS_LISTED: usize = 4;
+
+/// A session's rows, oldest first, with the newest goal that it has had.
+pub struct History {
+    pub(crate) rows: Vec<Row>,
+    goal: Option<GoalId>,
+}
+
+/// A turn that changed files.
+pub struct ChangingTurn<'a> {
+    pub number: i32,
+    pub(crate) rows: &'a [Row],
+}
+
+impl History {
+    pub(crate) async fn of(services: &Services, session: SessionId, rows: Vec<Row>) -> Result<Self> {
+        let newest = services.store.records().goals(session, Page::newest(1)).await?.pop();
+        Ok(Self { rows, goal: newest.map(|record| record.goal.id()) })
+    }
+
+    pub fn turns(&self) -> Vec<ChangingTurn<'_>> {
+        let groups = self.rows.chunk_by(|a, b| a.turn == b.turn);
+        let groups: Vec<_> =
+            groups.filter(|rows| rows.iter().any(|row| !row.body.paths.is_empty())).collect();
+        let is_earlier = |rows: &[Row]| self.goal.is_some_and(|goal| rows[0].turn.0 < goal.0);
+        let mut number = -i32::try_from(groups.partition_point(|rows| is_earlier(rows))).unwrap_or(i32::MAX);
+        let numbered = groups.into_iter().map(|rows| {
+            let in_log =
+                if is_earlier(rows) { i32::MIN } else { rows[0].body.goal_turn.try_into().unwrap_or(0) };
+            number = in_log.max(number.saturating_add(1));
+            ChangingTurn { number, rows }
+        });
+        numbered.collect()
+    }
+
+    /// Returns the turn with `number`, or without one the last.
+    pub(crate) fn turn(&self, number: Option<i32>) -> Result<ChangingTurn<'_>, Refusal> {
+        let found = self.turns().into_iter().rfind(|turn| number.is_none_or(|number| number == turn.number));
+        found.ok_or(number.map_or(Refusal::NothingChanged, Refusal::NoSuchTurn))
+    }
+
+    /// Returns the rows that a rollback to `target` undoes, and that point in words.
+    pub(crate) fn since(&self, target: Target) -> Result<(&[Row], String), Refusal> {
+        let (first, point) = match (target, self.goal) {
+            (Target::All, Some(goal)) => (goal.0, "before the goal".to_owned()),
+            (Target::All, None) => (i64::MIN, "before this session".to_owned()),
+            (Target::Turn(number), _) => self.turn(Some(number))?.start(),
+            (Target::Last, _) => self.turn(None)?.start(),
+        };
+        match &self.rows[self.rows.partition_point(|row| row.turn.0 < first)..] {
+            [] => Err(Refusal::NothingChanged),
+            rows => Ok((rows, point)),
+        }
+    }
+}
+
+impl ChangingTurn<'_> {
+    pub fn began_at(&self) -> Timestamp {
+        self.rows[0].at
+    }
+
+    pub fn is_rollback(&self) -> bool {
+        self.rows[0].body.kind == Kind::Rollback
+    }
+
+    fn start(&self) -> (i64, String) {
+        let what = if self.is_rollback() { "the rollback that was turn" } else { "turn" };
+        (self.rows[0].turn.0, format!("before {what} {}", self.number))
+    }
+
+    /// Lists the paths that its rows name. There may be more.
+    pub fn paths(&self) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        self.rows
+            .iter()
+            .flat_map(|row| &row.body.paths)
+            .map(String::as_str)
+            .filter(|path| seen.insert(*path))
+            .collect()
+    }
+}
+
+/// Writes the answer to `/rollback` alone.
+pub async fn list(tx: &mut SessionTx<'_>) -> Result<String> {
+    let zone = &tx.services().settings.timezone;
+    let (db, session) = tx.db();
+    let history = History {
+        rows: checkpoints::list(db, session.id).await?,
+        goal: goals::newest(db, session.id).await?,
+    };
+    let turns = history.turns();
+    if turns.is_empty() {
+        return Ok(Refusal::NothingChanged.to_string());
+    }
+    let lines = turns[turns.len().saturating_sub(TURNS_LISTED)..].iter().map(|turn| {
+        let (time, paths) = (zone.to_datetime(turn.began_at()).strftime("%b %-d %H:%M"), turn.paths());
+        let names = match turn.rows.iter().any(|row| row.body.paths.len() == MOST_NAMED) {
+            true => format!("{} and many more", paths[..PATHS_LISTED].join(", ")),
+            false => listed(&paths, PATHS_LISTED),
+        };
+        let remark = match turn.number {
+            _ if turn.is_rollback() => ", a rollback",
+            ..=0 => ", before the goal",
+            _ => "",
+        };
+        format!("Turn {} ({time}{remark}): {names}", turn.number)
+    });
+    Ok(format!(
+        "These turns changed files:\n{}\n/diff N shows one. /rollback last, /rollback N and /rollback all put the files \
+         back as they were before it.",
+        lines.collect::<Vec<_>>().join("\n")
+    ))
+}

@@ -1,0 +1,65 @@
+//! What a session has changed in its folder, and taking that back, as data.
+
+use futures::FutureExt;
+use tenax_core::ids::{PersonId, SessionId};
+use tenax_core::rollback::{RollbackReport, RollbackRequest};
+use tenax_core::turn::Turn;
+use tenax_store::{Listed, checkpoints};
+
+use super::act::ActError;
+use super::gateway::Gateway;
+use crate::changes::diff::{self, Diff, Subject};
+use crate::changes::rollback::{self, Stored};
+use crate::changes::turns::History;
+use crate::refusal::{Refusal, separate};
+use crate::session::at_session;
+
+impl Gateway {
+    /// Returns the session's journal, which lists the turns that changed files.
+    pub async fn changes(&self, id: SessionId) -> Result<History, ActError> {
+        self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
+        let rows = checkpoints::of_session(&self.services.store, id).await?;
+        Ok(History::of(&self.services, id, rows).await?)
+    }
+
+    /// Compares the session's checkpoints. It works during a turn too.
+    pub async fn diff(&self, id: SessionId, subject: Subject) -> Result<Diff, ActError> {
+        self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
+        Ok(separate(diff::find(&self.services, id, subject).await)??)
+    }
+
+    /// Rolls back as `/rollback` does, and waits for the result. The chat is told too.
+    pub async fn roll_back(
+        &self,
+        id: SessionId,
+        request: RollbackRequest,
+    ) -> Result<RollbackReport, ActError> {
+        let chat = self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?.session.chat;
+        self.ensure_served(&chat)?;
+        let mut changes = self.session_changes();
+        let begun = at_session(&self.services, id, |tx| {
+            async move {
+                tx.act_as(PersonId::owner());
+                Ok(rollback::begin(tx, request))
+            }
+            .boxed()
+        });
+        let turn = begun.await??;
+        let is_open = |listed: Listed| listed.session.turn.as_ref().map(Turn::id) == Some(turn);
+        while self.records().session(id).await?.is_some_and(is_open) {
+            if self.services.tasks.stopping().run_until_cancelled(changes.changed()).await.is_none() {
+                return Err(Refusal::NotRolledBack(
+                    "Tenax is stopping, and finishes the rollback at its next start.".into(),
+                )
+                .into());
+            }
+        }
+        match checkpoints::rollback(&self.services.store, id, turn).await? {
+            Some(Stored::Done(report)) => Ok(report),
+            Some(Stored::Refused(answer)) => Err(Refusal::NotRolledBack(answer).into()),
+            Some(Stored::Planned(_)) | None => {
+                Err(Refusal::NotRolledBack("The rollback was stopped.".into()).into())
+            }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The store of snapshots, used off the daemon's thread, and the calls that are changing folders right now.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tenax_checkpoint::{Checkpoints, Error, Limits, SnapshotId};
+use tenax_core::ids::SessionId;
+use tokio_util::sync::CancellationToken;
+
+type Writers = Mutex<HashMap<i64, Activity>>;
+
+pub(crate) struct Recorder {
+    checkpoints: Arc<Checkpoints>,
+    writers: Arc<Writers>,
+    /// The most bytes that snapshots may take.
+    pub disk_limit: u64,
+}
+
+struct Activity {
+    session: SessionId,
+    folder: PathBuf,
+    is_shared: bool,
+    ended: CancellationToken,
+}
+
+/// A session's note that it may be changing a folder. It lasts until it is dropped.
+pub(crate) struct Writer {
+    all: Arc<Writers>,
+    id: i64,
+}
+
+impl Recorder {
+    pub fn new(dir: PathBuf, limits: Limits) -> Self {
+        Self {
+            checkpoints: Arc::new(Checkpoints::new(dir, limits)),
+            writers: Arc::default(),
+            disk_limit: limits.disk,
+        }
+    }
+
+    /// Runs `work` on another thread.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Checkpoints) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let checkpoints = self.checkpoints.clone();
+        let done = tokio::task::spawn_blocking(move || work(&checkpoints)).await;
+        done.unwrap_or_else(|bug| Err(Error::Store { cause: bug.to_string() }))
+    }
+
+    /// Lets these snapshots be deleted although they are recent.
+    pub fn release(&self, snapshots: &[SnapshotId]) {
+        self.checkpoints.release(snapshots);
+    }
+
+    /// Notes, under a new `id`, that `session` may be changing `folder`. If another session is changing
+    /// a folder around or within it, neither's changes can be told apart.
+    pub fn begin_writing(&self, id: i64, session: SessionId, folder: &Path) -> Writer {
+        let (mut writers, mut is_shared) = (self.writers.lock(), false);
+        for other in writers.values_mut().filter(|it| it.session != session && overlap(&it.folder, folder)) {
+            (other.is_shared, is_shared) = (true, true);
+        }
+        writers.insert(
+            id,
+            Activity { session, folder: folder.to_owned(), is_shared, ended: CancellationToken::new() },
+        );
+        Writer { all: self.writers.clone(), id }
+    }
+
+    /// Waits until the session's present writers have been dropped.
+    pub async fn wait_for_writers(&self, session: SessionId) {
+        let of_session = |activity: &Activity| (activity.session == session).then(|| activity.ended.clone());
+        let ends: Vec<_> = self.writers.lock().values().filter_map(of_session).collect();
+        for ended in ends {
+            ended.cancelled().await;
+        }
+    }
+}
+
+impl Writer {
+    /// Returns whether another session has been writing there at the same time.
+    pub fn is_shared(&self) -> bool {
+        self.all.lock().get(&self.id).is_some_and(|activity| activity.is_shared)
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if let Some(activity) = self.all.lock().remove(&self.id) {
+            activity.ended.cancel();
+        }
+    }
+}
+
+/// Returns whether one of the folders is, or is in, the other.
+pub fn overlap(a: &Path, b: &Path) -> bool {
+    a.starts_with(b) || b.starts_with(a)
+}
