@@ -14,6 +14,10 @@ const FAILED_CHECKS_SHOWN: usize = 5;
 
 const CONTINUATION: &str = "[Continuing toward your standing goal]";
 
+/// The note that a model gets when its goal has to wait for a repository.
+pub const REPOSITORY_TAKEN: &str = "[Another goal is at work in this git repository, so yours waits. Until you are asked to \
+    continue, answer any message, but change nothing there.]";
+
 /// Returns the result of a call that did not run to its end. Every call needs one, or providers refuse
 /// all later requests in the session.
 pub fn skipped(why: Skip) -> &'static str {

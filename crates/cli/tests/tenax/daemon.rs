@@ -24,7 +24,7 @@ async fn a_kill_ends_the_command_and_loses_neither_the_goal_nor_the_queue() {
     static VERDICTS: AtomicU32 = AtomicU32::new(0);
     let mut site = Site::new(async |call| match (call.model(), call.last_text()) {
         ("judge", _) => verdict(VERDICTS.fetch_add(1, Ordering::Relaxed) == 2, "So it is."),
-        (_, "Do the long job") => shell("exec > fifo; printf x; sleep 600"),
+        (_, goal) if goal.starts_with("Do the long job\n") => shell("exec > fifo; printf x; sleep 600"),
         (_, "and a question") => Answer::text("An answer."),
         (_, text) if text.contains("unknown") => Answer::text("I was cut off."),
         _ => Answer::text("Finished."),

@@ -28,7 +28,14 @@ fn unzipped(name: &str) -> GzDecoder<File> {
 async fn site() -> Site {
     Site::new(async |call: Call| match call.model() {
         "judge" => verdict(true, "It is so."),
-        _ => Answer::text(&format!("After {} messages: {}", call.messages().len(), call.last_text())),
+        _ => {
+            // The workspace is not where it was when the fixture was written, and the model is told so.
+            let texts = call.messages().iter().map(|message| message["content"].as_str().unwrap_or_default());
+            let texts: Vec<_> = texts
+                .filter(|text| !text.starts_with("[The folder in which you work has changed."))
+                .collect();
+            Answer::text(&format!("After {} messages: {}", texts.len(), texts[texts.len() - 1]))
+        }
     })
     .await
 }

@@ -11,6 +11,7 @@ use tenax_core::text::headline;
 use tenax_store::Result;
 use tenax_store::checkpoints::{self, Checkpoint};
 
+use super::pruning;
 use crate::recorder::overlap;
 use crate::services::Services;
 
@@ -103,8 +104,13 @@ pub async fn close(
     row: &Row,
     is_shared: impl Fn() -> bool,
 ) -> Result<Result<SnapshotId, Error>> {
-    let (id, call) = (row.id, row.body.clone());
-    let ended = match services.recorder.run(move |checkpoints| call.ended(checkpoints)).await {
+    let (id, end) = (row.id, |call: Call| services.recorder.run(move |checkpoints| call.ended(checkpoints)));
+    let mut ended = end(row.body.clone()).await;
+    if let Err(Error::StoreFull { .. }) = ended {
+        pruning::make_room(services).await?;
+        ended = end(row.body.clone()).await;
+    }
+    let ended = match ended {
         Ok(ended) => Some(Call { is_shared: ended.is_shared || is_shared(), ..ended }),
         // Its earlier snapshots are gone, so it could never be closed.
         Err(Error::Missing) => None,

@@ -23,6 +23,8 @@ pub async fn make_room(services: &Services) -> Result<()> {
     while collect(services).await? > services.recorder.disk_limit / 4 * 3
         && let Some(before) = checkpoints::oldest_quarter(&services.store).await?
     {
+        // A snapshot that a row names needs no grace, and with one it would outlast its row.
+        services.recorder.release(&live_snapshots(services).await?);
         services.store.write(move |db| checkpoints::prune(db, before).boxed()).await?;
     }
     Ok(())
@@ -44,17 +46,21 @@ pub async fn forget(services: &Services, snapshots: Vec<SnapshotId>) -> Result<(
 
 /// Deletes the snapshots that no row names, and returns the bytes that are still used.
 async fn collect(services: &Services) -> Result<u64> {
+    let live = live_snapshots(services).await?;
+    let retained = services.recorder.run(move |checkpoints| checkpoints.retain(&live)).await;
+    Ok(retained
+        .inspect_err(|cause| tracing::warn!("old checkpoints could not be deleted: {cause}"))
+        .unwrap_or(0))
+}
+
+async fn live_snapshots(services: &Services) -> Result<Vec<SnapshotId>> {
     let baselines: Vec<Baseline> = checkpoints::baselines(&services.store).await?;
     let (mut live, mut after): (Vec<_>, _) =
         (baselines.iter().filter_map(|it| it.snapshot).collect(), i64::MIN);
     loop {
         let rows: Vec<Row> = checkpoints::page(&services.store, after, ROWS_AT_ONCE).await?;
-        let Some(last) = rows.last() else { break };
+        let Some(last) = rows.last() else { return Ok(live) };
         after = last.id;
         live.extend(rows.iter().flat_map(|row| row.body.snapshots()));
     }
-    let retained = services.recorder.run(move |checkpoints| checkpoints.retain(&live)).await;
-    Ok(retained
-        .inspect_err(|cause| tracing::warn!("old checkpoints could not be deleted: {cause}"))
-        .unwrap_or(0))
 }

@@ -7,14 +7,15 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use tenax_agent::prompt;
 use tenax_core::goal::{Event, Goal, Notice};
 use tenax_core::session::Session;
 use tenax_core::text::headline;
-use tenax_core::turn::{self, Stage};
+use tenax_core::turn::{self, Stage, Turn};
 use tenax_core::wait::{Awaited, Wait, WaitRequest, Wake};
 use tenax_store::{Result, Tx, goals, sessions};
 
-use super::effects::{tell_goal, tell_turn};
+use super::effects::{tell_goal, tell_model, tell_turn};
 use super::tx::SessionTx;
 use crate::outbox::Outgoing;
 use crate::services::Services;
@@ -22,8 +23,8 @@ use crate::services::Services;
 /// The most waiting goals that are told who has the repository after it has changed hands.
 const WAITERS_UPDATED: usize = 20;
 
-/// Gives the active goal its repository or, if another goal has that, puts it to sleep. A turn that
-/// would be the goal's work then ends, and its prompt is answered when the goal wakes.
+/// Gives the active goal its repository or, if another goal has that, puts it to sleep. A turn of the
+/// goal's own then ends, and the work goes on when the goal wakes. People are still answered.
 pub async fn take_or_wait(tx: &mut SessionTx<'_>) -> Result<()> {
     let session = tx.session();
     let works_on_goal =
@@ -34,15 +35,14 @@ pub async fn take_or_wait(tx: &mut SessionTx<'_>) -> Result<()> {
         return Ok(());
     };
     let Some(holder) = take_if_free(tx, &path).await? else { return Ok(()) };
-    if tx.session().turn.as_ref().is_some_and(|turn| turn.is_for_goal() || turn.steps() == 0) {
+    if tx.session().turn.as_ref().is_some_and(Turn::is_for_goal) {
         tell_turn(tx, turn::Event::Stopped).await?;
     }
     let wait = wait_for(tx, path, &holder);
     tell_goal(tx, Event::Wait(wait)).await?;
-    match tx.session().wait().cloned() {
-        Some(wait) => tx.say(Outgoing::about_goal(&Notice::Waiting(wait)).silent(true).essential()).await,
-        None => Ok(()),
-    }
+    let Some(wait) = tx.session().wait().cloned() else { return Ok(()) };
+    tx.say(Outgoing::about_goal(&Notice::Waiting(wait)).silent(true).essential()).await?;
+    tell_model(tx, prompt::REPOSITORY_TAKEN.to_owned()).await
 }
 
 /// Wakes a goal that waits for a repository, if that is free.

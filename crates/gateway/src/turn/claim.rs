@@ -28,8 +28,6 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
             None => continue_goal(tx).await?,
         }
     }
-    // The message may have set a blocked goal going again.
-    repository::take_or_wait(tx).await?;
     tell_turn(tx, turn::Event::Claimed).await?;
     Ok(Some(tx.session().clone()))
 }
@@ -40,7 +38,8 @@ pub async fn open_for_person(tx: &mut SessionTx<'_>, prompt: Prompt) -> Result<(
     let pays = |goal: &&Goal| matches!(goal.state(), State::Active | State::Blocked);
     let goal = tx.session().goal.as_ref().filter(pays).map(Goal::id);
     tell_goal(tx, goal::Event::UserSpoke).await?;
-    open_turn(tx, prompt, false, goal).await?;
+    repository::take_or_wait(tx).await?;
+    open_turn(tx, prompt, false, goal.filter(|_| tx.session().wait().is_none())).await?;
     if tx.session().is_over_budget() {
         tell_turn(tx, turn::Event::BudgetSpent).await?;
     }

@@ -6,12 +6,13 @@ use crate::{reply, rests, set_goal, start};
 async fn a_failing_check_overrules_the_judge_until_it_passes() {
     let (stage, mut chat) = start().await;
     let call = set_goal(&stage, &mut chat, "Build\ncheck: true\ncheck: cat artifact").await;
-    assert_eq!(call.prompt(), "Build");
+    assert!(call.prompt().starts_with("Build\n\n[That is your standing goal."));
     reply(&stage, &mut chat, call, "Built.").await.verdict(true, "It says so.");
     chat.sees("↻ Continuing toward goal (1/20): The check `cat artifact` failed (exit status 1).").await;
 
     stage.agent.next().await.about("No such file").run("touch artifact");
     reply(&stage, &mut chat, stage.agent.next().await, "Really built.").await.verdict(true, "Built.");
+    stage.reviewer.next().await.verdict(true, "It is there.");
     let receipt = chat.sees("✓ Goal achieved: Built.\nCheck passed: true").await;
     assert!(receipt.contains("Check passed: cat artifact"), "{receipt}");
 }

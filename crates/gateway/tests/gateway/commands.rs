@@ -58,7 +58,7 @@ async fn stop_ends_the_model_call_and_the_queue_and_frees_the_session() {
     let answer = chat.ask("/stop", "Stopped").await;
     assert!(answer.contains("paused") && answer.contains("2 queued messages"), "{answer}");
     call.abandoned().await;
-    assert_eq!(set_goal(&stage, &mut chat, "Other work").await.prompt(), "Other work");
+    assert!(set_goal(&stage, &mut chat, "Other work").await.prompt().starts_with("Other work\n"));
 }
 
 #[tokio::test]

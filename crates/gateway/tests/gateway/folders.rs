@@ -108,6 +108,28 @@ async fn goals_take_turns_in_a_repository_through_pauses_waits_and_a_restart() {
 }
 
 #[tokio::test]
+async fn the_answer_to_a_blocked_goal_is_heard_even_if_its_repository_has_been_taken() {
+    let (stage, mut chat) = start().await;
+    repository(&stage, ".", '1');
+    let call = set_goal(&stage, &mut chat, "Deploy").await;
+    reply(&stage, &mut chat, call, "Where to?")
+        .await
+        .say(r#"{"done": true, "blocked": true, "reason": "No host."}"#);
+    chat.sees("⛔").await;
+    let _running = set_goal(&stage, &mut stage.chat("other").await, "Refactor").await;
+    chat.ask("To staging", "\"Refactor\" is at work").await;
+    let call = stage.agent.next().await.about("To staging");
+    assert!(
+        call.messages
+            .iter()
+            .any(|it| matches!(it, Message::User { text } if text.contains("change nothing there")))
+    );
+    call.say("I will.");
+    chat.sees("I will.").await;
+    rests(&stage, &mut chat).await;
+}
+
+#[tokio::test]
 async fn goals_that_share_another_folder_run_side_by_side_and_are_told_of_each_other() {
     let (stage, mut first) = start().await;
     lay(&stage, &[("notes/a", ""), ("notes2/a", "")]);

@@ -9,7 +9,7 @@ async fn a_goal_goes_on_until_the_judge_says_done() {
     let (stage, mut chat) = start().await;
     chat.ask("/goal Make a note", "⊙ Goal set (20-turn budget): Make a note").await;
     let first = stage.agent.next().await;
-    assert_eq!(first.prompt(), "Make a note");
+    assert!(first.prompt().starts_with("Make a note\n\n[That is your standing goal."));
     reply(&stage, &mut chat, first, "Soon.").await.about("Soon.").verdict(false, "No note yet.");
     chat.sees("↻ Continuing toward goal (1/20): No note yet.").await;
 
@@ -17,9 +17,10 @@ async fn a_goal_goes_on_until_the_judge_says_done() {
     assert!(second.prompt().starts_with(CONTINUATION));
     second.run("echo 1 > note");
     stage.play_turn("There.", true, "The note exists.").await;
+    stage.reviewer.next().await.verdict(true, "So it does.");
     chat.sees("There.").await;
     let receipt = chat.sees("✓ Goal achieved: The note exists.\nNo check was set.").await;
-    assert!(receipt.contains("2 turns, 550 tokens, $0.05"), "{receipt}");
+    assert!(receipt.contains("2 turns, 660 tokens, $0.06"), "{receipt}");
     assert_eq!(std::fs::read_to_string(stage.workspace().join("note")).unwrap(), "1\n");
     rests(&stage, &mut chat).await;
     chat.ask("/goal", "State: achieved").await;

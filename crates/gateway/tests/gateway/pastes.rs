@@ -25,7 +25,7 @@ async fn the_parts_of_a_goal_count_as_one_message_across_a_restart() {
     let stage = stage.restart(Setup::with(platform.clone())).await;
     platform.say("dm", "check: false\nbudget: 2 turns").await;
 
-    assert_eq!(stage.agent.next().await.prompt(), &parts.concat()["/goal ".len()..]);
+    assert_eq!(stage.agent.next().await.prompt().lines().next(), Some(&parts.concat()["/goal ".len()..]));
     let goal = stage.gateway.session(&ChatKey::new("test", "dm")).await.unwrap().unwrap().goal.unwrap();
     assert_eq!((&goal.criteria().checks[..], goal.budget().turns), (&["false".to_owned()][..], 2));
 }

@@ -149,8 +149,8 @@ async fn a_scheduled_goal_keeps_its_check_and_can_only_lower_the_budget() {
     let (stage, mut chat) = start().await;
     schedule(&stage, &mut chat, "in 1h", "goal", "Tidy up. check: test -f tidy budget: 900 turns, $2").await;
     stage.clock.skip(HOUR);
-    chat.skip_to("Goal set (20-turn budget): Tidy up.\nChecks:\n1. test -f tidy\nBudget: 20 turns, $2.00")
-        .await;
+    let set = chat.skip_to("Goal set (20-turn budget): Tidy up.\nChecks:\n1. test -f tidy\n").await;
+    assert!(set.ends_with("Budget: 20 turns, $2.00"), "{set}");
     stage.play_turn("Tidy.", true, "It is.").await;
     chat.skip_to("The check `test -f tidy` failed").await;
 }

@@ -77,16 +77,17 @@ async fn a_goals_page_tells_its_story_and_usage_adds_it_up() {
     server.stage.play_turn("It is **made**.", true, "So it says.").await;
     server.stage.agent.next().await.run("touch made; echo $((6 * 7))");
     server.stage.play_turn("Now it is.", true, "It is there.").await;
+    server.stage.reviewer.next().await.verdict(true, "So it is.");
     changes.skip_to("achieved").await;
 
     let first =
-        ["Tokens by turn", "Turn 2: 330 tokens", "<strong>made</strong>", "Turn 1", "failed, exit status 1"];
+        ["Tokens by turn", "Turn 2: 440 tokens", "<strong>made</strong>", "Turn 1", "failed, exit status 1"];
     let second =
-        ["<details", "touch made", "<pre>42", "Turn 2", "Goal achieved", "passed", "550 tokens, $0.05"];
+        ["<details", "touch made", "<pre>42", "Turn 2", "Goal achieved", "passed", "660 tokens, $0.06"];
     shows_in_order(&page(&server, &format!("/sessions/{id}"), 200).await, &[&first[..], &second].concat());
     shows_in_order(
         &page(&server, "/usage", 200).await,
-        &["$0.05", "550", "By model", "puppet", "By platform", "api"],
+        &["$0.06", "660", "By model", "puppet", "By platform", "api"],
     );
 }
 

@@ -4,6 +4,7 @@ use async_trait::async_trait;
 use reqwest::Body;
 use reqwest::multipart::{Form, Part};
 use serde::Deserialize;
+use serde_json::Value;
 use teloxide::payloads::GetFile;
 use teloxide::types::{FileId, FileMeta, MediaAnimation, MediaAudio, MediaDocument, MediaKind, MediaVideo};
 use tenax_adapter::{FetchError, Files, SendError, Sent};
@@ -12,6 +13,7 @@ use tenax_core::outbound::Piece;
 use tokio_util::bytes::Bytes;
 
 use crate::address::Address;
+use crate::send::Receipt;
 use crate::{Telegram, send};
 
 const LARGEST_DOWNLOAD: usize = 20 << 20;
@@ -95,7 +97,9 @@ impl Files for Telegram {
                 form = form.text("message_thread_id", topic.to_string());
             }
             let document = Part::stream(Body::from(content.clone())).file_name(file.name.clone());
-            self.api.upload("sendDocument", form.part("document", document))
+            let upload = self.api.upload("sendDocument", form.part("document", document));
+            // A file is never edited, so it needs no id, and any result means that it must not be sent again.
+            async { upload.await.map(|result: Value| Receipt::deserialize(result).unwrap_or_default()) }
         };
         send::deliver(chat.parse()?, upload).await.map_err(|failure| {
             // The chat may still take text.

@@ -36,7 +36,7 @@ const NO_PREVIEW: LinkPreviewOptions = LinkPreviewOptions {
 };
 
 /// The part of a sent message that is needed. Reading all of it could only fail a send that worked.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(crate) struct Receipt {
     message_id: i32,
     date: i64,
@@ -59,7 +59,10 @@ where
     let receipt = outcome?;
     Ok(Sent {
         id: SentId { chat: to.chat, message: MessageId(receipt.message_id) }.to_string(),
-        at: Timestamp::from_second(receipt.date).unwrap_or_else(|_| Timestamp::now()),
+        at: Timestamp::from_second(receipt.date)
+            .ok()
+            .filter(|_| receipt.date > 0)
+            .unwrap_or_else(Timestamp::now),
     })
 }
 

@@ -17,9 +17,12 @@ crate::on_both!(
 
 /// A row for every table, with every column filled, and some with none that may be left out.
 const SAMPLE: &str = "
-    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]'),
-                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL);
-    INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 41, 42);
+    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]', 6, '{}', 'u', 'r'),
+                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 'f/', 41, 42);
+    INSERT INTO checkpoints VALUES (48, 1, 10, 40, '{}', TRUE, 49);
+    INSERT INTO baselines VALUES (40, 1, '{}');
+    INSERT INTO rollbacks VALUES (1, 10, '{}');
     INSERT INTO goal_actions VALUES (43, 1, 40, 'a:p', '{}', 44);
     INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE);
     INSERT INTO turns VALUES (10, 1, '{}', 11, 12, 40);

@@ -92,7 +92,9 @@ async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
         .unwrap();
     let goal =
         serde_json::to_string(&Goal::new(GoalId(1), Criteria::default(), Budget::of_turns(1))).unwrap();
-    database.run(&format!("INSERT INTO goals VALUES (1, {paused}, '{goal}', 'paused', NULL, 0, NULL)")).await;
+    database
+        .run(&format!("INSERT INTO goals VALUES (1, {paused}, '{goal}', 'paused', NULL, NULL, 0, NULL)"))
+        .await;
 
     pruning::history(&store, day(5), day(10)).await.unwrap();
     assert_eq!(history(&store, idle).await, None);

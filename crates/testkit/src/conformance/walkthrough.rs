@@ -36,6 +36,7 @@ pub async fn a_goal_runs_to_its_end_under_control<S: Service>() {
     stage.agent.next().await.about("Create two files").run("touch two");
     assert!(stage.judge.is_left_alone(), "a paused goal's turn was judged");
     stage.play_turn("Both are there.", true, "Both files exist.").await;
+    stage.reviewer.next().await.verdict(true, "They do.");
 
     let chat = scene.sees("Goal achieved").await;
     let mut texts = chat.iter().map(|seen| &seen.text);

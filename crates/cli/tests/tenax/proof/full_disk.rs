@@ -45,7 +45,9 @@ async fn nothing_is_acknowledged_and_everybody_concerned_is_told() {
 async fn a_process_that_ends_meanwhile_still_wakes_its_goal() {
     let mut site = Site::new(async |call| match call.last_text() {
         _ if call.model() == "judge" => verdict(true, "It is built."),
-        "Build" => Answer::call("shell", json!({"command": "cat gate; exit 4", "background": true})),
+        goal if goal.starts_with("Build\n") => {
+            Answer::call("shell", json!({"command": "cat gate; exit 4", "background": true}))
+        }
         news if news.contains("exit status 4") => Answer::text("It has ended."),
         result if result.contains("waiting") => Answer::text("Until then."),
         started => {

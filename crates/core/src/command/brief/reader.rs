@@ -234,7 +234,7 @@ impl<'a> Reader<'a> {
 fn split_paths(value: &str) -> (&str, &str) {
     let is_label = |next: &Label| next.before.ends_with(|c: char| c.is_whitespace() || !c.is_ascii());
     let end = label::in_text(value).filter(is_label).map_or(value.len(), |next| next.before.len());
-    let sentence_end = value[..end].find(". ").filter(|&at| at > 0 && !value[..at].ends_with(['.', '/']));
+    let sentence_end = value[..end].find(". ").filter(|&at| at > 0 && !value[..at].ends_with('.'));
     let (paths, rest) = value.split_at(sentence_end.unwrap_or(end));
     // A full stop after a folder's slash is punctuation, and one that stands alone is the workspace.
     let paths = paths.trim_end().strip_suffix("/.").map_or(paths, |folder| &paths[..=folder.len()]);

@@ -21,6 +21,7 @@ use tenax_tools::{Approvals, ToolsConfig};
 
 use self::witness::{Role, Witness};
 use crate::platform::Platform;
+use crate::project::repository;
 
 const MOVES: usize = 40;
 
@@ -57,6 +58,7 @@ async fn run(seed: u64, story: &mut Vec<String>) {
 }
 
 struct World {
+    seed: u64,
     random: SmallRng,
     stage: Stage,
     ci: Arc<Platform>,
@@ -68,14 +70,17 @@ struct World {
 impl World {
     async fn begin(seed: u64) -> Self {
         let ci = Platform::new();
-        let stage = Stage::start(setup(&ci)).await;
+        let stage = Stage::start(setup(&ci, seed)).await;
+        if seed.is_multiple_of(3) {
+            repository(&stage, ".", '1');
+        }
         let chats = [Witness::new(&stage, "<left>").await, Witness::new(&stage, "<right>").await];
-        Self { random: SmallRng::seed_from_u64(seed), stage, ci, chats, down_until: Timestamp::MIN }
+        Self { seed, random: SmallRng::seed_from_u64(seed), stage, ci, chats, down_until: Timestamp::MIN }
     }
 
     async fn restart(mut self) -> Self {
         self.ci = Platform::new();
-        self.stage = self.stage.restart(setup(&self.ci)).await;
+        self.stage = self.stage.restart(setup(&self.ci, self.seed)).await;
         for chat in &mut self.chats {
             chat.reconnect(&self.stage).await;
         }
@@ -87,12 +92,22 @@ impl World {
         loop {
             self.take_calls().await;
             if self.chats[0].has_settled(&self.stage).await && self.chats[1].has_settled(&self.stage).await {
+                if let (Some(left), Some(right)) =
+                    (self.chats[0].at_work_on_goal().await, self.chats[1].at_work_on_goal().await)
+                {
+                    assert_eq!(
+                        left.needed_repository().and(right.needed_repository()),
+                        None,
+                        "two goals work in one repository"
+                    );
+                }
                 return;
             }
             let [left, right] = &mut self.chats;
             let (role, call) = tokio::select! {
                 call = self.stage.agent.next() => (Role::Agent, call),
                 call = self.stage.judge.next() => (Role::Judge, call),
+                call = self.stage.reviewer.next() => (Role::Reviewer, call),
                 () = left.stirs() => continue,
                 () = right.stirs() => continue,
             };
@@ -102,8 +117,9 @@ impl World {
 
     async fn take_calls(&mut self) {
         let next = |stage: &Stage| {
-            let agent = stage.agent.next_if_any().map(|call| (Role::Agent, call));
-            agent.or_else(|| stage.judge.next_if_any().map(|call| (Role::Judge, call)))
+            let puppets =
+                [(Role::Agent, &stage.agent), (Role::Judge, &stage.judge), (Role::Reviewer, &stage.reviewer)];
+            puppets.into_iter().find_map(|(role, puppet)| Some((role, puppet.next_if_any()?)))
         };
         while let Some((role, call)) = next(&self.stage) {
             self.take(role, call).await;
@@ -114,7 +130,8 @@ impl World {
         let chat = self.chats.iter_mut().find(|chat| chat.made(&call)).unwrap();
         chat.see_call(&self.stage, role, call).await;
         let now = self.stage.clock.now();
-        if now < self.down_until {
+        // A reviewer whose provider is down fails as it does for any other cause.
+        if now < self.down_until && role != Role::Reviewer {
             let time_left = self.down_until.duration_since(now).unsigned_abs();
             chat.fail_call_as_down(now, self.random.random_ratio(1, 3).then_some(time_left));
         }
@@ -135,12 +152,18 @@ impl World {
         for chat in &mut self.chats {
             chat.is_owed_nothing(&self.stage).await;
         }
+        assert_eq!(
+            self.stage.gateway.overview().census().await.unwrap().open_turns,
+            0,
+            "a child was left running"
+        );
         self.stage.gateway.stop(std::time::Duration::ZERO).await;
     }
 }
 
-fn setup(ci: &Arc<Platform>) -> Setup {
-    let tools = ToolsConfig { approvals: Approvals::Always, ..ToolsConfig::default() };
+fn setup(ci: &Arc<Platform>, seed: u64) -> Setup {
+    let approvals = if seed.is_multiple_of(2) { Approvals::Always } else { Approvals::Never };
+    let tools = ToolsConfig { approvals, ..ToolsConfig::default() };
     // Turns are short, so that many reach their last step.
     let settings = Settings { max_steps: 2, ..Settings::default() };
     Setup { tools, settings, ..Setup::with(ci.clone()) }

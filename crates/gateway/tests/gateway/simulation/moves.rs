@@ -9,7 +9,7 @@ use serde_json::json;
 use super::World;
 use super::witness::{CHECK, GREEN, Role, heading};
 
-const COMMANDS: [&str; 18] = [
+const COMMANDS: [&str; 21] = [
     "/goal pause",
     "/goal resume",
     "/goal resume",
@@ -26,6 +26,9 @@ const COMMANDS: [&str; 18] = [
     "/undo",
     "/retry",
     "/compact",
+    "/diff",
+    "/rollback last",
+    "/rollback all",
     "/new",
     "/resume",
 ];
@@ -80,6 +83,7 @@ impl World {
                 "a reply",
                 "a reply",
                 "a tool",
+                "a tool",
                 "a timer",
                 "a webhook",
                 "a job",
@@ -88,11 +92,13 @@ impl World {
             Role::Judge => {
                 &["done", "done", "continue", "continue", "no progress", "blocked", "a reply", "an error"]
             }
+            Role::Reviewer => &["done", "continue", "continue", "a search", "a reply", "an error"],
         };
         let what = *choices.choose(&mut self.random)?;
         match what {
             "a reply" => call.say(&text),
-            "a tool" => call.say_and_call(&text, "shell", json!({"command": "true"})),
+            "a tool" => call.say_and_call(&text, "shell", json!({"command": "echo more >> work"})),
+            "a search" => call.call("search", json!({"pattern": "more"})),
             "a timer" => call.say_and_call(&text, "goal", json!({"action": "wait", "duration": "10m"})),
             "a webhook" => call.say_and_call(&text, "goal", json!({"action": "wait", "webhook": "ci"})),
             "a job" => {
@@ -134,6 +140,9 @@ impl World {
             _ => {
                 // Not while a check runs, or nobody could say what it should have found.
                 self.settle().await;
+                if self.chats[0].is_being_reviewed().await || self.chats[1].is_being_reviewed().await {
+                    return "nothing changes during a review".to_owned();
+                }
                 let file = self.stage.workspace().join(GREEN);
                 std::fs::remove_file(&file).or_else(|_| std::fs::write(&file, "")).unwrap();
                 format!("the check now passes: {}", file.exists())

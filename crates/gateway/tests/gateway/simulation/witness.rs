@@ -40,6 +40,7 @@ const TIDINGS: [(&str, &str); 13] = [
 pub enum Role {
     Agent,
     Judge,
+    Reviewer,
 }
 
 pub struct Witness {
@@ -139,9 +140,23 @@ impl Witness {
     }
 
     pub fn made(&self, call: &Call) -> bool {
-        call.messages
-            .iter()
-            .any(|message| matches!(message, Message::User { text } if text.contains(self.name)))
+        let is_ours =
+            |text: &str| text.split("<other_goals>").next().is_some_and(|own| own.contains(self.name));
+        call.messages.iter().any(|message| matches!(message, Message::User { text } if is_ours(text)))
+    }
+
+    /// Returns the session if its goal is in the middle of a turn that a model has been called for.
+    pub async fn at_work_on_goal(&self) -> Option<Session> {
+        let session = self.chat.session().await;
+        session
+            .turn
+            .as_ref()
+            .is_some_and(|turn| turn.is_for_goal() && turn.steps() > 0 && turn.goal().is_some())
+            .then_some(session)
+    }
+
+    pub async fn is_being_reviewed(&self) -> bool {
+        self.chat.session().await.turn.is_some_and(|turn| turn.child().is_some())
     }
 
     pub fn take_call(&mut self) -> Option<(Role, Call)> {
@@ -161,6 +176,7 @@ impl Witness {
         }
         assert!(self.take_call().is_none(), "two turns are open in one session");
         let turn = session.turn.as_ref().expect("a model call began outside any turn");
+        assert_eq!(role == Role::Reviewer, turn.child().is_some(), "a reviewer outlived the wait for it");
         let (state, told_by) = self.told;
         if turn.is_for_goal() && call.prompt().starts_with(CONTINUATION) && state == "paused" {
             assert!(turn.id().0 < told_by.0, "the goal went on after its pause");
@@ -169,7 +185,7 @@ impl Witness {
             assert!(role == Role::Agent || goal.is_active(), "a goal that has stopped is being judged");
             // A wake may have put a person's turn on the budget since this call began.
             let was_charged =
-                turn.is_for_goal() || role == Role::Judge || self.charged_turn == Some(turn.id());
+                turn.is_for_goal() || role != Role::Agent || self.charged_turn == Some(turn.id());
             let is_overspent = was_charged && turn.is_held_to_budget() && is_spent(goal);
             assert!(!is_overspent, "a model call began on a spent budget: {goal}");
         }
@@ -194,7 +210,8 @@ impl Witness {
         if let Some(goal) = session.goal.as_ref().filter(|goal| !goal.is_active()) {
             assert_eq!(goal.state().name(), self.told.0, "the goal stopped, and its user was not told");
         }
-        !is_overdue && (awaits_a_model || !session.needs_worker())
+        let has_child = session.turn.as_ref().is_some_and(|turn| turn.child().is_some());
+        !is_overdue && (awaits_a_model || !(session.needs_worker() || has_child))
     }
 
     /// Reads what the chat has been told, and gives the session as of the last of that.
@@ -266,6 +283,11 @@ impl Witness {
             stage.gateway.jobs().await.unwrap().iter().filter(|job| job.chat == self.chat.key).count();
         self.catch_up(stage).await;
         assert!(self.jobs_owed <= waiting, "a job was dropped without having run");
+        assert_eq!(
+            self.chat.session().await.repository,
+            None,
+            "a goal that has stopped keeps its repository"
+        );
         assert!(self.unanswered.is_empty(), "unanswered, or answered out of order: {:?}", self.unanswered);
     }
 }

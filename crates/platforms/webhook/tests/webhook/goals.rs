@@ -22,6 +22,7 @@ async fn a_goal_takes_its_check_and_budget_from_the_template_alone() {
     stage.judge.next().await.verdict(true, "it says so");
     stage.agent.next().await.about("test -e made").run("touch made");
     stage.play_turn("Now it is.", true, "the file is there").await;
+    stage.reviewer.next().await.about("made (new").verdict(true, "So it is.");
     for words in ["It is made.", "Now it is.", "✓ Goal achieved"] {
         owner.sees(words).await;
     }
@@ -32,7 +33,7 @@ async fn a_goal_takes_its_check_and_budget_from_the_template_alone() {
 async fn a_control_word_in_a_payload_is_a_goals_text() {
     let stage = start(json!({ "prompt": "/goal {{ title }}" })).await;
     deliver(&stage, json!({ "title": "clear" })).await;
-    assert_eq!(stage.agent.next().await.prompt(), "clear");
+    assert_eq!(stage.agent.next().await.prompt().lines().next(), Some("clear"));
 }
 
 #[tokio::test]
