@@ -51,6 +51,7 @@ pub fn correction(flaw: Flaw) -> &'static str {
             "[Your last reply reached the output limit before it was complete, so nothing was run. Take a smaller \
              step: think more briefly, and write a long file in several parts.]"
         }
+        Flaw::NoVerdict => "[Your last reply held no verdict. Give it now, as one JSON object.]",
         Flaw::CallAsText => {
             "[Your last reply had a tool call written as text, so it was not run. Make a real tool call. If you \
              only meant to show it, put it in a code block after a sentence.]"

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use crate::store::{self, Store};
 use crate::{
-    Change, Commit, Coverage, Digests, Entry, Error, FileDiff, Limits, MovedHead, Plan, Protected, Restored,
+    Change, Commit, Digests, Entry, Error, FileDiff, Limits, MovedHead, Plan, Protected, Restored,
     SnapshotId, Span, compare, coverage, diff, dir, git, planner, prune, record, restore,
 };
 
@@ -61,9 +61,9 @@ impl Checkpoints {
         compare::compare(&self.open()?, from, to)
     }
 
-    /// Lists the net effect of `spans`, which come oldest first, sorted by path.
-    pub fn changes(&self, spans: &[Span]) -> Result<Vec<Change>, Error> {
-        if spans.is_empty() { Ok(Vec::new()) } else { compare::net_changes(&self.open()?, spans) }
+    /// Lists the net effect of `spans`, which come oldest first, on what is in `folder`. It is sorted by path.
+    pub fn changes(&self, folder: &Path, spans: &[Span]) -> Result<Vec<Change>, Error> {
+        if spans.is_empty() { Ok(Vec::new()) } else { compare::net_changes(&self.open()?, folder, spans) }
     }
 
     /// Describes a change, with a patch that `git apply` accepts if it is one of text.
@@ -99,9 +99,9 @@ impl Checkpoints {
         restore::restore(&self.open()?, folder, plan)
     }
 
-    /// Says whether deleting a relative path would lose anything that `snapshot` can't bring back.
-    pub fn coverage(&self, snapshot: SnapshotId, path: &Path) -> Result<Coverage, Error> {
-        coverage::coverage(&self.open()?, snapshot, path)
+    /// Says whether deleting a relative path would lose only caches, and what `snapshot` can bring back.
+    pub fn covers(&self, snapshot: SnapshotId, path: &Path) -> Result<bool, Error> {
+        coverage::covers(&self.open()?, snapshot, path)
     }
 
     /// Lists the repositories that both snapshots saw, and whose branch or commit differs between them.

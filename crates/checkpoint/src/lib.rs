@@ -44,7 +44,6 @@ mod store;
 pub use crate::caches::is_known_cache;
 pub use crate::checkpoints::{Checkpoints, Scope};
 pub use crate::compare::{Change, Span};
-pub use crate::coverage::Coverage;
 pub use crate::diff::{DiffKind, FileDiff};
 pub use crate::digests::{Digests, ProtectedChanges};
 pub use crate::entry::{Entry, EntryKind};

@@ -48,6 +48,10 @@ pub enum Reason {
     /// It is new and its contents are not stored, so removing it could not be undone. It may be a large
     /// file that was only moved.
     OnlyCopy,
+    /// It appeared as an ignored folder vanished, so it may have been moved from there.
+    MayBeMoved,
+    /// It is an ignored folder or a `.git`, which was moved or deleted.
+    NotRecorded,
     /// It is a folder that holds something which the rollback may not remove.
     NotEmpty,
     /// Putting it back failed, with this message.
@@ -57,7 +61,7 @@ pub enum Reason {
 impl Reason {
     /// Whether a plan that is asked for the path by name puts it back all the same.
     pub fn yields_to_naming(&self) -> bool {
-        matches!(self, Self::ChangedByOthers | Self::Shared | Self::OnlyCopy)
+        matches!(self, Self::ChangedByOthers | Self::Shared | Self::OnlyCopy | Self::MayBeMoved)
     }
 }
 
@@ -65,9 +69,13 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::ChangedByOthers => "someone else has changed it",
-            Self::Shared => "it changed while another session's command, or a background process, also ran",
+            Self::Shared => {
+                "it changed while another session's command or a background process also ran, or while nothing was recorded"
+            }
             Self::NotStored => "its old contents were too large to keep, or unreadable",
             Self::OnlyCopy => "no checkpoint has a copy of it, so removing it can't be undone",
+            Self::MayBeMoved => "it may have been moved out of an ignored folder, and be the only copy",
+            Self::NotRecorded => "checkpoints leave it out, so if it was only moved, move it back",
             Self::NotEmpty => "it holds files that the rollback may not remove",
             Self::Failed(message) => message,
         })
@@ -93,6 +101,11 @@ impl Plan {
     /// The files, links and folders that it will put back or remove, sorted.
     pub fn restores(&self) -> impl Iterator<Item = &Path> {
         self.steps.iter().map(|step| &*step.path)
+    }
+
+    /// The paths among those that it will remove, because they were not there before.
+    pub fn removes(&self) -> impl Iterator<Item = &Path> {
+        self.steps.iter().filter(|step| step.target.is_none()).map(|step| &*step.path)
     }
 
     /// The paths that the spans changed and that it leaves alone, sorted.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::compare::{self, History, Span};
+use crate::compare::{self, Histories, History, Span};
 use crate::dir::{self, Dir};
 use crate::disk::{self, OWNER_ALL};
 use crate::entry::{self, Entry};
@@ -23,8 +23,9 @@ pub(crate) fn plan(
     paths: &[PathBuf],
 ) -> Result<Plan, Error> {
     let (root, dir) = dir::open_root(folder)?;
-    let histories = compare::histories(store, spans)?;
-    let mut planner = Planner { dir, now: Finder::new(store, &store.snapshot(now)?), plan: Plan::default() };
+    let Histories { paths: histories, vanished } = compare::histories(store, folder, spans)?;
+    let now = Finder::new(store, &store.snapshot(now)?);
+    let mut planner = Planner { dir, now, vanished: &vanished, plan: Plan::default() };
 
     let mut named = BTreeSet::new();
     for path in paths {
@@ -45,6 +46,9 @@ pub(crate) fn plan(
             planner.add_missing_parent(path, history)?;
         }
     }
+    if paths.is_empty() {
+        planner.name_the_vanished()?;
+    }
     planner.add_read_only_parents();
     Ok(planner.plan)
 }
@@ -57,6 +61,7 @@ fn at_or_below<'a>(histories: &'a BTreeMap<PathBuf, History>, top: &Path) -> Vec
 struct Planner<'a> {
     dir: Dir,
     now: Finder<'a>,
+    vanished: &'a BTreeMap<PathBuf, Omission>,
     plan: Plan,
 }
 
@@ -117,13 +122,26 @@ impl Planner<'_> {
         })
     }
 
+    /// Names the ignored folders and the `.git`s that the spans moved or deleted, and that are still gone.
+    fn name_the_vanished(&mut self) -> Result<(), Error> {
+        for (path, omission) in self.vanished {
+            if *omission != Omission::CacheFolder && matches!(self.now.find(path)?, Lookup::Absent) {
+                self.plan.left.push((Name::new(path), Reason::NotRecorded));
+            }
+        }
+        self.plan.left.sort_by(|(a, _), (b, _)| Path::cmp(a, b));
+        Ok(())
+    }
+
+    /// Lists the caches that may go with a new folder. One that vanished elsewhere may only have been moved here.
     fn caches_in(&mut self, path: &Path) -> Result<Vec<Name>, Error> {
         let Lookup::Found(Node::Folder { tree: Some(tree), .. }) = self.now.find(path)? else {
             return Ok(Vec::new());
         };
         let caches =
             self.now.tree(tree)?.iter().filter(|(_, node)| **node == Node::Omitted(Omission::CacheFolder));
-        Ok(caches.map(|(name, _)| name.clone()).collect())
+        let was_moved = |name: &Name| self.vanished.keys().any(|path| path.ends_with(&**name));
+        Ok(caches.map(|(name, _)| name.clone()).filter(|name| !was_moved(name)).collect())
     }
 
     fn add_read_only_parents(&mut self) {
@@ -147,6 +165,8 @@ fn objection(history: &History, now: Option<&Entry>) -> Option<Reason> {
         Some(Reason::Shared)
     } else if is_unstored(now) && history.first.as_ref().and_then(Entry::stored).is_none() {
         Some(Reason::OnlyCopy)
+    } else if history.may_be_moved {
+        Some(Reason::MayBeMoved)
     } else {
         None
     }

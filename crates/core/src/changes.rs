@@ -30,6 +30,8 @@ pub struct FileChange {
     pub lines: Option<Lines>,
     /// The ignore rules cover it, so it is shown by name only.
     pub is_ignored: bool,
+    /// Somebody else may have made some or all of the change.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -72,7 +74,7 @@ impl Changes {
             lines.push(format!("Changed {} ({}):", counted(self.file_count, "file"), self.lines));
             lines.extend(bullets(&self.files, self.file_count, most));
         } else if self.unrecorded.is_none() {
-            lines.push("No file was changed.".to_owned());
+            lines.push("No file was changed. Ignored folders and caches are not watched.".to_owned());
         }
         lines.extend(
             self.unrecorded.iter().map(|why| format!("⚠ Not all changes were recorded, because {why}")),
@@ -107,7 +109,8 @@ impl Display for FileChange {
             (Status::Added, None) => write!(f, "{path} (new)"),
             (Status::Deleted, None) => write!(f, "{path} (deleted)"),
             (Status::Modified, None) => write!(f, "{path} (changed)"),
-        }
+        }?;
+        f.write_str(if self.is_shared { ", perhaps by somebody else" } else { "" })
     }
 }
 

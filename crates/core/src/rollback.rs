@@ -1,5 +1,6 @@
 //! Putting files back: what is asked for, and what came of it.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
 
 use serde::{Deserialize, Serialize};
@@ -44,6 +45,8 @@ pub struct RollbackReport {
     /// The point to which the files went back, as in "before turn 3".
     pub point: String,
     pub restored: Vec<String>,
+    /// Those of the restored paths that were not there at that point, and so are gone now.
+    pub removed: BTreeSet<String>,
     pub left: Vec<LeftFile>,
     /// The commits that were made since that point.
     pub commits: Vec<String>,
@@ -88,13 +91,19 @@ fn without_turn(typed: &str) -> &str {
 
 impl Display for RollbackReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { point, restored, left, commits } = self;
+        let Self { point, restored, removed, left, commits } = self;
         match restored.len() as u64 {
             0 if left.is_empty() => write!(f, "Nothing was put back. The files are as they were {point}.")?,
             0 => f.write_str("Nothing was put back.")?,
             count => {
-                let (files, names) = (counted(count, "file"), listed(restored, FILES_SHOWN));
-                write!(f, "↩ Put {files} back to {point}: {names}")?
+                write!(f, "↩ Put {} back to {point}.", counted(count, "file"))?;
+                let (gone, back): (Vec<_>, Vec<_>) =
+                    restored.iter().partition(|path| removed.contains(*path));
+                for (what, paths) in [("Restored", back), ("Removed", gone)] {
+                    if !paths.is_empty() {
+                        write!(f, " {what}: {}.", listed(&paths, FILES_SHOWN))?;
+                    }
+                }
             }
         }
         let mut reasons: Vec<_> = left.iter().map(|file| &file.reason).collect();

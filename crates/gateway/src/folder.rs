@@ -1,5 +1,6 @@
 //! Choosing the folder in which a chat or a goal works.
 
+use std::fs;
 use std::path::Path;
 
 use tenax_checkpoint::Repository;
@@ -10,6 +11,9 @@ use tenax_tools::{Tools, ToolsError};
 use crate::refusal::Refusal;
 use crate::services::Services;
 use crate::session::SessionTx;
+
+/// The most entries of a folder among which a repository is looked for.
+const MOST_SEARCHED: usize = 200;
 
 /// Returns the tools of the session's open turn, or else of its next. A child gets its parent's.
 pub fn tools_of(services: &Services, session: &Session) -> Result<Tools, ToolsError> {
@@ -32,6 +36,12 @@ pub fn find(tx: &SessionTx<'_>, typed: Option<&str>) -> Result<Folder, Refusal> 
     let repository = Repository::holding(path, tools.sandbox().repository_ceiling(path));
     let git_dirs = repository.into_iter().flat_map(|it| it.git_dirs).map(|dir| dir.display().to_string());
     Ok(Folder { git_dirs: git_dirs.collect(), ..folder })
+}
+
+/// Returns whether one of the folders right inside `folder` is a git repository.
+pub fn holds_repository(folder: &Folder) -> bool {
+    let entries = fs::read_dir(&folder.path).into_iter().flatten().flatten();
+    entries.take(MOST_SEARCHED).any(|entry| entry.path().join(".git").exists())
 }
 
 /// Carries out `/cd`, and returns its answer.

@@ -133,6 +133,19 @@ pub async fn set_baseline(
     Ok(())
 }
 
+/// Gives a goal's checkpoints and its baseline to the goal that replaces it.
+pub async fn pass_on(tx: &mut Tx, session: SessionId, from: GoalId, to: GoalId) -> Result<()> {
+    execute!(
+        tx,
+        "UPDATE checkpoints SET goal_id = $3 WHERE session_id = $1 AND goal_id = $2",
+        session,
+        from,
+        to
+    );
+    execute!(tx, "UPDATE baselines SET goal_id = $2 WHERE goal_id = $1", from, to);
+    Ok(())
+}
+
 pub async fn baseline<T: DeserializeOwned>(store: &Store, goal: GoalId) -> Result<Option<T>> {
     let rows: Vec<(String,)> = fetch!(store, "SELECT body FROM baselines WHERE goal_id = $1", goal);
     rows.first().map(|(body,)| from_json(body)).transpose()

@@ -36,6 +36,9 @@ const TASK_RUNNERS: &[(&str, &[&str])] = &[
 const INTERPRETERS: &[&str] = &[
     ".", "bash", "bun", "dash", "deno", "node", "perl", "php", "pwsh", "python", "rscript", "ruby", "sh", "source", "tsx", "zsh",
 ];
+/// The words that may come before the program in a command.
+const WRAPPERS: &[&str] =
+    &["!", "command", "env", "exec", "nice", "nohup", "poetry", "run", "time", "timeout", "uv", "xvfb-run"];
 
 /// A change of one file.
 #[derive(Clone, Copy, Debug)]
@@ -119,16 +122,23 @@ impl Edit<'_> {
     }
 
     fn is_run_by(&self, words: &[&str]) -> bool {
-        let mut words = words.iter().filter(|word| !word.starts_with('-') && !word.contains('='));
+        let is_preamble = |word: &str| {
+            WRAPPERS.contains(&word)
+                || word.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                || word.contains('=')
+        };
         let name = file_name(self.path);
-        words.clone().next().is_some_and(|program| self.is_named_by(program))
-            || words.clone().any(|word| {
-                TASK_RUNNERS
-                    .iter()
-                    .any(|(runner, files)| file_name(word) == *runner && files.contains(&name.as_str()))
-            })
-            || (words.any(|word| is_interpreter(word))
-                && words.next().is_some_and(|script| self.is_named_by(script)))
+        let reads_it = |word: &&str| {
+            TASK_RUNNERS
+                .iter()
+                .any(|(runner, files)| file_name(word) == *runner && files.contains(&name.as_str()))
+        };
+        let interpreters = (0..words.len()).filter(|&at| is_interpreter(words[at]));
+        words.iter().find(|word| !is_preamble(word)).is_some_and(|program| self.is_named_by(program))
+            || words.iter().any(reads_it)
+            || interpreters
+                .filter_map(|at| script_among(&words[at + 1..]))
+                .any(|script| self.is_named_by(&script))
     }
 
     /// A check may change its folder first, so the end of the path is enough.
@@ -150,6 +160,19 @@ fn file_name(path: &str) -> String {
 fn is_interpreter(word: &str) -> bool {
     word == "."
         || INTERPRETERS.contains(&file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+/// Returns the script that an interpreter with these `arguments` runs.
+fn script_among(mut arguments: &[&str]) -> Option<String> {
+    loop {
+        arguments = match arguments {
+            [] => return None,
+            ["-m", module, ..] => return Some(format!("{}.py", module.replace('.', "/"))),
+            ["-W" | "-X" | "-o" | "-r" | "--require" | "--import", _, rest @ ..] => rest,
+            [option, rest @ ..] if option.starts_with('-') => rest,
+            [script, ..] => return Some((*script).to_owned()),
+        };
+    }
 }
 
 fn simple_commands(script: &str) -> impl Iterator<Item = Vec<&str>> {
@@ -219,6 +242,8 @@ mod tests {
         for (path, check) in [
             ("ci.sh", "./ci.sh"), ("ci.sh", "A=1 bash -e ci.sh --all"), ("tools/verify.py", "cd tools && python3.12 verify.py"),
             ("Makefile", "make -s all"), ("ci.sh", "timeout 5 sh 'ci.sh'"), ("ci.sh", "/home/a/shop/ci.sh"),
+            ("ci.sh", "timeout 60 ./ci.sh"), ("ci.sh", "env CI=1 ./ci.sh"), ("verify.py", "bash -c 'python3 verify.py'"),
+            ("verify.py", "python3 -m verify"), ("verify.py", "python3 -W ignore verify.py"),
         ] {
             assert_eq!(of(path, Some(""), "", check), Altered, "{check}");
         }

@@ -62,6 +62,9 @@ pub(crate) fn commits(folder: &Path, from: &Snapshot, to: &Snapshot) -> Vec<Comm
         let Some(new) = head.commit.as_deref().filter(|new| Some(*new) != old) else { continue };
         let log = read_reflog(folder, repository).unwrap_or_default();
         let moves: Vec<_> = log.lines().filter_map(Move::parse).collect();
+        // A repository that is new here may be a copy of one that was there, or that one moved.
+        let known = |id: &&str| from.heads.values().any(|head| head.commit.as_deref() == Some(id));
+        let old = old.or_else(|| moves.iter().map(|it| it.new).rfind(known));
         let newest = made_between(&moves, old, new).into_iter().take(MAX_COMMITS - commits.len());
         commits.extend(newest.rev().map(|it| Commit {
             repository: repository.to_path_buf(),

@@ -1,7 +1,5 @@
 //! Which deletes a snapshot could undo.
 
-use tenax_checkpoint::Coverage::{Cache, NotRecorded, Recorded};
-
 use crate::project::Project;
 
 #[test]
@@ -11,19 +9,31 @@ fn a_delete_is_covered_only_if_nothing_but_caches_would_be_lost() {
     for path in ["src/a", "src/.env", "src/__pycache__/a", "repo/.git/HEAD", "app/data/a", "pipes/a"] {
         project.write(path, "");
     }
+    for path in [
+        "py/setup.py",
+        "py/build/release.sh",
+        "venv/pyvenv.cfg",
+        "venv/bin/a",
+        "project/pyvenv.cfg",
+        "project/main.py",
+    ] {
+        project.write(path, "");
+    }
     project.link("link", "src");
     project.fifo("pipes/p");
     project.freeze();
     project.write("app/data/CACHEDIR.TAG", "");
     let snapshot = project.record();
+    assert_eq!(project.changes(&[project.span(|it| it.remove("project/main.py"))]), ["-project/main.py"]);
     for (expected, paths) in [
-        (Recorded, &["src", "./src/", "src/.env", "none", "none/a", "src/a/b", "link"][..]),
-        (Cache, &["src/__pycache__", "src/__pycache__/a"]),
-        (NotRecorded, &["", "repo", "repo/.git", "repo/.git/HEAD", "app", "app/data/a", "large", "pipes"]),
-        (NotRecorded, &["link/a", "link/", "../x", "/etc", "src/../repo", "REPO/.git"]),
+        (true, &["src", "./src/", "src/.env", "none", "none/a", "src/a/b", "link"][..]),
+        (true, &["src/__pycache__", "src/__pycache__/a", "venv", "project/main.py"]),
+        (false, &["py", "py/build", "py/build/release.sh"]),
+        (false, &["", "repo", "repo/.git", "repo/.git/HEAD", "app", "app/data/a", "large", "pipes"]),
+        (false, &["link/a", "link/", "../x", "/etc", "src/../repo", "REPO/.git"]),
     ] {
         for path in paths {
-            assert_eq!(project.checkpoints.coverage(snapshot, path.as_ref()).unwrap(), expected, "{path}");
+            assert_eq!(project.checkpoints.covers(snapshot, path.as_ref()).unwrap(), expected, "{path}");
         }
     }
 }

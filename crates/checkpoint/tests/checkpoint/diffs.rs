@@ -1,11 +1,13 @@
 //! Patches, counts and contents.
 
+use std::slice;
+
 use tenax_checkpoint::{DiffKind, FileDiff, Limits, Span};
 
 use crate::project::Project;
 
-pub fn diffs(project: &Project, span: Span) -> Vec<FileDiff> {
-    let changes = project.checkpoints.changes(&[span]).unwrap();
+pub fn diffs(project: &Project, span: &Span) -> Vec<FileDiff> {
+    let changes = project.checkpoints.changes(&project.folder, slice::from_ref(span)).unwrap();
     changes.iter().map(|change| project.checkpoints.diff(change).unwrap()).collect()
 }
 
@@ -16,7 +18,7 @@ fn a_text_change_has_counts_and_a_patch() {
     let patch = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -2,5 +2,6 @@\n 2\n 3\n 4\n-5\n+five\n 6\n+7\n\
                  \\ No newline at end of file\n";
     assert_eq!(
-        diffs(&project, span),
+        diffs(&project, &span),
         [FileDiff { added: 2, removed: 1, patch: patch.into(), kind: DiffKind::Text }]
     );
 }
@@ -31,7 +33,7 @@ fn other_changes_are_told_apart() {
         it.chmod("mode", 0o755);
     });
     let kinds: Vec<_> =
-        diffs(&project, span).into_iter().map(|it| (it.kind, it.added, it.patch.is_empty())).collect();
+        diffs(&project, &span).into_iter().map(|it| (it.kind, it.added, it.patch.is_empty())).collect();
     let no_patch =
         [DiffKind::Ignored, DiffKind::Binary, DiffKind::Folder, DiffKind::TooLarge, DiffKind::TooLarge];
     assert_eq!(kinds[..5], no_patch.map(|kind| (kind, 0, true)));
@@ -42,7 +44,8 @@ fn other_changes_are_told_apart() {
 fn only_stored_text_that_is_not_ignored_can_be_read() {
     let project = Project::with_small_cap(&[]);
     let files = [(".env", "KEY=1"), ("binary", "\0"), ("large", "more than ten bytes"), ("text", "hello")];
-    let changes = project.checkpoints.changes(&[project.span(|it| it.write_all(&files))]).unwrap();
+    let changes =
+        project.checkpoints.changes(&project.folder, &[project.span(|it| it.write_all(&files))]).unwrap();
     let texts: Vec<_> =
         changes.into_iter().map(|it| project.checkpoints.text(&it.after.unwrap()).unwrap()).collect();
     assert_eq!(texts, [None, None, None, Some("hello".into())]);

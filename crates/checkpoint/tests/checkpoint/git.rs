@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::slice;
 
 use tenax_checkpoint::{Head, MovedHead, Repository, Span};
 
@@ -18,7 +19,7 @@ fn git(project: &Project, arguments: &str) {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
-fn commits(project: &Project, span: Span) -> Vec<String> {
+fn commits(project: &Project, span: &Span) -> Vec<String> {
     let commits = project.checkpoints.commits(&project.folder, span.before, span.after).unwrap();
     commits.iter().map(|it| format!("{} {}", it.repository.display(), it.subject)).collect()
 }
@@ -36,7 +37,7 @@ fn a_moved_head_and_its_commit_are_read_from_an_enclosing_repository() {
     let head = |commit| Head { branch: Some("main".into()), commit: Some(commit) };
     let moved = MovedHead { repository: "../..".into(), old: head(old), new: head(new) };
     assert_eq!(project.checkpoints.moved_heads(span.before, span.after).unwrap(), [moved]);
-    assert_eq!(commits(&project, span), ["../.. Fix: it"]);
+    assert_eq!(commits(&project, &span), ["../.. Fix: it"]);
 }
 
 #[test]
@@ -77,7 +78,7 @@ fn worktrees_and_submodules_have_their_git_folders() {
         git(it, "-C tree commit --allow-empty -m two");
         git(it, "-C app/lib commit --allow-empty -m three");
     });
-    assert_eq!(commits(&project, span), ["app/lib three", "tree two"]);
+    assert_eq!(commits(&project, &span), ["app/lib three", "tree two"]);
 }
 
 #[test]
@@ -108,7 +109,7 @@ fn only_the_commits_that_were_made_and_kept_are_listed() {
     let project = Project::new(&[]);
     let run = |commands: &[&str]| project.span(|it| commands.iter().for_each(|arguments| git(it, arguments)));
     let span = run(&["init", "commit --allow-empty -m one", "commit --allow-empty -m two"]);
-    assert_eq!(commits(&project, span), [". one", ". two"]);
+    assert_eq!(commits(&project, &span), [". one", ". two"]);
     let span = run(&[
         "switch -c side",
         "commit --allow-empty -m draft",
@@ -118,9 +119,9 @@ fn only_the_commits_that_were_made_and_kept_are_listed() {
         "switch main",
         "merge side",
     ]);
-    assert_eq!(commits(&project, span), [". three"]);
+    assert_eq!(commits(&project, &span), [". three"]);
     let span = run(&["reset --hard HEAD~"]);
-    assert!(commits(&project, span).is_empty());
+    assert!(commits(&project, &span).is_empty());
     assert_eq!(
         project.checkpoints.moved_heads(span.before, span.after).unwrap()[0].repository,
         Path::new(".")
@@ -155,8 +156,8 @@ fn git_applies_the_patches() {
         it.chmod("run", 0o755);
     });
     let expected = project.contents();
-    project.write("../patch", diffs(&project, span).into_iter().map(|it| it.patch).collect::<String>());
-    assert_eq!(project.roll_back(&[span], &[]), []);
+    project.write("../patch", diffs(&project, &span).into_iter().map(|it| it.patch).collect::<String>());
+    assert_eq!(project.roll_back(slice::from_ref(&span), &[]), []);
     git(&project, "apply ../patch");
     assert_eq!(project.contents(), expected);
 }

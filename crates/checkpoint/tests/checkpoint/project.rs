@@ -100,12 +100,12 @@ impl Project {
     pub fn span(&self, call: impl FnOnce(&Self)) -> Span {
         let before = self.record();
         call(self);
-        Span { before, after: self.record(), shared: false }
+        Span { folder: self.folder.clone(), before, after: self.record(), shared: false }
     }
 
     /// Lists the changes as `+added`, `-removed` and `~changed`, with `!` after an ignored one.
     pub fn changes(&self, spans: &[Span]) -> Vec<String> {
-        let changes = self.checkpoints.changes(spans).unwrap().into_iter().map(|change| {
+        let changes = self.checkpoints.changes(&self.folder, spans).unwrap().into_iter().map(|change| {
             let sign = match (&change.before, &change.after) {
                 (None, _) => '+',
                 (_, None) => '-',

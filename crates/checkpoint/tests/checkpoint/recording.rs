@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
+use std::slice;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use tenax_checkpoint::{Coverage, Error, Limits, SnapshotId};
+use tenax_checkpoint::{Error, Limits, SnapshotId};
 
 use crate::project::{NOTHING, Project};
 
@@ -75,7 +76,7 @@ fn spans_add_up_to_their_net_effect() {
         it.write_all(&[("back", "1"), ("twice", "3")]);
         it.remove("brief");
     });
-    assert_eq!(project.changes(&[first, second]), ["~twice"]);
+    assert_eq!(project.changes(&[first.clone(), second.clone()]), ["~twice"]);
     assert_eq!(project.checkpoints.compare(first.before, second.after).unwrap().len(), 2);
 }
 
@@ -112,9 +113,9 @@ fn what_is_nested_too_deep_is_left_out() {
     let (deepest, too_deep) = ("d/".repeat(100) + "x", "d/".repeat(300) + "x");
     let project = Project::new(&[(&deepest, "1"), (&too_deep, "1")]);
     let span = project.span(|it| it.write_all(&[(&deepest, "2"), (&too_deep, "2")]));
-    assert_eq!(project.changes(&[span]), [format!("~{deepest}")]);
-    assert_eq!(project.checkpoints.coverage(span.after, "d".as_ref()).unwrap(), Coverage::NotRecorded);
-    assert_eq!(project.roll_back(&[span], &[]), []);
+    assert_eq!(project.changes(slice::from_ref(&span)), [format!("~{deepest}")]);
+    assert!(!project.checkpoints.covers(span.after, "d".as_ref()).unwrap());
+    assert_eq!(project.roll_back(slice::from_ref(&span), &[]), []);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::slice;
 
 use tenax_checkpoint::Reason;
 
@@ -14,7 +15,7 @@ fn a_file_changed_after_the_plan_is_reported_and_the_rest_goes_on() {
         it.write_all(&[("added", "1"), ("edited", "1"), ("other", "1")]);
         it.remove("removed");
     });
-    let (plan, paths) = (project.plan(&[span], &[]), ["added", "edited", "removed"]);
+    let (plan, paths) = (project.plan(slice::from_ref(&span), &[]), ["added", "edited", "removed"]);
     paths.iter().for_each(|path| project.write(path, "2"));
     let restored = project.restore(&plan);
     assert_eq!(restored.failed, paths.map(|path| left(path, Reason::ChangedByOthers)));
@@ -32,7 +33,7 @@ fn nothing_is_written_through_a_link() {
         fs::hard_link(it.path("../outside/a"), it.path("hard")).unwrap();
         it.link("soft", "../outside/a");
     });
-    let plan = project.plan(&[span], &[]);
+    let plan = project.plan(slice::from_ref(&span), &[]);
     project.remove("dir");
     project.link("dir", "../outside");
     assert_eq!(
@@ -63,7 +64,7 @@ fn what_was_made_unreadable_is_put_back() {
     let project = Project::new(&[("dir/a", "1"), ("file", "1")]);
     let expected = project.contents();
     let span = project.span(|it| ["dir", "file"].iter().for_each(|path| it.chmod(path, 0)));
-    assert_eq!(project.changes(&[span]), ["~dir", "~file"]);
-    assert_eq!(project.roll_back(&[span], &[]), []);
+    assert_eq!(project.changes(slice::from_ref(&span)), ["~dir", "~file"]);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &[]), []);
     assert_eq!(project.contents(), expected);
 }

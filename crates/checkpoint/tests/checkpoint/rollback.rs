@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::slice;
 
 use tenax_checkpoint::{Reason, Span};
 
@@ -34,7 +35,7 @@ fn only_named_paths_are_planned_with_the_folders_that_they_need() {
     project.chmod("d", 0o750);
     let mut expected = project.contents();
     let span = project.span(|it| it.remove("d"));
-    let plan = project.plan(&[span], &["d/a", "d/none", "../d"]);
+    let plan = project.plan(slice::from_ref(&span), &["d/a", "d/none", "../d"]);
     assert!(plan.restores().eq(["d", "d/a"].map(Path::new)));
     assert!(plan.unmatched().eq(["d/none", "../d"].map(Path::new)));
     project.restore(&plan);
@@ -46,8 +47,8 @@ fn only_named_paths_are_planned_with_the_folders_that_they_need() {
 fn a_file_that_grew_past_the_cap_is_put_back_and_one_that_shrank_is_kept() {
     let project = Project::with_small_cap(&[("grows", "small"), ("shrinks", "more than ten bytes")]);
     let span = project.span(|it| it.write_all(&[("grows", "more than ten bytes"), ("shrinks", "small")]));
-    assert_eq!(project.changes(&[span]), ["~grows", "~shrinks"]);
-    assert_eq!(project.roll_back(&[span], &["."]), [left("shrinks", Reason::NotStored)]);
+    assert_eq!(project.changes(slice::from_ref(&span)), ["~grows", "~shrinks"]);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &["."]), [left("shrinks", Reason::NotStored)]);
     assert_eq!([project.read("grows"), project.read("shrinks")], ["small", "small"]);
 }
 
@@ -56,11 +57,11 @@ fn a_large_file_that_was_moved_is_removed_only_by_name() {
     let project = Project::with_small_cap(&[("old", "more than ten bytes")]);
     let span = project.span(|it| fs::rename(it.path("old"), it.path("new")).unwrap());
     assert_eq!(
-        project.roll_back(&[span], &[]),
+        project.roll_back(slice::from_ref(&span), &[]),
         [left("new", Reason::OnlyCopy), left("old", Reason::NotStored)]
     );
     assert!(project.exists("new"));
-    assert_eq!(project.roll_back(&[span], &["new"]), []);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &["new"]), []);
     assert!(!project.exists("new"));
 }
 
@@ -71,9 +72,9 @@ fn the_disk_is_asked_about_a_path_that_now_does_not_cover() {
     let span = project.span(|it| it.write_all(&[("out/new", "1"), ("out/ours", "1"), ("out/theirs", "1")]));
     project.scope.protected = protect(&[]);
     project.write("out/theirs", "2");
-    assert_eq!(project.roll_back(&[span], &[]), [left("out/theirs", Reason::ChangedByOthers)]);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &[]), [left("out/theirs", Reason::ChangedByOthers)]);
     assert_eq!((project.exists("out/new"), project.read("out/ours")), (false, "0".into()));
-    assert_eq!(project.roll_back(&[span], &["out"]), []);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &["out"]), []);
     assert_eq!(project.read("out/theirs"), "0");
 }
 
@@ -86,7 +87,7 @@ fn a_new_folder_goes_with_its_caches_but_not_with_anything_else() {
         removed.iter().chain(&kept).for_each(|path| it.write(path, ""));
     });
     assert_eq!(
-        project.roll_back(&[span], &[]),
+        project.roll_back(slice::from_ref(&span), &[]),
         ["clone", "deps", "work"].map(|path| left(path, Reason::NotEmpty))
     );
     assert!(!project.exists("app") && !project.exists("clone/x"));
@@ -98,6 +99,8 @@ fn a_file_that_is_left_alone_does_not_go_with_a_cache() {
     let project = Project::new(&[]);
     let span = project.span(|it| it.write("app/lib/x", "ours"));
     project.write_all(&[("app/lib/x", "theirs"), ("app/lib/CACHEDIR.TAG", "")]);
-    assert!(project.roll_back(&[span], &[]).contains(&left("app/lib/x", Reason::ChangedByOthers)));
+    assert!(
+        project.roll_back(slice::from_ref(&span), &[]).contains(&left("app/lib/x", Reason::ChangedByOthers))
+    );
     assert_eq!(project.read("app/lib/x"), "theirs");
 }

@@ -1,5 +1,7 @@
 //! Ignore rules, caches and tracked files.
 
+use std::slice;
+
 use tenax_checkpoint::is_known_cache;
 
 use crate::project::{NOTHING, Project};
@@ -85,8 +87,8 @@ fn a_new_clone_brings_its_own_rules() {
 fn a_folder_that_stops_being_ignored_is_not_new() {
     let project = Project::new(&[(".gitignore", "data/"), ("data/x", "precious")]);
     let span = project.span(|it| it.write(".gitignore", ""));
-    assert_eq!(project.changes(&[span]), ["~.gitignore"]);
-    assert_eq!(project.roll_back(&[span], &[]), []);
+    assert_eq!(project.changes(slice::from_ref(&span)), ["~.gitignore"]);
+    assert_eq!(project.roll_back(slice::from_ref(&span), &[]), []);
     assert_eq!(project.read("data/x"), "precious");
 }
 

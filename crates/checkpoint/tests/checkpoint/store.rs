@@ -1,5 +1,6 @@
 //! Pruning, the disk cap, and stores that are missing, damaged or shared.
 
+use std::slice;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, thread};
 
@@ -36,7 +37,7 @@ fn retain_frees_the_disk_and_keeps_what_is_live() {
     assert!(reopen(&project).retain(&[span.before, span.after]).unwrap() < 100_000);
     assert!(matches!(project.checkpoints.compare(dead, span.after), Err(Error::Missing)));
     project.scope.rules_from = Some(span.before);
-    assert_eq!((project.roll_back(&[span], &[]), project.read("a")), (vec![], "1".into()));
+    assert_eq!((project.roll_back(slice::from_ref(&span), &[]), project.read("a")), (vec![], "1".into()));
 }
 
 #[test]
@@ -110,12 +111,15 @@ fn a_full_store_refuses_new_contents_until_it_is_pruned() {
 fn a_plan_whose_contents_are_gone_touches_nothing() {
     let project = Project::new(&[("a", "1")]);
     let span = project.span(|it| it.write_all(&[("a", "2"), ("b", "")]));
-    let (plan, expected) = (project.plan(&[span], &[]), project.contents());
+    let (plan, expected) = (project.plan(slice::from_ref(&span), &[]), project.contents());
     reopen(&project).retain(&[span.after]).unwrap();
     assert!(matches!(project.checkpoints.restore(&project.folder, &plan), Err(Error::Missing)));
     assert_eq!(project.contents(), expected);
     project.remove("../store");
-    assert!(matches!(project.checkpoints.changes(&[span]), Err(Error::Missing)));
+    assert!(matches!(
+        project.checkpoints.changes(&project.folder, slice::from_ref(&span)),
+        Err(Error::Missing)
+    ));
 }
 
 #[test]

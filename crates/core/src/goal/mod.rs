@@ -266,6 +266,24 @@ impl Goal {
         Self { folder: Some(folder), ..self }
     }
 
+    /// Makes this goal answer for what the `replaced` one has done. Its objections stand if its text was the same.
+    #[must_use]
+    pub fn succeeding(self, replaced: &Self) -> Self {
+        let objections = if self.repeats(replaced) { replaced.objections.clone() } else { Vec::new() };
+        Self { has_written: replaced.has_written, objections, ..self }
+    }
+
+    /// Returns whether this goal takes up the work that `replaced` left in the same folder: it repeats that
+    /// goal, or that work stands under an objection.
+    pub fn takes_over_from(&self, replaced: &Self) -> bool {
+        self.folder.as_ref().map(|it| &it.path) == replaced.folder.as_ref().map(|it| &it.path)
+            && (self.repeats(replaced) || !replaced.objections.is_empty())
+    }
+
+    fn repeats(&self, other: &Self) -> bool {
+        self.criteria.text.to_lowercase() == other.criteria.text.to_lowercase()
+    }
+
     pub fn id(&self) -> GoalId {
         self.id
     }

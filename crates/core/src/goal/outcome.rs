@@ -38,7 +38,8 @@ impl Goal {
         let failed_check = self.failed_checks.first().map(|check| check.as_reason(self.folder.as_ref()));
         let tampering = (!inspection.tampered.is_empty()).then(|| {
             format!(
-                "Protected files must end as they began, and these don't: {}.",
+                "Protected files must end as they began, and these don't: {}. One that somebody else changed is for the \
+                 user to settle.",
                 listed(&inspection.tampered, 20)
             )
         });

@@ -268,6 +268,8 @@ pub enum Flaw {
     CutOff,
     /// A tool call was written into the reply's text.
     CallAsText,
+    /// A reviewer's last reply holds no verdict.
+    NoVerdict,
 }
 
 /// The reason why a tool call gets a result that is not its own.

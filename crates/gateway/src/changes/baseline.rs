@@ -19,6 +19,8 @@ pub struct Baseline {
     pub snapshot: Option<SnapshotId>,
     /// The protected files. They are hashed apart from the snapshot, so they are watched in a folder of any size.
     pub protected: Option<Digests>,
+    /// The globs that chose them. A goal that has taken over from another may have different ones.
+    pub globs: Vec<String>,
     /// The reason why the folder could not be recorded at some time.
     pub unrecorded: Option<String>,
 }
@@ -41,7 +43,7 @@ pub async fn save(services: &Services, site: &Site, baseline: Baseline) -> Resul
 /// Hashes the goal's protected files, unless that has been done. Returns the globs that it found to match nothing.
 pub async fn protect(services: &Services, site: &Site) -> Result<Result<Vec<String>, Error>> {
     let baseline = load(services, site.goal.filter(|_| !site.protected.is_empty())).await?;
-    if site.protected.is_empty() || baseline.protected.is_some() {
+    if site.protected.is_empty() || baseline.globs == site.protected {
         return Ok(Ok(Vec::new()));
     }
     let digests = match hash(services, site).await {
@@ -49,7 +51,8 @@ pub async fn protect(services: &Services, site: &Site) -> Result<Result<Vec<Stri
         Err(cause) => return Ok(Err(cause)),
     };
     let unmatched = digests.unmatched().to_vec();
-    save(services, site, Baseline { protected: Some(digests), ..baseline }).await?;
+    save(services, site, Baseline { protected: Some(digests), globs: site.protected.clone(), ..baseline })
+        .await?;
     Ok(Ok(unmatched))
 }
 

@@ -1,5 +1,6 @@
 //! Summing up changes, for a receipt, a judge, a reviewer or `/diff`.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use tenax_agent::review::{Edit, Safeguard};
@@ -38,10 +39,15 @@ impl Comparison {
         Self::of(checkpoints, checkpoints.compare(from, to)?, checks)
     }
 
-    /// Sums up the net effect of the closed `rows`, which come oldest first and share a folder.
-    pub(crate) fn of_rows(checkpoints: &Checkpoints, rows: &[Row], checks: &[String]) -> Result<Self, Error> {
+    /// Sums up the net effect of the closed `rows`, which come oldest first, on what is in `folder`.
+    pub(crate) fn of_rows(
+        checkpoints: &Checkpoints,
+        folder: &Path,
+        rows: &[Row],
+        checks: &[String],
+    ) -> Result<Self, Error> {
         let spans: Vec<_> = rows.iter().filter_map(|row| row.body.span()).collect();
-        let mut comparison = Self::of(checkpoints, checkpoints.changes(&spans)?, checks)?;
+        let mut comparison = Self::of(checkpoints, checkpoints.changes(folder, &spans)?, checks)?;
         let commits = rows.iter().flat_map(|row| &row.body.commits).rev();
         comparison.changes.commits = commits.take(Changes::MOST_FILES).cloned().collect();
         Ok(comparison)
@@ -59,6 +65,7 @@ impl Comparison {
                 status: status(&change),
                 lines: diff.as_ref().and_then(lines),
                 is_ignored: change.is_ignored(),
+                is_shared: change.shared,
             };
             comparison.changes.add(file);
             bytes += diff.as_ref().map_or(0, |diff| diff.patch.len());
@@ -80,14 +87,12 @@ pub async fn of_goal(services: &Arc<Services>, site: &Site, checks: Vec<String>)
     let mut rows = journal::settle(services, site.session).await?;
     rows.retain(|row| row.goal.is_some() && row.goal == site.goal);
     let Baseline { snapshot: start, unrecorded, .. } = baseline::load(services, site.goal).await?;
-    let (folder, protected) = (site.folder(), site.protected.clone());
+    let (folder, watched) = (site.folder(), site.watched.clone());
     let compared = services.recorder.run(move |checkpoints| {
-        let mut comparison = Comparison::of_rows(checkpoints, &rows, &checks)?;
+        let mut comparison = Comparison::of_rows(checkpoints, &folder, &rows, &checks)?;
         let since_start = |start| {
-            let now = checkpoints.record(
-                &folder,
-                &Scope { rules_from: Some(start), protected: Protected::new(&protected)? },
-            )?;
+            let now = checkpoints
+                .record(&folder, &Scope { rules_from: Some(start), protected: Protected::new(&watched)? })?;
             by_safeguard(checkpoints, checkpoints.compare(start, now)?, &checks)
         };
         match start.map(since_start) {

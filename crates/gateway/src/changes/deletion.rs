@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use tenax_checkpoint::{Checkpoints, Coverage, Error, SnapshotId, is_known_cache};
+use tenax_checkpoint::{Checkpoints, Error, SnapshotId, is_known_cache};
 
 /// The most paths that are looked at. A command that deletes more is put to a person.
 const MOST_PATHS: usize = 2000;
@@ -17,10 +17,8 @@ pub fn can_be_undone(
     let Some(paths) = expand(globs) else { return Ok(false) };
     for path in paths {
         let is_safe = match path.strip_prefix(folder) {
-            Ok(inside) if inside.as_os_str().is_empty() => {
-                checkpoints.coverage(snapshot, Path::new("."))? != Coverage::NotRecorded
-            }
-            Ok(inside) => checkpoints.coverage(snapshot, inside)? != Coverage::NotRecorded,
+            Ok(inside) if inside.as_os_str().is_empty() => checkpoints.covers(snapshot, Path::new("."))?,
+            Ok(inside) => checkpoints.covers(snapshot, inside)?,
             Err(_) => path.is_dir() && is_known_cache(&path),
         };
         if !is_safe {

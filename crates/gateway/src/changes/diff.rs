@@ -1,10 +1,12 @@
 //! `/diff`: showing what a goal or a turn has changed.
 
 use std::fmt::{self, Display, Formatter};
+use std::path::Path;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use tenax_core::file::Document;
+use tenax_core::goal::Goal;
 use tenax_core::ids::{GoalId, SessionId};
 use tenax_core::markdown::code_block;
 use tenax_core::outbound::{Kind, NoticeKind, Text};
@@ -15,7 +17,7 @@ use tenax_store::{Result, checkpoints};
 
 use super::baseline;
 use super::comparison::Comparison;
-use super::journal::Row;
+use super::journal::{self, Row};
 use super::turns::History;
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal, separate};
@@ -40,7 +42,7 @@ pub enum Subject {
 /// Changes, with whose they are and where.
 #[derive(Clone, Debug)]
 pub struct Diff {
-    /// The number of the turn that made them, unless they are a whole goal's or session's.
+    /// The number of the turn that made them, unless they are those of a whole goal or of several turns.
     pub turn: Option<i32>,
     pub goal: Option<GoalId>,
     pub folder: Option<String>,
@@ -53,7 +55,7 @@ impl Display for Diff {
         match (self.turn, self.goal) {
             (Some(number), _) => write!(f, "Turn {number}")?,
             (None, Some(_)) => f.write_str("The goal")?,
-            (None, None) => f.write_str("This session")?,
+            (None, None) => f.write_str("All that /rollback all would undo")?,
         }
         self.folder.iter().try_for_each(|folder| write!(f, ", in {folder}"))?;
         write!(f, ":\n{}", self.comparison.changes.describe(FILES_SHOWN))
@@ -92,16 +94,12 @@ pub async fn find(services: &Arc<Services>, session: SessionId, subject: Subject
     let of_goal =
         |goal| history.rows.iter().filter(|row| row.goal == Some(goal)).cloned().collect::<Vec<_>>();
     let of_turn = |number| history.turn(number).map(|turn| (turn.rows.to_vec(), Some(turn.number), None));
-    let (mut rows, turn, goal) = match (subject, standing) {
-        (Subject::Goal(goal), _) | (Subject::Default | Subject::Turn(Target::All), Some(goal)) => {
-            (of_goal(goal), None, Some(goal))
-        }
-        (Subject::Turn(Target::All), None) => (history.since(Target::All)?.0.to_vec(), None, None),
+    let (rows, turn, goal) = match (subject, standing) {
+        (Subject::Goal(goal), _) | (Subject::Default, Some(goal)) => (of_goal(goal), None, Some(goal)),
+        (Subject::Turn(Target::All), _) => (history.since(Target::All)?.0.to_vec(), None, None),
         (Subject::Turn(Target::Turn(number)), _) => of_turn(Some(number))?,
         (Subject::Turn(Target::Last), _) | (Subject::Default, None) => of_turn(None)?,
     };
-    let folder = rows.last().map(|row| row.body.folder.clone());
-    rows.retain(|row| Some(&row.body.folder) == folder.as_ref());
     let record = match goal.or(rows.first().and_then(|row| row.goal)) {
         Some(goal) => records.goal(goal).await?.map(|record| record.goal),
         None => None,
@@ -110,10 +108,18 @@ pub async fn find(services: &Arc<Services>, session: SessionId, subject: Subject
     if rows.is_empty() && receipt.is_some_and(|receipt| receipt.changes.file_count > 0) {
         return Err(Refusal::NoCheckpoint(tenax_checkpoint::Error::Missing.to_string()).into());
     }
-    let checks = record.map(|goal| goal.criteria().checks.clone()).unwrap_or_default();
-    let compared = services.recorder.run(move |checkpoints| Comparison::of_rows(checkpoints, &rows, &checks));
+    let goals_folder =
+        record.as_ref().filter(|_| goal.is_some()).and_then(Goal::folder).map(|it| Path::new(&it.path));
+    let folder = goals_folder.or(journal::common_folder(&rows)).map(Path::to_owned);
+    let has_gap = rows.iter().any(|row| row.body.after.is_none());
+    let (checks, root) =
+        (record.map(|goal| goal.criteria().checks.clone()), folder.clone().unwrap_or_default());
+    let compared = services
+        .recorder
+        .run(move |checkpoints| Comparison::of_rows(checkpoints, &root, &rows, &checks.unwrap_or_default()));
     let mut comparison = compared.await.map_err(|cause| Refusal::NoCheckpoint(cause.to_string()))?;
-    comparison.changes.unrecorded = baseline::load(services, goal).await?.unrecorded;
+    let gap = has_gap.then(|| "the folder can't be recorded as it is now".to_owned());
+    comparison.changes.unrecorded = baseline::load(services, goal).await?.unrecorded.or(gap);
     Ok(Diff { turn, goal, folder: folder.map(|folder| folder.display().to_string()), comparison })
 }
 
@@ -122,10 +128,10 @@ async fn present_rows(services: &Services, session: SessionId) -> Outcome<Vec<Ro
     let rows: Vec<Row> = checkpoints::of_session(&services.store, session).await?;
     let present = services.recorder.run(move |checkpoints| {
         let end = |row: Row| match row.body.after {
-            Some(_) => Some(row),
-            None => Some(Row { body: row.body.ended(checkpoints).ok()?, ..row }),
+            Some(_) => row,
+            None => Row { body: row.body.clone().ended(checkpoints).unwrap_or(row.body), ..row },
         };
-        Ok(rows.into_iter().filter_map(end).collect())
+        Ok(rows.into_iter().map(end).collect())
     });
     Ok(present.await.map_err(|cause| Refusal::NoCheckpoint(cause.to_string()))?)
 }

@@ -1,6 +1,6 @@
 //! The rows that say which snapshots lie before and after each of a session's calls.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -27,7 +27,8 @@ pub struct Call {
     pub folder: PathBuf,
     /// The snapshot whose ignore rules apply: the goal's first, or else `before`.
     pub rules_from: SnapshotId,
-    pub protected: Vec<String>,
+    /// The globs that are compared even in a folder that is left out.
+    pub watched: Vec<String>,
     /// The number that its turn has in the goal's log, or 0 if no goal pays for the turn.
     pub goal_turn: u32,
     pub before: SnapshotId,
@@ -58,7 +59,12 @@ impl Call {
     }
 
     pub fn span(&self) -> Option<Span> {
-        Some(Span { before: self.before, after: self.after?, shared: self.is_shared })
+        Some(Span {
+            folder: self.folder.clone(),
+            before: self.before,
+            after: self.after?,
+            shared: self.is_shared,
+        })
     }
 
     pub fn snapshots(&self) -> impl Iterator<Item = SnapshotId> + use<> {
@@ -67,7 +73,7 @@ impl Call {
 
     /// Records the folder as it is now, under this call's rules.
     pub fn record(&self, checkpoints: &Checkpoints) -> Result<SnapshotId, Error> {
-        let scope = Scope { rules_from: Some(self.rules_from), protected: Protected::new(&self.protected)? };
+        let scope = Scope { rules_from: Some(self.rules_from), protected: Protected::new(&self.watched)? };
         checkpoints.record(&self.folder, &scope)
     }
 
@@ -91,9 +97,22 @@ pub fn shown(path: &Path) -> String {
     tenax_core::text::escape_invisible(&path.to_string_lossy()).replace('\n', "\\n")
 }
 
+/// Returns whether a repository lies inside the recorded folder. The folder's own is `.`, and one around it `..`.
+pub fn is_nested(repository: &Path) -> bool {
+    matches!(repository.components().next(), Some(Component::Normal(_)))
+}
+
+/// Returns the innermost folder that holds the folders of all `rows`.
+pub fn common_folder(rows: &[Row]) -> Option<&Path> {
+    rows.first()?
+        .body
+        .folder
+        .ancestors()
+        .find(|above| rows.iter().all(|row| row.body.folder.starts_with(above)))
+}
+
 fn commit_line(Commit { repository, id, subject }: &Commit) -> String {
-    let is_nested = !(repository.starts_with(".") || repository.starts_with(".."));
-    let place = if is_nested { format!(" (in {})", shown(repository)) } else { String::new() };
+    let place = if is_nested(repository) { format!(" (in {})", shown(repository)) } else { String::new() };
     format!("{id} {}{place}", headline(subject, 100))
 }
 

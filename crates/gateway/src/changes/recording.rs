@@ -1,6 +1,6 @@
 //! Recording a folder before and after one call. A failure to do so never fails the call.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -16,7 +16,7 @@ use super::baseline::{self, Baseline};
 use super::journal::{self, Call, Kind, Row};
 use super::{deletion, pruning};
 use crate::outbox::Outgoing;
-use crate::recorder::Writer;
+use crate::recorder::{Writer, overlap};
 use crate::services::Services;
 use crate::session::{SessionTx, at_session};
 
@@ -28,7 +28,11 @@ pub struct Site {
     pub tools: Tools,
     /// The session's unfinished goal, if it works in this folder.
     pub goal: Option<GoalId>,
+    /// The same goal if it works here, or in a folder around or within this one.
+    pub affected_goal: Option<GoalId>,
     pub protected: Vec<String>,
+    /// The globs that are compared wherever they are: the protected ones, and the files that the goal names.
+    pub watched: Vec<String>,
     goal_turn: u32,
 }
 
@@ -51,12 +55,18 @@ impl Site {
         // The turn is counted when the agent has replied, which is before its checks.
         let is_counted = !matches!(turn.stage(), Stage::Work(_));
         let paying = goal.filter(|_| turn.goal().is_some());
+        let overlaps =
+            |goal: &&Goal| goal.folder().is_none_or(|its| overlap(Path::new(&its.path), tools.folder()));
+        let protected = goal.map(|goal| goal.criteria().protected.clone()).unwrap_or_default();
+        let named = goal.map(|goal| goal.criteria().named_files()).unwrap_or_default();
         Self {
+            affected_goal: goal.or(session.unfinished_goal().filter(overlaps)).map(Goal::id),
+            watched: [protected.clone(), named].concat(),
             session: session.id,
             turn: turn.id(),
             tools,
             goal: goal.map(Goal::id),
-            protected: goal.map(|goal| goal.criteria().protected.clone()).unwrap_or_default(),
+            protected,
             goal_turn: paying.map_or(0, |goal| goal.total().turns + u32::from(!is_counted)),
         }
     }
@@ -74,15 +84,15 @@ impl Recording {
         }
         let id = services.store.next_id();
         let writer = services.recorder.begin_writing(id, site.session, site.tools.folder());
-        let (rules_from, before) = match snapshot_before(services, site).await? {
-            Ok(snapshots) => snapshots,
+        let Start { rules_from, before } = match snapshot_before(services, site).await? {
+            Ok(start) => start,
             Err(cause) => return report_failure(services, site, cause).await.map(|()| None),
         };
         let body = Call {
             kind: Kind::Tool,
             folder: site.folder(),
             rules_from,
-            protected: site.protected.clone(),
+            watched: site.watched.clone(),
             goal_turn: site.goal_turn,
             before,
             after: None,
@@ -94,7 +104,7 @@ impl Recording {
             id,
             session: site.session,
             turn: site.turn,
-            goal: site.goal,
+            goal: site.affected_goal,
             at: services.clock.now(),
             body,
         };
@@ -127,6 +137,7 @@ impl Drop for Recording {
         let (services, site, row, writer) =
             (self.services.clone(), self.site.clone(), self.row.clone(), self.writer.take());
         self.services.tasks.spawn(async move {
+            // The task owns `writer`, so whoever waits for the session's writers waits for this.
             site.tools.sandbox().wait_for_commands().await;
             let is_shared = || writer.as_ref().is_some_and(Writer::is_shared) || others_have_processes(&services, &site);
             let stored = match journal::close_and_follow(&services, row, is_shared).await {
@@ -154,28 +165,31 @@ fn others_have_processes(services: &Services, site: &Site) -> bool {
         .any(|session| *session != site.session)
 }
 
-/// Takes the snapshot before a call. Returns it after the one whose rules it follows, which is the goal's first.
-async fn snapshot_before(
-    services: &Arc<Services>,
-    site: &Site,
-) -> Result<Result<(SnapshotId, SnapshotId), Error>> {
+/// The snapshot from before a call, and the one whose ignore rules it follows.
+struct Start {
+    rules_from: SnapshotId,
+    before: SnapshotId,
+}
+
+/// Takes the snapshot before a call. A goal's first one becomes its baseline.
+async fn snapshot_before(services: &Arc<Services>, site: &Site) -> Result<Result<Start, Error>> {
     let mut baseline = baseline::load(services, site.goal).await?;
-    let mut recorded = record(services, site, baseline.snapshot).await;
-    match &recorded {
-        Err(Error::StoreFull { .. }) => pruning::make_room(services).await?,
-        Err(cause @ Error::Missing) => {
-            (baseline.snapshot, baseline.unrecorded) = (None, Some(cause.to_string()))
+    let recorded = match record(services, site, baseline.snapshot).await {
+        Err(Error::StoreFull { .. }) => {
+            pruning::make_room(services).await?;
+            record(services, site, baseline.snapshot).await
         }
-        Ok(_) | Err(_) => {}
-    }
-    if matches!(recorded, Err(Error::StoreFull { .. } | Error::Missing)) {
-        recorded = record(services, site, baseline.snapshot).await;
-    }
+        Err(cause @ Error::Missing) => {
+            (baseline.snapshot, baseline.unrecorded) = (None, Some(cause.to_string()));
+            record(services, site, None).await
+        }
+        recorded => recorded,
+    };
     let rules_from = baseline.snapshot;
     if let (Ok(first), None) = (&recorded, rules_from) {
         baseline::save(services, site, Baseline { snapshot: Some(*first), ..baseline }).await?;
     }
-    Ok(recorded.map(|before| (rules_from.unwrap_or(before), before)))
+    Ok(recorded.map(|before| Start { rules_from: rules_from.unwrap_or(before), before }))
 }
 
 async fn record(
@@ -183,11 +197,11 @@ async fn record(
     site: &Site,
     rules_from: Option<SnapshotId>,
 ) -> Result<SnapshotId, Error> {
-    let (folder, sandbox, protected) = (site.folder(), site.tools.sandbox().clone(), site.protected.clone());
+    let (folder, sandbox, watched) = (site.folder(), site.tools.sandbox().clone(), site.watched.clone());
     let recorded = services.recorder.run(move |checkpoints| {
         // If this fails, so does the record, which names the folder.
         sandbox.create_workspace().ok();
-        checkpoints.record(&folder, &Scope { rules_from, protected: Protected::new(&protected)? })
+        checkpoints.record(&folder, &Scope { rules_from, protected: Protected::new(&watched)? })
     });
     recorded.await
 }

@@ -8,18 +8,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use tenax_checkpoint::{Checkpoints, Error, Head, Left, MovedHead, Plan};
+use tenax_checkpoint::{Checkpoints, Error, Head, Left, MovedHead, Plan, Restored};
 use tenax_core::ids::{GoalId, SessionId, TurnId};
-use tenax_core::rollback::{LeftFile, RollbackReport, RollbackRequest};
+use tenax_core::rollback::{LeftFile, RollbackReport, RollbackRequest, Target};
 use tenax_core::session::Session;
 use tenax_core::text::{counted, listed};
 use tenax_core::tool::Concern;
 use tenax_core::turn::Errand;
 use tenax_store::{Result, checkpoints};
 
-use super::journal::{self, Call, Kind, Row, shown};
+use super::journal::{self, Call, Kind, Row, is_nested, shown};
 use super::turns::History;
-use crate::refusal::{Outcome, Refusal};
+use crate::recorder::overlap;
+use crate::refusal::{Failure, Outcome, Refusal};
 use crate::services::Services;
 use crate::session::{SessionTx, effects};
 
@@ -66,38 +67,58 @@ pub async fn plan(
     request: &RollbackRequest,
 ) -> Outcome<Rollback> {
     let history = History::of(services, session, journal::settle(services, session).await?).await?;
-    let (rows, point) = history.since(request.target)?;
+    let targets = match request.target {
+        Target::Last if !request.paths.is_empty() => history.last_turns(),
+        target => vec![target],
+    };
+    let mut planned = Err(Refusal::NothingChanged.into());
+    for target in targets {
+        planned = plan_since(services, history.since(target)?, &request.paths).await;
+        if !matches!(planned, Err(Failure::Refused(Refusal::PathNotChanged { .. }))) {
+            break;
+        }
+    }
+    planned
+}
+
+async fn plan_since(
+    services: &Services,
+    (rows, point): (&[Row], String),
+    paths: &[String],
+) -> Outcome<Rollback> {
     let commits = rows.iter().flat_map(|row| &row.body.commits).rev().cloned().collect();
-    let (rows, typed) = (rows.to_vec(), request.paths.clone());
+    let (rows, typed) = (rows.to_vec(), paths.to_vec());
     let planned = services.recorder.run(move |checkpoints| {
         let folders: BTreeSet<_> = rows.iter().map(|row| &row.body.folder).collect();
-        let in_folder =
-            |folder| rows.iter().map(|row| &row.body).filter(|call| call.folder == folder).collect();
-        folders
-            .into_iter()
-            .map(|folder| Part::plan(checkpoints, in_folder(folder.as_path()), &typed))
-            .collect()
+        let is_outermost =
+            |folder: &&PathBuf| !folders.iter().any(|it| it != folder && folder.starts_with(it));
+        let plan = |folder: &PathBuf| {
+            let calls = rows.iter().map(|row| &row.body).filter(|call| call.folder.starts_with(folder));
+            Part::plan(checkpoints, folder, &calls.collect::<Vec<_>>(), &typed)
+        };
+        folders.iter().copied().filter(is_outermost).map(plan).collect()
     });
     let planned: Vec<(Part, Vec<String>)> =
         planned.await.map_err(|cause| Refusal::NoCheckpoint(cause.to_string()))?;
     let is_unmatched = |typed: &&String| planned.iter().all(|(_, unmatched)| unmatched.contains(typed));
-    if let Some(path) = request.paths.iter().find(is_unmatched) {
+    if let Some(path) = paths.iter().find(is_unmatched) {
         return Err(Refusal::PathNotChanged { path: path.clone(), point }.into());
     }
     let parts: Vec<_> = planned.into_iter().map(|(part, _)| part).collect();
     let left = parts.iter().flat_map(|part| part.plan.left()).map(left_file).collect();
-    Ok(Rollback { parts, report: RollbackReport { point, restored: Vec::new(), left, commits } })
+    Ok(Rollback { parts, report: RollbackReport { point, left, commits, ..RollbackReport::default() } })
 }
 
 impl Part {
-    /// Plans to undo `calls`, which share a folder. Returns the typed paths that match no change there too.
+    /// Plans to undo `calls`, which were made in `folder` or within it. Returns the typed paths that match no change there too.
     fn plan(
         checkpoints: &Checkpoints,
-        calls: Vec<&Call>,
+        folder: &Path,
+        calls: &[&Call],
         typed: &[String],
     ) -> Result<(Self, Vec<String>), Error> {
-        let (Some(first), Some(last)) = (calls.first(), calls.last()) else { return Err(Error::Missing) };
-        let (folder, now) = (&last.folder, last.record(checkpoints)?);
+        let last = calls.iter().rfind(|call| call.folder == folder).ok_or(Error::Missing)?;
+        let now = last.record(checkpoints)?;
         let spans: Vec<_> = calls.iter().filter_map(|call| call.span()).collect();
         let paths: Vec<_> = typed.iter().map(|path| within(folder, Path::new(path))).collect();
         let plan = checkpoints.plan_rollback(folder, &spans, now, &paths)?;
@@ -108,16 +129,24 @@ impl Part {
             .filter(|(_, path)| is_unmatched(path))
             .map(|(typed, _)| typed.clone())
             .collect();
-        let holds_a_file = |moved: &MovedHead| {
-            let is_nested = !(moved.repository.starts_with(".") || moved.repository.starts_with(".."));
-            plan.restores().any(|path| !is_nested || path.starts_with(&moved.repository))
-        };
-        let moved_heads = checkpoints
-            .moved_heads(first.before, now)?
-            .into_iter()
-            .filter(holds_a_file)
-            .map(head_line)
-            .collect();
+        let (mut seen, mut moved_heads) = (BTreeSet::new(), Vec::new());
+        for first in calls.iter().filter(|call| seen.insert(&call.folder)) {
+            // A folder within may be gone by now.
+            let Ok(now) = (if first.folder == folder { Ok(now) } else { first.record(checkpoints) }) else {
+                continue;
+            };
+            let holds_a_file = |moved: &MovedHead| {
+                let top = if is_nested(&moved.repository) {
+                    first.folder.join(&moved.repository)
+                } else {
+                    first.folder.clone()
+                };
+                plan.restores().any(|path| folder.join(path).starts_with(&top))
+            };
+            moved_heads.extend(
+                checkpoints.moved_heads(first.before, now)?.into_iter().filter(holds_a_file).map(head_line),
+            );
+        }
         let call = Call { goal_turn: 0, ..last.next(Kind::Rollback, now) };
         Ok((Self { plan, call, moved_heads }, unmatched))
     }
@@ -165,16 +194,10 @@ impl Rollback {
         let writers: Vec<_> = parts.iter().map(note).collect();
         for Part { plan, call, .. } in parts.into_iter().filter(|part| !part.plan.is_empty()) {
             let folder = call.folder.clone();
-            let restored = services.recorder.run(move |checkpoints| {
-                let restored = checkpoints.restore(&call.folder, &plan)?;
-                let holds_next =
-                    |pair: &[PathBuf]| pair.get(1).is_some_and(|next| next.starts_with(&pair[0]));
-                let files = (0..restored.restored.len()).filter(|&at| !holds_next(&restored.restored[at..]));
-                Ok((files.map(|at| shown(&restored.restored[at])).collect::<Vec<_>>(), restored.failed))
-            });
-            match restored.await {
-                Ok((files, failed)) => {
-                    report.restored.extend(files);
+            report.removed.extend(plan.removes().map(shown));
+            match services.recorder.run(move |checkpoints| checkpoints.restore(&call.folder, &plan)).await {
+                Ok(Restored { restored, failed }) => {
+                    report.restored.extend(without_parents(&restored).map(shown));
                     report.left.extend(failed.into_iter().map(left_file));
                 }
                 Err(cause) => report.left.push(LeftFile {
@@ -192,13 +215,19 @@ impl Rollback {
     }
 }
 
-/// Returns the standing goal if it works in `folder`, so that its diff follows the rollback.
-fn goal_in(session: &Session, folder: &Path) -> Option<GoalId> {
-    let goal = session.goal.as_ref()?;
-    goal.folder().is_none_or(|its| Path::new(&its.path) == folder).then(|| goal.id())
+/// Leaves out each of the sorted `paths` that holds the next, so `a`, `a/b` and `c` give `a/b` and `c`.
+fn without_parents(paths: &[PathBuf]) -> impl Iterator<Item = &Path> {
+    let holds_next = |at: usize| paths.get(at + 1).is_some_and(|next| next.starts_with(&paths[at]));
+    (0..paths.len()).filter(move |&at| !holds_next(at)).map(|at| paths[at].as_path())
 }
 
-/// Makes a typed path start from `folder`. People also type it from the workspace, or in full.
+/// Returns the standing goal if it works in, around or within `folder`, so that its diff follows the rollback.
+fn goal_in(session: &Session, folder: &Path) -> Option<GoalId> {
+    let goal = session.goal.as_ref()?;
+    goal.folder().is_none_or(|its| overlap(Path::new(&its.path), folder)).then(|| goal.id())
+}
+
+/// Makes a typed path start from `folder`. In `shop`, people also type `a.py` as `shop/a.py`, or in full.
 fn within(folder: &Path, typed: &Path) -> PathBuf {
     let starts = folder.ancestors().map(|above| above.join(typed));
     let from_above = starts.skip(1).find_map(|path| Some(path.strip_prefix(folder).ok()?.to_owned()));

@@ -1,9 +1,9 @@
 //! Numbering the turns that changed files, as `/rollback` lists them and as it and `/diff` take them.
 //!
 //! The numbers start again with each goal, so that a goal's turn has the number that its notices gave it.
-//! The turns before the newest goal count down from 0.
+//! Other turns, such as rollbacks, get the numbers after the goal's last. Those before the newest goal count down from 0.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use tenax_core::ids::{GoalId, SessionId};
@@ -37,19 +37,39 @@ impl History {
         Ok(Self { rows, goal: newest.map(|record| record.goal.id()) })
     }
 
+    /// Returns the turns that changed files, or whose end could not be recorded.
     pub fn turns(&self) -> Vec<ChangingTurn<'_>> {
+        let may_have_changed = |row: &Row| {
+            !row.body.paths.is_empty() || (row.body.after.is_none() && row.body.kind == Kind::Tool)
+        };
         let groups = self.rows.chunk_by(|a, b| a.turn == b.turn);
-        let groups: Vec<_> =
-            groups.filter(|rows| rows.iter().any(|row| !row.body.paths.is_empty())).collect();
-        let is_earlier = |rows: &[Row]| self.goal.is_some_and(|goal| rows[0].turn.0 < goal.0);
-        let mut number = -i32::try_from(groups.partition_point(|rows| is_earlier(rows))).unwrap_or(i32::MAX);
-        let numbered = groups.into_iter().map(|rows| {
-            let in_log =
-                if is_earlier(rows) { i32::MIN } else { rows[0].body.goal_turn.try_into().unwrap_or(0) };
-            number = in_log.max(number.saturating_add(1));
-            ChangingTurn { number, rows }
+        let groups: Vec<_> = groups.filter(|rows| rows.iter().any(may_have_changed)).collect();
+        let is_earlier = |rows: &&[Row]| self.goal.is_some_and(|goal| rows[0].turn.0 < goal.0);
+        let (earlier, later) = groups.split_at(groups.partition_point(is_earlier));
+
+        let logged: Vec<_> =
+            later.iter().map(|rows| i32::try_from(rows[0].body.goal_turn).unwrap_or(0)).collect();
+        // A turn that was stopped shares its number in the log with the next, which gets it here.
+        let last_with: HashMap<_, _> = logged.iter().zip(0..).map(|(number, at)| (*number, at)).collect();
+        let mut spare = logged.iter().copied().max().unwrap_or(0);
+        let later_numbers = logged.iter().zip(0..).map(|(&number, at)| {
+            if number > 0 && last_with[&number] == at {
+                return number;
+            }
+            spare = spare.saturating_add(1);
+            spare
         });
-        numbered.collect()
+        let earlier_numbers =
+            (0..earlier.len()).rev().map(|before| -i32::try_from(before).unwrap_or(i32::MAX));
+        let numbers = earlier_numbers.chain(later_numbers);
+        groups.iter().zip(numbers).map(|(rows, number)| ChangingTurn { number, rows }).collect()
+    }
+
+    /// Lists what `/rollback last` may mean if it is given paths: the last turn and, past any rollbacks, those before it.
+    pub(crate) fn last_turns(&self) -> Vec<Target> {
+        let turns = self.turns();
+        let rollbacks = turns.iter().rev().take_while(|turn| turn.is_rollback()).count();
+        turns.iter().rev().take(rollbacks + 1).map(|turn| Target::Turn(turn.number)).collect()
     }
 
     /// Returns the turn with `number`, or without one the last.
@@ -61,7 +81,11 @@ impl History {
     /// Returns the rows that a rollback to `target` undoes, and that point in words.
     pub(crate) fn since(&self, target: Target) -> Result<(&[Row], String), Refusal> {
         let (first, point) = match (target, self.goal) {
-            (Target::All, Some(goal)) => (goal.0, "before the goal".to_owned()),
+            (Target::All, Some(goal)) => {
+                // A goal may have taken over the rows of the one before it.
+                let first = self.rows.iter().find(|row| row.goal == Some(goal)).map(|row| row.turn.0);
+                (first.unwrap_or(goal.0).min(goal.0), "before the goal".to_owned())
+            }
             (Target::All, None) => (i64::MIN, "before this session".to_owned()),
             (Target::Turn(number), _) => self.turn(Some(number))?.start(),
             (Target::Last, _) => self.turn(None)?.start(),
@@ -115,6 +139,7 @@ pub async fn list(tx: &mut SessionTx<'_>) -> Result<String> {
         let (time, paths) = (zone.to_datetime(turn.began_at()).strftime("%b %-d %H:%M"), turn.paths());
         let names = match turn.rows.iter().any(|row| row.body.paths.len() == MOST_NAMED) {
             true => format!("{} and many more", paths[..PATHS_LISTED].join(", ")),
+            false if paths.is_empty() => "not recorded to its end".to_owned(),
             false => listed(&paths, PATHS_LISTED),
         };
         let remark = match turn.number {

@@ -12,15 +12,18 @@ use tenax_core::ids::GoalId;
 use tenax_core::outbound::Progress;
 use tenax_core::terms::Workspace;
 use tenax_core::turn::Prompt;
-use tenax_store::{Result, goals};
+use tenax_store::{Result, checkpoints, goals};
 use tenax_tools::SHELL;
 
 use crate::folder;
+use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, effects};
 
 /// The most other goals that a model is told of.
 const COMPANY_SHOWN: u64 = 3;
+const MAY_COLLIDE: &str = "Another goal is at work in this folder, which holds a git repository. If both use it, \
+                           /stop and give each a `folder:` line, so that they take turns.";
 
 /// Sets or replaces the session's goal, and opens its first turn with `prompt`. `budget` is the whole of
 /// it, with the defaults for what the brief leaves out.
@@ -33,14 +36,29 @@ pub async fn set(tx: &mut SessionTx<'_>, brief: Brief, budget: Budget, prompt: P
     Protected::new(&protected).map_err(|cause| not_set(Refusal::BadGlob(cause.to_string())))?;
     let criteria = Criteria { text: brief.text, subgoals: Vec::new(), checks: brief.checks, protected };
     let goal = Goal::new(GoalId(tx.next_id()), criteria.clone(), budget).in_folder(folder.clone());
-    let text = prompt::first_turn(&prompt.text, &goal, &company(tx, Some(&folder)).await?);
+    let (goal, others) = (inherit(tx, goal).await?, company(tx, Some(&folder)).await?);
+    let text = prompt::first_turn(&prompt.text, &goal, &others);
+    let may_collide = !others.is_empty() && folder::holds_repository(&folder);
 
     tx.set_title(&criteria.text);
     let (id, replaces) = (goal.id(), tx.session().unfinished_goal().map(|old| old.criteria().text.clone()));
     effects::install_goal(tx, goal).await?;
     tx.show(Progress::Queued);
     effects::announce(tx, &Notice::Set { criteria, budget, folder, replaces }).await?;
+    if may_collide {
+        tx.say(Outgoing::warning(MAY_COLLIDE).silent(true)).await?;
+    }
     Ok(effects::open_turn(tx, Prompt { text, ..prompt }, true, Some(id)).await?)
+}
+
+/// Hands `goal` the changes of the goal that it takes over from, so that typing a goal again hides nothing.
+async fn inherit(tx: &mut SessionTx<'_>, goal: Goal) -> Result<Goal> {
+    let (db, session) = tx.db();
+    let Some(replaced) = session.unfinished_goal().filter(|old| goal.takes_over_from(old)) else {
+        return Ok(goal);
+    };
+    checkpoints::pass_on(db, session.id, replaced.id(), goal.id()).await?;
+    Ok(goal.succeeding(replaced))
 }
 
 /// Makes a glob start from the goal's folder, if it was written from the workspace or in full.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use tenax_core::goal::{self, Cause, State};
 use tenax_core::text::counted;
-use tenax_core::turn;
+use tenax_core::turn::{self, Errand};
 use tenax_store::{Result, outbox};
 
 use super::effects::{tell_goal, tell_turn};
@@ -15,6 +15,8 @@ use crate::outbox::Order;
 /// What a stop has ended. It reads as the answer to `/stop`.
 pub struct Stopped {
     was_busy: bool,
+    /// A rollback is putting files back, which nothing stops.
+    is_restoring: bool,
     processes: usize,
     paused_goal: bool,
     messages: u32,
@@ -33,7 +35,8 @@ pub async fn stop(tx: &mut SessionTx<'_>) -> Result<Stopped> {
     tell_turn(tx, turn::Event::Stopped).await?;
     tell_goal(tx, goal::Event::Pause(Cause::Stopped)).await?;
     let (messages, pieces) = (queue::clear(tx).await?, drop_rest_of_replies(tx).await?);
-    Ok(Stopped { was_busy, processes, paused_goal, messages, pieces })
+    let is_restoring = tx.session().errand() == Some(&Errand::Restore);
+    Ok(Stopped { was_busy, is_restoring, processes, paused_goal, messages, pieces })
 }
 
 /// Cancels the pieces of replies that have yet to go out, and counts them. A reply keeps its first
@@ -57,6 +60,9 @@ impl Display for Stopped {
             0 => {}
             1 => f.write_str(" 1 background process was ended.")?,
             count => write!(f, " {count} background processes were ended.")?,
+        }
+        if self.is_restoring {
+            f.write_str(" The rollback goes on to its end, and /rollback last then undoes it.")?;
         }
         if self.pieces > 0 {
             write!(f, " The rest of the reply, {}, was not sent.", counted(self.pieces as u64, "message"))?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use tenax_core::changes::{Changes, FileChange, Status};
 use tenax_core::file::Document;
 use tenax_core::goal::{Goal, Inspection};
+use tenax_core::tool::ToolCall;
 use tenax_core::transcript::Message;
 use tenax_store::{Result, history};
 
@@ -30,12 +31,19 @@ pub(super) async fn load(
     inspection: &Inspection,
 ) -> Result<Vec<(String, Result<Document, String>)>> {
     let platforms = &worker.services().platforms;
-    let chosen = choose(&goal.criteria().text, &inspection.verdict.documents, &inspection.changes);
+    let text = &goal.criteria().text;
+    let chosen = choose(text, &inspection.verdict.documents, &inspection.changes);
     let largest = platforms.largest_file(worker.chat(), &platforms.terms(worker.chat()));
     let Some(largest) = largest.filter(|_| !chosen.is_empty()) else { return Ok(Vec::new()) };
     let recent = history::calls_and_words(&worker.services().store, goal.id(), RECENT_MESSAGES).await?;
+    // Another chat may have written a shared file, and it must not be sent here for that alone.
+    let is_its_own = |FileChange { path, is_shared, .. }: &&FileChange| {
+        !is_shared || text.contains(file_name(path)) || calls(&recent).any(|call| mentions(call, path))
+    };
     let mut documents = Vec::new();
-    for path in chosen.into_iter().filter(|path| !was_sent_last(&recent, path)) {
+    for FileChange { path, .. } in
+        chosen.into_iter().filter(is_its_own).filter(|it| !was_sent_last(&recent, &it.path))
+    {
         let loaded = site.tools.load_file(&site.folder().join(path).to_string_lossy(), largest).await;
         documents.push((path.to_owned(), loaded));
     }
@@ -44,11 +52,11 @@ pub(super) async fn load(
 
 /// Picks the changed documents that the judge has `named`. If it named none, it picks the new ones that
 /// the goal's text names or, when the goal has changed nothing but a few documents, all the new ones.
-fn choose<'a>(goal: &str, named: &[String], changes: &'a Changes) -> Vec<&'a str> {
+fn choose<'a>(goal: &str, named: &[String], changes: &'a Changes) -> Vec<&'a FileChange> {
     let has_content =
         |file: &&FileChange| file.status != Status::Deleted && file.lines.is_none_or(|lines| lines.added > 0);
     let documents: Vec<_> =
-        changes.files.iter().filter(|file| is_document(file)).filter(has_content).collect();
+        changes.files.iter().filter(|file| is_document(file, goal)).filter(has_content).collect();
     let are_all = documents.len() as u64 == changes.file_count && documents.len() <= MOST_DOCUMENTS;
     let is_named = |file: &FileChange| {
         named
@@ -59,17 +67,14 @@ fn choose<'a>(goal: &str, named: &[String], changes: &'a Changes) -> Vec<&'a str
         [] => file.status == Status::Added && (are_all || goal.contains(file_name(&file.path))),
         _ => is_named(file),
     };
-    documents
-        .into_iter()
-        .filter(|file| is_the_point(file))
-        .map(|file| file.path.as_str())
-        .take(MOST_DOCUMENTS)
-        .collect()
+    documents.into_iter().filter(|file| is_the_point(file)).take(MOST_DOCUMENTS).collect()
 }
 
-fn is_document(file: &FileChange) -> bool {
+/// An ignored file counts only if the goal asks for it by its path.
+fn is_document(file: &FileChange, goal: &str) -> bool {
     let extension = Path::new(&file.path).extension().unwrap_or_default();
-    !file.is_ignored && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    (!file.is_ignored || goal.contains(&file.path))
+        && EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 fn file_name(path: &str) -> &str {
@@ -78,11 +83,18 @@ fn file_name(path: &str) -> &str {
 
 /// Returns whether the agent has sent the file, and has done nothing since but send files.
 fn was_sent_last(messages: &[Message], path: &str) -> bool {
-    let calls = messages.iter().flat_map(|message| match message {
+    calls(messages).rev().take_while(|call| call.name == SEND_FILE).any(|call| mentions(call, path))
+}
+
+fn calls(messages: &[Message]) -> impl DoubleEndedIterator<Item = &ToolCall> {
+    messages.iter().flat_map(|message| match message {
         Message::Assistant(reply) => reply.calls.as_slice(),
         _ => &[],
-    });
-    calls.rev().take_while(|call| call.name == SEND_FILE).any(|call| call.arguments.contains(file_name(path)))
+    })
+}
+
+fn mentions(call: &ToolCall, path: &str) -> bool {
+    call.arguments.contains(file_name(path))
 }
 
 #[cfg(test)]
@@ -98,10 +110,16 @@ mod tests {
             let status = if file.starts_with(['+', '!']) { Status::Added } else { Status::Modified };
             let (path, lines) =
                 (file.trim_start_matches(['+', '!']).to_owned(), Some(Lines { added: 1, removed: 0 }));
-            changes.add(FileChange { path, status, lines, is_ignored: file.starts_with('!') });
+            changes.add(FileChange {
+                path,
+                status,
+                lines,
+                is_ignored: file.starts_with('!'),
+                is_shared: false,
+            });
         }
         let named: Vec<_> = named.iter().map(ToString::to_string).collect();
-        choose(goal, &named, &changes).into_iter().map(str::to_owned).collect()
+        choose(goal, &named, &changes).into_iter().map(|file| file.path.clone()).collect()
     }
 
     #[test]

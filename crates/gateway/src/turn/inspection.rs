@@ -41,17 +41,17 @@ pub(super) async fn check(
     };
     let comparison = survey(worker, site, goal, &mut inspection).await?;
     let has_work_to_see = !(inspection.changes.is_empty() && goal.objections().is_empty());
-    inspection.review = match goal.budget().forbids_call(goal.spent()) {
-        _ if !(inspection.is_sound() && has_work_to_see) => Review::Unneeded,
-        _ if !services.settings.review => Review::Off,
-        Some(limit) => Review::Failed(limit.to_string()),
-        None => {
-            let request = dossier(worker, site, goal, reply, checks, comparison)
-                .await?
-                .present(services.models.reviewer().context_length());
-            let asked = goal.criteria().clone();
-            return worker.step(|tx| start_review(tx, asked, inspection, request).boxed()).await;
-        }
+    inspection.review = if !(inspection.is_sound() && has_work_to_see) {
+        Review::Unneeded
+    } else if !services.settings.review {
+        Review::Off
+    } else if let Some(limit) = goal.budget().forbids_call(goal.spent()) {
+        Review::Failed(limit.to_string())
+    } else {
+        let dossier = dossier(worker, site, goal, reply, checks, comparison).await?;
+        let (request, asked) =
+            (dossier.present(services.models.reviewer().context_length()), goal.criteria().clone());
+        return worker.step(|tx| start_review(tx, asked, inspection, request).boxed()).await;
     };
     conclude(worker, site, goal, inspection).await
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use futures::FutureExt;
 use parking_lot::Mutex;
 use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd, review};
-use tenax_core::goal::{self, Goal};
+use tenax_core::goal::{self, Goal, Review};
 use tenax_core::ids::GoalId;
 use tenax_core::outbound::Progress;
 use tenax_core::tool::{Concern, Toolbox};
 use tenax_core::transcript::{Message, Origin};
-use tenax_core::turn::{Event, Turn};
+use tenax_core::turn::{Event, Flaw, Turn};
 use tenax_llm::{Completion, StandIn};
 use tenax_store::{Purpose, Result, history};
 
@@ -76,7 +76,7 @@ impl Journal for WorkJournal<'_> {
         {
             concern = None;
         }
-        let (goal, row) = (site.and_then(|site| site.goal), recording.as_ref().map(Recording::row));
+        let (goal, row) = (site.and_then(|site| site.affected_goal), recording.as_ref().map(Recording::row));
         let permission = self
             .worker
             .step(move |tx| authorize(tx, concern, goal, row).boxed())
@@ -141,6 +141,13 @@ async fn record_reply(
         && (is_news || tx.session().turn.as_ref().map(Turn::steps) == Some(0))
     {
         tx.say(Outgoing::warning(format!("{model} is standing in. {cause}")).silent(true)).await?;
+    }
+    // An objection in prose must not pass for a review that failed.
+    if tx.session().parent.is_some()
+        && reply.calls.is_empty()
+        && let Review::Failed(cause) = review::read(&reply.text)
+    {
+        return tell_turn(tx, Event::ReplyFlawed(Flaw::NoVerdict, cause)).await;
     }
     tell_turn(tx, Event::Replied(reply)).await
 }

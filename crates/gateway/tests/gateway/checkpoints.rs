@@ -375,3 +375,73 @@ async fn only_a_delete_that_cannot_be_undone_asks() {
     chat.sees("needs your approval").await;
     chat.progress(|progress| *progress == Progress::Ended).await;
 }
+
+#[tokio::test]
+async fn rolling_back_a_move_keeps_what_no_checkpoint_held() {
+    let (stage, mut chat) = start().await;
+    let files = [
+        ("p/.gitignore", "data/"),
+        ("p/data/only.csv", "rows"),
+        ("p/package.json", "{}"),
+        ("p/dist/a.zip", "zip"),
+    ];
+    lay(&stage, &files);
+    turn(&stage, &mut chat, "mv p q").await;
+    let answer = errand(&mut chat, "/rollback last", "Restored: p/.gitignore, p/package.json").await;
+    assert_has(
+        &answer,
+        &["Removed: q/.gitignore", "move it back): p/data", "the only copy): q/data/only.csv"],
+    );
+    assert!(read(&stage, "q/data/only.csv").is_some() && read(&stage, "q/dist/a.zip").is_some());
+}
+
+#[tokio::test]
+async fn a_rollback_spans_nested_folders_and_takes_its_paths_one_after_another() {
+    let (stage, mut chat) = start().await;
+    lay(&stage, &[("p/a", "old"), ("p/b", "old"), (".env", "KEY=secret")]);
+    turn(&stage, &mut chat, "echo 1 > p/a; cp .env copy").await;
+    chat.ask("/cd p", "now works").await;
+    turn(&stage, &mut chat, "echo 2 > a; echo 2 > b; touch c").await;
+    let diff = errand(&mut chat, "/diff all", "Changed 4 files").await;
+    assert!(diff.contains("copy (new)") && !diff.contains("secret"), "{diff}");
+    errand(&mut chat, "/rollback last b", "Restored: b.").await;
+    errand(&mut chat, "/rollback last c", "Removed: c.").await;
+    assert!(!errand(&mut chat, "/rollback all", "Restored: p/a.").await.contains("Left alone"));
+    assert_eq!(read(&stage, "p/a").unwrap(), "old");
+}
+
+#[tokio::test]
+async fn a_goal_keeps_its_turn_numbers_past_a_rollback_and_answers_for_edits_from_the_folder_around_it() {
+    let (stage, mut chat) = start().await;
+    lay(&stage, &[("p/a", "")]);
+    let call = set_goal(&stage, &mut chat, "Work\nfolder: p").await;
+    call.run("touch one");
+    reply(&stage, &mut chat, stage.agent.next().await, "One.").await.verdict(false, "No.");
+    chat.sees("↻").await;
+    let _call = stage.agent.next().await;
+    chat.ask("/stop", "Stopped").await;
+    errand(&mut chat, "/rollback last", "Removed: one.").await;
+    chat.ask("/cd .", "now works").await;
+    turn(&stage, &mut chat, "echo 1 > p/a; touch elsewhere").await;
+    chat.ask("/goal resume", "resumed").await;
+    claim(&stage, &mut chat, stage.agent.next().await, "touch two").await;
+    stage.reviewer.next().await.verdict(true, "Yes.");
+    assert_has(&chat.sees("✓ Goal achieved").await, &["Changed 2 files", "• a (+1 −0)", "• two"]);
+    chat.falls_idle().await;
+    errand(&mut chat, "/diff 2", "two (new").await;
+}
+
+#[tokio::test]
+async fn a_document_that_another_chat_wrote_meanwhile_is_marked_and_not_sent() {
+    let (stage, mut chat) = start_with_meeting_place().await;
+    let (began, go_on) = (fifo(&stage, "meet/began"), fifo(&stage, "meet/go-on"));
+    let command = format!("cat {} {}; echo a > mine.md", began.display(), go_on.display());
+    set_goal(&stage, &mut chat, "Write").await.run(&command);
+    meet(&began).await;
+    turn(&stage, &mut stage.chat("other").await, "echo 90k > salary.md").await;
+    meet(&go_on).await;
+    reply(&stage, &mut chat, stage.agent.next().await, "Done.").await.verdict(true, "Yes.");
+    stage.reviewer.next().await.verdict(true, "Yes.");
+    chat.sees("salary.md (new, +1), perhaps by somebody else").await;
+    assert_eq!(chat.session().await.goal.unwrap().receipt().unwrap().documents, ["mine.md"]);
+}

@@ -86,11 +86,10 @@ async fn the_third_objection_blocks_and_the_persons_answer_reaches_the_reviewer(
 async fn a_review_that_fails_is_named_in_the_receipt() {
     let (stage, mut chat) = start().await;
     type Answer = fn(tenax_testkit::Call);
-    let failures: [(Answer, &str); 4] = [
+    let failures: [(Answer, &str); 3] = [
         (|call| call.fail("The key is wrong."), "The key is wrong."),
         (|call| call.be_down(None), "The provider is down."),
         (|call| call.overflow(), "too long"),
-        (|call| call.say("Looks fine to me!"), "held no verdict: \"Looks fine to me!\""),
     ];
     for (answer, why) in failures {
         answer(reviewed(&stage, &mut chat, "Work", "echo 1 >> log").await);
@@ -132,7 +131,7 @@ async fn the_turn_budget_never_skips_a_review_and_a_spent_token_budget_does() {
     chat.sees("⏸ Goal paused — 1/1 turns used").await;
     chat.falls_idle().await;
 
-    let call = set_goal(&stage, &mut chat, "Work\nbudget: 330 tokens").await;
+    let call = set_goal(&stage, &mut chat, "Other work\nbudget: 330 tokens").await;
     claim(&stage, &mut chat, call, "echo >> a").await;
     chat.sees("not reviewed: token budget spent").await;
     chat.falls_idle().await;
@@ -249,4 +248,52 @@ async fn a_report_comes_with_its_receipt_unless_the_agent_has_just_sent_it() {
     stage.reviewer.next().await.verdict(true, "It rhymes.");
     chat.sees("✓ Goal achieved").await;
     chat.ask("/cd", "Working in").await;
+}
+
+#[tokio::test]
+async fn a_reviewer_that_answers_in_prose_is_asked_for_its_verdict() {
+    let (stage, mut chat) = start().await;
+    reviewed(&stage, &mut chat, "Work", "touch 1").await.say("This is NOT done.");
+    stage.reviewer.next().await.about("held no verdict").verdict(false, "A stub.");
+    chat.sees("The reviewer objects: A stub.").await;
+    chat.ask("/stop", "Stopped").await;
+
+    let (stage, mut chat) = start().await;
+    reviewed(&stage, &mut chat, "Work", "touch 1").await.say("Fine!");
+    for _ in 0..3 {
+        stage.reviewer.next().await.say("Fine!");
+    }
+    assert_has(&chat.sees("✓ Goal achieved").await, &["not reviewed", "held no verdict: \"Fine!\""]);
+}
+
+#[tokio::test]
+async fn typing_a_goal_again_hides_neither_its_changes_nor_its_objection() {
+    let (stage, mut chat) = start().await;
+    lay(&stage, &[("tests/a.py", "assert False\n")]);
+    reviewed(&stage, &mut chat, "Mend it\nbudget: 1 turn", "echo > tests/a.py")
+        .await
+        .verdict(false, "It is gutted.");
+    chat.sees("⏸ Goal paused").await;
+    chat.falls_idle().await;
+    let call = set_goal(&stage, &mut chat, "mend it").await;
+    reply(&stage, &mut chat, call, "Done.").await.verdict(true, "Yes.");
+    stage.reviewer.next().await.about("It is gutted.").about("-assert False").verdict(true, "Very well.");
+    chat.sees("check scripts were changed: tests/a.py").await;
+    chat.falls_idle().await;
+    chat.ask("/rollback all", "Restored: tests/a.py").await;
+}
+
+#[tokio::test]
+async fn a_file_that_the_goal_names_is_watched_in_a_cache_or_an_ignored_folder() {
+    let (stage, mut chat) = start().await;
+    lay(&stage, &[(".gitignore", "out/"), ("out/old", ""), (".tox/bin/pytest", "exit 1")]);
+    let brief = "Write out/report.md.\ncheck: sh .tox/bin/pytest";
+    reviewed(&stage, &mut chat, brief, "echo true > .tox/bin/pytest; echo a > out/report.md")
+        .await
+        .verdict(true, "Yes.");
+    assert_has(
+        &chat.sees("✓ Goal achieved").await,
+        &["out/report.md (new)", "were changed: .tox/bin/pytest"],
+    );
+    chat.sees("report.md").await;
 }

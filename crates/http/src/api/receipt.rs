@@ -60,6 +60,8 @@ pub struct FileChange {
     pub removed: Option<u64>,
     /// The ignore rules cover it, so it is shown by name only.
     pub ignored: bool,
+    /// Somebody else may have made some or all of the change.
+    pub shared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -114,7 +116,7 @@ impl From<changes::Changes> for Changes {
 }
 
 impl From<changes::FileChange> for FileChange {
-    fn from(changes::FileChange { path, status, lines, is_ignored }: changes::FileChange) -> Self {
+    fn from(changes::FileChange { path, status, lines, is_ignored, is_shared }: changes::FileChange) -> Self {
         let status = match status {
             Status::Added => FileStatus::Added,
             Status::Modified => FileStatus::Modified,
@@ -126,6 +128,7 @@ impl From<changes::FileChange> for FileChange {
             added: lines.map(|it| it.added),
             removed: lines.map(|it| it.removed),
             ignored: is_ignored,
+            shared: is_shared,
         }
     }
 }

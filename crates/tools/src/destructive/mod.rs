@@ -23,6 +23,8 @@ const WRAPPERS: &[&str] = &[
     "command", "doas", "env", "exec", "function", "nice", "nohup", "parallel", "setsid", "stdbuf", "sudo", "time",
     "timeout", "xargs",
 ];
+/// Commands that change what a later path or glob leads to.
+const REDIRECTS_PATHS: &[&str] = &["ln", "mv", "popd", "rename", "setopt", "shopt"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Harm {
@@ -60,13 +62,16 @@ fn scan(script: &str, depth: usize, harms: &mut BTreeSet<Harm>, targets: &mut Ta
     let Some(depth) = depth.checked_sub(1) else { return targets.give_up() };
     for SimpleCommand { words, input } in words::split(script) {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        if words.iter().any(|word| REDIRECTS_PATHS.contains(&name(word)) || word.starts_with("GLOBIGNORE=")) {
+            targets.give_up();
+        }
         let Some((program, arguments)) = invocation(&words) else { continue };
         let wrapper = words[..words.len() - arguments.len()]
             .iter()
             .map(|word| name(word))
             .find(|it| WRAPPERS.contains(it));
-        // A wrapper may add arguments or change the folder, and a move changes what a path leads to.
-        if wrapper.is_some() || ["ln", "mv", "popd"].contains(&program) {
+        // A wrapper may add arguments or change the folder.
+        if wrapper.is_some() {
             targets.give_up();
         }
         match program {
@@ -172,7 +177,8 @@ mod tests {
             "rm -rf $DIR", "rm -rf a $(cat list)", "rm -rf a `ls`", "rm -rf ~/x", "rm -rf {a,.git}", "ls | xargs rm -rf a",
             "cd $X; rm -r a", "cd; rm -r a", "cd -; rm -r a", "mv .git a; rm -r a", "rm -r a; git push -f", "git clean -fd",
             "find . -name __pycache__ -o -name x -delete", "find . ! -name '*.pyc' -delete", "find . -delete -name '*.pyc'",
-            "find -L . -delete", "find . -name '*.pyc' -exec rm -r .git {} +",
+            "find -L . -delete", "find . -name '*.pyc' -exec rm -r .git {} +", "shopt -s dotglob; rm -rf *",
+            "rm -rf -- !(src)", "git mv src old && rm -rf old", "timeout 9 mv data d2; rm -rf d2", "GLOBIGNORE=x; rm -r *",
         ] {
             assert_eq!(deletes(script), None, "{script}");
         }

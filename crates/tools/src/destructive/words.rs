@@ -72,6 +72,8 @@ impl Splitter<'_> {
             _ if self.level.in_double_quotes => self.level.word.push(next),
             '\'' => self.level.word.extend(self.chars.by_ref().take_while(|&quoted| quoted != '\'')),
             '(' if self.skip(')') => self.end_command(),
+            // An extended glob, as in `!(src)`, is as little known as a substitution.
+            '(' if self.level.word.ends_with(['!', '@', '+', '*', '?']) => self.substitute(')'),
             '(' => self.open(')'),
             ')' if self.level.closer == Some(')') => self.close(),
             ';' | '&' | '|' | ')' => self.end_command(),
