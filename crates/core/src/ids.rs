@@ -56,7 +56,8 @@ numeric_id!(
 );
 
 /// One person: the owner, or a user of a platform, written `platform:id`. It is stored, so its form is fixed.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct PersonId(String);
 
 impl PersonId {

@@ -16,6 +16,7 @@ pub mod inbound;
 pub mod markdown;
 pub mod memory;
 pub mod outbound;
+pub mod principal;
 pub mod rollback;
 pub mod schedule;
 pub mod session;

@@ -1,6 +1,9 @@
 //! What people and models are told about the sandbox.
 
+use crate::command::Outcome;
 use crate::config::Network;
+use crate::grants::TMP;
+use crate::paths::{holds_any, real_paths};
 use crate::sandbox::Sandbox;
 
 // The versions of Landlock that brought the rules that we warn about.
@@ -24,8 +27,8 @@ impl Sandbox {
         }
     }
 
-    /// Lists the ways in which the sandbox protects less than the user would expect.
-    pub fn warnings(&self) -> Vec<String> {
+    /// Says in plain sentences what can't be enforced here. The list is empty if all can.
+    pub fn limitations(&self) -> Vec<String> {
         let Some(version) = self.policy.landlock else {
             return vec![
                 "There is no sandbox on this system (it takes Linux with Landlock), so the agent's tools can \
@@ -34,11 +37,12 @@ impl Sandbox {
             ];
         };
         let mut warnings = Vec::new();
-        if let Some(shared) = self.policy.paths.shared_folder_holding_home() {
-            warnings.push(format!(
-                "Tenax's home is under {shared}, where commands can read and change its config, keys and \
-                 database. Set TENAX_HOME to a folder elsewhere."
-            ));
+        if real_paths([TMP]).iter().any(|tmp| holds_any(tmp, &self.policy.paths.own_files)) {
+            warnings.push(
+                "Tenax's home is under /tmp, so commands can't use /tmp itself. They have another folder in \
+                 TMPDIR."
+                    .into(),
+            );
         }
         if version < SIGNALS_SINCE {
             warnings.push(format!(
@@ -57,13 +61,15 @@ impl Sandbox {
 
     /// Names the settings that could lift a denial in the output of a command that failed. The kernel
     /// doesn't tell us what it refused, so this goes by what programs usually print.
-    pub fn denial_hints(&self, output: &str) -> Vec<&'static str> {
-        let output = output.to_lowercase();
+    pub fn denial_hints(&self, outcome: &Outcome) -> Vec<String> {
+        let output = outcome.output.to_lowercase();
         let mentions = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
         let denied = self.is_enforced() && mentions(DENIED);
         if self.is_for_review() {
             return denied
-                .then_some("a reviewer can write only $TMPDIR, and has no network; that is no finding")
+                .then_some(
+                    "a reviewer can write only $TMPDIR, and has no network; that is no finding".to_owned(),
+                )
                 .into_iter()
                 .collect();
         }
@@ -80,6 +86,6 @@ impl Sandbox {
             (offline, "the network is off; the user can turn it on with tools.network"),
             (mentions(NO_LOGIN), "commands have only the logins that the user lists in tools.credentials"),
         ];
-        hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
+        hints.into_iter().filter_map(|(applies, hint)| applies.then(|| hint.to_owned())).collect()
     }
 }

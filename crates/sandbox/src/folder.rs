@@ -1,5 +1,6 @@
 //! Narrowing a sandbox to one folder of its workspace.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,8 @@ pub enum FolderError {
     NotAFolder(PathBuf),
     #[error("{path} is outside the workspace, {workspace}. To work there, add it to tools.write_paths.")]
     Outside { path: PathBuf, workspace: PathBuf },
+    #[error("{0} is neither in your own folder nor shared with this chat. An owner can give it with /share.")]
+    NotShared(PathBuf),
     #[error("The name of {0} is not UTF-8. Rename it, or choose another folder.")]
     BadName(PathBuf),
     #[error(
@@ -42,7 +45,9 @@ impl Sandbox {
         let path = match (typed, typed.strip_prefix("~/").zip(self.policy.paths.user_home.as_ref())) {
             ("" | "." | "/" | "~", _) => workspace.to_owned(),
             (_, Some((rest, user_home))) => self.resolve(typed, user_home.join(rest))?,
-            (_, None) => self.resolve(typed, workspace.join(typed))?,
+            (_, None) => self.resolve(typed, workspace.join(typed)).or_else(|error| {
+                self.in_shared(typed).map_or(Err(error), |path| self.resolve(typed, path))
+            })?,
         };
         let text =
             |part: &Path| part.to_str().map(str::to_owned).ok_or_else(|| FolderError::BadName(path.clone()));
@@ -53,16 +58,23 @@ impl Sandbox {
     /// Returns the same sandbox working in `folder`. The rest of the workspace can then only be read,
     /// apart from the folder's git directories.
     pub fn in_folder(&self, folder: &Folder) -> Result<Self, FolderError> {
-        if folder.is_workspace() {
+        // A shared folder goes by its path, since its name starts from the workspace of whoever chose it.
+        let path = match self.is_shared(Path::new(&folder.path)) {
+            true => PathBuf::from(&folder.path),
+            false => self.workspace().join(&folder.name),
+        };
+        if path == self.workspace() {
             return Ok(self.clone());
         }
-        let path = self.workspace().join(&folder.name);
         if !path.canonicalize().is_ok_and(|real| real == path && real.is_dir()) {
             return Err(FolderError::Gone(path));
         }
         self.ensure_writable(&path)?;
-        let git_dirs =
-            folder.git_dirs.iter().map(PathBuf::from).filter(|dir| dir.starts_with(self.workspace()));
+        let git_dirs = folder
+            .git_dirs
+            .iter()
+            .map(PathBuf::from)
+            .filter(|dir| dir.starts_with(self.workspace()) || self.is_shared(dir));
         Ok(self.narrowed(path, git_dirs.collect()))
     }
 
@@ -70,6 +82,17 @@ impl Sandbox {
     /// Tenax's home, as a repository of dotfiles does, is nobody's project.
     pub fn repository_ceiling<'a>(&self, path: &'a Path) -> &'a Path {
         path.ancestors().take_while(|above| !self.home().starts_with(above)).last().unwrap_or(path)
+    }
+
+    /// Returns the path that `typed` stands for, if it begins with the last name of a shared folder.
+    fn in_shared(&self, typed: &str) -> Option<PathBuf> {
+        let (first, rest) = typed.split_once('/').unwrap_or((typed, ""));
+        let is_named = |name: &OsStr| name.to_string_lossy().to_lowercase() == first.to_lowercase();
+        Some(self.shared.iter().find(|folder| folder.file_name().is_some_and(is_named))?.join(rest))
+    }
+
+    fn is_shared(&self, path: &Path) -> bool {
+        self.shared.iter().any(|folder| path.starts_with(folder))
     }
 
     /// Follows the links in `path`. A phone capitalises a name, so one that differs only in case will do.
@@ -106,9 +129,17 @@ impl Sandbox {
     }
 
     fn ensure_writable(&self, path: &Path) -> Result<(), FolderError> {
-        let mut roots = self.policy.paths.write_paths.iter().map(PathBuf::as_path).chain([self.workspace()]);
+        let mut roots = self
+            .account
+            .allowance
+            .write_paths
+            .iter()
+            .chain(&self.shared)
+            .map(PathBuf::as_path)
+            .chain([self.workspace()]);
         match roots.any(|root| path.starts_with(root)) {
             true => Ok(()),
+            false if !self.account.is_owner() => Err(FolderError::NotShared(path.to_owned())),
             false => {
                 Err(FolderError::Outside { path: path.to_owned(), workspace: self.workspace().to_owned() })
             }

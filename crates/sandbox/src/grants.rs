@@ -1,121 +1,135 @@
 //! The list of paths that commands can read, write and connect to.
 
-use std::path::PathBuf;
-use std::{env, fs};
+use std::env;
+use std::path::{Path, PathBuf};
 
+use crate::account::Account;
 use crate::config::{Credential, Network, SandboxConfig};
-use crate::environment::{CERTIFICATES, Environment};
-use crate::paths::{Paths, SHARED_FOLDERS, holds_any, real_paths};
+use crate::environment::CERTIFICATES;
+use crate::paths::{Paths, holds_any, real_paths};
+use crate::sandbox::Sandbox;
+use crate::system_folders::SystemFolders;
 use crate::toolchains;
 
-#[rustfmt::skip]
-const SYSTEM_FOLDERS: &[&str] = &[
-    "/bin", "/etc", "/gnu", "/lib", "/lib32", "/lib64", "/nix", "/opt", "/proc", "/sbin", "/snap", "/sys", "/usr",
-    "/var/cache/fontconfig", "/var/lib/dpkg", "/var/lib/rpm",
-    // Often a link into /run.
-    "/etc/resolv.conf",
-];
 /// The devices that commands can write. `/dev/tty` is left out, so that a password prompt fails at
 /// once and does not wait for the time limit.
-const DEVICES: &[&str] =
-    &["/dev/full", "/dev/null", "/dev/ptmx", "/dev/pts", "/dev/random", "/dev/urandom", "/dev/zero"];
+const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
+/// The terminals. Guests get none, since a grant would cover those at which people are typing.
+const TERMINALS: &[&str] = &["/dev/ptmx", "/dev/pts"];
 /// The sockets through which the C library looks up hosts and users.
 const NAME_SERVICES: &[&str] =
-    &["/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"];
+    &["/run/avahi-daemon", "/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"];
+pub const TMP: &str = "/tmp";
+pub const SHARED_MEMORY: &str = "/dev/shm";
 
 /// The right to use a file, or a folder and all that lies beneath it.
 #[derive(Clone, Debug)]
 pub struct Grant {
     /// A path with no symlink in it.
     pub path: PathBuf,
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Landlock reads it"))]
     pub access: Access,
 }
 
 /// The kind of use that a grant allows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
+    /// Seeing the names in a folder.
+    List,
     Read,
     Write,
-    /// Connecting to Unix sockets that are served from outside the command. It is not part of
-    /// `Write`, since `/tmp` has those of tmux, X11 and ssh-agent.
+    /// Connecting to Unix sockets, whoever serves them. It is not part of `Write`, since `/tmp` has
+    /// those of tmux, X11 and ssh-agent.
     Connect,
 }
 
-/// Lists the grants that are the same in every working folder.
-pub fn list(config: &SandboxConfig, paths: &Paths, environment: &Environment) -> Vec<Grant> {
-    let mut write = real_paths(SHARED_FOLDERS.iter().chain(DEVICES));
-    write.push(paths.private_home.clone());
-    write.extend_from_slice(&paths.write_paths);
-
-    let user_home = paths.user_home.as_deref();
-    let cargo_home =
-        env::var_os("CARGO_HOME").map(PathBuf::from).or(user_home.map(|home| home.join(".cargo")));
-    let mut private = paths.own_files.clone();
-    private.extend(paths.user_home.clone());
-    private.extend(cargo_home.iter().flat_map(|cargo_home| toolchains::cargo_logins(cargo_home)));
-
-    let mut implied = toolchains::folders(environment, user_home, &write);
-    implied.extend(real_paths(CERTIFICATES.iter().filter_map(|name| environment.get(name))));
-    implied.extend(config.find_read_paths.into_iter().flat_map(|find| find(&paths.home)));
-    implied.extend(of_logins(config, paths, environment));
-    let mut connect = paths.write_paths.clone();
-    if config.credentials.contains(&Credential::SshAgent) {
-        connect.extend(real_paths(environment.get("SSH_AUTH_SOCK")));
-    }
-    if config.network == Network::On {
-        connect.extend(real_paths(NAME_SERVICES));
-    }
-    implied.retain(|path| !paths.exposes_own_files(path) && !holds_any(path, &private));
-
-    let mut read = paths.read_paths.clone();
-    read.extend(implied);
-    read.extend(real_paths(SYSTEM_FOLDERS).into_iter().flat_map(|folder| around(folder, &private)));
-
-    [(read, Access::Read), (write, Access::Write), (connect, Access::Connect)]
-        .into_iter()
-        .flat_map(|(granted, access)| granted.into_iter().map(move |path| Grant { path, access }))
-        .collect()
+/// The grants of an account that are the same in every working folder.
+#[derive(Debug)]
+pub struct StandingGrants {
+    listed: Vec<Grant>,
+    system: SystemFolders,
 }
 
-/// Lists the paths that commands read only because of `tools.credentials`.
-pub fn of_logins(config: &SandboxConfig, paths: &Paths, environment: &Environment) -> Vec<PathBuf> {
-    let mut logins = Vec::new();
-    if config.credentials.contains(&Credential::Gh) {
-        logins.extend(real_paths(environment.get("GH_CONFIG_DIR")));
+impl StandingGrants {
+    pub fn new(config: &SandboxConfig, paths: &Paths, account: &Account) -> Self {
+        let Account { allowance, environment, .. } = account;
+        let mut write = real_paths(DEVICES.iter().chain(TERMINALS.iter().filter(|_| account.is_owner())));
+        write.extend([account.home.clone(), account.temp.clone()]);
+        write.extend_from_slice(&allowance.write_paths);
+
+        let user_home = paths.user_home.as_deref();
+        let cargo_home =
+            env::var_os("CARGO_HOME").map(PathBuf::from).or(user_home.map(|home| home.join(".cargo")));
+        let mut private = paths.own_files.clone();
+        private.extend(paths.user_home.clone());
+        private.extend(cargo_home.iter().flat_map(|cargo_home| toolchains::cargo_logins(cargo_home)));
+
+        let writable = [write.clone(), real_paths([TMP, SHARED_MEMORY])].concat();
+        let mut implied = toolchains::folders(account, user_home, &writable);
+        if !account.is_owner() {
+            let owners = [&[paths.workspace.clone(), paths.private_home.clone()], &*paths.owners.write_paths];
+            let owners = owners.concat();
+            implied.retain(|path| !owners.iter().any(|folder| path.starts_with(folder)));
+            private.extend(owners);
+        }
+        implied.extend(real_paths(CERTIFICATES.iter().filter_map(|name| environment.get(name))));
+        implied.extend(config.find_read_paths.into_iter().flat_map(|find| find(&paths.home)));
+        implied.extend(of_logins(paths, account));
+        implied.retain(|path| !paths.exposes_own_files(path) && !holds_any(path, &private));
+
+        let mut connect = allowance.write_paths.clone();
+        if account.has(Credential::SshAgent) {
+            connect.extend(real_paths(environment.get("SSH_AUTH_SOCK")));
+        }
+        if config.network == Network::On {
+            connect.extend(real_paths(NAME_SERVICES));
+        }
+        let read = [allowance.read_paths.clone(), implied].concat();
+        let listed = [(read, Access::Read), (write, Access::Write), (connect, Access::Connect)]
+            .into_iter()
+            .flat_map(|(granted, access)| granted.into_iter().map(move |path| Grant { path, access }));
+        Self { listed: listed.collect(), system: SystemFolders::without(private) }
     }
-    if let Some(home) =
-        paths.user_home.as_ref().filter(|_| config.credentials.contains(&Credential::SshAgent))
-    {
+}
+
+impl Sandbox {
+    /// Lists all that this sandbox grants. It blocks.
+    pub(crate) fn grants(&self) -> Vec<Grant> {
+        let standing = self.account.grants.get_or_init(|| self.policy.prepare(&self.account));
+        let mut grants = [standing.listed.clone(), standing.system.grants()].concat();
+        let grant = |access| move |path: &Path| Grant { path: path.to_owned(), access };
+        grants.extend([self.workspace(), self.session_dir().path()].map(grant(Access::Read)));
+
+        let scratch = real_paths([TMP, SHARED_MEMORY].into_iter().filter(|it| self.opens_scratch(it)));
+        // A folder that is shared from within the workspace is bound by the working folder, as the rest is.
+        let shared = self.shared.iter().filter(|it| !it.starts_with(self.workspace()));
+        let writable = self.git_dirs.iter().chain(shared).chain(&scratch).map(PathBuf::as_path);
+        grants.extend(writable.chain([self.folder()]).map(grant(Access::Write)));
+        let Some(review) = &self.review else { return grants };
+        review.restrict(
+            grants,
+            &self.account.home,
+            &of_logins(&self.policy.paths, &self.account),
+            self.folder(),
+        )
+    }
+
+    /// Returns whether commands get one of the machine's temporary folders. Only owners do, and only if it
+    /// holds neither Tenax's own files nor a workspace that is to be read-only.
+    pub(crate) fn opens_scratch(&self, folder: &str) -> bool {
+        let Ok(folder) = &Path::new(folder).canonicalize() else { return false };
+        let holds_read_only = self.folder() != self.workspace() && self.workspace().starts_with(folder);
+        self.account.is_owner() && !holds_any(folder, &self.policy.paths.own_files) && !holds_read_only
+    }
+}
+
+/// Lists the paths that commands read only because of their credentials.
+fn of_logins(paths: &Paths, account: &Account) -> Vec<PathBuf> {
+    let mut logins = Vec::new();
+    if account.has(Credential::Gh) {
+        logins.extend(real_paths(account.environment.get("GH_CONFIG_DIR")));
+    }
+    if let Some(home) = paths.user_home.as_ref().filter(|_| account.has(Credential::SshAgent)) {
         logins.extend(real_paths([home.join(".ssh/config"), home.join(".ssh/known_hosts")]));
     }
     logins
-}
-
-/// Returns the fewest paths that cover `path` but nothing `private`, for a home such as `/opt/tenax`.
-fn around(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
-    if private.contains(&path) {
-        return Vec::new();
-    }
-    if !holds_any(&path, private) {
-        return vec![path];
-    }
-    let entries = fs::read_dir(path).into_iter().flatten().flatten();
-    entries.flat_map(|entry| around(entry.path(), private)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_system_folder_that_holds_the_home_is_granted_around_it() {
-        let opt = tempfile::tempdir().unwrap();
-        for folder in ["java", "apps/other", "apps/tenax/workspace"] {
-            fs::create_dir_all(opt.path().join(folder)).unwrap();
-        }
-        let mut granted = around(opt.path().into(), &[opt.path().join("apps/tenax")]);
-        granted.sort();
-        assert_eq!(granted, [opt.path().join("apps/other"), opt.path().join("java")]);
-    }
 }

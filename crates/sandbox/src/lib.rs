@@ -4,6 +4,8 @@
 //! that. [`command`] runs a shell command inside it, and keeps its [`Output`] and its shell's state.
 //! The [`Supervisor`] sees to it that no process outlives its owner.
 
+mod account;
+mod addresses;
 mod awake;
 pub mod command;
 mod config;
@@ -18,18 +20,25 @@ mod kernel;
 pub mod open_files;
 mod output;
 mod paths;
+mod policy;
 mod private_home;
+mod removal;
 mod review;
 mod sandbox;
+mod service;
 mod session_dir;
 mod supervisor;
+mod system_folders;
 mod toolchains;
+mod trial;
 
+pub use crate::account::GUEST_FOLDERS;
 pub use crate::awake::timeout_while_awake;
-pub use crate::config::{Credential, Network, SandboxConfig};
+pub use crate::config::{Allowance, Credential, Network, SandboxConfig};
 pub use crate::error::SandboxError;
 pub use crate::folder::FolderError;
 pub use crate::output::{Capture, Output};
 pub use crate::sandbox::{Purpose, Sandbox};
+pub use crate::service::{BadService, Service};
 pub use crate::session_dir::SessionDir;
 pub use crate::supervisor::{ProcessTree, Supervisor};

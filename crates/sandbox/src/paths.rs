@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use tenax_core::ids::SessionId;
+use tenax_core::principal::Principal;
 
-use crate::config::SandboxConfig;
+use crate::account::guest_folder;
+use crate::config::{Allowance, SandboxConfig};
 use crate::error::SandboxError;
 use crate::session_dir::SessionDir;
-
-/// The temporary folders that every command can write.
-pub const SHARED_FOLDERS: &[&str] = &["/tmp", "/dev/shm"];
 
 /// The homes and the configured paths, each with its symlinks resolved.
 #[derive(Debug)]
@@ -23,10 +22,12 @@ pub struct Paths {
     /// Tenax's home, and its config and `.env` wherever they really are: people link dotfiles.
     pub own_files: Vec<PathBuf>,
     pub user_home: Option<PathBuf>,
-    /// The `HOME` of commands.
+    /// The `HOME` of the owners' commands.
     pub private_home: PathBuf,
-    pub read_paths: Vec<PathBuf>,
-    pub write_paths: Vec<PathBuf>,
+    /// The owners' workspace.
+    pub workspace: PathBuf,
+    pub owners: Allowance,
+    pub guests: Allowance,
 }
 
 impl Paths {
@@ -38,30 +39,49 @@ impl Paths {
             own_files: real_paths([home.clone(), home.join("config.yaml"), home.join(".env")]),
             user_home: env::home_dir().and_then(|path| path.canonicalize().ok()),
             private_home: PathBuf::new(),
-            read_paths: Vec::new(),
-            write_paths: Vec::new(),
+            workspace: PathBuf::new(),
+            owners: Allowance::default(),
+            guests: Allowance::default(),
             home,
         };
         paths.private_home = paths.check_folder("TENAX_HOME", private_home)?;
-        paths.read_paths = paths.check_all("tools.read_paths", &config.read_paths)?;
-        paths.write_paths = paths.check_all("tools.write_paths", &config.write_paths)?;
+        paths.owners = Allowance {
+            read_paths: paths.check_all("tools.read_paths", &config.read_paths)?,
+            write_paths: paths.check_all("tools.write_paths", &config.write_paths)?,
+            env: config.env.clone(),
+            credentials: config.credentials.clone(),
+        };
+        paths.guests = Allowance {
+            read_paths: paths.check_all("tools.guests.read_paths", &config.guests.read_paths)?,
+            write_paths: paths.check_all("tools.guests.write_paths", &config.guests.write_paths)?,
+            ..config.guests.clone()
+        };
+        paths.workspace = paths.create_workspace(config)?;
         Ok(paths)
     }
 
     /// Returns the workspace, and creates it if it is missing.
-    pub fn workspace(&self, config: &SandboxConfig) -> Result<PathBuf, SandboxError> {
+    fn create_workspace(&self, config: &SandboxConfig) -> Result<PathBuf, SandboxError> {
         let path = self.expand(config.workspace.as_deref().unwrap_or(Path::new("workspace")));
         fs::create_dir_all(&path).map_err(unusable("tools.workspace", &path))?;
         self.check_folder("tools.workspace", &path)
     }
 
-    /// Returns the working folder of a session that shares none.
-    pub fn private_folder(&self, session: SessionId) -> PathBuf {
-        self.home.join("private").join(session.to_string())
+    /// Returns the folder that holds the workspaces of the sessions that share none.
+    pub fn private_folders(&self) -> PathBuf {
+        self.home.join("private")
     }
 
-    pub fn session_dir(&self, session: SessionId) -> SessionDir {
-        SessionDir::at(self.home.join("sessions").join(session.to_string()))
+    /// Returns the folder that holds every [`SessionDir`].
+    pub fn sessions(&self) -> PathBuf {
+        self.home.join("sessions")
+    }
+
+    pub fn session_dir(&self, session: SessionId, principal: &Principal) -> SessionDir {
+        SessionDir::at(self.sessions().join(match guest_folder(principal) {
+            None => session.to_string(),
+            Some((kind, name)) => format!("{session}.{kind}.{name}"),
+        }))
     }
 
     /// Resolves a folder that `setting` names, and refuses one that exposes Tenax's own files.
@@ -96,12 +116,6 @@ impl Paths {
     /// Returns whether a grant of `path` would cover Tenax's config, keys or database.
     pub fn exposes_own_files(&self, path: &Path) -> bool {
         holds_any(path, &self.own_files) || path.parent() == Some(&self.home) && !path.is_dir()
-    }
-
-    /// Returns the temporary folder that Tenax's home lies in, if it lies in one.
-    pub fn shared_folder_holding_home(&self) -> Option<&'static str> {
-        let holds_home = |folder: &&str| real_paths([folder]).iter().any(|real| self.home.starts_with(real));
-        SHARED_FOLDERS.iter().copied().find(holds_home)
     }
 }
 

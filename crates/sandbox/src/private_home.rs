@@ -6,6 +6,8 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 
+use crate::account::{Account, guest_folder};
+use crate::addresses;
 use crate::config::Credential;
 
 /// The files in which package managers are told of mirrors and proxies.
@@ -19,9 +21,13 @@ pub struct HomeFiles(Vec<(&'static str, Option<String>)>);
 
 impl HomeFiles {
     /// Reads the user's settings, with only those logins that are listed.
-    pub fn gather(user_home: Option<&Path>, logins: &[Credential]) -> Self {
-        let with_git = logins.contains(&Credential::Git);
-        let mut git = git_settings(GIT_IDENTITY);
+    pub fn gather(user_home: Option<&Path>, account: &Account) -> Self {
+        let with_git = account.has(Credential::Git);
+        let mut git = match guest_folder(&account.principal) {
+            None => git_settings(GIT_IDENTITY),
+            // Git makes no commit without an identity.
+            Some((_, name)) => format!("[user]\n\tname = {name}\n\temail = {name}@tenax.invalid\n"),
+        };
         if with_git {
             git += &git_settings(GIT_LOGINS);
         }
@@ -32,7 +38,7 @@ impl HomeFiles {
         files.extend(
             REGISTRY_SETTINGS
                 .iter()
-                .map(|&name| (name, user_home.and_then(|home| without_logins(&home.join(name))))),
+                .map(|&name| (name, user_home.and_then(|home| passable_text(&home.join(name), account)))),
         );
         Self(files)
     }
@@ -55,13 +61,16 @@ impl HomeFiles {
     }
 }
 
-/// Returns the text of a settings file, unless anything in it looks like a login.
-pub fn without_logins(path: &Path) -> Option<String> {
-    let looks_like_login = |line: &str| {
-        let named = ["auth", "key", "password", "secret", "token"].iter().any(|word| line.contains(word));
-        named || line.split_once("://").is_some_and(|(_, address)| address.contains('@'))
-    };
-    fs::read_to_string(path).ok().filter(|text| !text.to_lowercase().lines().any(looks_like_login))
+/// Returns what `account` may have of a settings file. That is nothing if the file looks as if it holds a
+/// login other than the password in an address.
+pub fn passable_text(path: &Path, account: &Account) -> Option<String> {
+    let text = fs::read_to_string(path).ok()?;
+    let stripped = addresses::without_passwords(&text);
+    let lowercase = stripped.to_lowercase();
+    let has_login = ["auth", "key", "password", "secret", "token"].iter().any(|word| lowercase.contains(word))
+        // A password with a slash in it is not recognised as part of its address.
+        || lowercase.lines().any(|line| line.split_once("://").is_some_and(|(_, rest)| rest.contains('@')));
+    (!has_login).then_some(if account.has(Credential::Proxy) { text } else { stripped })
 }
 
 /// Returns the user's global git settings whose keys match `pattern`, as the text of a config file.

@@ -4,29 +4,26 @@
 //! own, which restricts itself, opens the file or spawns the shell, and ends. The kernel judges
 //! every path as it is opened, which leaves no check for a symlink to outrun.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use tenax_core::ids::SessionId;
+use tenax_core::principal::Principal;
 use tenax_core::terms::Workspace;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
-use crate::config::{Network, SandboxConfig};
-use crate::environment::Environment;
+use crate::account::Account;
+use crate::config::SandboxConfig;
 use crate::error::SandboxError;
-use crate::grants::{self, Access, Grant};
+use crate::grants::TMP;
 use crate::kernel;
-use crate::paths::Paths;
-use crate::private_home::HomeFiles;
+use crate::policy::Policy;
 use crate::review::ReviewRoom;
 use crate::session_dir::SessionDir;
 use crate::supervisor::Supervisor;
-
-/// The version of Landlock that brought rules for TCP.
-const TCP_SINCE: u8 = 4;
 
 /// The kind of work that is done in the sandbox.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,33 +34,23 @@ pub enum Purpose {
     Files,
 }
 
-/// The bounds within which one session works in one folder. It is cheap to clone.
+/// The bounds within which one principal works, in one session and folder. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Sandbox {
     workspace: PathBuf,
     /// The working folder, which is the workspace unless another has been chosen.
     folder: PathBuf,
-    /// The git directories of the working folder that lie in the workspace.
-    git_dirs: Vec<PathBuf>,
+    /// The git directories of the working folder that lie in the workspace or in a shared folder.
+    pub(crate) git_dirs: Vec<PathBuf>,
+    /// The folders that an owner has shared with the chat.
+    pub(crate) shared: Vec<PathBuf>,
     /// It is set only in a reviewer's sandbox.
-    review: Option<Arc<ReviewRoom>>,
+    pub(crate) review: Option<Arc<ReviewRoom>>,
     session_dir: SessionDir,
     /// The foreground commands that this sandbox and its clones have started, until their processes are gone.
     pub(crate) commands: TaskTracker,
+    pub(crate) account: Arc<Account>,
     pub(crate) policy: Arc<Policy>,
-}
-
-/// The part of a sandbox that is the same for every session and folder.
-#[derive(Debug)]
-pub(crate) struct Policy {
-    /// The version of Landlock that the kernel offers, if any.
-    pub landlock: Option<u8>,
-    pub config: SandboxConfig,
-    pub paths: Paths,
-    environment: Environment,
-    supervisor: Supervisor,
-    /// The grants, which are worked out when the sandbox is first used.
-    grants: OnceLock<Vec<Grant>>,
 }
 
 impl Sandbox {
@@ -78,28 +65,17 @@ impl Sandbox {
         home: &Path,
         private_home: &Path,
     ) -> Result<Self, SandboxError> {
-        let landlock = kernel::landlock_version();
-        if config.network == Network::Off && landlock < Some(TCP_SINCE) {
-            return Err(SandboxError::NetworkUnenforceable);
-        }
-        let paths = Paths::new(config, home, private_home)?;
-        let workspace = paths.workspace(config)?;
-        let policy = Policy {
-            landlock,
-            config: config.clone(),
-            environment: Environment::new(config, &paths),
-            paths,
-            supervisor: Supervisor::default(),
-            grants: OnceLock::new(),
-        };
+        let policy = Arc::new(Policy::new(config, home, private_home)?);
         Ok(Self {
-            folder: workspace.clone(),
-            workspace,
+            folder: policy.paths.workspace.clone(),
+            workspace: policy.paths.workspace.clone(),
             git_dirs: Vec::new(),
+            shared: Vec::new(),
             review: None,
-            session_dir: policy.paths.session_dir(SessionId(0)),
+            session_dir: policy.paths.session_dir(SessionId(0), &Principal::Owner),
             commands: TaskTracker::new(),
-            policy: Arc::new(policy),
+            account: policy.account(&Principal::Owner),
+            policy,
         })
     }
 
@@ -108,28 +84,45 @@ impl Sandbox {
         Ok(self.with_workspace(self.policy.paths.check_folder("the working folder", workspace)?))
     }
 
-    /// Returns the sandbox of one session. A private workspace is made when it is first used.
-    pub fn for_session(&self, session: SessionId, workspace: &Workspace) -> Result<Self, SandboxError> {
+    /// Returns the sandbox of `principal` in one session. Its folders are made when it is first used.
+    ///
+    /// Only an owner can work at a path of their choice. A member or a route gets its own folder instead.
+    pub fn for_session(
+        &self,
+        session: SessionId,
+        principal: &Principal,
+        workspace: &Workspace,
+    ) -> Result<Self, SandboxError> {
+        let (paths, account) = (&self.policy.paths, self.policy.account(principal));
         let sandbox = match workspace {
-            Workspace::Shared => self.clone(),
-            Workspace::Private => self.with_workspace(self.policy.paths.private_folder(session)),
-            Workspace::At(path) => self.in_workspace(path)?,
+            Workspace::Private => self.with_workspace(paths.private_folders().join(session.to_string())),
+            Workspace::At(path) if account.is_owner() => self.in_workspace(path)?,
+            Workspace::Shared if principal == self.principal() => self.clone(),
+            Workspace::Shared | Workspace::At(_) => self.with_workspace(account.workspace.clone()),
         };
-        Ok(Self {
-            session_dir: self.policy.paths.session_dir(session),
-            commands: TaskTracker::new(),
-            ..sandbox
-        })
+        let session_dir = paths.session_dir(session, principal);
+        Ok(Self { session_dir, commands: TaskTracker::new(), account, ..sandbox })
+    }
+
+    /// Returns the same sandbox with `folders` writable too. One that is gone, leads through a link or
+    /// holds Tenax's own files is left out.
+    pub fn with_shared(&self, folders: &[String]) -> Self {
+        let is_sound =
+            |path: &PathBuf| self.policy.paths.check_folder("", path).is_ok_and(|real| real == *path);
+        Self { shared: folders.iter().map(PathBuf::from).filter(is_sound).collect(), ..self.clone() }
     }
 
     /// Returns the sandbox in which the session `reviewer` looks at the work that was done in this one.
     /// It has no credentials and no network, and can write only a scratch folder of its own.
     pub fn for_review(&self, reviewer: SessionId) -> Self {
-        let Policy { config, paths, environment, .. } = &*self.policy;
-        let session_dir = paths.session_dir(reviewer);
+        let session_dir = self.policy.paths.session_dir(reviewer, self.principal());
         let scratch = session_dir.path().join("scratch");
-        let environment = environment.for_review(config, paths, &scratch);
+        let environment = self.account.environment.for_review(&self.account, &scratch);
         Self { review: Some(Arc::new(ReviewRoom { scratch, environment })), session_dir, ..self.clone() }
+    }
+
+    pub fn principal(&self) -> &Principal {
+        &self.account.principal
     }
 
     pub(crate) fn narrowed(&self, folder: PathBuf, git_dirs: Vec<PathBuf>) -> Self {
@@ -184,14 +177,16 @@ impl Sandbox {
         self.policy.landlock.is_some()
     }
 
-    /// Returns whether Tenax's home is meant to be closed to commands. If not, a warning says why.
-    pub fn guards_home(&self) -> bool {
-        self.is_enforced() && self.policy.paths.shared_folder_holding_home().is_none()
+    /// Returns whether members and routes can be kept from each other's files and from the owners'.
+    pub fn keeps_people_apart(&self) -> bool {
+        self.is_enforced()
     }
 
     /// Lists all the variables that a fresh shell gets.
-    pub(crate) fn environment(&self) -> impl Iterator<Item = (&OsString, &OsString)> {
-        self.review.as_ref().map_or(&self.policy.environment, |review| &review.environment).iter()
+    pub(crate) fn environment(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        let variables = self.review.as_ref().map_or(&self.account.environment, |review| &review.environment);
+        let needs_temp = self.is_enforced() && variables.get("TMPDIR").is_none() && !self.opens_scratch(TMP);
+        variables.iter().chain(needs_temp.then(|| ("TMPDIR".as_ref(), self.account.temp.as_os_str())))
     }
 
     /// Runs blocking `work` inside the sandbox. When this returns, the thread that did it is gone.
@@ -202,6 +197,7 @@ impl Sandbox {
     ) -> io::Result<T> {
         let (sandbox, runtime) = (self.clone(), Handle::current());
         let confined = tokio::task::spawn_blocking(move || {
+            sandbox.account.create_folders()?;
             sandbox.create_workspace()?;
             if let Some(review) = &sandbox.review {
                 sandbox.session_dir.create()?;
@@ -219,30 +215,5 @@ impl Sandbox {
             })
         });
         confined.await?
-    }
-
-    fn grants(&self) -> Vec<Grant> {
-        let Self { workspace, folder, git_dirs, review, session_dir, policy, .. } = self;
-        let mut grants = policy.grants.get_or_init(|| policy.prepare()).clone();
-        let grant = |access| move |path: &Path| Grant { path: path.to_owned(), access };
-        grants.extend([workspace, session_dir.path()].map(grant(Access::Read)));
-        grants.extend(git_dirs.iter().chain([folder]).map(PathBuf::as_path).map(grant(Access::Write)));
-        let Some(review) = review else { return grants };
-        let logins = grants::of_logins(&policy.config, &policy.paths, &policy.environment);
-        review.restrict(grants, &policy.paths, &logins, folder)
-    }
-}
-
-impl Policy {
-    /// Fills the private home, and returns the grants.
-    fn prepare(&self) -> Vec<Grant> {
-        let grants = grants::list(&self.config, &self.paths, &self.environment);
-        // Commands can plant symlinks in the private home, so we too write there from the inside.
-        let files = HomeFiles::gather(self.paths.user_home.as_deref(), &self.config.credentials);
-        let write = || files.write_to(&self.paths.private_home);
-        if let Err(error) = kernel::confine(&grants, self.config.network, write) {
-            tracing::warn!(%error, "commands will lack your git identity or registry settings");
-        }
-        grants
     }
 }

@@ -1,4 +1,4 @@
-//! A folder for each session, where its shell's state and its long outputs are kept between calls.
+//! A folder for each principal in a session, where its shell's state and long outputs are kept between calls.
 //! Its commands can read it but not write it, so nothing in it can have been swapped for a link.
 
 use std::fs::{self, DirBuilder, File};
@@ -6,8 +6,6 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-
-use tenax_core::ids::SessionId;
 
 const OUTPUTS_KEPT: usize = 16;
 
@@ -45,11 +43,6 @@ impl SessionDir {
         outputs.iter().rev().skip(OUTPUTS_KEPT - 1).try_for_each(|(_, path)| fs::remove_file(path))?;
         let file = tempfile::Builder::new().prefix("output-").suffix(".txt").tempfile_in(&self.0)?;
         Ok(file.keep()?)
-    }
-
-    /// Removes the directory of `session`, which lies beside this one.
-    pub async fn remove_sibling(&self, session: SessionId) {
-        tokio::fs::remove_dir_all(self.0.with_file_name(session.to_string())).await.ok();
     }
 
     /// Removes the directories of all sessions that have not changed for `age`.

@@ -1,9 +1,10 @@
 //! The folders that the programs on `PATH` need to read.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use crate::environment::{Environment, VERSION_MANAGERS};
+use crate::account::Account;
+use crate::environment::VERSION_MANAGERS;
 use crate::paths::real_paths;
 use crate::private_home;
 
@@ -23,7 +24,8 @@ const BESIDE_LOCAL_BIN: &[&str] =
     &["lib", "pipx/venvs", "share/pipx/venvs", "share/uv/python", "share/uv/tools"];
 
 /// Lists the folders of the version managers, and of the installations on `PATH`.
-pub fn folders(environment: &Environment, user_home: Option<&Path>, writable: &[PathBuf]) -> Vec<PathBuf> {
+pub fn folders(account: &Account, user_home: Option<&Path>, writable: &[PathBuf]) -> Vec<PathBuf> {
+    let environment = &account.environment;
     let mut folders =
         real_paths(VERSION_MANAGERS.iter().filter_map(|(variable, _)| environment.get(variable)));
     // A command could replace a folder that it can write with a link to anywhere.
@@ -35,7 +37,9 @@ pub fn folders(environment: &Environment, user_home: Option<&Path>, writable: &[
     }
     // Cargo reads the config of every folder above a project, and stops if it is denied one.
     let cargo_config = user_home.map(|home| home.join(".cargo/config.toml"));
-    folders.extend(real_paths(cargo_config.filter(|path| private_home::without_logins(path).is_some())));
+    let passes_whole =
+        |path: &PathBuf| private_home::passable_text(path, account) == fs::read_to_string(path).ok();
+    folders.extend(real_paths(cargo_config.filter(passes_whole)));
     folders
 }
 

@@ -56,7 +56,7 @@ impl ShellState {
     pub fn resolve(sandbox: &Sandbox, path: &str) -> PathBuf {
         let path = Path::new(path);
         match path.strip_prefix("~") {
-            Ok(rest) => sandbox.policy.paths.private_home.join(rest),
+            Ok(rest) => sandbox.account.home.join(rest),
             Err(_) => Self::load(sandbox).folder(sandbox).join(path),
         }
     }

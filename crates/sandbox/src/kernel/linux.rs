@@ -87,6 +87,7 @@ fn open_following_no_link(path: &Path) -> rustix::io::Result<OwnedFd> {
 
 fn rights(access: Access) -> BitFlags<AccessFs> {
     match access {
+        Access::List => AccessFs::ReadDir.into(),
         Access::Read => AccessFs::from_read(TESTED),
         Access::Write => {
             AccessFs::from_all(TESTED) & !(AccessFs::ResolveUnix | AccessFs::MakeBlock | AccessFs::MakeChar)

@@ -128,8 +128,8 @@ async fn a_socket_served_from_outside_needs_a_write_path_even_in_tmp() {
 #[test]
 #[ignore = "needs Landlock on Linux 6.12"]
 fn only_a_home_under_tmp_is_warned_of() {
-    assert_eq!(Site::new().sandbox().warnings(), [""; 0]);
+    assert_eq!(Site::new().sandbox().limitations(), [""; 0]);
     let home = tempfile::tempdir_in("/tmp").unwrap();
-    let warnings = Sandbox::new(&SandboxConfig::default(), home.path()).unwrap().warnings();
-    assert!(matches!(&warnings[..], [only] if only.contains("under /tmp")), "{warnings:?}");
+    let limitations = Sandbox::new(&SandboxConfig::default(), home.path()).unwrap().limitations();
+    assert!(matches!(&limitations[..], [only] if only.contains("under /tmp")), "{limitations:?}");
 }

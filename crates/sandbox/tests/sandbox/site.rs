@@ -71,9 +71,12 @@ pub async fn printed(sandbox: &Sandbox, script: &str) -> String {
 
 /// Asserts that a command fails, and that its output or a hint about it has the words `naming`.
 pub async fn assert_fails(sandbox: &Sandbox, script: &str, naming: &str) {
-    let Outcome { ending, output, .. } = run(sandbox, script).await;
-    let text = format!("{output} {:?}", sandbox.denial_hints(&output));
-    assert!(ending != Ending::SUCCESS && text.contains(naming), "{script}: expected `{naming}` in {text}");
+    let outcome = run(sandbox, script).await;
+    let text = format!("{} {:?}", outcome.output, sandbox.denial_hints(&outcome));
+    assert!(
+        outcome.ending != Ending::SUCCESS && text.contains(naming),
+        "{script}: expected `{naming}` in {text}"
+    );
 }
 
 /// Tests that need a process of their own run themselves again, as the daemon.
