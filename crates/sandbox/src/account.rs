@@ -1,8 +1,5 @@
 //! What one principal has in every session: a `HOME`, temporary files, variables and granted paths.
 
-use std::fs::DirBuilder;
-use std::io;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
@@ -17,7 +14,7 @@ use crate::paths::Paths;
 const PEOPLE: &str = "people";
 const ROUTES: &str = "routes";
 /// The folders of Tenax's home that hold the files of members and routes. Each of those has one folder
-/// there, with `workspace`, `home` and `tmp` in it.
+/// there, with `workspace`, `home`, `tmp` and `shm` in it.
 pub const GUEST_FOLDERS: [&str; 2] = [PEOPLE, ROUTES];
 
 /// The length of the longest name that a folder takes over unchanged. Paths must stay short, since that of
@@ -34,6 +31,8 @@ pub(crate) struct Account {
     pub home: PathBuf,
     /// The folder for temporary files, which is used where the real `/tmp` is closed.
     pub temp: PathBuf,
+    /// The folder that stands in for `/dev/shm` where that is closed. Only the guard opens files in it.
+    pub shared_memory: PathBuf,
     pub allowance: Allowance,
     pub environment: Environment,
     /// The grants, which are worked out when the account is first used.
@@ -42,18 +41,26 @@ pub(crate) struct Account {
 
 impl Account {
     pub fn new(principal: &Principal, paths: &Paths) -> Self {
-        let ([workspace, home, temp], allowance) = match guest_folder(principal) {
-            None => {
-                ([paths.workspace.clone(), paths.private_home.clone(), paths.home.join("tmp")], &paths.owners)
-            }
+        let (folder, workspace, home, allowance) = match guest_folder(principal) {
+            None => (paths.home.clone(), paths.workspace.clone(), paths.private_home.clone(), &paths.owners),
             Some((kind, name)) => {
                 let folder = paths.home.join(kind).join(name);
-                (["workspace", "home", "tmp"].map(|part| folder.join(part)), &paths.guests)
+                (folder.clone(), folder.join("workspace"), folder.join("home"), &paths.guests)
             }
         };
+        let (temp, shared_memory) = (folder.join("tmp"), folder.join("shm"));
         let environment = Environment::new(principal, allowance, &home, paths.user_home.as_deref());
         let (principal, allowance) = (principal.clone(), allowance.clone());
-        Self { principal, workspace, home, temp, allowance, environment, grants: OnceLock::new() }
+        Self {
+            principal,
+            workspace,
+            home,
+            temp,
+            shared_memory,
+            allowance,
+            environment,
+            grants: OnceLock::new(),
+        }
     }
 
     pub fn is_owner(&self) -> bool {
@@ -62,12 +69,6 @@ impl Account {
 
     pub fn has(&self, credential: Credential) -> bool {
         self.allowance.credentials.contains(&credential)
-    }
-
-    /// Makes the `HOME` and the temporary folder, if they are missing.
-    pub fn create_folders(&self) -> io::Result<()> {
-        let create = |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder);
-        create(&self.home).and_then(|()| create(&self.temp))
     }
 }
 

@@ -61,7 +61,11 @@ pub const VERSION_MANAGERS: &[(&str, &str)] =
     &[("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv"), ("NVM_DIR", ".nvm")];
 
 /// All the variables of a fresh shell.
-pub struct Environment(BTreeMap<OsString, OsString>);
+pub struct Environment {
+    variables: BTreeMap<OsString, OsString>,
+    /// Whether a password was taken out of an address.
+    pub lacks_password: bool,
+}
 
 impl Environment {
     /// Returns the variables of `principal`, whose commands have `home` as their `HOME`.
@@ -73,9 +77,12 @@ impl Environment {
             lists.iter().any(|list| is_among(name, list)) || name.as_encoded_bytes().starts_with(b"LC_")
         };
         let mut variables: BTreeMap<_, _> = env::vars_os().filter(|(name, _)| allowed(name)).collect();
+        let mut lacks_password = false;
         if !allowance.credentials.contains(&Credential::Proxy) {
             for (_, value) in variables.iter_mut().filter(|(name, _)| is_among(name, ADDRESSES)) {
-                *value = addresses::without_passwords(&value.to_string_lossy()).into();
+                let stripped = addresses::without_passwords(&value.to_string_lossy()).into();
+                lacks_password |= *value != stripped;
+                *value = stripped;
             }
         }
         variables.extend(UNATTENDED.iter().map(|&(name, value)| (name.into(), value.into())));
@@ -102,7 +109,7 @@ impl Environment {
         }
         variables
             .extend(allowance.env.iter().map(|(name, value)| (name.into(), value.expose_secret().into())));
-        Self(variables)
+        Self { variables, lacks_password }
     }
 
     /// Returns the variables of a reviewer, whose home is `scratch`. It gets no login, nothing of `tools.env`
@@ -115,28 +122,33 @@ impl Environment {
                 || account.allowance.env.keys().any(|configured| name == OsStr::new(configured))
                 || value.to_string_lossy().contains('@')
         };
-        let mut variables = self.0.clone();
+        let mut variables = self.variables.clone();
         variables.retain(|name, value| name == "PATH" || !may_be_secret(name, value));
         variables.extend(["HOME", "TMPDIR"].map(|name| (name.into(), scratch.into())));
         // With these, Python finds what the agent has installed, and cargo builds without writing the folder.
         variables.insert("PYTHONUSERBASE".into(), account.home.join(".local").into());
         variables.insert("CARGO_TARGET_DIR".into(), scratch.join("target").into());
-        Self(variables)
+        Self { variables, ..*self }
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+        self.variables.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    /// Lists the values that name proxies and mirrors.
+    pub fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.iter().filter(|(name, _)| is_among(name, ADDRESSES)).filter_map(|(_, value)| value.to_str())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
+        self.variables.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()))
     }
 }
 
 /// Shows only the names, since the values may be secrets.
 impl fmt::Debug for Environment {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_set().entries(self.0.keys()).finish()
+        formatter.debug_set().entries(self.variables.keys()).finish()
     }
 }
 

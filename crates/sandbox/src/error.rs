@@ -16,8 +16,8 @@ pub enum SandboxError {
     Unusable { setting: &'static str, path: PathBuf, cause: io::Error },
 
     #[error(
-        "tools.network is off, but this system can't enforce that (it takes Landlock on Linux 6.7 or \
-         later); remove the setting or upgrade"
+        "tools.network is off, but this system can't enforce that (it takes Linux with Landlock); \
+         remove the setting or upgrade"
     )]
     NetworkUnenforceable,
 }

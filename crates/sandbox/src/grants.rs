@@ -1,24 +1,30 @@
 //! The list of paths that commands can read, write and connect to.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::account::Account;
-use crate::config::{Credential, Network, SandboxConfig};
+use crate::config::{Credential, Network};
 use crate::environment::CERTIFICATES;
 use crate::paths::{Paths, holds_any, real_paths};
+use crate::policy::Policy;
+use crate::private_home::HomeFiles;
 use crate::sandbox::Sandbox;
+use crate::service::Service;
 use crate::system_folders::SystemFolders;
-use crate::toolchains;
+use crate::{addresses, toolchains};
 
 /// The devices that commands can write. `/dev/tty` is left out, so that a password prompt fails at
 /// once and does not wait for the time limit.
-const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/random", "/dev/urandom", "/dev/zero"];
-/// The terminals. Guests get none, since a grant would cover those at which people are typing.
-const TERMINALS: &[&str] = &["/dev/ptmx", "/dev/pts"];
+const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/ptmx", "/dev/random", "/dev/urandom", "/dev/zero"];
+/// The terminals. Guests don't get this folder, since it has those at which people are typing.
+const TERMINALS: &str = "/dev/pts";
 /// The sockets through which the C library looks up hosts and users.
 const NAME_SERVICES: &[&str] =
     &["/run/avahi-daemon", "/run/nscd", "/run/systemd/resolve", "/run/systemd/userdb", "/var/lib/sss/pipes"];
+/// The files in which package managers are told of mirrors for the whole machine.
+const SYSTEM_REGISTRY_SETTINGS: &[&str] =
+    &["/etc/npmrc", "/etc/pip.conf", "/usr/etc/npmrc", "/usr/local/etc/npmrc"];
 pub const TMP: &str = "/tmp";
 pub const SHARED_MEMORY: &str = "/dev/shm";
 
@@ -47,12 +53,18 @@ pub enum Access {
 pub struct StandingGrants {
     listed: Vec<Grant>,
     system: SystemFolders,
+    /// The proxies and mirrors that commands are told of, which they may reach even on this machine.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the guard reads them"))]
+    pub mirrors: Vec<Service>,
+    /// Whether a password was taken out of the address of one of them.
+    pub lacks_password: bool,
 }
 
 impl StandingGrants {
-    pub fn new(config: &SandboxConfig, paths: &Paths, account: &Account) -> Self {
+    pub fn new(policy: &Policy, account: &Account, files: &HomeFiles) -> Self {
+        let Policy { config, paths, .. } = policy;
         let Account { allowance, environment, .. } = account;
-        let mut write = real_paths(DEVICES.iter().chain(TERMINALS.iter().filter(|_| account.is_owner())));
+        let mut write = real_paths(DEVICES.iter().chain(account.is_owner().then_some(&TERMINALS)));
         write.extend([account.home.clone(), account.temp.clone()]);
         write.extend_from_slice(&allowance.write_paths);
 
@@ -87,14 +99,31 @@ impl StandingGrants {
         let listed = [(read, Access::Read), (write, Access::Write), (connect, Access::Connect)]
             .into_iter()
             .flat_map(|(granted, access)| granted.into_iter().map(move |path| Grant { path, access }));
-        Self { listed: listed.collect(), system: SystemFolders::without(private) }
+        let system_wide: Vec<_> = SYSTEM_REGISTRY_SETTINGS.iter().flat_map(fs::read_to_string).collect();
+        let settings = files.registry_settings().chain(system_wide.iter().map(String::as_str));
+        let settings =
+            settings.flat_map(str::lines).filter(|line| !line.trim_start().starts_with(['#', ';']));
+        let mirrors = environment.addresses().chain(settings).flat_map(addresses::services);
+        // Without a guard to hand a guest its own part of `/proc`, too many programs would fail.
+        let hides_processes = !account.is_owner() && policy.is_guarded();
+        Self {
+            listed: listed.collect(),
+            system: SystemFolders::new(private, hides_processes),
+            mirrors: mirrors.collect(),
+            lacks_password: files.lacks_password || environment.lacks_password,
+        }
     }
 }
 
 impl Sandbox {
+    /// Returns the grants of the sandbox's account. It blocks until the account has been prepared.
+    pub(crate) fn standing(&self) -> &StandingGrants {
+        self.account.grants.get_or_init(|| self.policy.prepare(&self.account))
+    }
+
     /// Lists all that this sandbox grants. It blocks.
     pub(crate) fn grants(&self) -> Vec<Grant> {
-        let standing = self.account.grants.get_or_init(|| self.policy.prepare(&self.account));
+        let standing = self.standing();
         let mut grants = [standing.listed.clone(), standing.system.grants()].concat();
         let grant = |access| move |path: &Path| Grant { path: path.to_owned(), access };
         grants.extend([self.workspace(), self.session_dir().path()].map(grant(Access::Read)));

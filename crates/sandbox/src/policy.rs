@@ -11,37 +11,52 @@ use crate::account::Account;
 use crate::config::{Network, SandboxConfig};
 use crate::error::SandboxError;
 use crate::grants::{Access, Grant, StandingGrants};
-use crate::kernel;
 use crate::paths::Paths;
 use crate::private_home::HomeFiles;
 use crate::supervisor::Supervisor;
+use crate::watchdog::Watchdog;
+use crate::{guard, kernel};
 
-/// The version of Landlock that brought rules for TCP.
+// The versions of Landlock that brought each of these.
+pub const RENAMES_SINCE: u8 = 2;
+pub const TRUNCATION_SINCE: u8 = 3;
 const TCP_SINCE: u8 = 4;
+pub const SIGNALS_SINCE: u8 = 6;
 
 #[derive(Debug)]
 pub(crate) struct Policy {
     /// The version of Landlock that the kernel offers, if any.
     pub landlock: Option<u8>,
+    /// The reason why commands can have no guard here, if there is one.
+    pub guard_obstacle: Option<&'static str>,
     pub config: SandboxConfig,
     pub paths: Paths,
     pub supervisor: Supervisor,
+    pub watchdog: Watchdog,
     accounts: Mutex<HashMap<Principal, Arc<Account>>>,
 }
 
 impl Policy {
     pub fn new(config: &SandboxConfig, home: &Path, private_home: &Path) -> Result<Self, SandboxError> {
         let landlock = kernel::landlock_version();
-        if config.network == Network::Off && landlock < Some(TCP_SINCE) {
+        let can_cut_network = landlock.is_some() && kernel::CAN_FILTER || landlock >= Some(TCP_SINCE);
+        if config.network == Network::Off && !can_cut_network {
             return Err(SandboxError::NetworkUnenforceable);
         }
         Ok(Self {
             landlock,
+            guard_obstacle: guard::obstacle(),
             config: config.clone(),
             paths: Paths::new(config, home, private_home)?,
             supervisor: Supervisor::default(),
+            watchdog: Watchdog::new(config),
             accounts: Mutex::default(),
         })
+    }
+
+    /// Returns whether commands have a guard, which judges their connections.
+    pub fn is_guarded(&self) -> bool {
+        self.landlock.is_some() && self.guard_obstacle.is_none()
     }
 
     pub fn account(&self, principal: &Principal) -> Arc<Account> {
@@ -57,6 +72,6 @@ impl Policy {
         if let Err(error) = kernel::confine([&home], self.config.network, || files.write_to(&account.home)) {
             tracing::warn!(%error, "commands will lack a git identity or your registry settings");
         }
-        StandingGrants::new(&self.config, &self.paths, account)
+        StandingGrants::new(self, account, &files)
     }
 }

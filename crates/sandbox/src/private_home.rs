@@ -16,8 +16,13 @@ const REGISTRY_SETTINGS: &[&str] = &[".cargo/config.toml", ".config/pip/pip.conf
 const GIT_IDENTITY: &str = r"^(user\.(name|email)|init\.defaultbranch)$";
 const GIT_LOGINS: &str = r"^(credential|url)\.";
 
-/// The files for the private home, each with its place there. One with no content is removed.
-pub struct HomeFiles(Vec<(&'static str, Option<String>)>);
+/// The files for the private home.
+pub struct HomeFiles {
+    /// The content of each, by its place there. One with no content is removed.
+    files: Vec<(&'static str, Option<String>)>,
+    /// Whether a password was taken out of an address.
+    pub lacks_password: bool,
+}
 
 impl HomeFiles {
     /// Reads the user's settings, with only those logins that are listed.
@@ -40,12 +45,21 @@ impl HomeFiles {
                 .iter()
                 .map(|&name| (name, user_home.and_then(|home| passable_text(&home.join(name), account)))),
         );
-        Self(files)
+        let has_password = |text: String| addresses::without_passwords(&text) != text;
+        let mut originals =
+            REGISTRY_SETTINGS.iter().filter_map(|name| fs::read_to_string(user_home?.join(name)).ok());
+        Self { files, lacks_password: !account.has(Credential::Proxy) && originals.any(has_password) }
+    }
+
+    /// Lists the texts in which package managers are told of mirrors and proxies.
+    pub fn registry_settings(&self) -> impl Iterator<Item = &str> {
+        let settings = self.files.iter().filter(|(name, _)| REGISTRY_SETTINGS.contains(name));
+        settings.filter_map(|(_, text)| text.as_deref())
     }
 
     /// Writes the files into `home`, in place of whatever has their names.
     pub fn write_to(&self, home: &Path) -> io::Result<()> {
-        for (name, content) in &self.0 {
+        for (name, content) in &self.files {
             let path = home.join(name);
             // Never opened, since a command may have left a link or a FIFO in its place.
             if path.symlink_metadata().is_ok() {

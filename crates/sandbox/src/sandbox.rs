@@ -1,8 +1,4 @@
-//! The sandbox, and the one way into it: [`Sandbox::confine`].
-//!
-//! Landlock restricts a thread and all that it starts. So each piece of work gets a thread of its
-//! own, which restricts itself, opens the file or spawns the shell, and ends. The kernel judges
-//! every path as it is opened, which leaves no check for a symlink to outrun.
+//! The sandbox of one principal, in one session and folder.
 
 use std::ffi::OsStr;
 use std::io;
@@ -12,27 +8,16 @@ use std::sync::Arc;
 use tenax_core::ids::SessionId;
 use tenax_core::principal::Principal;
 use tenax_core::terms::Workspace;
-use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
 use crate::account::Account;
 use crate::config::SandboxConfig;
 use crate::error::SandboxError;
 use crate::grants::TMP;
-use crate::kernel;
 use crate::policy::Policy;
 use crate::review::ReviewRoom;
 use crate::session_dir::SessionDir;
 use crate::supervisor::Supervisor;
-
-/// The kind of work that is done in the sandbox.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// Spawning a command.
-    Command,
-    /// Using files from the daemon's own process. `/proc` is closed, since `self` would be the daemon.
-    Files,
-}
 
 /// The bounds within which one principal works, in one session and folder. It is cheap to clone.
 #[derive(Clone, Debug)]
@@ -187,33 +172,5 @@ impl Sandbox {
         let variables = self.review.as_ref().map_or(&self.account.environment, |review| &review.environment);
         let needs_temp = self.is_enforced() && variables.get("TMPDIR").is_none() && !self.opens_scratch(TMP);
         variables.iter().chain(needs_temp.then(|| ("TMPDIR".as_ref(), self.account.temp.as_os_str())))
-    }
-
-    /// Runs blocking `work` inside the sandbox. When this returns, the thread that did it is gone.
-    pub async fn confine<T: Send + 'static>(
-        &self,
-        purpose: Purpose,
-        work: impl FnOnce() -> io::Result<T> + Send + 'static,
-    ) -> io::Result<T> {
-        let (sandbox, runtime) = (self.clone(), Handle::current());
-        let confined = tokio::task::spawn_blocking(move || {
-            sandbox.account.create_folders()?;
-            sandbox.create_workspace()?;
-            if let Some(review) = &sandbox.review {
-                sandbox.session_dir.create()?;
-                std::fs::create_dir_all(&review.scratch)?;
-            }
-            let grants = sandbox.grants();
-            let grants =
-                grants.iter().filter(|grant| purpose == Purpose::Command || !grant.path.starts_with("/proc"));
-            kernel::confine(grants, sandbox.policy.config.network, || {
-                if sandbox.is_for_review() && purpose == Purpose::Command {
-                    kernel::forbid_sockets()?;
-                }
-                let _runtime = runtime.enter();
-                work()
-            })
-        });
-        confined.await?
     }
 }

@@ -19,22 +19,32 @@ const SYSTEM_FOLDERS: &[&str] = &[
 const SETTINGS: &str = "/etc";
 
 /// The system's folders, and the places that are left out of them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct SystemFolders {
     private: Vec<PathBuf>,
     /// What only root may read in `/etc`. It is empty for other users, whom the files' modes keep out.
     secrets: Vec<PathBuf>,
+    /// Whether the folders of processes are left out of `/proc`. They show every command line.
+    hides_processes: bool,
 }
 
 impl SystemFolders {
-    pub fn without(private: Vec<PathBuf>) -> Self {
+    pub fn new(private: Vec<PathBuf>, hides_processes: bool) -> Self {
         let is_root = rustix::process::geteuid().is_root();
-        Self { private, secrets: if is_root { secrets_in(Path::new(SETTINGS)) } else { Vec::new() } }
+        Self {
+            private,
+            hides_processes,
+            secrets: if is_root { secrets_in(Path::new(SETTINGS)) } else { Vec::new() },
+        }
     }
 
     /// Lists the grants. They are worked out for each command, so that it finds what was installed since the last.
     pub fn grants(&self) -> Vec<Grant> {
-        real_paths(SYSTEM_FOLDERS).into_iter().flat_map(|folder| self.around(folder)).collect()
+        let grants = |folder: PathBuf| match self.hides_processes && folder == Path::new("/proc") {
+            true => without_processes(folder),
+            false => self.around(folder),
+        };
+        real_paths(SYSTEM_FOLDERS).into_iter().flat_map(grants).collect()
     }
 
     /// Returns the fewest grants that cover `path` but nothing private, for a home such as `/opt/tenax`.
@@ -47,15 +57,25 @@ impl SystemFolders {
         if !holds_private && !holds_secrets {
             return vec![Grant { path, access: Access::Read }];
         }
-        let open = entries(&path).filter(|entry| !holds_secrets || is_public(entry));
-        // A link needs no grant, since the kernel judges what it leads to.
-        let open = open.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+        let open = entries(&path).filter(|entry| !is_link(entry) && (!holds_secrets || is_public(entry)));
         let mut grants: Vec<_> = open.flat_map(|entry| self.around(entry.path())).collect();
         if !holds_private {
             grants.push(Grant { path, access: Access::List });
         }
         grants
     }
+}
+
+fn without_processes(proc: PathBuf) -> Vec<Grant> {
+    let is_process = |entry: &DirEntry| entry.file_name().as_encoded_bytes().iter().all(u8::is_ascii_digit);
+    let general = entries(&proc).filter(|entry| !is_process(entry) && !is_link(entry));
+    let general = general.map(|entry| Grant { path: entry.path(), access: Access::Read });
+    general.chain([Grant { path: proc, access: Access::List }]).collect()
+}
+
+/// A link needs no grant, since the kernel judges what it leads to.
+fn is_link(entry: &DirEntry) -> bool {
+    entry.file_type().is_ok_and(|kind| kind.is_symlink())
 }
 
 /// Lists what lies beneath `folder` and is closed to ordinary users.
@@ -95,7 +115,8 @@ mod tests {
         for folder in ["java", "apps/other", "apps/tenax/workspace"] {
             fs::create_dir_all(opt.path().join(folder)).unwrap();
         }
-        let folders = SystemFolders { private: vec![opt.path().join("apps/tenax")], secrets: Vec::new() };
+        let folders =
+            SystemFolders { private: vec![opt.path().join("apps/tenax")], ..SystemFolders::default() };
         assert_eq!(readable(&folders, opt.path()), ["apps/other", "java"].map(PathBuf::from));
     }
 
@@ -107,7 +128,7 @@ mod tests {
         let add = |name, mode| fs::write(etc.path().join(name), "").and_then(|()| set_mode(name, mode));
         fs::create_dir(etc.path().join("ssh")).and_then(|()| set_mode("ssh", 0o755)).unwrap();
         add("ssh/key", 0o600).and(add("ssh/key.pub", 0o644)).unwrap();
-        let folders = SystemFolders { private: Vec::new(), secrets: secrets_in(etc.path()) };
+        let folders = SystemFolders { secrets: secrets_in(etc.path()), ..SystemFolders::default() };
         add("shadow-", 0o640).and(add("hosts", 0o644)).unwrap();
         assert_eq!(readable(&folders, etc.path()), ["hosts", "ssh/key.pub"].map(PathBuf::from));
     }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::io::{self, Write};
 
-use crate::sandbox::{Purpose, Sandbox};
+use crate::confine::Purpose;
+use crate::sandbox::Sandbox;
 
 impl Sandbox {
     /// Writes, reads and removes a file in the working folder, inside the sandbox. The error names the cure.

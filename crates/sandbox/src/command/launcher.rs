@@ -13,9 +13,14 @@ use tokio::net::UnixStream;
 use tokio::process::Command;
 
 use super::state::ShellState;
+use crate::confine::Purpose;
+use crate::grants::TMP;
+use crate::guard;
 use crate::output::{Capture, Output};
-use crate::sandbox::{Purpose, Sandbox};
+use crate::refusal::Refusals;
+use crate::sandbox::Sandbox;
 use crate::supervisor::{ProcessTree, Supervisor};
+use crate::watchdog::Watch;
 
 /// The launcher's script. Its input is a socket, on which it waits for a line and later answers.
 ///
@@ -60,6 +65,8 @@ pub struct Launcher {
     pub socket: UnixStream,
     /// The file to which the shell writes its state as it exits.
     pub report: File,
+    pub refusals: Refusals,
+    pub watch: Watch,
 }
 
 /// A launcher's account of how its command's shell exited.
@@ -90,12 +97,18 @@ pub async fn start(sandbox: &Sandbox, state: &ShellState, script: &str) -> io::R
     #[cfg(target_os = "linux")]
     make_subreaper(&mut command);
 
-    let root = sandbox.confine(Purpose::Command, move || command.spawn()).await?;
+    let refusals = Refusals::default();
+    let restrict_calls = guard::prepare(sandbox, &refusals)?;
+    let root =
+        sandbox.confine(Purpose::Command, move || restrict_calls().and_then(|()| command.spawn())).await?;
+    let id = root.id().ok_or(io::ErrorKind::NotFound)?;
     let tree = sandbox.supervisor().watch(root, &capture)?;
+    let disks = vec![sandbox.folder().into(), sandbox.home().into(), TMP.into()];
+    let watch = sandbox.policy.watchdog.watch(id, sandbox.principal(), disks)?;
     // Only now may the script start. The thread that spawned it was in its sandbox, and while that
     // thread lived the script could have signalled the daemon or read its memory through it.
     socket.write_all(b"\n").await?;
-    Ok(Launcher { tree, capture, socket, report })
+    Ok(Launcher { tree, capture, socket, report, refusals, watch })
 }
 
 /// Waits for the command's shell to exit. It returns `None` if the launcher was killed first.

@@ -18,7 +18,9 @@ use self::launcher::{Exit, Launcher};
 pub use self::state::ShellState;
 use crate::awake::timeout_while_awake;
 use crate::output::Output;
+use crate::refusal::Refusal;
 use crate::sandbox::Sandbox;
+use crate::watchdog::Excess;
 
 /// The length of the longest command, in bytes. It is under the 128 KiB that Linux allows one argument.
 pub const LONGEST_COMMAND: usize = 120_000;
@@ -36,6 +38,8 @@ pub struct Outcome {
     pub left_processes: bool,
     /// The state in which the shell exited, unless it was killed or replaced.
     pub state: Option<ShellState>,
+    /// The last few connections that the sandbox refused. [`Sandbox::denial_hints`] words them.
+    pub refusals: Vec<Refusal>,
 }
 
 /// The way in which a command ended.
@@ -45,6 +49,8 @@ pub enum Ending {
     Signalled(i32),
     TimedOut(Duration),
     Stopped,
+    /// The watchdog killed it, because it took too much.
+    Exceeded(Excess),
 }
 
 impl Ending {
@@ -58,6 +64,7 @@ impl fmt::Display for Ending {
             Self::Signalled(signal) => write!(f, "killed by signal {signal}"),
             Self::TimedOut(limit) => write!(f, "timed out after {} and was killed", duration::show(limit)),
             Self::Stopped => f.write_str("killed on request"),
+            Self::Exceeded(excess) => write!(f, "killed because {excess}"),
         }
     }
 }
@@ -105,7 +112,7 @@ impl Running {
     /// Waits until the shell exits, `limit` is reached or `stop` ends. Then it ends the processes that
     /// are left, and waits until they are gone.
     pub async fn finish(self, limit: Duration, stop: impl Future<Output = ()>) -> io::Result<Outcome> {
-        let Launcher { mut tree, mut capture, mut socket, report } = self.launcher;
+        let Launcher { mut tree, mut capture, mut socket, report, refusals, watch } = self.launcher;
         let exit = async {
             tokio::select! {
                 biased;
@@ -122,12 +129,19 @@ impl Running {
             Ok(None) => (tree.wait().await?.into(), false),
             Err(cut_short) => (cut_short, false),
         };
+        let ending = watch.excess().map_or(ending, Ending::Exceeded);
         capture.during(tree.end()).await;
         // The wait is bounded, because a process that could not be traced may hold the pipe for ever.
         timeout_while_awake(LINGER, capture.until_closed()).await;
         // A shell that got SIGTERM reports too, but from the middle of its script.
         let has_exited = matches!(ending, Ending::Exited(_));
         let state = has_exited.then(|| ShellState::from_report(report, &self.sandbox)).flatten();
-        Ok(Outcome { output: capture.output().text(), ending, left_processes, state })
+        Ok(Outcome {
+            output: capture.output().text(),
+            ending,
+            left_processes,
+            state,
+            refusals: refusals.list(),
+        })
     }
 }

@@ -1,7 +1,9 @@
-//! Enforcing the grants with Landlock.
+//! Enforcing the grants with Landlock, and the rest with seccomp.
 
-#[path = "no_sockets.rs"]
-mod no_sockets;
+mod bpf;
+mod filter;
+mod listener;
+mod restrictions;
 
 use std::os::fd::OwnedFd;
 use std::path::Path;
@@ -14,6 +16,9 @@ use landlock::{
 use rustix::fs::{Mode, OFlags, open, openat};
 use rustix::thread::{CapabilitySet, capabilities, gettid, set_capabilities};
 
+pub use self::filter::restrict_calls;
+pub use self::listener::{Answer, Call, Listener};
+pub use self::restrictions::{CAN_FILTER, Restrictions};
 use crate::config::Network;
 use crate::grants::{Access, Grant};
 
@@ -35,13 +40,19 @@ const KEPT_BY_ROOT: CapabilitySet = CapabilitySet::CHOWN
 pub fn landlock_version() -> Option<u8> {
     // With no flag set this restricts nothing, and only reports.
     match RestrictSelf::default().no_new_privs(false).apply().ok()?.landlock {
-        LandlockStatus::Available { effective_abi, .. } => Some(effective_abi as u8),
+        LandlockStatus::Available { effective_abi, .. } => Some((effective_abi as u8).min(newest() as u8)),
         LandlockStatus::NotEnabled | LandlockStatus::NotImplemented => None,
     }
 }
 
-/// Leaves this thread, and all that it starts, no way to make a socket.
-pub use no_sockets::restrict_this_thread as forbid_sockets;
+/// Returns the newest version of Landlock that is asked for.
+fn newest() -> ABI {
+    #[cfg(feature = "cap-landlock")]
+    if let Some(cap) = std::env::var("TENAX_TEST_LANDLOCK").ok().and_then(|it| it.parse::<i32>().ok()) {
+        return cap.into();
+    }
+    TESTED
+}
 
 /// Runs `work` on a thread that can reach only `grants`, and waits until that thread is gone.
 pub fn confine<'a, T: Send>(
@@ -66,20 +77,24 @@ fn ruleset<'a>(
     grants: impl IntoIterator<Item = &'a Grant>,
     network: Network,
 ) -> Result<RulesetCreated, RulesetError> {
-    let mut ruleset =
-        Ruleset::default().handle_access(AccessFs::from_all(TESTED))?.scope(Scope::from_all(TESTED))?;
-    if network == Network::Off {
-        ruleset = ruleset.handle_access(AccessNet::from_all(TESTED))?;
+    let abi = newest();
+    let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
+    if !Scope::from_all(abi).is_empty() {
+        ruleset = ruleset.scope(Scope::from_all(abi))?;
+    }
+    if network == Network::Off && !AccessNet::from_all(abi).is_empty() {
+        ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
     }
     // A link in a granted path has been put there since it was checked, so that grant lapses.
     let rules = grants.into_iter().filter_map(|Grant { path, access }| {
-        Some(Ok(PathBeneath::new(open_following_no_link(path).ok()?, rights(*access))))
+        let rights = Some(rights(*access) & AccessFs::from_all(abi)).filter(|it| !it.is_empty())?;
+        Some(Ok(PathBeneath::new(open_following_no_link(path).ok()?, rights)))
     });
     ruleset.create()?.add_rules(rules)
 }
 
 /// Opens a path one name at a time. It avoids `openat2`, which systemd's `RestrictSUIDSGID` refuses.
-fn open_following_no_link(path: &Path) -> rustix::io::Result<OwnedFd> {
+pub fn open_following_no_link(path: &Path) -> rustix::io::Result<OwnedFd> {
     let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
     let start = open("/", flags, Mode::empty())?;
     path.iter().try_fold(start, |folder, name| openat(folder, name, flags, Mode::empty()))

@@ -5,6 +5,8 @@ use std::io;
 use crate::config::Network;
 use crate::grants::Grant;
 
+pub const CAN_FILTER: bool = false;
+
 pub fn landlock_version() -> Option<u8> {
     None
 }
@@ -15,8 +17,4 @@ pub fn confine<'a, T: Send>(
     work: impl FnOnce() -> io::Result<T> + Send,
 ) -> io::Result<T> {
     work()
-}
-
-pub fn forbid_sockets() -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }

@@ -1,10 +1,7 @@
-use std::net::{TcpListener, UdpSocket};
-use std::os::unix::net::UnixListener;
-
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
-use tenax_sandbox::{Network, Sandbox, SandboxConfig};
+use tenax_sandbox::Sandbox;
 
-use crate::site::{Site, assert_fails, printed, reading, writing};
+use crate::site::{Site, assert_fails, of_member, printed, python, reading, writing};
 
 #[tokio::test]
 #[ignore = "needs Landlock"]
@@ -52,16 +49,11 @@ async fn a_granted_path_below_a_new_link_grants_nothing() {
     assert_fails(&sandbox, "cat shared/outside/note", "Permission denied").await;
 }
 
-/// As under the systemd unit. The filter binds this thread, and those that it starts.
+/// As under the systemd unit.
 #[tokio::test]
 #[ignore = "needs Landlock and seccomp"]
 async fn commands_run_where_openat2_is_refused() {
-    const OPENAT2: i64 = 437;
-    let refusal = SeccompAction::Errno(rustix::io::Errno::NOSYS.raw_os_error().cast_unsigned());
-    let processor = std::env::consts::ARCH.try_into().unwrap();
-    let filter = SeccompFilter::new([(OPENAT2, vec![])].into(), SeccompAction::Allow, refusal, processor);
-    seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
-
+    refuse(libc::SYS_openat2);
     let site = Site::new();
     let sandbox = site.sandbox();
     assert_eq!(printed(&sandbox, "printf made >a; cat a").await, "made");
@@ -84,8 +76,8 @@ async fn the_usual_scratch_places_can_be_written() {
 }
 
 #[tokio::test]
-#[ignore = "needs Landlock on Linux 6.12"]
-async fn no_thread_of_the_daemon_can_be_read_or_signalled() {
+#[ignore = "needs Landlock"]
+async fn no_thread_of_the_daemon_can_be_read_and_a_kernel_that_lets_it_be_signalled_is_named() {
     let site = Site::new();
     let sandbox = site.sandbox();
     let probe = r#"exec 2>/dev/null; for task in /proc/DAEMON/task/*; do
@@ -93,43 +85,96 @@ async fn no_thread_of_the_daemon_can_be_read_or_signalled() {
         kill -0 ${task##*/} && echo signalled $task
     done; [ -d /proc/DAEMON/task ] && echo tried"#;
     let probe = &probe.replace("DAEMON", &std::process::id().to_string());
+    let admits_signals = mentions(&sandbox, "can signal");
     for _ in 0..30 {
-        assert_eq!(printed(&sandbox, probe).await, "tried");
+        let output = printed(&sandbox, probe).await;
+        assert!(
+            output.ends_with("tried") && !output.contains("environ") && !output.contains("mem"),
+            "{output}"
+        );
+        assert_eq!(output.contains("signalled"), admits_signals);
     }
 }
 
 #[tokio::test]
-#[ignore = "needs Landlock on Linux 7.2, and bash"]
-async fn local_services_can_be_reached_unless_the_network_is_off() {
+#[ignore = "needs Landlock, seccomp and Python"]
+async fn only_a_file_that_can_be_written_can_be_truncated() {
     let site = Site::new();
-    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
-    for (protocol, address) in [("tcp", tcp.local_addr()), ("udp", udp.local_addr())] {
-        let command = format!("echo hello >/dev/{protocol}/127.0.0.1/{}", address.unwrap().port());
-        printed(&site.sandbox(), &command).await;
-        let offline = SandboxConfig { network: Network::Off, ..SandboxConfig::default() };
-        assert_fails(&site.sandbox_with(offline), &command, "tools.network").await;
+    let sandbox = site.sandbox_with(reading("../outside"));
+    for way in ["os.truncate(FILE, 0)", "os.open(FILE, os.O_TRUNC)", "os.open(FILE, os.O_TRUNC | 3)"] {
+        for file in ["../tenax.db", "../../outside/note", "link"] {
+            let script = python(&way.replace("FILE", &format!("{file:?}")));
+            assert_fails(&sandbox, &format!("ln -sf ../tenax.db link; {script}"), "Permission denied").await;
+        }
+    }
+    assert_eq!([site.read("tenax/tenax.db"), site.read("outside/note")], ["hidden"; 2]);
+    let own = format!("echo long >own; {}; cat own", python(r#"os.truncate("own", 2)"#));
+    assert_eq!(printed(&sandbox, &own).await, "lo");
+}
+
+#[tokio::test]
+#[ignore = "needs Landlock and Python"]
+async fn a_rename_across_folders_works_or_is_explained() {
+    let site = Site::new();
+    let (sandbox, script) =
+        (site.sandbox(), format!("mkdir a; touch b; {}", python(r#"os.rename("b", "a/b")"#)));
+    match mentions(&sandbox, "can't rename") {
+        true => assert_fails(&sandbox, &script, "copy it and delete the original").await,
+        false => drop(printed(&sandbox, &script).await),
     }
 }
 
 #[tokio::test]
-#[ignore = "needs Landlock on Linux 7.1, and Python"]
-async fn a_socket_served_from_outside_needs_a_write_path_even_in_tmp() {
-    let (site, folder) = (Site::new(), tempfile::tempdir_in("/tmp").unwrap());
-    let socket = folder.path().join("socket");
-    let _listener = UnixListener::bind(&socket).unwrap();
-    let python = |code: &str| format!("python3 -c 'from socket import *; {code}'");
-    let connect = python(&format!("socket(AF_UNIX).connect({socket:?})"));
-    assert_fails(&site.sandbox(), &connect, "Permission denied").await;
-    printed(&site.sandbox_with(writing(&socket)), &connect).await;
-    let own = python(r#"s = socket(AF_UNIX); s.bind("own"); s.listen(); socket(AF_UNIX).connect("own")"#);
-    printed(&site.sandbox(), &own).await;
+#[ignore = "needs Landlock"]
+async fn not_even_root_reads_the_systems_secrets() {
+    let site = Site::new();
+    let script = "ls /etc >/dev/null && grep -q root /etc/passwd || exit
+        for file in /etc/shadow $(find /etc -type f ! -perm -o=r 2>&-); do true 2>&- <$file && echo $file; done; :";
+    assert_eq!(printed(&site.sandbox(), script).await, "");
 }
 
-#[test]
-#[ignore = "needs Landlock on Linux 6.12"]
-fn only_a_home_under_tmp_is_warned_of() {
-    assert_eq!(Site::new().sandbox().limitations(), [""; 0]);
-    let home = tempfile::tempdir_in("/tmp").unwrap();
-    let limitations = Sandbox::new(&SandboxConfig::default(), home.path()).unwrap().limitations();
-    assert!(matches!(&limitations[..], [only] if only.contains("under /tmp")), "{limitations:?}");
+#[tokio::test]
+async fn the_workspace_is_tried_without_a_trace() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    assert_eq!(sandbox.try_workspace().await, Ok(()));
+    std::fs::remove_dir(sandbox.folder()).unwrap();
+    site.write("tenax/workspace", "a file");
+    assert!(sandbox.try_workspace().await.unwrap_err().contains("Let Tenax's user write there"));
+}
+
+/// A link makes the grant lapse, as a file system does on which Landlock can't follow it.
+#[tokio::test]
+#[ignore = "needs Landlock"]
+async fn a_workspace_that_only_the_sandbox_denies_is_told_apart() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    std::fs::remove_dir(sandbox.folder()).unwrap();
+    std::os::unix::fs::symlink(site.path("outside"), sandbox.folder()).unwrap();
+    assert!(sandbox.try_workspace().await.unwrap_err().contains("Docker volume"));
+}
+
+/// The filter stands for WSL2, or for a systemd unit that refuses the `seccomp` call.
+#[tokio::test]
+#[ignore = "needs Landlock and seccomp"]
+async fn without_a_guard_commands_run_and_the_lack_is_named() {
+    assert!(!mentions(&Site::new().sandbox(), "services on this machine"));
+    refuse(libc::SYS_seccomp);
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    assert!(mentions(&sandbox, "services on this machine"));
+    assert_fails(&of_member(&sandbox, "ann"), "cat /proc/self/stat && cat ../../../.env", ".env: Permission")
+        .await;
+}
+
+fn mentions(sandbox: &Sandbox, limitation: &str) -> bool {
+    sandbox.limitations().concat().contains(limitation)
+}
+
+/// Makes a system call fail in this thread, and in those that it starts.
+fn refuse(call: i64) {
+    let refusal = SeccompAction::Errno(libc::ENOSYS.cast_unsigned());
+    let processor = std::env::consts::ARCH.try_into().unwrap();
+    let filter = SeccompFilter::new([(call, vec![])].into(), SeccompAction::Allow, refusal, processor);
+    seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
 }

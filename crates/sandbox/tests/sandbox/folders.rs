@@ -43,7 +43,10 @@ fn a_folder_in_write_paths_can_be_chosen_for_as_long_as_it_is_listed() {
 async fn a_reviewer_reads_the_work_but_has_no_way_to_write_it_no_login_and_no_network() {
     let site = Site::new();
     let env = [("DEPLOY_TOKEN".to_owned(), "hidden".into())].into();
-    let agent = in_docs(&site, SandboxConfig { env, ..writing(site.path("outside")) });
+    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
+    let local_services = ports.map(|port| port.to_string().parse().unwrap()).into();
+    let agent = in_docs(&site, SandboxConfig { env, local_services, ..writing(site.path("outside")) });
     let home = printed(
         &agent,
         "echo hidden > ~/.netrc; mkdir -p ~/.local/bin; cp /bin/echo ~/.local/bin/say; echo $HOME",
@@ -60,10 +63,7 @@ async fn a_reviewer_reads_the_work_but_has_no_way_to_write_it_no_login_and_no_ne
     for script in ["touch b", "rm a", "touch ../.git/index", "mktemp -p /tmp", &outside, &netrc] {
         assert_fails(&reviewer, script, "no finding").await;
     }
-    let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
-    for (kind, port) in
-        [("STREAM", tcp.local_addr().unwrap().port()), ("DGRAM", udp.local_addr().unwrap().port())]
-    {
+    for (kind, port) in ["STREAM", "DGRAM"].into_iter().zip(ports) {
         let script = format!(
             "python3 -c 'from socket import *; socket(AF_INET, SOCK_{kind}).connect((\"127.0.0.1\", {port}))'"
         );

@@ -1,12 +1,16 @@
 //! The sandbox lets real work through, with this machine's own toolchains and default settings.
 
-use crate::site::{Site, printed};
+use crate::site::{Site, assert_fails, of_member, printed};
 
+/// Runs a script for an owner and for a member, and returns the last line, which is the same for both.
 async fn last_line(script: &str) -> String {
-    let site = Site::new();
-    let sandbox = site.sandbox();
-    assert!(sandbox.summary().starts_with("Landlock"));
-    printed(&sandbox, &format!("set -e\n{script}")).await.lines().last().unwrap().to_owned()
+    let (site, script) = (Site::new(), format!("set -e\n{script}"));
+    let owner = site.sandbox();
+    assert!(owner.summary().starts_with("Landlock"));
+    let member = of_member(&owner, "ann");
+    let (owners, members) = tokio::join!(printed(&owner, &script), printed(&member, &script));
+    assert_eq!(owners.lines().last(), members.lines().last());
+    owners.lines().last().unwrap().to_owned()
 }
 
 #[tokio::test]
@@ -24,6 +28,10 @@ async fn cargo_builds_with_a_dependency() {
     let script = r#"cargo new demo; cd demo; cargo add itoa@1
         echo 'fn main() { println!("{}", itoa::Buffer::new().format(42)) }' >src/main.rs
         cargo build; target/debug/demo"#;
+    let site = Site::new();
+    if site.sandbox().limitations().concat().contains("Rust builds fail") {
+        return assert_fails(&site.sandbox(), &format!("set -e; {script}"), "Linux 5.19").await;
+    }
     assert_eq!(last_line(script).await, "42");
 }
 
@@ -38,6 +46,6 @@ async fn pip_installs_into_a_venv() {
 #[tokio::test]
 #[ignore = "needs Landlock, Node.js and the npm registry"]
 async fn npm_installs() {
-    let script = r#"npm init -y; npm install is-number@7.0.0; node -p 'require("is-number")(7)'"#;
+    let script = r#"npm init -y; npm install is-number@7.0.0; node -p 'process.memoryUsage(); require("is-number")(7)'"#;
     assert_eq!(last_line(script).await, "true");
 }

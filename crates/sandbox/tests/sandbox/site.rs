@@ -3,6 +3,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use tempfile::TempDir;
+use tenax_core::ids::{PersonId, SessionId};
+use tenax_core::principal::Principal;
+use tenax_core::terms::Workspace;
 use tenax_sandbox::command::{self, Ending, Outcome, ShellState};
 use tenax_sandbox::{Sandbox, SandboxConfig, SandboxError};
 
@@ -52,6 +55,19 @@ pub fn reading(path: impl Into<PathBuf>) -> SandboxConfig {
 
 pub fn writing(path: impl Into<PathBuf>) -> SandboxConfig {
     SandboxConfig { write_paths: vec![path.into()], ..SandboxConfig::default() }
+}
+
+pub fn member(name: &str) -> Principal {
+    Principal::Member(PersonId::new("chat", name))
+}
+
+pub fn of_member(sandbox: &Sandbox, name: &str) -> Sandbox {
+    sandbox.for_session(SessionId(1), &member(name), &Workspace::Shared).unwrap()
+}
+
+/// Returns a script that runs Python's `code`, which has no single quote.
+pub fn python(code: &str) -> String {
+    format!("python3 -c 'import os, signal; from socket import *\n{code}'")
 }
 
 pub async fn run_within(sandbox: &Sandbox, script: &str, limit: Duration) -> Outcome {
@@ -104,7 +120,8 @@ pub mod daemon {
 
     #[track_caller]
     pub fn assert_passes(command: &mut Command) {
-        let report = String::from_utf8(command.output().unwrap().stdout).unwrap();
+        let output = command.output().unwrap();
+        let report = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(report.contains("ok. 1 passed"), "{report}");
     }
 }

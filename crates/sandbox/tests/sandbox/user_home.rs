@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use tenax_sandbox::{Credential, SandboxConfig};
 
-use crate::site::{Site, assert_fails, daemon, printed, reading};
+use crate::site::{Site, assert_fails, daemon, of_member, printed, reading};
 
 /// The variables have to come from the daemon's environment, so each test runs in a new process.
 fn daemon_of_user(site: &Site) -> Command {
@@ -21,6 +21,7 @@ fn daemon_of_user(site: &Site) -> Command {
     site.write("user/.cargo/credentials.toml", "hidden");
     site.write("user/.cargo/config.toml", "[net]\nretry = 9\n");
     site.write("user/.npmrc", "//example.com/:_authToken=hidden\n");
+    site.write("user/.pip/pip.conf", "[global]\nindex-url = http://me:hidden@127.0.0.1:2/simple\n");
     site.write("user/.local/share/keyrings/login", "hidden");
     site.write("user/.rustup/settings.toml", "rustup");
     site.write("user/.nvm/versions/node/v22/lib/tool.sh", "#!/bin/sh\necho from nvm");
@@ -53,7 +54,7 @@ fn daemon_of_user(site: &Site) -> Command {
         .env("PATH", path.unwrap())
         .env("SSH_AUTH_SOCK", site.path("agent"));
     command.envs([("OPENAI_API_KEY", "hidden"), ("GH_TOKEN", "hidden"), ("NPM_CONFIG__AUTH", "hidden")]);
-    command.env("npm_config_registry", "http://127.0.0.1:1");
+    command.env("npm_config_registry", "http://me:hidden@127.0.0.1:1").env("GIT_AUTHOR_NAME", "Owner");
     command
 }
 
@@ -102,6 +103,26 @@ async fn listed_logins_are_given_until_they_are_taken_off_the_list() {
         .await;
     assert_fails(&sandbox, "cat ../../user/.ssh/id_ed25519", "Permission denied").await;
     printed(&daemon::sandbox(SandboxConfig::default()).unwrap(), "! grep -r hidden ~").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Landlock and git"]
+async fn a_member_gets_the_mirrors_but_no_identity_or_login_of_the_owners() {
+    let credentials = vec![Credential::Git, Credential::Gh, Credential::SshAgent, Credential::Proxy];
+    let Some(owner) = daemon::sandbox(SandboxConfig { credentials, ..SandboxConfig::default() }) else {
+        return daemon::assert_passes(&mut daemon_of_user(&Site::new()));
+    };
+    let (ann, mirrors) =
+        (of_member(&owner, "ann"), "echo $npm_config_registry; grep -o 'http.*' ~/.pip/pip.conf");
+    assert_eq!(
+        printed(&owner, mirrors).await,
+        "http://me:hidden@127.0.0.1:1\nhttp://me:hidden@127.0.0.1:2/simple"
+    );
+    assert_eq!(printed(&ann, mirrors).await, "http://127.0.0.1:1\nhttp://127.0.0.1:2/simple");
+    assert_fails(&ann, "echo HTTP error 401; false", "add proxy to tools.guests.credentials").await;
+    assert!(printed(&ann, "git var GIT_AUTHOR_IDENT").await.starts_with("chat.ann <"));
+    printed(&ann, "! env | grep -e hidden -e SSH_AUTH && ! grep -r hidden ~").await;
+    assert_fails(&ann, GIT_LOGIN, "tools.guests.credentials").await;
 }
 
 #[tokio::test]
