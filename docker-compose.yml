@@ -32,7 +32,7 @@ services:
         condition: service_completed_successfully
         required: false
 
-  # Tenax waits for it. The agent's commands can reach it too, so it must have a password.
+  # Tenax waits for it. It is closed to the agent's commands, and has a password too.
   postgres:
     profiles: [postgres]
     image: docker.io/library/postgres:17

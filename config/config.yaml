@@ -50,6 +50,12 @@ agent:
   # Turns that run at once, over all chats.
   #max_concurrent_turns: 64
 
+# What each person or webhook route may spend in a day.
+limits:
+  #owner: none
+  #member: $20, 20M tokens
+  #route: $20, 20M tokens
+
 database:
   # By default tenax.db, beside this file. A postgres:// address allows a standby.
   #url: sqlite:///var/lib/tenax/tenax.db
@@ -81,8 +87,15 @@ tools:
   #read_paths: [~/notes]
   #write_paths: [~/projects]
   #env: {RUST_BACKTRACE: 1}
-  # Which of your logins commands may use: git, gh, ssh-agent.
+  # Which of your logins commands may use: git, gh, ssh-agent, proxy.
   #credentials: [git]
+  # The services on this machine that commands may reach, as ports or host:port.
+  #local_services: [5432]
+  # The most for one command. By default they depend on the machine.
+  #max_memory: 4GB
+  #max_processes: 4096
+  # What members and webhook routes get, in the place of all the above paths, variables and logins.
+  #guests: {env: {RUST_BACKTRACE: 1}, mcp_servers: [time]}
   web:
     # The agent can search the web once it has this, or a brave_api_key in its place.
     #searxng_url: http://localhost:8888
@@ -100,6 +113,8 @@ platforms:
     token: "${TELEGRAM_BOT_TOKEN}"
     # Numeric ids. Anyone else needs a pairing code.
     #allowed_users: [12345]
+    # Of several people, only these are owners. The others are members.
+    #owners: [12345]
     #api_url: https://api.telegram.org
   #discord:
   #  token: "${DISCORD_BOT_TOKEN}"

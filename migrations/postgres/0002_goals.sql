@@ -201,7 +201,7 @@ CREATE TABLE sign_ins (
 
 ALTER TABLE sessions ADD COLUMN parent_id BIGINT;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
-ALTER TABLE sessions ADD COLUMN folder TEXT;
+ALTER TABLE sessions ADD COLUMN folders TEXT;
 ALTER TABLE sessions ADD COLUMN unrecorded TEXT;
 ALTER TABLE sessions ADD COLUMN repository TEXT;
 CREATE UNIQUE INDEX sessions_by_repository ON sessions (repository) WHERE repository IS NOT NULL;
@@ -228,4 +228,41 @@ CREATE TABLE rollbacks (
     session_id BIGINT PRIMARY KEY REFERENCES sessions (id),
     turn_id    BIGINT NOT NULL,
     body       TEXT   NOT NULL
+);
+
+ALTER TABLE jobs ADD COLUMN author TEXT;
+ALTER TABLE queue ADD COLUMN author TEXT;
+
+CREATE TABLE authors AS
+SELECT id AS session_id, chat, left_at, CASE
+    WHEN platform = 'webhook' THEN '{"person":' || to_json(split_part(chat, '/', 1))::text || ',"role":"route"}'
+    ELSE '{"person":' || to_json(person)::text || ',"role":"owner"}'
+END AS author
+FROM sessions WHERE platform = 'webhook' OR person IS NOT NULL;
+UPDATE goals SET body = '{"author":' || a.author || ',' || substr(body, 2) FROM authors a WHERE a.session_id = goals.session_id;
+UPDATE turns SET state = '{"author":' || a.author || ',' || substr(state, 2) FROM authors a
+WHERE a.session_id = turns.session_id AND turns.ended_at IS NULL;
+UPDATE queue SET author = a.author FROM authors a WHERE a.session_id = queue.session_id;
+UPDATE jobs SET author = a.author FROM authors a WHERE a.chat = jobs.chat AND a.left_at IS NULL;
+DROP TABLE authors;
+
+ALTER TABLE pairing_requests ADD COLUMN declined BOOLEAN NOT NULL DEFAULT FALSE;
+
+CREATE TABLE owners (
+    person    TEXT    PRIMARY KEY,
+    inherited BOOLEAN NOT NULL
+);
+INSERT INTO owners SELECT platform || ':' || user_id, TRUE FROM paired_users;
+
+CREATE TABLE chores (
+    name TEXT PRIMARY KEY
+);
+INSERT INTO chores SELECT 'inherit owners' WHERE EXISTS (SELECT 1 FROM sessions) OR EXISTS (SELECT 1 FROM cursors);
+
+CREATE TABLE daily_spending (
+    person TEXT    PRIMARY KEY,
+    day    TEXT    NOT NULL,
+    tokens BIGINT  NOT NULL,
+    cost   BIGINT  NOT NULL,
+    told   BOOLEAN NOT NULL
 );

@@ -226,8 +226,8 @@ CREATE TABLE sign_ins (
 -- The session that started this one. A child is never its chat's current session.
 ALTER TABLE sessions ADD COLUMN parent_id BIGINT;
 CREATE INDEX sessions_by_parent ON sessions (parent_id) WHERE parent_id IS NOT NULL;
--- The JSON of the folder that /cd chose.
-ALTER TABLE sessions ADD COLUMN folder TEXT;
+-- The JSON of the folders that /cd chose and that /share gave.
+ALTER TABLE sessions ADD COLUMN folders TEXT;
 -- The folder of which the chat has been told that it can't be recorded.
 ALTER TABLE sessions ADD COLUMN unrecorded TEXT;
 -- The git repository that the session's goal has to itself for now.
@@ -260,3 +260,46 @@ CREATE TABLE rollbacks (
     turn_id    BIGINT NOT NULL,
     body       TEXT   NOT NULL -- JSON
 );
+
+-- The JSON of who set a job, or wrote a waiting message. NULL stands for the owner at the terminal.
+ALTER TABLE jobs ADD COLUMN author TEXT;
+ALTER TABLE queue ADD COLUMN author TEXT;
+
+-- Work in a private chat is its person's, and work in a webhook's chat is its route's. In a group nobody knows whose it is.
+CREATE TABLE authors AS
+SELECT id AS session_id, chat, left_at, CASE
+    WHEN platform = 'webhook' THEN '{"person":' || json_quote(substr(chat, 1, instr(chat || '/', '/') - 1)) || ',"role":"route"}'
+    ELSE '{"person":' || json_quote(person) || ',"role":"owner"}'
+END AS author
+FROM sessions WHERE platform = 'webhook' OR person IS NOT NULL;
+UPDATE goals SET body = '{"author":' || a.author || ',' || substr(body, 2) FROM authors a WHERE a.session_id = goals.session_id;
+UPDATE turns SET state = '{"author":' || a.author || ',' || substr(state, 2) FROM authors a
+WHERE a.session_id = turns.session_id AND turns.ended_at IS NULL;
+UPDATE queue SET author = a.author FROM authors a WHERE a.session_id = queue.session_id;
+UPDATE jobs SET author = a.author FROM authors a WHERE a.chat = jobs.chat AND a.left_at IS NULL;
+DROP TABLE authors;
+
+-- A declined request stays until it expires, so that its stranger gets no new code before then.
+ALTER TABLE pairing_requests ADD COLUMN declined BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- The owners that the config does not name. Anybody else who is admitted is a member.
+CREATE TABLE owners (
+    person    TEXT    PRIMARY KEY,
+    inherited BOOLEAN NOT NULL -- they had all rights before there were roles, or in Hermes
+) WITHOUT ROWID;
+INSERT INTO owners SELECT platform || ':' || user_id, TRUE FROM paired_users;
+
+-- What the next start of the daemon has to do, because only it can read the config.
+CREATE TABLE chores (
+    name TEXT PRIMARY KEY
+) WITHOUT ROWID;
+INSERT INTO chores SELECT 'inherit owners' WHERE EXISTS (SELECT 1 FROM sessions) OR EXISTS (SELECT 1 FROM cursors);
+
+-- What each person or route has spent on the last day on which they spent anything.
+CREATE TABLE daily_spending (
+    person TEXT    PRIMARY KEY,
+    day    TEXT    NOT NULL, -- in the configured time zone
+    tokens BIGINT  NOT NULL,
+    cost   BIGINT  NOT NULL,
+    told   BOOLEAN NOT NULL  -- the owners have been told that the limit is reached
+) WITHOUT ROWID;

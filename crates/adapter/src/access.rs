@@ -1,4 +1,4 @@
-//! `allowed_users`: who is admitted without pairing.
+//! `allowed_users` and `owners`: who is admitted without pairing.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -10,7 +10,11 @@ use crate::{ConfigError, PhoneNumber};
 /// The ids of the people who are admitted without pairing. In a config they are a list, one id or a
 /// comma-separated text, quoted or bare.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct AllowedUsers(HashSet<String>);
+pub struct AllowedUsers {
+    ids: HashSet<String>,
+    /// Those of them that `owners` names.
+    owners: HashSet<String>,
+}
 
 impl AllowedUsers {
     /// Parses ids that are separated by commas or spaces, as in `<PLATFORM>_ALLOWED_USERS`. The spaces in
@@ -26,20 +30,40 @@ impl AllowedUsers {
         ids.filter(|id| !id.is_empty()).collect()
     }
 
-    /// Adds the ids that `variables` list to these, which are from the config. Each list goes through
-    /// `check`, with the name of its setting.
+    /// Adds to these, which are from the config, the ids that `variables` list, and the owners: those of the
+    /// config and of `<PLATFORM>_OWNERS`. Each list goes through `check`, with the name of its setting.
     pub fn with_variables(
         self,
+        owners: Self,
         platform: &str,
         variables: &[&str],
         environment: &dyn Fn(&str) -> Option<String>,
         check: impl Fn(&str, Self) -> Result<Self, ConfigError>,
     ) -> Result<Self, ConfigError> {
+        let listed_in = |name: &str| check(name, Self::parse(&environment(name).unwrap_or_default()));
         let mut all = check(&format!("platforms.{platform}.allowed_users"), self)?;
         for name in variables {
-            all.extend(check(name, Self::parse(&environment(name).unwrap_or_default()))?);
+            all.extend(listed_in(name)?);
         }
-        Ok(all)
+        let owners = check(&format!("platforms.{platform}.owners"), owners)?;
+        Ok(all.with_owners(owners).with_owners(listed_in(&format!("{}_OWNERS", platform.to_uppercase()))?))
+    }
+
+    /// Admits `owners` too, as owners.
+    #[must_use]
+    pub fn with_owners(mut self, owners: Self) -> Self {
+        self.owners.extend(owners.ids.iter().cloned());
+        self.ids.extend(owners.ids);
+        self
+    }
+
+    /// Returns whether the config makes `id` an owner: by naming it as one or, if it names none, by listing nobody else.
+    pub fn is_owner(&self, id: &str) -> bool {
+        self.owners.contains(id) || (self.ids.len() == 1 && self.contains(id))
+    }
+
+    pub fn names_owners(&self) -> bool {
+        !self.owners.is_empty()
     }
 
     /// Returns the ids as `spell` writes them. The error is an id that it refused, fit to be shown.
@@ -53,21 +77,22 @@ impl AllowedUsers {
     }
 
     pub fn contains(&self, id: &str) -> bool {
-        self.0.contains(id)
+        self.ids.contains(id)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.ids.iter().map(String::as_str)
     }
 
     pub fn extend(&mut self, more: Self) {
-        self.0.extend(more.0);
+        self.ids.extend(more.ids);
+        self.owners.extend(more.owners);
     }
 }
 
 impl FromIterator<String> for AllowedUsers {
     fn from_iter<I: IntoIterator<Item = String>>(ids: I) -> Self {
-        Self(ids.into_iter().collect())
+        Self { ids: ids.into_iter().collect(), owners: HashSet::new() }
     }
 }
 
@@ -119,7 +144,7 @@ mod tests {
     fn every_spelling_gives_the_same_ids() {
         for json in [r#"[12, 34]"#, r#"["12", 34, null]"#, r#""12, 34,""#, r#""[12,'34']""#] {
             let users: AllowedUsers = serde_json::from_str(json).unwrap();
-            assert_eq!(users.0, HashSet::from(["12".into(), "34".into()]), "{json}");
+            assert_eq!(users.ids, HashSet::from(["12".into(), "34".into()]), "{json}");
         }
     }
 
@@ -127,7 +152,7 @@ mod tests {
     fn spaces_part_two_phone_numbers_but_not_one() {
         for list in ["+1 (555) 010-0001, '+1 555 010 0002'", "+15550100001 +15550100002"] {
             let both = HashSet::from(["+15550100001".into(), "+15550100002".into()]);
-            assert_eq!(AllowedUsers::parse(list).0, both, "{list}");
+            assert_eq!(AllowedUsers::parse(list).ids, both, "{list}");
         }
     }
 }

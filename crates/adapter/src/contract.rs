@@ -26,7 +26,7 @@ pub trait Adapter: Send + Sync {
     /// this before it calls `send` or `edit`.
     fn format(&self) -> TextFormat;
 
-    /// Returns who is admitted without pairing.
+    /// Returns who is admitted without pairing, and which of them are owners.
     fn allowed_users(&self) -> &AllowedUsers;
 
     /// Receives events until `cancel` fires, which is the only way to return `Ok`. An event may be

@@ -89,6 +89,10 @@ impl Daemon {
         Ok(self.send(request).await?.json().await?)
     }
 
+    pub async fn put(&self, path: &[&str], body: Value) -> Result<()> {
+        self.send(self.request(Method::PUT, path).json(&body).timeout(ANSWER_TIMEOUT)).await.map(drop)
+    }
+
     pub async fn delete(&self, path: &[&str]) -> Result<()> {
         self.send(self.request(Method::DELETE, path).timeout(ANSWER_TIMEOUT)).await.map(drop)
     }

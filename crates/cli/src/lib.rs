@@ -79,7 +79,7 @@ async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Status { json }) => return status::status(&found()?, json).await,
         Some(Command::Send { chat, no_wait, text }) => send::send(&found()?, &chat, &text, no_wait).await?,
         Some(Command::Dashboard { command }) => dashboard::run(&found()?, command).await?,
-        Some(Command::Pair { code }) => pair::pair(&found()?, &code).await?,
+        Some(Command::Pair { code, owner }) => pair::pair(&found()?, &code, owner).await?,
         Some(Command::Import(source)) => import::run(found()?, source).await?,
         Some(Command::Judge(JudgeCommand::Eval { only, no_evidence })) => {
             judge_eval::evaluate(&created()?, only, !no_evidence).await?;

@@ -43,7 +43,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
     let mut asked_to_stop = pin!(asked_to_stop);
     loop {
         // Before standing by, so that a mistake in the settings does not first show at a failover.
-        let tools = installation.tools()?;
+        let tools = installation.tools()?.tried().await;
         let (adapters, unusable) = adapters::usable(installation, &tools);
         let store = match opened.take() {
             Some(store) => store,
@@ -53,7 +53,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
             },
         };
         let sandbox = tools.sandbox_summary();
-        tools.sandbox_warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+        tools.limitations().iter().for_each(|limitation| tracing::warn!("{limitation}"));
         let gateway = wiring::gateway_with(
             installation,
             models.clone(),
@@ -63,6 +63,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
             Box::new(local_terms),
         )?;
         unusable.into_iter().for_each(|error| gateway.note_unusable(error.platform, error.cause));
+        gateway.settle_owners().await?;
         gateway.keep_tidy(installation.config.retention);
         match run(installation, &gateway, &sandbox, &listeners, &mut asked_to_stop).await? {
             None => return Ok(()),

@@ -81,6 +81,7 @@ pub fn gateway_with(
 fn settings(config: &Config) -> Settings {
     Settings {
         budget: config.budget(),
+        daily_limits: config.daily_limits(),
         judge_timeout: config.goals.judge_timeout,
         review: config.goals.review,
         checkpoint_limits: Limits::default(),

@@ -49,7 +49,8 @@ impl Installation {
 
     /// Makes the configured tools, and their folders in the home.
     pub fn tools(&self) -> Result<Tools> {
-        Ok(Tools::new(&self.config.tools, self.home.root())?.with_mcp_servers(&self.config.mcp_servers)?)
+        let Config { tools, mcp_servers, .. } = &self.config;
+        Ok(Tools::new(tools, self.home.root())?.with_mcp_servers(mcp_servers, &tools.guests.mcp_servers)?)
     }
 
     /// Returns the location of the database, without connecting to it.

@@ -9,6 +9,7 @@ mod file;
 mod home;
 mod installation;
 mod log;
+mod own_services;
 mod platforms;
 mod settings;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use jiff::tz::TimeZone;
 use secrecy::SecretString;
 use serde::Deserialize;
 use tenax_core::budget::Budget;
+use tenax_core::daily_limit::DailyLimits;
 use tenax_core::usage::Money;
 use tenax_llm::ModelConfig;
 use tenax_tools::{McpConfig, ToolsConfig};
@@ -17,8 +18,9 @@ use crate::file::{FileError, ParseError, read_text};
 use crate::home::Home;
 use crate::log::LogConfig;
 use crate::platforms::{self, Platforms};
+use crate::values::DailyAmounts;
 use crate::variables::Variables;
-use crate::{values, yaml};
+use crate::{own_services, values, yaml};
 
 const DEFAULT_TURNS: NonZeroU32 = NonZeroU32::new(20).unwrap();
 const DEFAULT_STEPS: NonZeroU32 = NonZeroU32::new(90).unwrap();
@@ -35,6 +37,7 @@ pub struct Config {
     pub auxiliary: Auxiliary,
     pub goals: Goals,
     pub agent: Agent,
+    pub limits: Limits,
     pub database: Database,
     /// The time for which history is kept. `None` keeps it for ever.
     #[serde(deserialize_with = "values::retention")]
@@ -81,6 +84,15 @@ pub struct Agent {
     /// The most model calls in one turn.
     pub max_steps: NonZeroU32,
     pub max_concurrent_turns: NonZeroU32,
+}
+
+/// What each owner, member and webhook route may spend in a day.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    owner: Option<DailyAmounts>,
+    member: Option<DailyAmounts>,
+    route: Option<DailyAmounts>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -145,6 +157,7 @@ impl Config {
         root.expand_shorthand(&["auxiliary", "goal_reviewer"], "model");
         let mut config = Self::deserialize(&root)?;
         config.database.url = config.database.url.or_else(|| variables.get("DATABASE_URL").map(Into::into));
+        config.tools.own_services = own_services::named_in(&root, variables);
         Ok(config)
     }
 
@@ -152,6 +165,16 @@ impl Config {
     pub fn budget(&self) -> Budget {
         let Goals { max_turns, max_tokens: tokens, max_cost: cost, max_time: time, .. } = self.goals;
         Budget { turns: max_turns.get(), tokens, cost, time }
+    }
+
+    pub fn daily_limits(&self) -> DailyLimits {
+        let (usual, Limits { owner, member, route }) = (DailyLimits::default(), &self.limits);
+        let apply = |amounts: &Option<DailyAmounts>, usual| amounts.map_or(usual, |it| it.over(usual));
+        DailyLimits {
+            owner: apply(owner, usual.owner),
+            member: apply(member, usual.member),
+            route: apply(route, usual.route),
+        }
     }
 
     /// Returns the configured time zone, or else the system's.

@@ -247,3 +247,27 @@ fn a_bare_phone_number_keeps_its_plus() {
     let shown = format!("{config:?}");
     assert!(shown.contains("+15550100009") && shown.contains("+15550100001"), "{shown}");
 }
+
+#[test]
+fn a_daily_limit_is_written_as_a_budget_is_and_keeps_the_default_of_what_it_leaves_out() {
+    let limits =
+        load("limits:\n  owner: 2M Tokens\n  member: $5\n  route: None\n", "").unwrap().0.daily_limits();
+    let shown = [limits.owner, limits.member, limits.route].map(|limit| limit.to_string());
+    assert_eq!(shown, ["2,000,000 tokens", "$5.00 and 20,000,000 tokens", "any amount"]);
+    assert_eq!(load("limits:\n  member:\n", "").unwrap().0.daily_limits(), Config::default().daily_limits());
+    for limit in ["20", "3 turns", "$5, 3h"] {
+        assert!(error(&format!("limits:\n  member: {limit}")).contains("as in `$20, 20M tokens`"), "{limit}");
+    }
+}
+
+#[test]
+fn local_services_and_memory_are_read_as_people_write_them() {
+    let tools = |text: &str| load(format!("tools:\n  {text}"), "").unwrap().0.tools;
+    for services in ["[5432, DB:6379]", "5432, db:6379"] {
+        let read = tools(&format!("local_services: {services}")).local_services;
+        assert_eq!(read.iter().map(ToString::to_string).collect::<Vec<_>>(), ["5432", "db:6379"]);
+    }
+    assert_eq!(tools("max_memory: 1.5 GB").max_memory, Some(3 << 29));
+    assert!(error("tools:\n  max_memory: 4096").contains("as in 512MB"));
+    assert!(error("tools:\n  local_services: postgres").contains("write a port or host:port"));
+}

@@ -5,9 +5,42 @@ use std::time::Duration;
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer, de};
-use tenax_core::budget::{read_cost, read_tokens};
+use tenax_core::budget::{BudgetChange, read_cost, read_tokens};
+use tenax_core::daily_limit::DailyLimit;
 use tenax_core::duration;
 use tenax_core::usage::Money;
+
+/// A daily limit as it is written: like a budget of money and tokens, or `none`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum DailyAmounts {
+    Unlimited,
+    Named(DailyLimit),
+}
+
+impl DailyAmounts {
+    /// Returns the limit, in which a part that was not named stays as in `usual`.
+    pub fn over(self, usual: DailyLimit) -> DailyLimit {
+        match self {
+            Self::Unlimited => DailyLimit::default(),
+            Self::Named(named) => {
+                DailyLimit { cost: named.cost.or(usual.cost), tokens: named.tokens.or(usual.tokens) }
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for DailyAmounts {
+    fn deserialize<D: Deserializer<'de>>(value: D) -> Result<Self, D::Error> {
+        let read = |text: &str| match text.parse() {
+            _ if text.eq_ignore_ascii_case("none") => Some(Self::Unlimited),
+            Ok(BudgetChange { turns: None, time: None, cost, tokens }) => {
+                Some(Self::Named(DailyLimit { cost, tokens }))
+            }
+            _ => None,
+        };
+        written(value, read, "money, tokens or both, as in `$20, 20M tokens`, or `none`")
+    }
+}
 
 pub(crate) fn address<'de, D: Deserializer<'de>>(value: D) -> Result<SocketAddr, D::Error> {
     let read = |text: &str| text.to_lowercase().replace("localhost:", "127.0.0.1:").parse().ok();

@@ -1,14 +1,18 @@
-//! The folder in which a chat, a goal or a turn works.
+//! The folders in which a chat, a goal or a turn works.
+
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+
+use crate::principal::Principal;
 
 /// A working folder, as it was found when somebody chose it.
 ///
 /// Its repository is looked up only then, so that no command can widen its own rights by rewriting `.git`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Folder {
-    /// Its path from the chat's workspace, which is empty for the workspace itself. It is absolute
-    /// for a folder in `tools.write_paths`.
+    /// Its path from the workspace of whoever chose it, which is empty for that workspace itself. It is
+    /// absolute for a folder outside, such as one in `tools.write_paths`.
     pub name: String,
     /// Its absolute path.
     pub path: String,
@@ -25,5 +29,37 @@ impl Folder {
     /// Returns the path that identifies its git repository, if it is in one.
     pub fn repository(&self) -> Option<&str> {
         self.git_dirs.last().map(String::as_str)
+    }
+}
+
+/// The folders that belong to a chat, and pass from one of its sessions to the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Folders {
+    /// What `/cd` chose, for the owners and for each member.
+    chosen: Vec<(Principal, Folder)>,
+    /// The absolute paths that `/share` has given to the chat's members.
+    pub shared: Vec<String>,
+}
+
+impl Folders {
+    pub fn chosen_by(&self, principal: &Principal) -> Option<&Folder> {
+        self.chosen.iter().find(|(it, _)| it == principal).map(|(_, folder)| folder)
+    }
+
+    pub fn choose(&mut self, principal: Principal, folder: Option<Folder>) {
+        self.chosen.retain(|(it, _)| *it != principal);
+        self.chosen.extend(folder.map(|folder| (principal, folder)));
+    }
+
+    pub fn is_shared(&self, folder: &Folder) -> bool {
+        self.shared.iter().any(|shared| Path::new(&folder.path).starts_with(shared))
+    }
+
+    /// Takes back the shared `paths`, and sends the members who worked in them back to their own folders.
+    pub fn unshare(&mut self, paths: &[String]) {
+        self.shared.retain(|path| !paths.contains(path));
+        let is_taken_back =
+            |folder: &Folder| paths.iter().any(|path| Path::new(&folder.path).starts_with(path));
+        self.chosen.retain(|(principal, folder)| *principal == Principal::Owner || !is_taken_back(folder));
     }
 }

@@ -75,6 +75,11 @@ impl PersonId {
         Self(stored)
     }
 
+    /// Returns the platform and the user's id there. The owner at the terminal has neither.
+    pub fn account(&self) -> Option<(&str, &str)> {
+        self.0.split_once(':')
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }

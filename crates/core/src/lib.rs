@@ -4,9 +4,11 @@
 //! Nothing here does I/O or reads a clock, and it depends on no other Tenax crate.
 
 pub mod arguments;
+pub mod author;
 pub mod budget;
 pub mod changes;
 pub mod command;
+pub mod daily_limit;
 pub mod duration;
 pub mod file;
 pub mod folder;

@@ -10,6 +10,7 @@ use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
+use crate::author::Author;
 use crate::duration;
 use crate::ids::{ChatKey, JobId};
 use crate::text::headline;
@@ -26,10 +27,11 @@ pub const FORMS: &str = "`in 20m`, `18:30`, `tomorrow 09:00`, `friday 09:00`, `2
 pub struct Job {
     pub id: JobId,
     pub chat: ChatKey,
+    pub author: Author,
     pub task: Task,
     pub text: String,
     pub rule: Rule,
-    /// The time of its next run. It is `None` while its chat can't be reached.
+    /// The time of its next run. It is `None` while its chat can't be reached, or its author has lost their rights.
     pub due_at: Option<Timestamp>,
     /// The checks in its text, if it is a goal, have had whatever approval they need.
     pub is_approved: bool,
@@ -147,7 +149,9 @@ pub fn show(time: Timestamp, zone: &TimeZone) -> String {
 impl Job {
     /// Says when the job runs, as in `Fri 2031-01-31 09:00 CET, then every 2h`.
     pub fn timing(&self, zone: &TimeZone) -> String {
-        let Some(due_at) = self.due_at else { return "stopped, since its chat could not be reached".into() };
+        let Some(due_at) = self.due_at else {
+            return "stopped, since its chat could not be reached or its author lost their rights".into();
+        };
         let next = show(due_at, zone);
         match &self.rule {
             Rule::Once => next,

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::Folder;
+use crate::author::Author;
+use crate::folder::{Folder, Folders};
 use crate::goal::Goal;
 use crate::ids::{ChatKey, GoalId, PersonId, SessionId, TurnId};
 use crate::inbound::Post;
@@ -29,8 +30,7 @@ pub struct Session {
     pub model: Option<String>,
     /// The one person in a private chat, whose memory the session has.
     pub person: Option<PersonId>,
-    /// The folder that `/cd` chose in place of the workspace.
-    pub folder: Option<Folder>,
+    pub folders: Folders,
     /// The git repository that its goal has to itself for now.
     pub repository: Option<String>,
     /// The folder of which the chat has been told that it can't be recorded.
@@ -41,7 +41,7 @@ pub struct Session {
     pub turn: Option<Turn>,
     /// The number of messages that wait for a turn.
     pub queued: u32,
-    /// The reasons for approval that `/approve always` has settled.
+    /// The reasons for approval that `/approve always` has settled, as [`approval_key`](Self::approval_key) writes them.
     pub approved: BTreeSet<String>,
     pub paste: Option<Paste>,
     /// What Tenax has yet to tell the model. A note has to wait while a tool call lacks its result.
@@ -78,7 +78,7 @@ impl Session {
             title: None,
             model: None,
             person: None,
-            folder: None,
+            folders: Folders::default(),
             repository: None,
             unrecorded: None,
             goal: None,
@@ -115,23 +115,73 @@ impl Session {
         self.turn.as_ref()?.outage()
     }
 
-    /// Returns the folder for a turn that `goal` pays for, or `None` for the workspace. Talk about a goal
-    /// that is paused or asleep goes on in that goal's folder, unless `/cd` has chosen one.
-    pub fn folder_for(&self, goal: Option<GoalId>) -> Option<&Folder> {
-        match self.unfinished_goal() {
-            Some(standing) if Some(standing.id()) == goal || self.folder.is_none() => standing.folder(),
-            _ => self.folder.as_ref(),
+    /// Returns the time until which the open turn waits, because its author's daily limit is reached.
+    pub fn held_until(&self) -> Option<Timestamp> {
+        self.turn.as_ref()?.held_until()
+    }
+
+    /// Returns the author whose rights the open turn has at its stage. A goal is judged, checked and reviewed
+    /// with its own author's, whoever began the turn.
+    pub fn author(&self) -> Option<&Author> {
+        match (self.stage()?, &self.goal) {
+            (Stage::Judge { .. } | Stage::Check { .. } | Stage::Review { .. }, Some(goal)) => {
+                Some(goal.author())
+            }
+            _ => self.turn.as_ref().map(Turn::author),
         }
     }
 
-    /// Returns the folder of the open turn or else of the next, or `None` for the workspace. A goal is judged
+    /// Returns whether `author` may steer and change the unfinished goal, if there is one. A member may do so
+    /// with somebody else's only if its folder is shared with the chat.
+    pub fn may_steer(&self, author: &Author) -> bool {
+        self.unfinished_goal().is_none_or(|goal| {
+            author.commands(goal.author())
+                || goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
+        })
+    }
+
+    /// Returns whether `actor` may put an end to a goal or a job of `author`'s. In a private chat its person always may.
+    pub fn may_dismiss(&self, actor: &Author, author: &Author) -> bool {
+        actor.commands(author) || actor.person == author.person || self.person.as_ref() == Some(&actor.person)
+    }
+
+    /// Returns whether the open turn, if there is one, is by somebody who may steer the goal.
+    pub fn turn_bears_on_goal(&self) -> bool {
+        self.turn.as_ref().is_none_or(|turn| self.may_steer(turn.author()))
+    }
+
+    /// Returns the entry of [`approved`](Self::approved) for `reason` in the open turn. An owner's approval of
+    /// their own work says nothing about a member's, nor the other way round.
+    pub fn approval_key(&self, reason: &str) -> String {
+        match self.author().filter(|author| !author.is_owner()) {
+            Some(guest) => format!("{}: {reason}", guest.person),
+            None => reason.to_owned(),
+        }
+    }
+
+    /// Returns the folder for a turn of `author`'s that `goal` pays for, or `None` for their workspace. Talk about
+    /// a goal that is paused or asleep goes on in that goal's folder, unless `/cd` has chosen one or they can't reach it.
+    pub fn folder_for(&self, author: &Author, goal: Option<GoalId>) -> Option<&Folder> {
+        let chosen = self.folders.chosen_by(&author.principal());
+        match self.unfinished_goal().filter(|standing| self.can_reach(author, standing)) {
+            Some(standing) if Some(standing.id()) == goal || chosen.is_none() => standing.folder(),
+            _ => chosen,
+        }
+    }
+
+    /// Returns whether the goal's folder is one in which `author` can work.
+    pub fn can_reach(&self, author: &Author, goal: &Goal) -> bool {
+        author.principal() == goal.author().principal()
+            || goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
+    }
+
+    /// Returns the folder of the open turn, or `None` for its author's workspace. A goal is judged
     /// in its own folder, even if it was resumed in the middle of a turn that worked elsewhere.
     pub fn working_folder(&self) -> Option<&Folder> {
-        let folder = match self.stage() {
-            Some(Stage::Receive(_) | Stage::Work(_)) => self.turn.as_ref()?.folder(),
-            _ => self.folder_for(self.active_goal().map(Goal::id)),
-        };
-        folder.filter(|folder| !folder.is_workspace())
+        match self.stage()? {
+            Stage::Receive(_) | Stage::Work(_) => self.turn.as_ref()?.folder(),
+            _ => self.folder_for(self.author()?, self.active_goal().map(Goal::id)),
+        }
     }
 
     /// Returns the git repository that its goal needs: while it is active, and until its last turn has ended.
@@ -152,7 +202,8 @@ impl Session {
     /// Returns what a message or a notice that is written now belongs to. What is said while a goal is
     /// paused is a part of that goal too, since its judge may need it as evidence.
     pub fn scope(&self) -> Scope {
-        let goal = self.turn.as_ref().and_then(Turn::goal).or(self.unfinished_goal().map(Goal::id));
+        let unfinished = self.unfinished_goal().filter(|_| self.turn_bears_on_goal());
+        let goal = self.turn.as_ref().and_then(Turn::goal).or(unfinished.map(Goal::id));
         Scope { session: self.id, goal, turn: self.turn.as_ref().map(Turn::id) }
     }
 
@@ -161,11 +212,12 @@ impl Session {
         self.turn.is_some() || (self.is_current && (self.queued > 0 || self.active_goal().is_some()))
     }
 
-    /// Returns whether it is busy with something other than waiting for a person, a provider or a child.
+    /// Returns whether it is busy with something other than waiting for a person, a provider, a child or the next day.
     pub fn needs_worker(&self) -> bool {
         self.is_busy()
             && self.approval().is_none()
             && self.outage().and_then(Outage::retry_at).is_none()
+            && self.held_until().is_none()
             && self.turn.as_ref().and_then(Turn::child).is_none()
     }
 
@@ -186,16 +238,17 @@ impl Session {
             != (other.is_current, &other.title, &other.model, &other.person)
             || (&self.goal, &self.approved, &self.paste, &self.notes)
                 != (&other.goal, &other.approved, &other.paste, &other.notes)
-            || (&self.folder, &self.repository, &self.unrecorded)
-                != (&other.folder, &other.repository, &other.unrecorded)
-            || (self.approval(), self.outage(), self.errand())
-                != (other.approval(), other.outage(), other.errand())
+            || (&self.folders, &self.repository, &self.unrecorded)
+                != (&other.folders, &other.repository, &other.unrecorded)
+            || (self.approval(), self.outage(), self.errand(), self.held_until())
+                != (other.approval(), other.outage(), other.errand(), other.held_until())
     }
 
     /// Describes what the session is doing, in a few words.
     pub fn activity(&self) -> &'static str {
         match self.stage() {
             _ if self.damage.is_some() => "unreadable",
+            _ if self.held_until().is_some() => "waiting for the next day, since a daily limit is reached",
             _ if self.outage().is_some() => "waiting for the model",
             Some(Stage::Receive(_)) => "fetching your files",
             Some(Stage::Work(Step::Ready | Step::Approved)) => "working",
@@ -220,6 +273,7 @@ impl Session {
             self.approval().map(|approval| approval.expires_at),
             self.wait().map(|wait| wait.until),
             self.outage().and_then(Outage::deadline),
+            self.held_until(),
             self.paste.as_ref().map(|paste| paste.until),
         ];
         deadlines.into_iter().flatten().min()

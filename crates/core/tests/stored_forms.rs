@@ -5,6 +5,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tenax_core::folder::Folders;
 use tenax_core::goal::{Action, Goal, LogEntry, State};
 use tenax_core::inbound::Signal;
 use tenax_core::outbound::Kind;
@@ -24,6 +25,7 @@ fn every_stored_form_is_read_whole() {
         let (kind, stored): (&str, Value) = serde_json::from_str(line).unwrap();
         let rewrite = match kind {
             "goal" => rewritten::<Goal>,
+            "folders" => rewritten::<Folders>,
             "state" => rewritten::<State>,
             "turn" => rewritten::<Turn>,
             "stage" => rewritten::<Stage>,

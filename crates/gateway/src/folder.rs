@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use tenax_checkpoint::Repository;
+use tenax_core::author::Author;
 use tenax_core::folder::Folder;
+use tenax_core::goal::Goal;
 use tenax_core::session::Session;
 use tenax_tools::{Tools, ToolsError};
 
@@ -15,27 +17,44 @@ use crate::session::SessionTx;
 /// The most entries of a folder among which a repository is looked for.
 const MOST_SEARCHED: usize = 200;
 
-/// Returns the tools of the session's open turn, or else of its next. A child gets its parent's.
-pub fn tools_of(services: &Services, session: &Session) -> Result<Tools, ToolsError> {
-    let tools = in_workspace(services, session)?;
-    session.working_folder().map_or(Ok(tools.clone()), |folder| tools.in_folder(folder))
+/// Returns the tools of the session's open turn, whose rights are those of `author`. A child gets its parent's.
+pub fn tools_of(services: &Services, session: &Session, author: &Author) -> Result<Tools, ToolsError> {
+    in_folder(in_workspace(services, session, author)?, session.working_folder())
 }
 
-fn in_workspace(services: &Services, session: &Session) -> Result<Tools, ToolsError> {
+/// Returns the tools that a turn of `author`'s would have now.
+pub fn tools_for(services: &Services, session: &Session, author: &Author) -> Result<Tools, ToolsError> {
+    in_folder(
+        in_workspace(services, session, author)?,
+        session.folder_for(author, session.active_goal().map(Goal::id)),
+    )
+}
+
+/// Returns the tools of `author` in their whole workspace.
+pub fn in_workspace(services: &Services, session: &Session, author: &Author) -> Result<Tools, ToolsError> {
     let workspace = services.platforms.terms(&session.chat).workspace;
-    services.tools.for_session(session.parent.unwrap_or(session.id), &workspace)
+    let tools = services.tools.for_session(session.parent.unwrap_or(session.id), author, &workspace)?;
+    Ok(if author.is_owner() { tools } else { tools.with_shared(&session.folders.shared) })
 }
 
-/// Finds the folder that was `typed`, or else the chat's own, together with its repository.
+fn in_folder(tools: Tools, folder: Option<&Folder>) -> Result<Tools, ToolsError> {
+    folder.map_or(Ok(tools.clone()), |folder| tools.in_folder(folder))
+}
+
+/// Finds the folder that was `typed`, or else the one that its author has chosen, together with its repository.
 pub fn find(tx: &SessionTx<'_>, typed: Option<&str>) -> Result<Folder, Refusal> {
-    let name = typed.or(tx.session().folder.as_ref().map(|folder| folder.name.as_str())).unwrap_or_default();
-    let tools =
-        in_workspace(tx.services(), tx.session()).map_err(|cause| Refusal::NoWorkspace(cause.to_string()))?;
+    let name = typed.or(chosen(tx).map(|folder| folder.name.as_str())).unwrap_or_default();
+    let tools = in_workspace(tx.services(), tx.session(), &tx.author())
+        .map_err(|cause| Refusal::NoWorkspace(cause.to_string()))?;
     let folder = tools.sandbox().find_folder(name)?;
     let path = Path::new(&folder.path);
     let repository = Repository::holding(path, tools.sandbox().repository_ceiling(path));
     let git_dirs = repository.into_iter().flat_map(|it| it.git_dirs).map(|dir| dir.display().to_string());
     Ok(Folder { git_dirs: git_dirs.collect(), ..folder })
+}
+
+fn chosen<'a>(tx: &'a SessionTx<'_>) -> Option<&'a Folder> {
+    tx.session().folders.chosen_by(&tx.author().principal())
 }
 
 /// Returns whether one of the folders right inside `folder` is a git repository.
@@ -47,7 +66,7 @@ pub fn holds_repository(folder: &Folder) -> bool {
 /// Carries out `/cd`, and returns its answer.
 pub fn change(tx: &mut SessionTx<'_>, typed: &str) -> Result<String, Refusal> {
     if typed.is_empty() {
-        let tools = tools_of(tx.services(), tx.session());
+        let tools = tools_for(tx.services(), tx.session(), &tx.author());
         let place = tools.map_or_else(
             |cause| cause.to_string(),
             |tools| format!("Working in {}", tools.folder().display()),
@@ -58,18 +77,19 @@ pub fn change(tx: &mut SessionTx<'_>, typed: &str) -> Result<String, Refusal> {
     }
     tx.ensure_idle("change the folder")?;
     // Names start from the workspace, so `..` could only be refused, and people mean the folder above this one.
-    let above =
-        tx.session().folder.as_ref().filter(|_| typed == "..").map(|folder| format!("{}/..", folder.name));
+    let above = chosen(tx).filter(|_| typed == "..").map(|folder| format!("{}/..", folder.name));
     let folder = find(tx, Some(above.as_deref().unwrap_or(typed)))?;
-    let mut answer = format!("This chat now works in {}.", folder.path);
-    if !folder.is_workspace() {
+    let author = tx.author();
+    let who = if author.is_owner() { "This chat now works" } else { "You now work" };
+    let mut answer = format!("{who} in {}.", folder.path);
+    if author.is_owner() && !folder.is_workspace() {
         answer += " The rest of the workspace can be read but not written.";
     }
     if let Some(goals) =
-        tx.session().unfinished_goal().and_then(|goal| goal.folder()).filter(|it| it.name != folder.name)
+        tx.session().unfinished_goal().and_then(|goal| goal.folder()).filter(|it| it.path != folder.path)
     {
         answer += &format!(" Its unfinished goal stays in {}.", goals.path);
     }
-    tx.set_folder(Some(folder));
+    tx.folders_mut().choose(author.principal(), Some(folder));
     Ok(answer)
 }

@@ -24,7 +24,8 @@
 //! | `control`, `delivery` | Commands, and the way out |
 //! | `turn` | A worker's side of a turn |
 //! | `schedule` | Reminders and jobs |
-//! | `goal`, `memory`, `people` | One feature each, as functions on a transaction |
+//! | `daily_limit`, `goal`, `memory`, `share` | One feature each, as functions on a transaction |
+//! | `people`, `rights` | Who is admitted and in which role; who may do what |
 //! | `changes`, `folder` | Checkpoints, `/diff` and `/rollback`; the folder that is worked in |
 //! | `session` | The transaction, and the interpreter of both state machines' effects |
 //! | `services` | The parts below, gathered in one value |
@@ -38,6 +39,7 @@
 mod background;
 mod changes;
 mod control;
+mod daily_limit;
 mod delivery;
 mod folder;
 mod goal;
@@ -50,11 +52,13 @@ mod people;
 mod platforms;
 mod recorder;
 mod refusal;
+mod rights;
 mod runtime;
 mod schedule;
 mod services;
 mod session;
 mod settings;
+mod share;
 mod turn;
 
 pub use changes::comparison::Comparison;
@@ -62,7 +66,7 @@ pub use changes::diff::{Diff, Subject};
 pub use changes::turns::{ChangingTurn, History};
 pub use handle::{Act, ActError, Addressee, Gateway, Receipt};
 pub use outbox::Feed;
-pub use people::{Paired, UNKNOWN_CODE, redeem_code};
+pub use people::{Paired, Person, UNKNOWN_CODE};
 pub use platforms::{Connection, Health, LocalChats};
 pub use refusal::Refusal;
 pub use runtime::{Clock, Totals};
@@ -70,7 +74,7 @@ pub use services::Parts;
 pub use settings::Settings;
 pub use tenax_adapter::{Delivery, Fate};
 pub use tenax_store::{
-    Applicant, Census, Content, DailyUsage, Entry, FailedSend, GoalRecord, Listed, Member, Overview, Page,
-    Records, Selection, SignIn, SignIns, StoreError, UsageTotal,
+    Applicant, Census, Content, DailyUsage, Entry, FailedSend, GoalRecord, Listed, Overview, Page, Records,
+    Selection, SignIn, SignIns, StoreError, UsageTotal,
 };
 pub use turn::CHAT_TOOLS;

@@ -75,6 +75,32 @@ pub enum Refusal {
     #[error("{0}")]
     NotRolledBack(String),
 
+    /// The text completes "Only its author or an owner can …".
+    #[error("That is somebody else's. Only its author or an owner can {0}.")]
+    NotYours(&'static str),
+    #[error(
+        "This chat's goal is somebody else's. You can do that once an owner has given its folder to the chat with /share."
+    )]
+    GoalNotShared,
+    #[error("Only its author or an owner can raise the goal's budget.")]
+    BudgetRaised,
+    #[error("Only an owner can share a folder, or take one back.")]
+    OwnersOnly,
+    #[error("No shared folder has that number. /share lists them.")]
+    NoSuchShare,
+    #[error("This chat has {0} shared folders already. Take one back first.")]
+    TooManyShares(usize),
+    #[error("Nobody with that id is admitted. `tenax people list` shows who is.")]
+    NoSuchPerson,
+    #[error(
+        "The config makes them an owner. Name other `owners` for their platform there, and restart Tenax."
+    )]
+    OwnerByConfig,
+
+    #[error(
+        "A yes or no counts only from the person whose turn has asked. An owner can use /approve or /deny."
+    )]
+    AnswerFromAnother,
     #[error("Nothing is waiting for approval.")]
     NoRequest,
     #[error("That request is no longer open.")]

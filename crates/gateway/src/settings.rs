@@ -6,11 +6,13 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use tenax_checkpoint::Limits;
 use tenax_core::budget::Budget;
+use tenax_core::daily_limit::DailyLimits;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     /// The default budget, which supplies the parts that a new goal does not name.
     pub budget: Budget,
+    pub daily_limits: DailyLimits,
     pub judge_timeout: Duration,
     /// Whether a reviewer looks at changed files before a goal is achieved.
     pub review: bool,
@@ -31,6 +33,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             budget: Budget::of_turns(Self::DEFAULT_TURNS.get()),
+            daily_limits: DailyLimits::default(),
             judge_timeout: Duration::from_secs(30),
             review: true,
             checkpoint_limits: Limits::default(),

@@ -52,11 +52,13 @@ pub async fn import(
         };
 
         taken.push(chat.clone());
+        let author = chats.author_in(&chat);
         let saved = target.write(thing, "scheduled", move |tx| {
             let id = JobId(tx.next_id());
             let job = Job {
                 id,
                 chat,
+                author,
                 task: Task::Message,
                 text,
                 rule,

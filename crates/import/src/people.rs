@@ -1,4 +1,6 @@
 //! The people whom Hermes paired. Those that it lists in variables come with the settings.
+//!
+//! All of them had the same rights there, so all are owners until the config names some.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,6 +11,7 @@ use tenax_core::ids::PersonId;
 use tenax_core::inbound::Sender;
 use tenax_core::text::headline;
 use tenax_store::access;
+use tenax_store::owners::{self, Ownership};
 
 use crate::chats::{self, Chats};
 use crate::hermes::{Hermes, names_in};
@@ -19,6 +22,8 @@ use crate::values::text;
 
 const FOLDERS: [&str; 2] = ["pairing", "platforms/pairing"];
 const NAME_CHARS: usize = 64;
+/// The ledger's name for the order to make owners of those in `allowed_users`.
+const INHERITANCE: &str = "owners";
 
 /// The ids of people, by Tenax's name for their platform.
 pub type UsersByPlatform = BTreeMap<&'static str, BTreeSet<String>>;
@@ -48,10 +53,16 @@ pub async fn import(
         let name = headline(&text(&details["user_name"]).unwrap_or_else(|| id.clone()), NAME_CHARS);
         let person = Sender { id, name };
         let admitted = target.write(thing, "admitted", move |tx| {
-            Box::pin(async move { access::admit(tx, platform, &person, Timestamp::now()).await.map(drop) })
+            Box::pin(async move {
+                owners::add(tx, &PersonId::new(platform, &person.id), Ownership::Inherited).await?;
+                access::admit(tx, platform, &person, Timestamp::now()).await.map(drop)
+            })
         });
         admitted.await?;
         report.count_new(Kind::People, 1);
+    }
+    if target.imported(INHERITANCE).is_none() {
+        target.write(INHERITANCE.to_owned(), "ordered", |tx| Box::pin(owners::order_inheritance(tx))).await?;
     }
     Ok(paired)
 }

@@ -1,6 +1,5 @@
 //! Deleting what a session leaves on disk.
 
-use std::collections::HashSet;
 use std::fs;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
@@ -22,10 +21,9 @@ impl Sandbox {
         remove_those([paths.sessions(), paths.private_folders()], move |it| it == session).await;
     }
 
-    /// Deletes the private workspaces of all sessions but those in `keep`.
-    pub async fn prune_private_folders(&self, keep: &HashSet<SessionId>) {
-        let keep = keep.clone();
-        remove_those([self.policy.paths.private_folders()], move |it| !keep.contains(&it)).await;
+    /// Deletes the private workspaces of each session that `is_gone`.
+    pub async fn prune_private_folders(&self, is_gone: impl Fn(SessionId) -> bool + Send + 'static) {
+        remove_those([self.policy.paths.private_folders()], is_gone).await;
     }
 }
 

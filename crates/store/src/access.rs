@@ -57,7 +57,7 @@ pub async fn add_code(
 pub async fn redeem_code(tx: &mut Tx, code: &str, now: Timestamp) -> Result<Option<PairingRequest>> {
     let mut rows: Vec<(String, String, String)> = fetch!(
         tx,
-        "DELETE FROM pairing_requests WHERE code = $1 AND expires_at > $2 RETURNING user_id, name, chat",
+        "DELETE FROM pairing_requests WHERE code = $1 AND expires_at > $2 AND NOT declined RETURNING user_id, name, chat",
         code,
         now,
     );
@@ -65,6 +65,21 @@ pub async fn redeem_code(tx: &mut Tx, code: &str, now: Timestamp) -> Result<Opti
     let (sender, chat) = (Sender { id, name }, to_chat(chat)?);
     admit(tx, chat.platform(), &sender, now).await?;
     Ok(Some(PairingRequest { sender, chat }))
+}
+
+/// Makes `code` admit nobody, and returns whether it still did.
+pub async fn decline_code(tx: &mut Tx, code: &str, now: Timestamp) -> Result<bool> {
+    Ok(changes!(
+        tx,
+        "UPDATE pairing_requests SET declined = TRUE WHERE code = $1 AND expires_at > $2 AND NOT declined",
+        code,
+        now
+    ))
+}
+
+pub async fn is_anybody_paired(tx: &mut Tx) -> Result<bool> {
+    let rows: Vec<(String,)> = fetch!(tx, "SELECT user_id FROM paired_users LIMIT 1");
+    Ok(!rows.is_empty())
 }
 
 /// Pairs a person, and returns whether they were not yet paired.

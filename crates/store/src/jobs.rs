@@ -1,27 +1,37 @@
 //! Reminders and recurring jobs.
 
-use tenax_core::ids::{ChatKey, JobId};
+use tenax_core::ids::{ChatKey, JobId, PersonId};
 use tenax_core::schedule::Job;
 
-use crate::query::{changes, execute, fetch, from_json, readable, to_chat, to_json, to_time};
+use crate::query::{changes, execute, fetch, from_json, readable, to_author, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
 
 macro_rules! select_jobs {
     ($condition:literal) => {
         concat!(
-            "SELECT id, chat, task, text, rule, due_at, approved, put_off FROM jobs WHERE ",
+            "SELECT id, chat, task, text, rule, due_at, approved, put_off, author FROM jobs WHERE ",
             $condition,
             " ORDER BY id"
         )
     };
 }
 
-type Row = (i64, String, String, String, String, Option<i64>, bool, bool);
+type Row = (i64, String, String, String, String, Option<i64>, bool, bool, Option<String>);
 
 fn decode(rows: Vec<Row>) -> Vec<Job> {
-    let job = |(id, chat, task, text, rule, due_at, is_approved, is_put_off): Row| {
+    let job = |(id, chat, task, text, rule, due_at, is_approved, is_put_off, author): Row| {
         let (task, rule, due_at) = (from_json(&task)?, from_json(&rule)?, due_at.map(to_time).transpose()?);
-        Ok(Job { id: JobId(id), chat: to_chat(chat)?, task, text, rule, due_at, is_approved, is_put_off })
+        Ok(Job {
+            id: JobId(id),
+            chat: to_chat(chat)?,
+            author: to_author(author)?,
+            task,
+            text,
+            rule,
+            due_at,
+            is_approved,
+            is_put_off,
+        })
     };
     readable(rows.into_iter().map(job))
 }
@@ -39,8 +49,8 @@ pub async fn of_chat(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<Job>> {
 pub async fn save(tx: &mut Tx, job: &Job) -> Result<()> {
     execute!(
         tx,
-        "INSERT INTO jobs (id, chat, task, text, rule, due_at, approved, put_off)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+        "INSERT INTO jobs (id, chat, task, text, rule, due_at, approved, put_off, author)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
          ON CONFLICT (id) DO UPDATE SET due_at = excluded.due_at, put_off = excluded.put_off",
         job.id,
         &job.chat,
@@ -50,6 +60,7 @@ pub async fn save(tx: &mut Tx, job: &Job) -> Result<()> {
         job.due_at,
         job.is_approved,
         job.is_put_off,
+        to_json(&job.author)?,
     );
     Ok(())
 }
@@ -57,6 +68,23 @@ pub async fn save(tx: &mut Tx, job: &Job) -> Result<()> {
 /// Deletes a job, and returns whether there was one.
 pub async fn remove(tx: &mut Tx, id: JobId) -> Result<bool> {
     Ok(changes!(tx, "DELETE FROM jobs WHERE id = $1", id))
+}
+
+/// Stops a job, and keeps the time at which it was due.
+pub async fn stop(tx: &mut Tx, id: JobId) -> Result<()> {
+    execute!(
+        tx,
+        "UPDATE jobs SET was_due_at = due_at, due_at = NULL WHERE id = $1 AND due_at IS NOT NULL",
+        id
+    );
+    Ok(())
+}
+
+/// Returns the jobs that `person` has set, in any chat.
+pub async fn of_person(tx: &mut Tx, person: &PersonId) -> Result<Vec<Job>> {
+    let mut jobs = decode(fetch!(tx, select_jobs!("author IS NOT NULL")));
+    jobs.retain(|job| job.author.person == *person);
+    Ok(jobs)
 }
 
 /// Stops the chat's jobs, and keeps the times at which they were due.
@@ -73,7 +101,7 @@ pub async fn stop_all(tx: &mut Tx, chat: &ChatKey) -> Result<()> {
 pub async fn stopped(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<Job>> {
     Ok(decode(fetch!(
         tx,
-        "SELECT id, chat, task, text, rule, was_due_at, approved, put_off FROM jobs
+        "SELECT id, chat, task, text, rule, was_due_at, approved, put_off, author FROM jobs
          WHERE chat = $1 AND due_at IS NULL ORDER BY id",
         chat,
     )))

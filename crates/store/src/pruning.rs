@@ -9,7 +9,7 @@ use tenax_core::ids::SessionId;
 use tenax_core::session::Session;
 
 use crate::query::{execute, fetch};
-use crate::{Result, Store, Tx, jobs, sessions, usage};
+use crate::{Result, Store, Tx, sessions, usage};
 
 /// The most rows deleted in one transaction.
 const AT_ONCE: u64 = 100;
@@ -123,14 +123,14 @@ pub async fn bookkeeping(store: &Store, before: Timestamp, now: Timestamp) -> Re
 
 /// Deletes the sessions that have been idle since `before` and have no unfinished goal, and of
 /// the others what is that old and out of use. Returns how many things there were.
-pub async fn history(store: &Store, before: Timestamp, now: Timestamp) -> Result<usize> {
+pub async fn history(store: &Store, before: Timestamp) -> Result<usize> {
     let mut deleted = 0;
     for kind in &HISTORY {
         deleted += sweep(store, kind, before).await?;
     }
     let idle: Vec<(i64,)> = fetch!(store, IDLE_SESSIONS, i64::MIN, i64::MAX, before, u64::MAX);
     for (id,) in idle {
-        deleted += store.write(move |tx| prune_session(tx, SessionId(id), before, now).boxed()).await?;
+        deleted += store.write(move |tx| prune_session(tx, SessionId(id), before).boxed()).await?;
     }
     Ok(deleted)
 }
@@ -172,30 +172,25 @@ async fn forget_keys(store: &Store, table: &'static KeyTable, before: Timestamp)
 }
 
 /// Deletes a session, with its children and its chat's copies of what was said in it.
-pub async fn delete_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
+pub async fn delete_session(tx: &mut Tx, session: &Session) -> Result<()> {
     delete(tx, DELETE_PIECES_OF_SESSION, session.id.0).await?;
     tx.wants_scrub = true;
-    remove_session(tx, session, now).await
+    remove_session(tx, session).await
 }
 
-async fn prune_session(tx: &mut Tx, id: SessionId, before: Timestamp, now: Timestamp) -> Result<usize> {
+async fn prune_session(tx: &mut Tx, id: SessionId, before: Timestamp) -> Result<usize> {
     let still: Vec<(i64,)> = fetch!(tx, IDLE_SESSIONS, id, id, before, AT_ONCE);
     match sessions::get(tx, id).await? {
-        Some(session) if !still.is_empty() => remove_session(tx, &session, now).await.map(|()| 1),
+        Some(session) if !still.is_empty() => remove_session(tx, &session).await.map(|()| 1),
         _ => Ok(0),
     }
 }
 
-async fn remove_session(tx: &mut Tx, session: &Session, now: Timestamp) -> Result<()> {
+async fn remove_session(tx: &mut Tx, session: &Session) -> Result<()> {
     usage::keep_sums_of(tx, session).await?;
     let children: Vec<(i64,)> = fetch!(tx, "SELECT id FROM sessions WHERE parent_id = $1", session.id);
     for (id,) in children.into_iter().chain([(session.id.0,)]) {
         delete(tx, DELETE_SESSION, id).await?;
-    }
-    // Only its current session tells whose a chat's jobs are, and they must end if that person is revoked.
-    if session.is_current && session.person.is_some() && !jobs::of_chat(tx, &session.chat).await?.is_empty() {
-        let empty = sessions::create(tx, &session.chat, now).await?;
-        sessions::save(tx, &empty, &Session { person: session.person.clone(), ..empty.clone() }, now).await?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::convert::identity;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tenax_core::author::Author;
 use tenax_core::ids::{ChatKey, GoalId, JobId, PersonId, PieceId, SessionId, TurnId};
 
 use crate::database::Value;
@@ -95,6 +96,11 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<Json> {
 
 pub(crate) fn from_json<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_json::from_str(text).map_err(StoreError::unreadable)
+}
+
+/// Reads an `author` column, in which NULL stands for the owner at the terminal.
+pub(crate) fn to_author(json: Option<String>) -> Result<Author> {
+    Ok(json.as_deref().map(from_json).transpose()?.unwrap_or_default())
 }
 
 pub(crate) fn to_time(milliseconds: i64) -> Result<Timestamp> {

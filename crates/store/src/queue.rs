@@ -1,18 +1,19 @@
 //! Each session's messages that wait for a turn.
 
+use tenax_core::author::Author;
 use tenax_core::ids::{ChatKey, SessionId};
 use tenax_core::transcript::Origin;
 use tenax_core::turn::Prompt;
 
-use crate::query::{execute, fetch, from_json, to_json, within};
+use crate::query::{execute, fetch, from_json, to_author, to_json, within};
 use crate::{Result, Tx};
 
 pub async fn push(tx: &mut Tx, session: SessionId, post: &str, prompt: &Prompt, steers: bool) -> Result<()> {
     let id = tx.next_id();
     execute!(
         tx,
-        "INSERT INTO queue (id, session_id, post_id, text, files, album, scheduled, steers)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO queue (id, session_id, post_id, text, files, album, scheduled, steers, author)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         id,
         session,
         post,
@@ -21,6 +22,7 @@ pub async fn push(tx: &mut Tx, session: SessionId, post: &str, prompt: &Prompt, 
         prompt.album.as_deref(),
         prompt.origin == Origin::Job,
         steers,
+        to_json(&prompt.author)?,
     );
     Ok(())
 }
@@ -40,28 +42,43 @@ pub async fn replace(tx: &mut Tx, session: SessionId, post: &str, text: &str) ->
 
 /// Takes the message that has waited longest, if it is part of `album` or none is given.
 pub async fn pop(tx: &mut Tx, session: SessionId, album: Option<&str>) -> Result<Option<Prompt>> {
-    let mut rows: Vec<(String, String, Option<String>, bool)> = fetch!(
+    let mut rows: Vec<(String, String, Option<String>, bool, Option<String>)> = fetch!(
         tx,
         "DELETE FROM queue
          WHERE id = (SELECT MIN(id) FROM queue WHERE session_id = $1) AND ($2 IS NULL OR album = $2)
-         RETURNING text, files, album, scheduled",
+         RETURNING text, files, album, scheduled, author",
         session,
         album,
     );
     rows.pop()
-        .map(|(text, files, album, is_scheduled)| {
+        .map(|(text, files, album, is_scheduled, author)| {
             let origin = if is_scheduled { Origin::Job } else { Origin::Person };
-            Ok(Prompt { text, files: from_json(&files)?, album, origin })
+            Ok(Prompt { text, files: from_json(&files)?, album, origin, author: to_author(author)? })
         })
         .transpose()
 }
 
-/// Takes every message that may join a running turn, oldest first.
-pub async fn pop_steering(tx: &mut Tx, session: SessionId) -> Result<Vec<String>> {
-    let mut rows: Vec<(i64, String)> =
-        fetch!(tx, "DELETE FROM queue WHERE session_id = $1 AND steers RETURNING id, text", session);
-    rows.sort();
-    Ok(rows.into_iter().map(|(_, text)| text).collect())
+/// Who wrote a waiting message, and how.
+pub struct Waiting {
+    pub id: i64,
+    pub author: Author,
+    /// It may join a running turn.
+    pub steers: bool,
+}
+
+/// Lists the session's waiting messages, oldest first.
+pub async fn list(tx: &mut Tx, session: SessionId) -> Result<Vec<Waiting>> {
+    let rows: Vec<(i64, Option<String>, bool)> =
+        fetch!(tx, "SELECT id, author, steers FROM queue WHERE session_id = $1 ORDER BY id", session);
+    rows.into_iter()
+        .map(|(id, author, steers)| Ok(Waiting { id, author: to_author(author)?, steers }))
+        .collect()
+}
+
+/// Takes one message out, and returns its text.
+pub async fn take(tx: &mut Tx, id: i64) -> Result<Option<String>> {
+    let mut rows: Vec<(String,)> = fetch!(tx, "DELETE FROM queue WHERE id = $1 RETURNING text", id);
+    Ok(rows.pop().map(|(text,)| text))
 }
 
 /// Counts the messages in `chat`, and in the chats within it, that have not yet had a worker.

@@ -1,6 +1,9 @@
 //! Sessions, with their standing goals and their open turns.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
+use tenax_core::folder::Folders;
 use tenax_core::ids::{ChatKey, PersonId, SessionId};
 use tenax_core::session::Session;
 
@@ -11,7 +14,7 @@ macro_rules! select_sessions {
     ($condition:literal) => {
         concat!(
             "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
-                    s.notes, s.parent_id, s.folder, s.repository, s.unrecorded, g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
+                    s.notes, s.parent_id, s.folders, s.repository, s.unrecorded, g.body AS goal, t.state AS turn, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
              FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
              LEFT JOIN turns t ON t.session_id = s.id AND t.ended_at IS NULL
              WHERE ",
@@ -43,7 +46,7 @@ pub(crate) struct SessionRow {
     paste: Option<String>,
     notes: Option<String>,
     parent_id: Option<i64>,
-    folder: Option<String>,
+    folders: Option<String>,
     repository: Option<String>,
     unrecorded: Option<String>,
     turn: Option<String>,
@@ -74,7 +77,7 @@ impl SessionRow {
         Ok(Session {
             paste: self.paste.as_deref().map(from_json).transpose()?,
             notes: self.notes.as_deref().map(from_json).transpose()?.unwrap_or_default(),
-            folder: self.folder.as_deref().map(from_json).transpose()?,
+            folders: self.folders.as_deref().map(from_json).transpose()?.unwrap_or_default(),
             goal: self.goal.as_deref().map(from_json).transpose()?,
             turn: self.turn.as_deref().map(from_json).transpose()?,
             queued: self.queued.try_into().unwrap_or(u32::MAX),
@@ -107,15 +110,31 @@ pub async fn current(tx: &mut Tx, chat: &ChatKey) -> Result<Option<Session>> {
     Ok(only(fetch!(tx, select_sessions!("s.chat = $1 AND s.left_at IS NULL"), chat)))
 }
 
-/// Returns the current sessions of a person's private chats.
-pub async fn of_person(tx: &mut Tx, platform: &str, person: &PersonId) -> Result<Vec<Session>> {
+/// Returns the platform's sessions in which `person` may have work: those with any, and their private chats' current ones.
+pub async fn with_work_of(tx: &mut Tx, platform: &str, person: &PersonId) -> Result<Vec<Session>> {
     let rows: Vec<SessionRow> = fetch!(
         tx,
-        select_sessions!("s.platform = $1 AND s.person = $2 AND s.left_at IS NULL"),
+        select_sessions!(
+            "s.platform = $1 AND s.parent_id IS NULL AND (g.state <> 'achieved' OR t.id IS NOT NULL
+             OR s.id IN (SELECT session_id FROM queue) OR s.left_at IS NULL AND s.person = $2)"
+        ),
         platform,
         person
     );
     Ok(rows.into_iter().map(SessionRow::decode).collect())
+}
+
+/// Returns every private chat with its person.
+pub async fn private_chats(tx: &mut Tx) -> Result<Vec<(ChatKey, PersonId)>> {
+    let rows: Vec<(String, String)> =
+        fetch!(tx, "SELECT chat, person FROM sessions WHERE left_at IS NULL AND person IS NOT NULL");
+    Ok(readable(rows.into_iter().map(|(chat, person)| Ok((to_chat(chat)?, PersonId::from_stored(person))))))
+}
+
+/// Returns the id of every session.
+pub async fn ids(store: &Store) -> Result<HashSet<SessionId>> {
+    let rows: Vec<(i64,)> = fetch!(store, "SELECT id FROM sessions");
+    Ok(rows.into_iter().map(|(id,)| SessionId(id)).collect())
 }
 
 /// Creates the chat's current session. The chat must have none.
@@ -172,7 +191,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
         execute!(
             tx,
             "UPDATE sessions SET revision = $2, title = $3, model = $4, person = $5, approved = $6, paste = $7,
-                                 deadline = $8, asks = $9, notes = $12, folder = $13, repository = $14, unrecorded = $15,
+                                 deadline = $8, asks = $9, notes = $12, folders = $13, repository = $14, unrecorded = $15,
                                  left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
              WHERE id = $1",
             after.id,
@@ -187,7 +206,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             after.is_current,
             now,
             Some(&after.notes).filter(|notes| !notes.is_empty()).map(to_json).transpose()?,
-            after.folder.as_ref().map(to_json).transpose()?,
+            Some(&after.folders).filter(|folders| **folders != Folders::default()).map(to_json).transpose()?,
             after.repository.as_deref(),
             after.unrecorded.as_deref(),
         );

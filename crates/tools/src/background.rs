@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tenax_core::author::Author;
 use tenax_core::ids::SessionId;
 use tenax_core::text::{headline, tail};
 use tenax_core::wait::{OUTSIDE_DATA_BYTES, Wake};
@@ -43,6 +44,7 @@ pub struct Process {
     pub id: String,
     pub command: String,
     pub began: Instant,
+    pub author: Author,
     /// The working folder in which it was started.
     folder: PathBuf,
     pub output: Output,
@@ -92,6 +94,7 @@ impl Processes {
     pub async fn start(
         &self,
         session: SessionId,
+        author: &Author,
         sandbox: &Sandbox,
         state: &ShellState,
         command: String,
@@ -114,8 +117,9 @@ impl Processes {
         let (id, stop) = (format!("p{:06x}", rand::random_range(0..1 << 24)), CancellationToken::new());
         let record = ProcessRecord::create(sandbox.home(), session, &id, &command).await?;
         let (began, output) = (Instant::now(), running.output());
-        let folder = sandbox.folder().to_owned();
-        let process = Process { id: id.clone(), command, began, folder, output, ending, stop: stop.clone() };
+        let (author, folder) = (author.clone(), sandbox.folder().to_owned());
+        let process =
+            Process { id: id.clone(), command, began, author, folder, output, ending, stop: stop.clone() };
         let task = tokio::spawn(async move {
             let ending = match running.finish(limit, stop.cancelled()).await {
                 Ok(outcome) if outcome.left_processes => {
@@ -180,9 +184,12 @@ impl Processes {
             .collect()
     }
 
-    /// Begins to end all of a session's processes, and returns at once.
-    pub fn stop(&self, session: SessionId) {
-        self.of(session).iter().for_each(Process::stop);
+    /// Begins to end the processes that `is_meant` picks by their session and author, and returns at once.
+    pub fn stop_those(&self, is_meant: impl Fn(SessionId, &Author) -> bool) {
+        for (session, kept) in self.sessions.lock().iter() {
+            let meant = kept.iter().filter(|(process, _)| is_meant(*session, &process.author));
+            meant.for_each(|(process, _)| process.stop());
+        }
     }
 
     /// Begins to end the processes of every session, and forgets them.

@@ -17,8 +17,8 @@ pub async fn run(sandbox: &Sandbox, command: &str, limit: Duration) -> CheckResu
     let (passed, ending, output) = match command::run(sandbox, &ShellState::default(), command, limit).await {
         Ok(outcome) => {
             let passed = outcome.ending == Ending::SUCCESS;
-            let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES)];
-            lines.extend(if passed { Vec::new() } else { sandbox.denial_hints(&outcome.output) });
+            let mut lines = vec![tail(outcome.output.trim_end(), OUTPUT_BYTES).to_owned()];
+            lines.extend(if passed { Vec::new() } else { sandbox.denial_hints(&outcome) });
             (passed, outcome.ending.to_string(), lines.join("\n"))
         }
         Err(cause) => (false, format!("it could not be run: {cause}"), String::new()),

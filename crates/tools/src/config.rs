@@ -1,6 +1,7 @@
 //! The `tools` section of the config.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use secrecy::SecretString;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use tenax_sandbox::{Credential, Network, SandboxConfig};
+use tenax_sandbox::{Allowance, Credential, Network, SandboxConfig, Service};
 use url::Url;
 
 use crate::skills;
@@ -38,15 +39,56 @@ pub struct ToolsConfig {
     pub network: Network,
     #[serde(deserialize_with = "credentials")]
     pub credentials: Vec<Credential>,
+    /// The services on this machine, or in Tenax's own config, that commands may reach.
+    #[serde(deserialize_with = "services")]
+    pub local_services: Vec<Service>,
+    /// The services that the rest of the config names. They are no setting, and are filled in when it is read.
+    #[serde(skip)]
+    pub own_services: Vec<Service>,
+    /// The most memory that one command may use, in bytes.
+    #[serde(deserialize_with = "memory")]
+    pub max_memory: Option<u64>,
+    pub max_processes: Option<NonZeroU32>,
+    pub guests: GuestsConfig,
     pub web: WebConfig,
+}
+
+/// The `tools.guests` section, which says what members and webhook routes get. They get none of the owners' settings of these names.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GuestsConfig {
+    #[serde(deserialize_with = "list")]
+    pub read_paths: Vec<PathBuf>,
+    #[serde(deserialize_with = "list")]
+    pub write_paths: Vec<PathBuf>,
+    #[serde(deserialize_with = "variables")]
+    pub env: BTreeMap<String, SecretString>,
+    #[serde(deserialize_with = "credentials")]
+    pub credentials: Vec<Credential>,
+    /// The names of the MCP servers whose tools members have. A route has those that its own `tools` name.
+    #[serde(deserialize_with = "list")]
+    pub mcp_servers: Vec<String>,
 }
 
 impl ToolsConfig {
     /// Returns the settings that concern the sandbox, which also lets commands read the skills.
     pub(crate) fn sandbox(&self) -> SandboxConfig {
-        let Self { workspace, read_paths, write_paths, env, network, credentials, .. } = self.clone();
-        let find_read_paths = Some(skills::readable_folders as _);
-        SandboxConfig { workspace, read_paths, write_paths, find_read_paths, env, network, credentials }
+        let own = self.clone();
+        let GuestsConfig { read_paths, write_paths, env, credentials, .. } = own.guests;
+        SandboxConfig {
+            workspace: own.workspace,
+            read_paths: own.read_paths,
+            write_paths: own.write_paths,
+            find_read_paths: Some(skills::readable_folders),
+            env: own.env,
+            network: own.network,
+            credentials: own.credentials,
+            guests: Allowance { read_paths, write_paths, env, credentials },
+            local_services: own.local_services,
+            own_services: own.own_services,
+            max_memory: own.max_memory,
+            max_processes: own.max_processes.map(NonZeroU32::get),
+        }
     }
 }
 
@@ -61,6 +103,11 @@ impl Default for ToolsConfig {
             env: BTreeMap::new(),
             network: Network::default(),
             credentials: Vec::new(),
+            local_services: Vec::new(),
+            own_services: Vec::new(),
+            max_memory: None,
+            max_processes: None,
+            guests: GuestsConfig::default(),
             web: WebConfig::default(),
         }
     }
@@ -112,9 +159,33 @@ fn credentials<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Credent
         "git" => Ok(Credential::Git),
         "gh" => Ok(Credential::Gh),
         "ssh-agent" | "ssh_agent" => Ok(Credential::SshAgent),
-        other => Err(Error::unknown_variant(other, &["git", "gh", "ssh-agent"])),
+        "proxy" => Ok(Credential::Proxy),
+        other => Err(Error::unknown_variant(other, &["git", "gh", "ssh-agent", "proxy"])),
     };
     list(deserializer)?.into_iter().map(credential).collect()
+}
+
+/// Reads services, which may also stand on one line with commas between them.
+fn services<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Service>, D::Error> {
+    let lines: Vec<_> = list(deserializer)?.into_iter().map(word).collect();
+    let entries = lines.iter().flat_map(|line| line.split(',')).filter(|entry| !entry.trim().is_empty());
+    entries.map(|entry| entry.parse().map_err(Error::custom)).collect()
+}
+
+/// Reads a size in megabytes or gigabytes. A bare number could be either, so it is refused.
+fn memory<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    let text = word(Value::deserialize(deserializer)?);
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = match unit {
+        "m" | "mb" | "mib" => Some(f64::from(1 << 20)),
+        "g" | "gb" | "gib" => Some(f64::from(1 << 30)),
+        _ => None,
+    };
+    match number.trim().parse::<f64>().ok().zip(unit) {
+        Some((number, unit)) if number > 0.0 => Ok(Some((number * unit) as u64)),
+        _ if text.is_empty() => Ok(None),
+        _ => Err(Error::custom("it takes a size, as in 512MB or 4GB")),
+    }
 }
 
 fn timeout<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tenax_core::author::{Author, Role};
 use tenax_core::ids::SessionId;
 use tenax_core::tool::Concern;
 use tenax_sandbox::command::ShellState;
 use tenax_sandbox::{Output, Sandbox};
 
 use crate::approval::{self, Effect};
-use crate::background::Processes;
+use crate::background::{Process, Processes};
 use crate::config::Approvals;
 use crate::destructive::Risk;
 
@@ -18,6 +19,7 @@ use crate::destructive::Risk;
 #[derive(Clone, Debug)]
 pub struct Context {
     pub session: SessionId,
+    pub author: Author,
     pub sandbox: Sandbox,
     /// The background processes of every session.
     pub processes: Arc<Processes>,
@@ -37,6 +39,17 @@ impl Context {
             paths.iter().map(|path| Path::new(&start).join(path)).collect()
         });
         Some(Concern { reason, action: action(), deletes })
+    }
+
+    /// Finds one of the session's background processes that the author may see.
+    pub fn process(&self, id: &str) -> Option<Process> {
+        self.processes.find(self.session, id).filter(|process| self.author.commands(&process.author))
+    }
+
+    /// Returns whether the tools that run commands and touch files may be used. A member has them only
+    /// where the sandbox keeps people apart.
+    pub fn reaches_files(&self) -> bool {
+        self.sandbox.keeps_people_apart() || self.author.role != Role::Member
     }
 
     /// Shortens a long text as a command's output is shortened, and saves the whole in a file.

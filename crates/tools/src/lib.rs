@@ -25,9 +25,9 @@ mod surroundings;
 mod tools;
 mod web;
 
-pub use tenax_sandbox::{Credential, FolderError, Network, SandboxError};
+pub use tenax_sandbox::{Credential, FolderError, GUEST_FOLDERS, Network, SandboxError, Service};
 
-pub use crate::config::{Approvals, ToolsConfig, WebConfig};
+pub use crate::config::{Approvals, GuestsConfig, ToolsConfig, WebConfig};
 pub use crate::error::ToolsError;
 pub use crate::files::READ_FILE;
 pub use crate::mcp::McpConfig;

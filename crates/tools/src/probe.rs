@@ -45,16 +45,7 @@ impl SandboxProbe {
         Ok(self.run(&script, limit).await?.ends_with("open"))
     }
 
-    /// Returns whether Tenax's home is meant to be closed to commands. If not, a warning says why.
-    pub fn guards_home(&self) -> bool {
-        self.sandbox.guards_home()
-    }
-
-    pub fn summary(&self) -> String {
-        self.sandbox.summary()
-    }
-
-    pub fn warnings(&self) -> Vec<String> {
-        self.sandbox.warnings()
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
     }
 }

@@ -79,7 +79,7 @@ impl Tool for ProcessTool<'_> {
         if arguments.action == Action::List {
             return Ok(list(self.0));
         }
-        let Some(mut process) = self.0.processes.find(self.0.session, &arguments.id) else {
+        let Some(mut process) = self.0.process(&arguments.id) else {
             let id = headline(&arguments.id, 20);
             return Err(format!(
                 "There is no process `{id}`; a restart ends and forgets them all.\n{}",
@@ -101,7 +101,8 @@ fn list(context: &Context) -> String {
         let (age, command) = (duration::show(process.began.elapsed()), headline(&process.command, 200));
         format!("{} [{}] begun {age} ago: {command}", process.id, state(process))
     };
-    let lines: Vec<_> = context.processes.of(context.session).iter().map(line).collect();
+    let is_visible = |process: &&Process| context.author.commands(&process.author);
+    let lines: Vec<_> = context.processes.of(context.session).iter().filter(is_visible).map(line).collect();
     if lines.is_empty() { "This session has no background processes.".into() } else { lines.join("\n") }
 }
 

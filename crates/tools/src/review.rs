@@ -31,8 +31,10 @@ impl ReviewTools {
         if self.has_shell {
             toolbox.add(Shell(&self.context));
         }
-        toolbox.add(ReadFile(&self.context));
-        toolbox.add(Search(&self.context));
+        if self.context.reaches_files() {
+            toolbox.add(ReadFile(&self.context));
+            toolbox.add(Search(&self.context));
+        }
         toolbox
     }
 }

@@ -76,7 +76,7 @@ impl Tool for Shell<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        let Context { session, sandbox, processes, .. } = self.0;
+        let Context { session, author, sandbox, processes, .. } = self.0;
         if arguments.command.trim().is_empty() {
             return Err("The command is empty.".into());
         }
@@ -93,7 +93,7 @@ impl Tool for Shell<'_> {
         if arguments.background {
             let limit = arguments.timeout_seconds.unwrap_or(LONGEST_TIMEOUT);
             let id = processes
-                .start(*session, sandbox, &state, arguments.command, limit)
+                .start(*session, author, sandbox, &state, arguments.command, limit)
                 .await
                 .map_err(not_run)?;
             return Ok(format!("It runs in the background as process {id}."));
@@ -108,7 +108,7 @@ impl Tool for Shell<'_> {
             text.extend([separator, "[", note, "]"]);
         };
         if !succeeded {
-            sandbox.denial_hints(&outcome.output).into_iter().for_each(&mut note);
+            sandbox.denial_hints(&outcome).iter().for_each(|hint| note(hint));
         }
         if let Some(left) = outcome.state.filter(|left| *left != state) {
             match left.save(sandbox) {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tenax_core::author::Author;
 use tenax_core::file::Document;
 use tenax_core::folder::Folder;
 use tenax_core::goal::CheckResult;
@@ -39,6 +40,8 @@ pub struct Tools {
     web_client: Arc<PublicClient>,
     search_engine: Option<Arc<Engine>>,
     mcp_servers: Arc<Servers>,
+    /// The reason why the workspace failed its trial, if it did.
+    workspace_fault: Option<Arc<str>>,
 }
 
 impl Tools {
@@ -48,6 +51,7 @@ impl Tools {
         skills::create_folder(sandbox.home())?;
         let context = Context {
             session: SessionId(0),
+            author: Author::default(),
             sandbox,
             processes: Arc::new(Processes::new(Shares::current().background_processes)),
             approvals: config.approvals,
@@ -59,13 +63,23 @@ impl Tools {
             web_client: Arc::new(PublicClient::new(&config.web.private_hosts)),
             search_engine: Engine::from_config(&config.web)?.map(Arc::new),
             mcp_servers: Arc::default(),
+            workspace_fault: None,
         })
     }
 
     /// Adds MCP servers, after checking their settings. They are started by
     /// [`start_mcp_servers`](Self::start_mcp_servers), or else when their tools are first asked for.
-    pub fn with_mcp_servers(self, servers: &BTreeMap<String, McpConfig>) -> Result<Self, ToolsError> {
-        Ok(Self { mcp_servers: Arc::new(Servers::new(servers, &self.context.sandbox)?), ..self })
+    pub fn with_mcp_servers(
+        self,
+        servers: &BTreeMap<String, McpConfig>,
+        for_members: &[String],
+    ) -> Result<Self, ToolsError> {
+        Ok(Self { mcp_servers: Arc::new(Servers::new(servers, for_members, &self.context.sandbox)?), ..self })
+    }
+
+    /// Tries the workspace inside the sandbox. A failure becomes one of the [`limitations`](Self::limitations).
+    pub async fn tried(self) -> Self {
+        Self { workspace_fault: self.context.sandbox.try_workspace().await.err().map(Arc::from), ..self }
     }
 
     /// Returns the same tools with another workspace. One that holds Tenax's home is refused.
@@ -91,21 +105,41 @@ impl Tools {
         &self.context.sandbox
     }
 
-    /// Returns the same tools with the shell state and the background processes of `session`.
-    pub fn for_session(&self, session: SessionId, workspace: &Workspace) -> Result<Self, ToolsError> {
-        let sandbox = self.context.sandbox.for_session(session, workspace)?;
-        Ok(Self { context: Context { session, sandbox, ..self.context.clone() }, ..self.clone() })
+    /// Returns the same tools with the rights of `author`, and with their shell state and background processes in `session`.
+    pub fn for_session(
+        &self,
+        session: SessionId,
+        author: &Author,
+        workspace: &Workspace,
+    ) -> Result<Self, ToolsError> {
+        let sandbox = self.context.sandbox.for_session(session, &author.principal(), workspace)?;
+        Ok(Self {
+            context: Context { session, author: author.clone(), sandbox, ..self.context.clone() },
+            ..self.clone()
+        })
+    }
+
+    /// Returns the same tools with the `folders` that have been shared with the chat.
+    pub fn with_shared(&self, folders: &[String]) -> Self {
+        self.with_sandbox(self.context.sandbox.with_shared(folders))
+    }
+
+    /// Returns whether these tools can run commands and touch files.
+    pub fn reaches_files(&self) -> bool {
+        self.context.reaches_files()
     }
 
     /// Lists the built-in tools. The order is fixed, so that prompt caches hold.
     pub fn builtin(&self) -> Toolbox<'_> {
         let (context, mut toolbox) = (&self.context, Toolbox::default());
-        toolbox.add(Shell(context));
-        toolbox.add(ProcessTool(context));
-        toolbox.add(ReadFile(context));
-        toolbox.add(WriteFile(context));
-        toolbox.add(EditFile(context));
-        toolbox.add(Search(context));
+        if context.reaches_files() {
+            toolbox.add(Shell(context));
+            toolbox.add(ProcessTool(context));
+            toolbox.add(ReadFile(context));
+            toolbox.add(WriteFile(context));
+            toolbox.add(EditFile(context));
+            toolbox.add(Search(context));
+        }
         if self.network == Network::On {
             toolbox.add(WebFetch { context, client: &self.web_client });
             if let Some(engine) = &self.search_engine {
@@ -140,9 +174,10 @@ impl Tools {
         self.context.sandbox.summary()
     }
 
-    /// Lists the ways in which the sandbox protects less than the user would expect.
-    pub fn sandbox_warnings(&self) -> Vec<String> {
-        self.context.sandbox.warnings()
+    /// Says in plain sentences what the sandbox can't do or enforce here.
+    pub fn limitations(&self) -> Vec<String> {
+        let fault = self.workspace_fault.as_deref().map(str::to_owned);
+        fault.into_iter().chain(self.context.sandbox.limitations()).collect()
     }
 
     /// Reads the files that a session is told of when it begins.
@@ -180,9 +215,9 @@ impl Tools {
         files::concern_about_reading(&self.context, path)
     }
 
-    /// Returns whether the session has a background process with this id, running or not.
-    pub fn has_process(&self, session: SessionId, id: &str) -> bool {
-        self.context.processes.find(session, id).is_some()
+    /// Returns whether these tools can see a background process with this id, running or not.
+    pub fn has_process(&self, id: &str) -> bool {
+        self.context.process(id).is_some()
     }
 
     /// Waits for one of the session's background processes to end.
@@ -215,13 +250,18 @@ impl Tools {
 
     /// Begins to end the session's background processes, and returns at once.
     pub fn stop_processes(&self, session: SessionId) {
-        self.context.processes.stop(session);
+        self.stop_those_processes(|its, _| its == session);
     }
 
-    /// Ends a deleted session's background processes, and removes its session directory.
+    /// Does the same with the processes that `is_meant` picks by their session and author.
+    pub fn stop_those_processes(&self, is_meant: impl Fn(SessionId, &Author) -> bool) {
+        self.context.processes.stop_those(is_meant);
+    }
+
+    /// Ends a deleted session's background processes, and removes its shell state and its private folder.
     pub async fn delete_session(&self, session: SessionId) {
         self.stop_processes(session);
-        self.context.sandbox.session_dir().remove_sibling(session).await;
+        self.context.sandbox.remove_session(session).await;
     }
 
     /// Removes the session directories that have not changed for `age`.

@@ -79,8 +79,13 @@ pub enum Command {
         #[command(subcommand)]
         command: Option<dashboard::Command>,
     },
-    /// Let in the person whom the bot gave this code
-    Pair { code: String },
+    /// Let in the person whom the bot gave this code, as a member
+    Pair {
+        code: String,
+        /// Make them an owner, who reaches all that you do. The first person to be admitted is always one
+        #[arg(long)]
+        owner: bool,
+    },
     /// Bring over what another program holds
     #[command(subcommand)]
     Import(import::Source),

@@ -21,13 +21,18 @@ pub async fn check(config: &ToolsConfig, home: &Home) -> Vec<Finding> {
     }
     let (workspace, secrets, toolchains) =
         tokio::join!(write(&probe), check_secrets(&probe, home), toolchains::check(&probe));
-    let mut findings = vec![Finding::ok("sandbox", probe.summary())];
-    findings.extend(probe.warnings().into_iter().map(|warning| Finding::warning("sandbox", warning)));
+    let mut findings = vec![Finding::ok("sandbox", probe.sandbox().summary())];
+    findings.extend(
+        probe.sandbox().limitations().into_iter().map(|limitation| Finding::warning("sandbox", limitation)),
+    );
     findings.extend([workspace].into_iter().chain(secrets).chain(toolchains));
     findings
 }
 
 async fn write(probe: &SandboxProbe) -> Finding {
+    if let Err(fault) = probe.sandbox().try_workspace().await {
+        return Finding::fault("workspace", fault);
+    }
     let outcome = probe.run(WRITE, TIMEOUT).await.map(|_| "commands can write there".to_owned());
     let cure = "mend its permissions, free some space, or choose another tools.workspace";
     Finding::of("workspace", outcome.map_err(|cause| format!("commands can't write there ({cause}); {cure}")))
@@ -58,5 +63,5 @@ async fn check_secrets(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
         }
         Ok("commands can't read Tenax's config, keys or database".to_owned())
     };
-    if probe.guards_home() { Some(Finding::of("secrets", outcome.await)) } else { None }
+    if probe.sandbox().is_enforced() { Some(Finding::of("secrets", outcome.await)) } else { None }
 }

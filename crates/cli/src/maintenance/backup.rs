@@ -9,14 +9,47 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 use tenax_config::Installation;
+use tenax_core::text::listed;
 use tenax_store::{Location, OpenError};
+use tenax_tools::GUEST_FOLDERS;
 
-use super::archive::{self, DATABASE};
+use super::archive::{self, DATABASE, WORKSPACE};
 use super::with_spinner;
 use crate::daemon::Daemon;
 
+/// The folders of work that a backup takes, if it is asked to.
+#[derive(Clone, Copy)]
+pub struct Extras {
+    pub workspace: bool,
+    /// The folders of members and webhook routes.
+    pub members: bool,
+}
+
+impl Extras {
+    /// Lists the folders, each with its name in the archive.
+    fn folders(self, installation: &Installation) -> Result<Vec<(&'static str, PathBuf)>> {
+        let mut folders = Vec::new();
+        if self.workspace {
+            folders.push((WORKSPACE, installation.tools()?.folder().to_owned()));
+        }
+        if self.members {
+            folders.extend(GUEST_FOLDERS.map(|name| (name, installation.home.root().join(name))));
+        }
+        Ok(folders)
+    }
+
+    fn left_out(self) -> String {
+        let parts = [
+            (!self.workspace).then_some("the workspace (--workspace takes it)"),
+            (!self.members).then_some("the folders of members and routes (--members takes them)"),
+            Some("checkpoints, the HOME of your commands, webhook sessions' files, and Matrix's keys"),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}
+
 /// Writes a backup. Only the file's path goes to standard output, so that a script can use it.
-pub async fn back_up(installation: &Installation, wanted: Option<PathBuf>) -> Result<()> {
+pub async fn back_up(installation: &Installation, wanted: Option<PathBuf>, extras: Extras) -> Result<()> {
     let home = installation.home.root();
     let mut file = std::path::absolute(wanted.unwrap_or_else(|| home.join("backups/")))?;
     if file.is_dir() || file.to_string_lossy().ends_with('/') {
@@ -32,11 +65,17 @@ pub async fn back_up(installation: &Installation, wanted: Option<PathBuf>) -> Re
     // Beside the backup, since the home's disk may be the one that is full.
     let scratch = tempfile::tempdir_in(folder).with_context(unwritable)?;
     let (database, snapshot) = (installation.database()?, scratch.path().join(DATABASE));
-    with_spinner(format!("Backing up {database}"), async {
+    let folders = extras.folders(installation)?;
+    let unread = with_spinner(format!("Backing up {database}"), async {
         database.snapshot(&snapshot).await?;
-        archive::write(&file, &snapshot, home).with_context(unwritable)
+        archive::write(&file, &snapshot, home, &folders).with_context(unwritable)
     })
     .await?;
+    eprintln!("Left out: {}.", extras.left_out());
+    if !unread.is_empty() {
+        let paths: Vec<_> = unread.iter().map(|path| format!("{path:?}")).collect();
+        eprintln!("Also left out, since they can't be read: {}.", listed(&paths, 20));
+    }
     eprintln!("The backup holds your keys and all history, so keep it private. It is in:");
     println!("{}", file.display());
     Ok(())
@@ -75,8 +114,16 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
         restore_if_missing(&scratch.path().join(&name), &home.join(&name))
             .with_context(|| format!("{name} can't be restored"))?;
     }
-    // The settings that were just put back may name it.
-    let database = Installation::find()?.database()?;
+    // The settings that were just put back may name the workspace and the database.
+    let installation = Installation::find()?;
+    let has = |name: &str| scratch.path().join(name).is_dir();
+    for (name, place) in (Extras { workspace: has(WORKSPACE), members: true }).folders(&installation)? {
+        if has(name) {
+            restore_work(&scratch.path().join(name), &place)
+                .with_context(|| format!("{} can't be restored", place.display()))?;
+        }
+    }
+    let database = installation.database()?;
     let kept = with_spinner(format!("Restoring {database}"), database.restore(&snapshot)).await?;
     println!("Restored {database}.");
     println!("Tenax goes on from the moment of the backup, so what it has done since may be done again.");
@@ -84,6 +131,25 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
     if let Some(kept) = kept {
         println!("What it held is kept in {}.", kept.display());
     }
+    Ok(())
+}
+
+/// Restores a folder of work if its place is missing or empty. Otherwise the backup's is put in the home, since
+/// old files mixed into newer work would do harm.
+fn restore_work(saved: &Path, place: &Path) -> io::Result<()> {
+    if fs::rename(saved, place).is_ok() {
+        println!("Restored {}.", place.display());
+        return Ok(());
+    }
+    let (name, home) = (saved.file_name().unwrap_or_default(), saved.ancestors().nth(2).unwrap_or(saved));
+    let aside =
+        home.join(format!("{}-restored-{}", name.display(), Timestamp::now().strftime("%Y%m%d-%H%M%S")));
+    fs::rename(saved, &aside)?;
+    println!(
+        "Left {} as it is, since it is not empty or is on another disk. The backup's is in {}.",
+        place.display(),
+        aside.display()
+    );
     Ok(())
 }
 

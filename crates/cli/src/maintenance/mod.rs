@@ -23,7 +23,7 @@ pub enum Command {
     /// List, export or delete sessions
     #[command(subcommand, after_help = examples::SESSIONS)]
     Sessions(sessions::Command),
-    /// List the people who have been paired, or revoke one
+    /// List the people who are admitted, change a role, decline a request or revoke a pairing
     #[command(subcommand)]
     People(people::Command),
     /// Save the database, settings, keys and skills in one file, whether or not the daemon runs
@@ -31,6 +31,12 @@ pub enum Command {
     Backup {
         /// A new file, or a folder for it. By default, backups/ in Tenax's home
         file: Option<PathBuf>,
+        /// Take the workspace too
+        #[arg(long)]
+        workspace: bool,
+        /// Take the folders of members and webhook routes too
+        #[arg(long)]
+        members: bool,
     },
     /// Put a backup in the place of the database, which is kept aside. The daemon must be stopped
     Restore {
@@ -50,7 +56,9 @@ pub async fn run(installation: &Installation, command: Command) -> Result<()> {
         Command::People(command) => {
             offline::with_daemon(installation, command.access(), async |it| command.run(it).await).await
         }
-        Command::Backup { file } => backup::back_up(installation, file).await,
+        Command::Backup { file, workspace, members } => {
+            backup::back_up(installation, file, backup::Extras { workspace, members }).await
+        }
         Command::Restore { file } => backup::restore(installation, &file).await,
         Command::Db(command) => command.run(installation).await,
     }

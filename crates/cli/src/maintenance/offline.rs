@@ -30,8 +30,8 @@ pub enum Access {
 
 /// Runs `work` on the daemon's API.
 ///
-/// Without a daemon, the API is that of a gateway with no model. It serves no chat and is never
-/// started, unless `access` names one.
+/// Without a daemon, the API is that of a gateway with no model. It is never started, unless `access`
+/// names a chat to run.
 pub async fn with_daemon(
     installation: &Installation,
     access: Access,
@@ -63,7 +63,13 @@ pub async fn with_daemon(
     let only = served.clone();
     let local_chats =
         Box::new(move |chat: &ChatKey| tenax_terminal::terms(chat).filter(|_| only.as_ref() == Some(chat)));
-    let gateway = wiring::gateway_with(installation, models, store, tools, Vec::new(), local_chats)?;
+    // The platforms say who is admitted. A gateway that is started gets none, since it would connect them.
+    let made = installation.config.platforms.adapters(&installation.variables, installation.home.root());
+    let adapters = made.iter().flatten().filter(|_| served.is_none()).cloned().collect();
+    let gateway = wiring::gateway_with(installation, models, store, tools, adapters, local_chats)?;
+    made.into_iter()
+        .filter_map(Result::err)
+        .for_each(|error| gateway.note_unusable(error.platform, error.cause));
     if let Some(chat) = served {
         let needs_model =
             |session: Session| session.errand().is_none() && (session.is_busy() || session.wait().is_some());

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use tenax_adapter::Adapter;
 use tenax_config::Installation;
+use tenax_core::author::Role;
 use tenax_gateway::{Connection, Gateway, Paired, UNKNOWN_CODE};
 use tenax_http::Listener;
 use tenax_http::api::Status;
@@ -75,8 +76,10 @@ impl Host {
 
     pub async fn pair(&self, code: &str) -> Result<Paired> {
         match self {
-            Self::Daemon(daemon) => daemon.post(&["pairing"], json!({ "code": code })).await,
-            Self::Here { gateway, .. } => gateway.pair(code).await?.context(UNKNOWN_CODE),
+            Self::Daemon(daemon) => {
+                daemon.post(&["pairing"], json!({ "code": code, "role": Role::Owner })).await
+            }
+            Self::Here { gateway, .. } => gateway.pair(code, Role::Owner).await?.context(UNKNOWN_CODE),
         }
     }
 

@@ -39,7 +39,7 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
         }
         return Ok(ended);
     }
-    tools.sandbox_warnings().iter().for_each(|warning| eprintln!("Warning: {warning}"));
+    tools.limitations().iter().for_each(|limitation| eprintln!("Warning: {limitation}"));
     let only = chat.clone();
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
     let gateway = wiring::gateway(

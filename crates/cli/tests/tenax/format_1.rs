@@ -110,6 +110,9 @@ async fn everything_is_there_and_goes_on(mut site: Site) -> Site {
     }
     assert!(!site.home().join("workspace/old-builds").exists());
 
+    let people = read(&daemon, "/api/people").await;
+    assert!(people.as_array().unwrap().iter().all(|person| person["role"] == "owner"), "{people}");
+
     let session = read(&daemon, "/api/sessions?chat=telegram:1001").await["items"][0].take();
     let history = read(&daemon, &format!("/api/goals/{}/history", session["goal"]["id"])).await;
     let kinds: Vec<_> = history["items"].as_array().unwrap().iter().rev().map(|it| &it["type"]).collect();

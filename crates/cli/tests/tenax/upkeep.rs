@@ -159,3 +159,60 @@ async fn a_paired_person_is_listed_and_revoked_and_their_goal_stops() {
     let status: Value = site.succeeds(&["status", "--json"]).await.parse().unwrap();
     assert_eq!([&status["goals"]["paused"], &status["open_turns"]], [1, 0]);
 }
+
+#[tokio::test]
+async fn people_are_paired_declined_and_given_roles_whether_or_not_the_daemon_runs() {
+    let (mut site, telegram) = (Site::polite().await, FakeTelegram::start().await);
+    site.config["platforms"]["telegram"] =
+        json!({"token": TOKEN, "api_url": telegram.api_url(), "owners": 7});
+    let (daemon, mut codes) = (site.serve().await, Vec::new());
+    for stranger in [8, 9].map(|id| telegram.person(id)) {
+        stranger.say("hi");
+        codes.push(
+            stranger.sees("tenax pair").await.text.split_once("tenax pair ").unwrap().1[..8].to_owned(),
+        );
+    }
+    site.succeeds(&["people", "decline", &codes[1]]).await;
+    assert!(site.fails(&["people", "decline", &codes[1]]).await.contains("No open request"));
+    daemon.end(Signal::TERM).await;
+
+    assert!(site.fails(&["pair", &codes[1]]).await.contains("unknown"));
+    let said = site.succeeds(&["pair", &codes[0]]).await;
+    assert!(said.contains("They are a member") && said.contains("$20.00"), "{said}");
+    let roles = async || {
+        let listed = site.succeeds(&["people", "list"]).await;
+        listed.lines().map(|line| line.rsplit('\t').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(roles().await, ["owner", "member"]);
+    site.succeeds(&["people", "role", "telegram:8", "Owner"]).await;
+    assert_eq!(roles().await, ["owner", "owner"]);
+    assert!(site.fails(&["people", "role", "telegram:7", "member"]).await.contains("The config makes them"));
+    assert!(site.fails(&["people", "role", "telegram:9", "owner"]).await.contains("Nobody with that id"));
+}
+
+#[tokio::test]
+async fn a_backup_says_what_it_left_out_and_can_take_the_folders_of_work() {
+    let (old, new) = (counting_site().await, counting_site().await);
+    old.serve().await.end(Signal::TERM).await;
+    fs::create_dir_all(old.home().join("people/a.b/workspace")).unwrap();
+    for file in ["workspace/notes", "people/a.b/workspace/notes"] {
+        fs::write(old.home().join(file), file).unwrap();
+    }
+    std::os::unix::fs::symlink("../../../config.yaml", old.home().join("people/a.b/workspace/link")).unwrap();
+    let _socket = std::os::unix::net::UnixListener::bind(old.home().join("workspace/s")).unwrap();
+    let said = String::from_utf8(old.run(&["backup", "plain.tar.gz"]).await.stderr).unwrap();
+    assert!(
+        said.contains("Left out: the workspace (--workspace takes it), the folders of members"),
+        "{said}"
+    );
+
+    let backup = old.succeeds(&["backup", "--workspace", "--members"]).await;
+    new.succeeds(&["restore", backup.trim()]).await;
+    for file in ["workspace/notes", "people/a.b/workspace/notes"] {
+        assert_eq!(fs::read_to_string(new.home().join(file)).unwrap(), file);
+    }
+    assert!(new.home().join("people/a.b/workspace/link").is_symlink());
+    fs::write(new.home().join("workspace/notes"), "newer").unwrap();
+    assert!(new.succeeds(&["restore", backup.trim()]).await.contains("workspace-restored-"));
+    assert_eq!(fs::read_to_string(new.home().join("workspace/notes")).unwrap(), "newer");
+}

@@ -53,6 +53,22 @@ impl Node {
         }
     }
 
+    /// Returns the text of every scalar below the keys whose paths are `wanted`.
+    pub fn texts(&self, wanted: &dyn Fn(&[&str]) -> bool) -> Vec<String> {
+        self.texts_at(&[], wanted)
+    }
+
+    fn texts_at(&self, path: &[&str], wanted: &dyn Fn(&[&str]) -> bool) -> Vec<String> {
+        let below = |entry: &Entry| entry.node.texts_at(&[path, &[&entry.key]].concat(), wanted);
+        match &self.value {
+            _ if !wanted(path) => Vec::new(),
+            Value::Null => Vec::new(),
+            Value::Text(text, _) => vec![text.clone()],
+            Value::List(items) => items.iter().flat_map(|item| item.texts_at(path, wanted)).collect(),
+            Value::Map(entries) => entries.iter().flat_map(below).collect(),
+        }
+    }
+
     /// Returns the node and all its descendants.
     fn all(&self) -> Vec<&Self> {
         let below: Vec<_> = match &self.value {

@@ -100,6 +100,12 @@ pub const COMMANDS: &[Spec] = &[
         read: |argument| Some(Command::Cd(unquoted(argument).to_owned())),
     },
     Spec {
+        name: "share",
+        arguments: "[folder | remove N | clear]",
+        summary: "Give this chat's members a folder of the workspace, or list or take back those given",
+        read: |argument| Some(Command::Share(ListEdit::read(argument))),
+    },
+    Spec {
         name: "diff",
         arguments: "[N]",
         summary: "Show what the goal has changed, or what turn N has",
@@ -203,6 +209,7 @@ pub enum Command {
     Answer(Choice),
     /// An empty name shows the folder.
     Cd(String),
+    Share(ListEdit),
     Diff(Option<Target>),
     /// `/rollback` alone.
     ListChanges,

@@ -29,6 +29,10 @@ impl Goal {
                 true => self.reconsider(),
                 false => vec![],
             },
+            (_, Event::CheckAssigned(command, member)) => {
+                self.members_checks.insert(command, member);
+                vec![]
+            }
             (_, Event::Rebudget(change)) => {
                 self.budget = self.budget.with(change);
                 vec![Effect::Record(Action::BudgetChanged(self.budget))]
@@ -115,6 +119,7 @@ impl Goal {
 
     fn reconsider(&mut self) -> Vec<Effect> {
         self.failed_checks.retain(|failed| self.criteria.checks.contains(&failed.command));
+        self.members_checks.retain(|command, _| self.criteria.checks.contains(command));
         vec![Effect::Record(Action::CriteriaChanged(self.criteria.clone())), Effect::JudgeAgain]
     }
 

@@ -12,10 +12,12 @@ mod receipt;
 mod stall;
 mod wording;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::author::Author;
 use crate::budget::{Budget, BudgetChange, Limit, Spending};
 use crate::command::ListEdit;
 use crate::folder::Folder;
@@ -61,6 +63,11 @@ pub struct Goal {
     objections: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     receipt: Option<Box<Inspection>>,
+    #[serde(default, skip_serializing_if = "Author::is_local")]
+    author: Author,
+    /// The checks that members other than its author have added, which run with those members' rights.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    members_checks: BTreeMap<String, Author>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -145,6 +152,8 @@ pub enum Event {
     Pause(Cause),
     Resume,
     Edit(List, ListEdit),
+    /// The check that was just added is this member's.
+    CheckAssigned(String, Author),
     Rebudget(BudgetChange),
     Wait(Wait),
     Woken(Wake),
@@ -258,12 +267,19 @@ impl Goal {
             has_written: false,
             objections: Vec::new(),
             receipt: None,
+            author: Author::default(),
+            members_checks: BTreeMap::new(),
         }
     }
 
     #[must_use]
     pub fn in_folder(self, folder: Folder) -> Self {
         Self { folder: Some(folder), ..self }
+    }
+
+    #[must_use]
+    pub fn by(self, author: Author) -> Self {
+        Self { author, ..self }
     }
 
     /// Makes this goal answer for what the `replaced` one has done. Its objections stand if its text was the same.
@@ -286,6 +302,15 @@ impl Goal {
 
     pub fn id(&self) -> GoalId {
         self.id
+    }
+
+    pub fn author(&self) -> &Author {
+        &self.author
+    }
+
+    /// Returns the checks that members other than its author have added, each with its member.
+    pub fn members_checks(&self) -> &BTreeMap<String, Author> {
+        &self.members_checks
     }
 
     pub fn criteria(&self) -> &Criteria {

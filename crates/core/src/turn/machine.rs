@@ -55,7 +55,16 @@ impl Turn {
             }
             (Work(Step::Ready) | Compact, Event::SummaryFlawed(cause)) => self.ask_again(&cause, vec![]),
             (Work(Step::Ready) | Compact, Event::ProviderFailed(call)) => self.wait_for_provider(call),
+            (_, Event::Held(until)) => {
+                self.held_until = Some(until);
+                vec![Effect::Show(Progress::Ended)]
+            }
+            (_, Event::Released) => {
+                self.held_until = None;
+                vec![]
+            }
             (_, Event::TimePassed(now)) => {
+                self.held_until.take_if(|until| *until <= now);
                 let news = self.outage.as_mut().and_then(|outage| outage.advance_to(now));
                 news.map(Effect::RingAboutOutage).into_iter().collect()
             }
@@ -123,7 +132,9 @@ impl Turn {
                 vec![Effect::InterruptWorker, Effect::End(Ending::Finished)]
             }
             // Otherwise the work of a goal that was paused or cleared could start again hours later.
-            (_, Event::JudgingOver) if self.for_goal && self.outage.is_some() => {
+            (_, Event::JudgingOver)
+                if self.for_goal && (self.outage.is_some() || self.held_until.is_some()) =>
+            {
                 self.abandon(Ending::Stopped)
             }
 

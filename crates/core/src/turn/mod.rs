@@ -11,7 +11,7 @@
 //! A turn without files skips `Receive`. Only a goal's turn is judged, only a verdict of done is
 //! checked, and only changed files are reviewed. `Compact` is the whole of the turn that `/compact`
 //! opens, and an [`Errand`] that of `/diff` or `/rollback`. A turn holds no worker while it waits out
-//! an [`Outage`] in `Work` or `Compact`, or waits for its reviewer, which is a child session.
+//! an [`Outage`] in `Work` or `Compact`, or a daily limit, or waits for its reviewer, which is a child session.
 
 mod errand;
 mod machine;
@@ -21,6 +21,7 @@ mod repetition;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::author::Author;
 use crate::file::Attachment;
 use crate::folder::Folder;
 use crate::goal::{Action, Fingerprint, Inspection, Verdict};
@@ -63,6 +64,11 @@ pub struct Turn {
     /// The folder in which it works. Without one it works in the workspace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     folder: Option<Folder>,
+    #[serde(default, skip_serializing_if = "Author::is_local")]
+    author: Author,
+    /// Its author's daily limit is reached, so it waits until this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    held_until: Option<Timestamp>,
 }
 
 /// The part of its work that a turn has reached.
@@ -125,6 +131,8 @@ pub struct Prompt {
     /// The album that its files belong to, as in [`Post`](crate::inbound::Post).
     pub album: Option<String>,
     pub origin: Origin,
+    #[serde(default, skip_serializing_if = "Author::is_local")]
+    pub author: Author,
 }
 
 /// An open request for a person's approval of a tool call or a rollback.
@@ -161,6 +169,10 @@ pub enum Event {
     /// The model's summary can't be used. The text is for people.
     SummaryFlawed(String),
     ProviderFailed(FailedCall),
+    /// Its author's daily limit is reached, and lasts until this time.
+    Held(Timestamp),
+    /// It should look again whether that limit still holds.
+    Released,
     /// An alarm has rung, at this time.
     TimePassed(Timestamp),
     /// The turn has made as many model calls as one may.
@@ -305,6 +317,7 @@ impl Turn {
         goal: Option<GoalId>,
         folder: Option<Folder>,
     ) -> (Self, Vec<Effect>) {
+        let blank = Self::compaction(id, prompt.author.clone());
         let (stage, effects) = match prompt.files.is_empty() {
             true => (
                 Stage::Work(Step::Ready),
@@ -312,17 +325,16 @@ impl Turn {
             ),
             false => (Stage::Receive(prompt), Vec::new()),
         };
-        let folder = folder.filter(|folder| !folder.is_workspace());
-        (Self { for_goal, goal, stage, folder, ..Self::compaction(id) }, effects)
+        (Self { for_goal, goal, stage, folder, ..blank }, effects)
     }
 
     /// Opens a turn that only runs `errand`.
-    pub fn errand(id: TurnId, errand: Errand) -> Self {
-        Self { stage: Stage::Errand(errand), ..Self::compaction(id) }
+    pub fn errand(id: TurnId, author: Author, errand: Errand) -> Self {
+        Self { stage: Stage::Errand(errand), ..Self::compaction(id, author) }
     }
 
     /// Opens a turn that only summarises the conversation.
-    pub fn compaction(id: TurnId) -> Self {
+    pub fn compaction(id: TurnId, author: Author) -> Self {
         Self {
             id,
             stage: Stage::Compact,
@@ -337,6 +349,8 @@ impl Turn {
             recent_steps: RecentSteps::default(),
             outage: None,
             folder: None,
+            author,
+            held_until: None,
         }
     }
 
@@ -377,7 +391,16 @@ impl Turn {
         self.outage.as_ref()
     }
 
-    /// Returns the folder in which it works, unless that is the workspace.
+    pub fn author(&self) -> &Author {
+        &self.author
+    }
+
+    /// Returns the time until which it waits, because its author's daily limit is reached.
+    pub fn held_until(&self) -> Option<Timestamp> {
+        self.held_until
+    }
+
+    /// Returns the folder in which it works, if one was chosen.
     pub fn folder(&self) -> Option<&Folder> {
         self.folder.as_ref()
     }
@@ -402,7 +425,7 @@ impl Turn {
 
 impl Prompt {
     /// Returns a prompt that is only text.
-    pub fn of_text(text: String, origin: Origin) -> Self {
-        Self { text, origin, ..Self::default() }
+    pub fn of_text(text: String, origin: Origin, author: Author) -> Self {
+        Self { text, origin, author, ..Self::default() }
     }
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use tenax_store::{Result, bookmarks, pruning};
+use tenax_core::ids::SessionId;
+use tenax_store::{Result, bookmarks, pruning, sessions};
 
 use crate::changes;
 use crate::services::Services;
@@ -49,12 +50,19 @@ async fn prune(services: &Services, retention: Option<Duration>, passed: Duratio
     pruning::bookkeeping(store, now - BOOKKEEPING_KEPT, now).await?;
     bookmarks::prune(store).await?;
     if let Some(retention) = retention {
-        let things = pruning::history(store, now - retention, now).await?;
+        let things = pruning::history(store, now - retention).await?;
         if things > 0 {
             tracing::info!(things, "history from before {:.0} was deleted (retention)", now - retention);
             services.session_changes.send_replace(());
         }
     }
+    // A session that begins meanwhile is missing from the list, and has a higher id than `newest`.
+    let (newest, kept) = (SessionId(store.next_id()), sessions::ids(store).await?);
+    services
+        .tools
+        .sandbox()
+        .prune_private_folders(move |session| session < newest && !kept.contains(&session))
+        .await;
     changes::pruning::prune(services, now - CHECKPOINTS_KEPT.min(retention.unwrap_or(Duration::MAX))).await
 }
 

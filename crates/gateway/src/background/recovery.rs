@@ -10,12 +10,12 @@ use tenax_store::{Result, jobs, outbox, sessions};
 
 use super::lost_processes;
 use crate::changes::journal;
-use crate::goal;
 use crate::ingress::paste;
 use crate::runtime::Alarm;
 use crate::services::Services;
 use crate::session::effects::tell_turn;
 use crate::session::{SessionTx, at_session, repository};
+use crate::{daily_limit, goal};
 
 pub(super) async fn recover(services: &Arc<Services>) -> Result<()> {
     let (store, platforms) = (&services.store, &services.platforms);
@@ -53,6 +53,7 @@ async fn take_up(tx: &mut SessionTx<'_>) -> Result<()> {
     goal::wait::watch_process(tx);
     paste::extend_after_restart(tx);
     repository::wake_if_free(tx).await?;
+    daily_limit::release_if_raised(tx).await?;
     if tx.session().needs_worker() {
         tx.show(Progress::Queued);
         tell_turn(tx, Event::Restarted("Tenax was restarted")).await?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use futures::FutureExt;
+use tenax_core::author::Author;
 use tenax_core::file::Document;
 use tenax_core::goal::Goal;
 use tenax_core::ids::{GoalId, SessionId};
@@ -69,13 +70,14 @@ pub fn begin(tx: &mut SessionTx<'_>, target: Option<Target>) {
         effects::open_errand(tx, Errand::Diff(target));
         return;
     }
-    let session = tx.session().id;
+    let (session, asker) = (tx.session().id, tx.author());
     tx.after_commit(move |services| {
         let shared = services.clone();
         services.tasks.spawn(async move {
             let answered = async {
-                let diff =
-                    separate(find(&shared, session, target.map_or(Subject::Default, Subject::Turn)).await)?;
+                let diff = separate(
+                    find(&shared, session, &asker, target.map_or(Subject::Default, Subject::Turn)).await,
+                )?;
                 at_session(&shared, session, |tx| post(tx, diff).boxed()).await
             };
             if let Err(error) = answered.await {
@@ -86,7 +88,12 @@ pub fn begin(tx: &mut SessionTx<'_>, target: Option<Target>) {
 }
 
 /// Works the changes out, as they are now. It writes no row, so it can run beside a turn.
-pub async fn find(services: &Arc<Services>, session: SessionId, subject: Subject) -> Outcome<Diff> {
+pub async fn find(
+    services: &Arc<Services>,
+    session: SessionId,
+    asker: &Author,
+    subject: Subject,
+) -> Outcome<Diff> {
     let records = services.store.records();
     let standing =
         records.session(session).await?.and_then(|listed| listed.session.goal).map(|goal| goal.id());
@@ -100,6 +107,7 @@ pub async fn find(services: &Arc<Services>, session: SessionId, subject: Subject
         (Subject::Turn(Target::Turn(number)), _) => of_turn(Some(number))?,
         (Subject::Turn(Target::Last), _) | (Subject::Default, None) => of_turn(None)?,
     };
+    journal::ensure_theirs(&rows, asker, "see its changes")?;
     let record = match goal.or(rows.first().and_then(|row| row.goal)) {
         Some(goal) => records.goal(goal).await?.map(|record| record.goal),
         None => None,

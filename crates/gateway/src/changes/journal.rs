@@ -6,6 +6,7 @@ use std::sync::Arc;
 use futures::FutureExt;
 use serde::{Deserialize, Serialize};
 use tenax_checkpoint::{Checkpoints, Commit, Error, Protected, Scope, SnapshotId, Span};
+use tenax_core::author::Author;
 use tenax_core::ids::SessionId;
 use tenax_core::text::headline;
 use tenax_store::Result;
@@ -13,6 +14,7 @@ use tenax_store::checkpoints::{self, Checkpoint};
 
 use super::pruning;
 use crate::recorder::overlap;
+use crate::refusal::Refusal;
 use crate::services::Services;
 
 /// The most paths, and the most commits, that one row names.
@@ -24,6 +26,7 @@ pub type Row = Checkpoint<Call>;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub kind: Kind,
+    pub author: Author,
     pub folder: PathBuf,
     /// The snapshot whose ignore rules apply: the goal's first, or else `before`.
     pub rules_from: SnapshotId,
@@ -100,6 +103,11 @@ pub fn shown(path: &Path) -> String {
 /// Returns whether a repository lies inside the recorded folder. The folder's own is `.`, and one around it `..`.
 pub fn is_nested(repository: &Path) -> bool {
     matches!(repository.components().next(), Some(Component::Normal(_)))
+}
+
+/// Refuses unless `asker` has a say over all of the `rows`. `wish` completes "Only its author or an owner can …".
+pub fn ensure_theirs(rows: &[Row], asker: &Author, wish: &'static str) -> Result<(), Refusal> {
+    rows.iter().all(|row| asker.commands(&row.body.author)).then_some(()).ok_or(Refusal::NotYours(wish))
 }
 
 /// Returns the innermost folder that holds the folders of all `rows`.

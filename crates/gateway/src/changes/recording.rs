@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use tenax_checkpoint::{Error, Protected, Scope, SnapshotId};
+use tenax_core::author::Author;
+use tenax_core::folder::Folder;
 use tenax_core::goal::Goal;
 use tenax_core::ids::{GoalId, SessionId, TurnId};
 use tenax_core::session::Session;
@@ -25,6 +27,7 @@ use crate::session::{SessionTx, at_session};
 pub struct Site {
     pub session: SessionId,
     pub turn: TurnId,
+    author: Author,
     pub tools: Tools,
     /// The session's unfinished goal, if it works in this folder.
     pub goal: Option<GoalId>,
@@ -46,17 +49,18 @@ pub struct Recording {
 }
 
 impl Site {
-    pub fn of(session: &Session, turn: &Turn, tools: Tools) -> Self {
-        let works_here = |goal: &&Goal| {
-            goal.folder().filter(|it| !it.is_workspace()).map(|it| &it.name)
-                == session.working_folder().map(|it| &it.name)
+    pub fn of(session: &Session, turn: &Turn, author: &Author, tools: Tools) -> Self {
+        let name = |folder: Option<&Folder>| folder.map(|it| it.name.clone()).unwrap_or_default();
+        let works_here = |goal: &&Goal| match author.principal() == goal.author().principal() {
+            true => name(goal.folder()) == name(session.working_folder()),
+            false => goal.folder().is_some_and(|its| Path::new(&its.path) == tools.folder()),
         };
         let goal = session.unfinished_goal().filter(works_here);
         // The turn is counted when the agent has replied, which is before its checks.
         let is_counted = !matches!(turn.stage(), Stage::Work(_));
         let paying = goal.filter(|_| turn.goal().is_some());
         let overlaps =
-            |goal: &&Goal| goal.folder().is_none_or(|its| overlap(Path::new(&its.path), tools.folder()));
+            |goal: &&Goal| goal.folder().is_some_and(|its| overlap(Path::new(&its.path), tools.folder()));
         let protected = goal.map(|goal| goal.criteria().protected.clone()).unwrap_or_default();
         let named = goal.map(|goal| goal.criteria().named_files()).unwrap_or_default();
         Self {
@@ -64,6 +68,7 @@ impl Site {
             watched: [protected.clone(), named].concat(),
             session: session.id,
             turn: turn.id(),
+            author: author.clone(),
             tools,
             goal: goal.map(Goal::id),
             protected,
@@ -90,6 +95,7 @@ impl Recording {
         };
         let body = Call {
             kind: Kind::Tool,
+            author: site.author.clone(),
             folder: site.folder(),
             rules_from,
             watched: site.watched.clone(),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tenax_checkpoint::{Checkpoints, Error, Head, Left, MovedHead, Plan, Restored};
+use tenax_core::author::Author;
 use tenax_core::ids::{GoalId, SessionId, TurnId};
 use tenax_core::rollback::{LeftFile, RollbackReport, RollbackRequest, Target};
 use tenax_core::session::Session;
@@ -64,6 +65,7 @@ pub fn begin(tx: &mut SessionTx<'_>, request: RollbackRequest) -> Result<TurnId,
 pub async fn plan(
     services: &Arc<Services>,
     session: SessionId,
+    asker: &Author,
     request: &RollbackRequest,
 ) -> Outcome<Rollback> {
     let history = History::of(services, session, journal::settle(services, session).await?).await?;
@@ -73,7 +75,9 @@ pub async fn plan(
     };
     let mut planned = Err(Refusal::NothingChanged.into());
     for target in targets {
-        planned = plan_since(services, history.since(target)?, &request.paths).await;
+        let (rows, point) = history.since(target)?;
+        journal::ensure_theirs(rows, asker, "roll it back")?;
+        planned = plan_since(services, rows, point, &request.paths).await;
         if !matches!(planned, Err(Failure::Refused(Refusal::PathNotChanged { .. }))) {
             break;
         }
@@ -81,11 +85,7 @@ pub async fn plan(
     planned
 }
 
-async fn plan_since(
-    services: &Services,
-    (rows, point): (&[Row], String),
-    paths: &[String],
-) -> Outcome<Rollback> {
+async fn plan_since(services: &Services, rows: &[Row], point: String, paths: &[String]) -> Outcome<Rollback> {
     let commits = rows.iter().flat_map(|row| &row.body.commits).rev().cloned().collect();
     let (rows, typed) = (rows.to_vec(), paths.to_vec());
     let planned = services.recorder.run(move |checkpoints| {
@@ -169,7 +169,7 @@ impl Rollback {
     /// Stores the plan, and opens the rollback's rows in the journal.
     pub async fn store(self, tx: &mut SessionTx<'_>, turn: TurnId) -> Result<()> {
         for Part { call, .. } in self.parts.iter().filter(|part| !part.plan.is_empty()) {
-            let (id, at) = (tx.next_id(), tx.now());
+            let (id, at, author) = (tx.next_id(), tx.now(), tx.author());
             let (db, session) = tx.db();
             let row = Row {
                 id,
@@ -177,7 +177,7 @@ impl Rollback {
                 turn,
                 goal: goal_in(session, &call.folder),
                 at,
-                body: call.clone(),
+                body: Call { author, ..call.clone() },
             };
             checkpoints::open(db, &row).await?;
         }

@@ -125,7 +125,7 @@ impl ChangingTurn<'_> {
 
 /// Writes the answer to `/rollback` alone.
 pub async fn list(tx: &mut SessionTx<'_>) -> Result<String> {
-    let zone = &tx.services().settings.timezone;
+    let (zone, asker) = (&tx.services().settings.timezone, tx.author());
     let (db, session) = tx.db();
     let history = History {
         rows: checkpoints::list(db, session.id).await?,
@@ -138,6 +138,7 @@ pub async fn list(tx: &mut SessionTx<'_>) -> Result<String> {
     let lines = turns[turns.len().saturating_sub(TURNS_LISTED)..].iter().map(|turn| {
         let (time, paths) = (zone.to_datetime(turn.began_at()).strftime("%b %-d %H:%M"), turn.paths());
         let names = match turn.rows.iter().any(|row| row.body.paths.len() == MOST_NAMED) {
+            _ if !asker.commands(&turn.rows[0].body.author) => "somebody else's".to_owned(),
             true => format!("{} and many more", paths[..PATHS_LISTED].join(", ")),
             false if paths.is_empty() => "not recorded to its end".to_owned(),
             false => listed(&paths, PATHS_LISTED),

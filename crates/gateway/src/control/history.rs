@@ -40,7 +40,7 @@ async fn withdraw_turn(tx: &mut SessionTx<'_>) -> Outcome<(Prompt, Vec<Message>)
     };
     let images =
         messages.map(|(message, _)| message).take_while(|message| matches!(message, Message::Image(_)));
-    Ok((Prompt::of_text(text, origin), images.collect()))
+    Ok((Prompt::of_text(text, origin, tx.author()), images.collect()))
 }
 
 pub(super) fn compact(tx: &mut SessionTx<'_>) -> Result<Outgoing, Refusal> {

@@ -18,10 +18,11 @@ use crate::refusal::{Outcome, Refusal};
 use crate::session::stop::stop;
 use crate::session::{SessionTx, queue};
 use crate::turn::approval;
-use crate::{folder, goal, memory, schedule};
+use crate::{folder, goal, memory, rights, schedule, share};
 
 /// Carries out `command`, which came in `post`, and posts its answer.
 pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outcome {
+    rights::ensure_allowed(tx, &command)?;
     let answer = match command {
         Command::Goal(command) => return run_goal_command(tx, command, post).await,
         Command::Answer(choice) => return approval::answer(tx, choice, post.written_at).await,
@@ -37,6 +38,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::Rollback(request) => return Ok(rollback::begin(tx, request).map(drop)?),
         Command::ListChanges => Outgoing::info(turns::list(tx).await?),
         Command::Cd(typed) => Outgoing::info(folder::change(tx, &typed)?),
+        Command::Share(edit) => Outgoing::info(share::edit(tx, edit).await?),
         Command::Edit(list, edit) => Outgoing::info(goal::edit::edit_list(tx, list, edit).await?),
         Command::Budget(change) => Outgoing::info(goal::edit::change_budget(tx, change).await?),
         Command::Stop => Outgoing::info(stop(tx).await?).urgent(),
@@ -63,7 +65,7 @@ async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &P
         (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => goal::control::resume(tx).await?,
         (GoalCommand::Set(brief), _) => {
             let (budget, prompt) =
-                (tx.services().settings.budget.with(brief.budget), prompt_of(post, &brief.text));
+                (tx.services().settings.budget.with(brief.budget), prompt_of(tx, post, &brief.text));
             return goal::set::set(tx, brief, budget, prompt).await;
         }
         (GoalCommand::Status, _) => goal::report::status(tx).await?,
@@ -78,15 +80,21 @@ async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &P
 
 /// Queues `post` as a message for the agent. One that `steers` may join the running turn.
 pub async fn enqueue(tx: &mut SessionTx<'_>, post: &Post, steers: bool) -> Outcome {
-    queue::push(tx, &post.id, &prompt_of(post, &post.text), steers).await?;
+    queue::push(tx, &post.id, &prompt_of(tx, post, &post.text), steers).await?;
     tx.set_title(post.files.first().filter(|_| post.text.is_empty()).map_or(&post.text, |file| &file.name));
     Ok(())
 }
 
 /// Makes a prompt of `text`, which is all or part of the post's.
-fn prompt_of(post: &Post, text: &str) -> Prompt {
+fn prompt_of(tx: &SessionTx<'_>, post: &Post, text: &str) -> Prompt {
     let text = prompt::user_message(post, text);
-    Prompt { text, files: post.files.clone(), album: post.album.clone(), origin: Origin::Person }
+    Prompt {
+        text,
+        files: post.files.clone(),
+        album: post.album.clone(),
+        origin: Origin::Person,
+        author: tx.author(),
+    }
 }
 
 fn help() -> String {

@@ -6,14 +6,14 @@ use tenax_core::text::{counted, grouped, headline};
 use tenax_core::usage::Usage;
 use tenax_store::{Result, Unsent, UsageTotal, outbox, usage};
 
-use crate::folder;
 use crate::session::SessionTx;
+use crate::{daily_limit, folder, people};
 
 /// The number of calls that `/usage` lists. The totals above them count every call.
 const CALLS_SHOWN: u64 = 20;
 
 pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
-    let services = tx.services();
+    let (services, author, day) = (tx.services(), tx.author(), daily_limit::describe(tx).await?);
     let (db, session) = tx.db();
     let model = services.models.of(session);
     let context = grouped(usage::context_tokens(db, session.id).await?);
@@ -21,9 +21,9 @@ pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
     let goal = session.goal.as_ref().map_or("none".into(), |goal| {
         format!("{} — {}", goal.state().name(), headline(&goal.criteria().text, 80))
     });
-    let folder = match folder::tools_of(services, session) {
-        Ok(tools) => tools.folder().display().to_string(),
-        Err(error) => error.to_string(),
+    let (folder, sandbox) = match folder::tools_for(services, session, &author) {
+        Ok(tools) => (tools.folder().display().to_string(), tools.sandbox_summary()),
+        Err(error) => (error.to_string(), "not in use".to_owned()),
     };
     let mut lines = vec![
         format!("Session: {} ({})", session.title.as_deref().unwrap_or("new"), session.activity()),
@@ -32,8 +32,14 @@ pub(super) async fn status(tx: &mut SessionTx<'_>) -> Result<String> {
         format!("Context: {context}{window} tokens"),
         format!("Queue: {} waiting", counted(session.queued.into(), "message")),
         format!("Folder: {folder}"),
-        format!("Sandbox: {}", services.tools.sandbox_summary()),
+        format!("Sandbox: {sandbox}"),
     ];
+    lines.extend(services.tools.limitations().iter().map(|limitation| format!("⚠ {limitation}")));
+    lines.extend((!author.is_owner()).then(|| format!("You are a {}.", author.role)));
+    lines.extend(day);
+    if let Some(platform) = services.platforms.of(&session.chat) {
+        lines.extend(people::missing_owner(db, platform).await?);
+    }
     lines.extend(session.outage().map(ToString::to_string));
     let Unsent { retrying, failed, last_error, held } = outbox::unsent(db, &session.chat).await?;
     if let Some((reason, waiting)) = held {

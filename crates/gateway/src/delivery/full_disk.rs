@@ -30,9 +30,9 @@ pub async fn watch(services: Arc<Services>) {
 /// Tells the senders of messages that could not be taken, if they are admitted. `writers` has each
 /// one's chat and user id.
 pub async fn tell_writers(services: &Services, platform: &Platform, writers: Vec<(ChatKey, String)>) {
-    let members = services.store.overview().members().await.unwrap_or_default();
+    let paired = services.store.overview().paired_users().await.unwrap_or_default();
     for (chat, user) in writers {
-        let is_paired = members.iter().any(|it| it.platform == chat.platform() && it.user_id == user);
+        let is_paired = paired.iter().any(|it| it.platform == chat.platform() && it.user_id == user);
         if is_paired || platform.adapter().allowed_users().contains(&user) {
             tell(services, chat);
         }

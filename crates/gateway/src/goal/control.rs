@@ -6,6 +6,7 @@ use tenax_core::text::headline;
 
 use crate::outbox::Outgoing;
 use crate::refusal::Outcome;
+use crate::rights;
 use crate::session::{SessionTx, effects};
 
 pub async fn pause(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
@@ -17,6 +18,7 @@ pub async fn pause(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
 }
 
 pub async fn resume(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
+    rights::ensure_may_steer(tx)?;
     effects::command_goal(tx, Event::Resume).await?;
     tx.show(Progress::Queued);
     let text = tx.session().goal.as_ref().map_or("", |goal| &goal.criteria().text);

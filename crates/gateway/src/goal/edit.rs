@@ -15,6 +15,12 @@ pub async fn edit_list(tx: &mut SessionTx<'_>, list: List, edit: ListEdit) -> Ou
         ensure_shell(tx)?;
     }
     effects::command_goal(tx, Event::Edit(list, edit.clone())).await?;
+    let author = tx.author();
+    if let (List::Checks, ListEdit::Add(command)) = (list, &edit)
+        && tx.session().goal.as_ref().is_some_and(|goal| !author.is_owner() && *goal.author() != author)
+    {
+        effects::command_goal(tx, Event::CheckAssigned(command.clone(), author)).await?;
+    }
     let (item, usage) = match list {
         List::Subgoals => ("Subgoal", "/subgoal <text>"),
         List::Checks => ("Check", "/check <command>"),

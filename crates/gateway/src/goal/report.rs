@@ -17,7 +17,12 @@ pub async fn status(tx: &mut SessionTx<'_>) -> Result<Outgoing> {
     Ok(match &tx.session().goal {
         Some(goal) => {
             let outage = tx.session().outage().map(|outage| format!("\n{outage}")).unwrap_or_default();
-            Outgoing::notice(NoticeKind::GoalStatus, format!("{goal}{outage}")).urgent()
+            let held = tx
+                .session()
+                .held_until()
+                .map(|_| format!("\nIt is {}.", tx.session().activity()))
+                .unwrap_or_default();
+            Outgoing::notice(NoticeKind::GoalStatus, format!("{goal}{outage}{held}")).urgent()
         }
         None => Outgoing::info(no_goal(tx).await?).urgent(),
     })

@@ -15,10 +15,10 @@ use tenax_core::turn::Prompt;
 use tenax_store::{Result, checkpoints, goals};
 use tenax_tools::SHELL;
 
-use crate::folder;
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, effects};
+use crate::{folder, rights};
 
 /// The most other goals that a model is told of.
 const COMPANY_SHOWN: u64 = 3;
@@ -29,14 +29,16 @@ const MAY_COLLIDE: &str = "Another goal is at work in this folder, which holds a
 /// it, with the defaults for what the brief leaves out.
 pub async fn set(tx: &mut SessionTx<'_>, brief: Brief, budget: Budget, prompt: Prompt) -> Outcome {
     tx.ensure_idle("set a new goal")?;
+    rights::ensure_may_dismiss_goal(tx, "replace this chat's unfinished goal")?;
     let not_set = |cause: Refusal| Refusal::GoalNotSet(cause.into());
     ensure_possible(tx, &brief, &budget).map_err(not_set)?;
     let folder = folder::find(tx, brief.folder.as_deref()).map_err(not_set)?;
     let protected = brief.protected.iter().map(|glob| from_folder(glob, &folder)).collect::<Vec<_>>();
     Protected::new(&protected).map_err(|cause| not_set(Refusal::BadGlob(cause.to_string())))?;
     let criteria = Criteria { text: brief.text, subgoals: Vec::new(), checks: brief.checks, protected };
-    let goal = Goal::new(GoalId(tx.next_id()), criteria.clone(), budget).in_folder(folder.clone());
-    let (goal, others) = (inherit(tx, goal).await?, company(tx, Some(&folder)).await?);
+    let goal =
+        Goal::new(GoalId(tx.next_id()), criteria.clone(), budget).in_folder(folder.clone()).by(tx.author());
+    let (others, goal) = (company(tx, &goal).await?, inherit(tx, goal).await?);
     let text = prompt::first_turn(&prompt.text, &goal, &others);
     let may_collide = !others.is_empty() && folder::holds_repository(&folder);
 
@@ -54,7 +56,10 @@ pub async fn set(tx: &mut SessionTx<'_>, brief: Brief, budget: Budget, prompt: P
 /// Hands `goal` the changes of the goal that it takes over from, so that typing a goal again hides nothing.
 async fn inherit(tx: &mut SessionTx<'_>, goal: Goal) -> Result<Goal> {
     let (db, session) = tx.db();
-    let Some(replaced) = session.unfinished_goal().filter(|old| goal.takes_over_from(old)) else {
+    let Some(replaced) = session
+        .unfinished_goal()
+        .filter(|old| goal.author().commands(old.author()) && goal.takes_over_from(old))
+    else {
         return Ok(goal);
     };
     checkpoints::pass_on(db, session.id, replaced.id(), goal.id()).await?;
@@ -73,13 +78,15 @@ fn from_folder(glob: &str, folder: &Folder) -> String {
         .map_or_else(|| glob.to_owned(), |rest| format!("./{rest}"))
 }
 
-/// Returns some of the other sessions' goals that are at work in `folder`, or in one around or within it.
-pub async fn company(tx: &mut SessionTx<'_>, folder: Option<&Folder>) -> Result<Vec<Goal>> {
-    let Some(folder) = folder.filter(|_| tx.terms().workspace != Workspace::Private) else {
+/// Returns some of the other sessions' goals that are at work in the folder of `goal`, or in one around or within it.
+/// A member is told of none but their own.
+pub async fn company(tx: &mut SessionTx<'_>, goal: &Goal) -> Result<Vec<Goal>> {
+    let Some(folder) = goal.folder().filter(|_| tx.terms().workspace != Workspace::Private) else {
         return Ok(Vec::new());
     };
     let (db, session) = tx.db();
     let mut others = goals::sharing(db, session.id, folder, COMPANY_SHOWN).await?;
+    others.retain(|other| goal.author().commands(other.author()));
     // Goals in one repository take turns.
     others.retain(|other| {
         folder.repository().is_none() || other.folder().and_then(Folder::repository) != folder.repository()
@@ -96,7 +103,9 @@ pub fn ensure_possible(tx: &SessionTx<'_>, brief: &Brief, budget: &Budget) -> Re
 }
 
 pub(super) fn ensure_shell(tx: &SessionTx<'_>) -> Result<(), Refusal> {
-    tx.terms().allow(SHELL).then_some(()).ok_or(Refusal::NoShell)
+    let may_run =
+        folder::in_workspace(tx.services(), tx.session(), &tx.author()).is_ok_and(|it| it.reaches_files());
+    (may_run && tx.terms().allow(SHELL)).then_some(()).ok_or(Refusal::NoShell)
 }
 
 /// Refuses a money budget unless the prices of the agent's model, the judge's and the reviewer's are known.

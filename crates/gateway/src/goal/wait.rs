@@ -17,6 +17,7 @@ use crate::refusal::{Outcome, Refusal};
 use crate::services::Services;
 use crate::session::effects::{command_goal, tell_goal};
 use crate::session::{SessionTx, at_session};
+use crate::{folder, rights};
 
 /// What became of a goal that was asked to wait. The chat has been told either way.
 pub enum Sleep {
@@ -26,6 +27,7 @@ pub enum Sleep {
 }
 
 pub async fn begin(tx: &mut SessionTx<'_>, request: WaitRequest, silent: bool) -> Outcome<Sleep> {
+    rights::ensure_may_steer(tx)?;
     ensure_it_can_come(tx, &request.awaited)?;
     command_goal(tx, Event::Wait(request.beginning(tx.now()))).await?;
     let Some(wait) = tx.session().wait().cloned() else { return Ok(Sleep::Paused) };
@@ -50,7 +52,9 @@ fn ensure_it_can_come(tx: &SessionTx<'_>, awaited: &Awaited) -> Result<(), Refus
         Awaited::Webhook { route, .. } if !routes.contains(route) => {
             Err(Refusal::NoSuchRoute { route: headline(route, 60), known: routes.to_vec() })
         }
-        Awaited::Process { id } if !services.tools.has_process(session.id, id) => {
+        Awaited::Process { id }
+            if !folder::in_workspace(services, session, &tx.author()).is_ok_and(|it| it.has_process(id)) =>
+        {
             Err(Refusal::NoSuchProcess(headline(id, 60)))
         }
         _ => Ok(()),

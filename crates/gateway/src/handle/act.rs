@@ -2,9 +2,10 @@
 //! the caller is told how it went.
 
 use futures::FutureExt;
+use tenax_core::author::Author;
 use tenax_core::command::Command;
 use tenax_core::file::Attachment;
-use tenax_core::ids::{ApprovalId, ChatKey, PersonId, SessionId};
+use tenax_core::ids::{ApprovalId, ChatKey, SessionId};
 use tenax_core::inbound::{Choice, Post};
 use tenax_store::{Result, StoreError, ingress};
 
@@ -135,7 +136,7 @@ async fn act_once(
 }
 
 async fn carry_out(tx: &mut SessionTx<'_>, act: Act) -> Outcome {
-    tx.act_as(PersonId::owner());
+    tx.act_as(Author::default());
     match act {
         Act::Say(text) => receive(tx, as_post(tx, text)).await,
         Act::Show { text, paths } => {

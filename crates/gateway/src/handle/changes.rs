@@ -1,7 +1,8 @@
 //! What a session has changed in its folder, and taking that back, as data.
 
 use futures::FutureExt;
-use tenax_core::ids::{PersonId, SessionId};
+use tenax_core::author::Author;
+use tenax_core::ids::SessionId;
 use tenax_core::rollback::{RollbackReport, RollbackRequest};
 use tenax_core::turn::Turn;
 use tenax_store::{Listed, checkpoints};
@@ -25,7 +26,7 @@ impl Gateway {
     /// Compares the session's checkpoints. It works during a turn too.
     pub async fn diff(&self, id: SessionId, subject: Subject) -> Result<Diff, ActError> {
         self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
-        Ok(separate(diff::find(&self.services, id, subject).await)??)
+        Ok(separate(diff::find(&self.services, id, &Author::default(), subject).await)??)
     }
 
     /// Rolls back as `/rollback` does, and waits for the result. The chat is told too.
@@ -39,7 +40,7 @@ impl Gateway {
         let mut changes = self.session_changes();
         let begun = at_session(&self.services, id, |tx| {
             async move {
-                tx.act_as(PersonId::owner());
+                tx.act_as(Author::default());
                 Ok(rollback::begin(tx, request))
             }
             .boxed()

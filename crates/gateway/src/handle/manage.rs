@@ -1,14 +1,15 @@
-//! What the owner can change from outside a conversation: sessions, files, jobs and people.
+//! What the owner can change from outside a conversation: sessions, files and jobs.
 
 use futures::FutureExt;
+use tenax_core::author::Author;
 use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, JobId, SessionId};
+use tenax_core::principal::Principal;
 use tenax_core::transcript::{Message, Origin};
 use tenax_store::{Result, bookmarks, history, jobs, pruning, sessions};
 
 use super::act::ActError;
 use super::gateway::Gateway;
-use crate::people::{self, Paired};
 use crate::refusal::Refusal;
 use crate::session::{at_chat, switch};
 use crate::turn::briefing::brief;
@@ -24,7 +25,7 @@ impl Gateway {
                     switch::begin_afresh(tx).await?;
                 }
                 if tx.session().title.is_none() {
-                    tx.set_folder(None);
+                    tx.folders_mut().choose(Principal::Owner, None);
                 }
                 Ok(tx.session().id)
             }
@@ -57,11 +58,11 @@ impl Gateway {
         imported.await
     }
 
-    /// Deletes a session with its history, its goals and its checkpoints. Its spending stays in the daily totals.
+    /// Deletes a session with its history, its goals, its checkpoints and its private folder. Its spending stays in the daily totals.
     /// A session that has work to do is refused.
     pub async fn delete_session(&self, id: SessionId) -> Result<(), ActError> {
         self.services.recorder.wait_for_writers(id).await;
-        let (now, snapshots) = (self.now(), changes::pruning::snapshots_of(&self.services, id).await?);
+        let snapshots = changes::pruning::snapshots_of(&self.services, id).await?;
         let deleted = self.services.store.write(move |db| {
             async move {
                 let Some(session) = sessions::get(db, id).await? else {
@@ -70,7 +71,7 @@ impl Gateway {
                 if session.is_busy() || session.queued > 0 || session.deadline().is_some() {
                     return Ok(Err(Refusal::SessionAtWork.into()));
                 }
-                pruning::delete_session(db, &session, now).await.map(Ok)
+                pruning::delete_session(db, &session).await.map(Ok)
             }
             .boxed()
         });
@@ -83,7 +84,7 @@ impl Gateway {
     /// Saves a file in the session's working folder, and returns its path.
     pub async fn upload(&self, id: SessionId, file: Document) -> Result<String, ActError> {
         let session = self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?.session;
-        let tools = folder::tools_of(&self.services, &session);
+        let tools = folder::tools_for(&self.services, &session, &Author::default());
         let tools = tools.map_err(|cause| Refusal::FileNotSaved(cause.to_string()))?;
         let path = tools.save_upload(file).await.map_err(|cause| Refusal::FileNotSaved(cause.to_string()))?;
         Ok(path.display().to_string())
@@ -105,20 +106,5 @@ impl Gateway {
     /// Removes a job, and returns whether there was one.
     pub async fn remove_job(&self, id: JobId) -> Result<bool> {
         self.services.store.write(move |db| jobs::remove(db, id).boxed()).await
-    }
-
-    /// Admits whoever was given `code`, and tells them. Returns `None` if it is unknown or has expired.
-    pub async fn pair(&self, code: &str) -> Result<Option<Paired>> {
-        let (services, code) = (self.services.clone(), code.to_owned());
-        self.services.store.write(|db| async move { people::pair(&services, db, &code).await }.boxed()).await
-    }
-
-    /// Undoes a pairing, and stops the work of the person's private chats. Returns whether they were paired.
-    pub async fn revoke(&self, platform: String, user_id: String) -> Result<bool> {
-        let services = self.services.clone();
-        self.services
-            .store
-            .write(|db| async move { people::revoke(&services, db, &platform, &user_id).await }.boxed())
-            .await
     }
 }

@@ -7,6 +7,7 @@ mod act;
 mod changes;
 mod gateway;
 mod manage;
+mod people;
 mod read;
 
 pub use act::{Act, ActError, Addressee, Receipt};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use tenax_agent::prompt;
+use tenax_core::author::{Author, Role};
 use tenax_core::ids::{ChatKey, PersonId};
 use tenax_core::inbound::{Audience, Event, Inbound, MAX_MESSAGE_BYTES, Order, Post};
 use tenax_store::{Result, Tx, ingress, queue};
@@ -25,11 +26,11 @@ pub(super) async fn take_in(
     platform: &Platform,
     inbound: Inbound,
 ) -> Result<()> {
-    if let Some(sender) = inbound.event.sender()
-        && !people::is_admitted(db, platform, &sender.id).await?
-    {
-        return meet_stranger(services, db, platform, inbound).await;
-    }
+    let author = match inbound.event.sender() {
+        Some(sender) => people::admitted(db, platform, &sender.id).await?,
+        None => Some(route_of(&inbound.chat)),
+    };
+    let Some(author) = author else { return meet_stranger(services, db, platform, inbound).await };
     let (Inbound { chat, key, event }, now) = (inbound, services.clock.now());
     if !ingress::first_sight(db, chat.platform(), &key, now).await? {
         return Ok(());
@@ -49,7 +50,7 @@ pub(super) async fn take_in(
             None => return Ok(()),
         },
     };
-    tx.act_as(author(&chat, &event));
+    tx.act_as(author);
     let handled = tx.run(|tx| {
         async {
             let outcome = handle(tx, event).await;
@@ -60,9 +61,11 @@ pub(super) async fn take_in(
     handled.await
 }
 
-/// Returns who is behind `event`. A program, such as a webhook's route, goes by its chat's address.
-fn author(chat: &ChatKey, event: &Event) -> PersonId {
-    PersonId::new(chat.platform(), event.sender().map_or(chat.address(), |sender| &sender.id))
+/// Returns the author of an event that no person sent. A program goes by the outermost of its chats, as a
+/// webhook does by its route.
+fn route_of(chat: &ChatKey) -> Author {
+    let route = chat.address().split('/').next().unwrap_or_default();
+    Author { person: PersonId::new(chat.platform(), route), role: Role::Route }
 }
 
 async fn meet_stranger(

@@ -67,10 +67,9 @@ impl Inbox for PlatformInbox {
 
     async fn admits(&self, user_id: &str) -> Result<bool, InboxError> {
         let (platform, user_id) = (self.platform.clone(), user_id.to_owned());
-        let admitted = self
-            .services
-            .store
-            .write(|db| async move { people::is_admitted(db, &platform, &user_id).await }.boxed());
+        let admitted = self.services.store.write(|db| {
+            async move { Ok(people::admitted(db, &platform, &user_id).await?.is_some()) }.boxed()
+        });
         admitted.await.map_err(inbox_error)
     }
 
@@ -127,7 +126,7 @@ impl PlatformInbox {
         let Self { services, platform } = self.clone();
         let told = self.services.store.write(|db| {
             async move {
-                if people::is_admitted(db, &platform, &sender).await? {
+                if people::admitted(db, &platform, &sender).await?.is_some() {
                     let news =
                         Outgoing::warning(format!("That message could not be taken, because {error}."));
                     services.outbox.post(db, &chat, None, news).await?;

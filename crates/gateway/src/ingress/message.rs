@@ -11,7 +11,7 @@ use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal, separate};
 use crate::session::{SessionTx, chat};
 use crate::turn::approval;
-use crate::{control, schedule};
+use crate::{control, people, schedule};
 
 /// Returns whether the bot hears `post`. In a group it hears only mentions, replies to it and its own commands.
 pub(super) fn is_addressed(post: &Post) -> bool {
@@ -42,9 +42,16 @@ pub fn as_post(tx: &SessionTx<'_>, text: String) -> Post {
 
 /// Takes a whole message from a platform, and tells its chat if it is refused.
 pub(super) async fn receive_from_platform(tx: &mut SessionTx<'_>, post: Post) -> Result<()> {
+    let person = PersonId::new(tx.session().chat.platform(), &post.sender.id);
+    // A paste that has waited is taken in a transaction of somebody else's, or of nobody's.
+    if !tx.is_asked_by(&person) {
+        let Some(platform) = tx.services().platforms.of(&tx.session().chat) else { return Ok(()) };
+        let Some(author) = people::admitted(tx.db().0, platform, &post.sender.id).await? else {
+            return Ok(());
+        };
+        tx.act_as(author);
+    }
     let outcome = if is_addressed(&post) {
-        let person = PersonId::new(tx.session().chat.platform(), &post.sender.id);
-        tx.act_as(person.clone());
         chat::note_person(tx, (post.audience == Audience::Direct).then_some(person)).await?;
         schedule::resume_stopped(tx).await?;
         receive(tx, post).await

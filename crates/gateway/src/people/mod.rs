@@ -1,47 +1,64 @@
-//! Who is let in: a platform's `allowed_users`, and whoever the owner has paired.
+//! Who is let in, and in which role: a platform's `owners` and `allowed_users`, and whoever has been paired.
 
 mod pairing;
+mod roster;
+mod withdrawal;
 
-use std::sync::Arc;
-
-use futures::FutureExt;
+use tenax_adapter::AllowedUsers;
+use tenax_core::author::{Author, Role};
 use tenax_core::ids::PersonId;
+use tenax_store::owners::{self, Ownership};
 use tenax_store::{Result, Tx, access, sessions};
 
-use crate::platforms::Platform;
-use crate::services::Services;
-use crate::session::stop::stop;
-use crate::session::{SessionTx, chat};
-pub use pairing::{Paired, UNKNOWN_CODE, redeem_code};
-pub(crate) use pairing::{offer_code, pair};
+use crate::outbox::Outgoing;
+use crate::platforms::{Platform, Platforms};
+use crate::session::SessionTx;
+pub use pairing::{Paired, UNKNOWN_CODE};
+pub(crate) use pairing::{decline, offer_code, pair};
+pub use roster::Person;
+pub(crate) use roster::{inherit_owners, list, missing_owner, revoke, set_role};
+pub(crate) use withdrawal::{stop_job, withdraw_if_lapsed};
 
-pub(crate) async fn is_admitted(db: &mut Tx, platform: &Platform, user_id: &str) -> Result<bool> {
-    Ok(platform.adapter().allowed_users().contains(user_id)
-        || access::is_paired(db, platform.name(), user_id).await?)
+/// Returns the user as an author, if they are admitted.
+pub(crate) async fn admitted(db: &mut Tx, platform: &Platform, user_id: &str) -> Result<Option<Author>> {
+    let (listed, person) = (platform.adapter().allowed_users(), PersonId::new(platform.name(), user_id));
+    let role = if listed.is_owner(user_id) {
+        Role::Owner
+    } else if listed.contains(user_id) || access::is_paired(db, platform.name(), user_id).await? {
+        recorded_role(listed, owners::get(db, &person).await?)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some(Author { person, role }))
 }
 
-/// Undoes a pairing, and stops the turn, goal and jobs of the person's private chats. Returns whether
-/// they were paired.
-pub(crate) async fn revoke(
-    services: &Arc<Services>,
-    db: &mut Tx,
-    platform: &str,
-    user_id: &str,
-) -> Result<bool> {
-    if !access::unpair(db, platform, user_id).await? {
-        return Ok(false);
+/// Returns the role of somebody whom the config does not make an owner. An inherited role lasts until the config names owners.
+fn recorded_role(listed: &AllowedUsers, ownership: Option<Ownership>) -> Role {
+    match ownership {
+        Some(Ownership::Granted) => Role::Owner,
+        Some(Ownership::Inherited) if !listed.names_owners() => Role::Owner,
+        Some(Ownership::Inherited) | None => Role::Member,
     }
-    for session in sessions::of_person(db, platform, &PersonId::new(platform, user_id)).await? {
-        let mut tx = SessionTx::new(services, db, session);
-        tx.act_as(PersonId::owner());
-        let stopped = tx.run(|tx| {
-            async {
-                chat::stop_jobs(tx).await?;
-                stop(tx).await
-            }
-            .boxed()
-        });
-        stopped.await?;
+}
+
+/// Returns whether `author` still has the rights with which they began their work.
+pub(crate) async fn is_entitled(db: &mut Tx, platforms: &Platforms, author: &Author) -> Result<bool> {
+    let Some((platform, user_id)) = author.person.account().filter(|_| author.role != Role::Route) else {
+        return Ok(true);
+    };
+    let Some(platform) = platforms.named(platform) else { return Ok(false) };
+    Ok(admitted(db, platform, user_id).await?.is_some_and(|now| now.commands(author)))
+}
+
+/// Tells each owner's private chat, apart from the transaction's own.
+pub(crate) async fn tell_owners(tx: &mut SessionTx<'_>, news: &str) -> Result<()> {
+    let (services, (db, session)) = (tx.services(), tx.db());
+    for (chat, person) in sessions::private_chats(db).await? {
+        if chat != session.chat
+            && is_entitled(db, &services.platforms, &Author { person, role: Role::Owner }).await?
+        {
+            services.outbox.post(db, &chat, None, Outgoing::warning(news)).await?;
+        }
     }
-    Ok(true)
+    Ok(())
 }

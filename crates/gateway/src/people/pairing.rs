@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use futures::FutureExt;
 use jiff::Timestamp;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
-use tenax_core::ids::ChatKey;
+use tenax_core::author::Role;
+use tenax_core::ids::{ChatKey, PersonId};
 use tenax_core::inbound::Sender;
 use tenax_core::text::headline;
-use tenax_store::{PairingRequest, Result, Store, Tx, access};
+use tenax_store::owners::{self, Ownership};
+use tenax_store::{PairingRequest, Result, Tx, access};
 
 use crate::outbox::Outgoing;
 use crate::services::Services;
@@ -31,12 +32,9 @@ pub struct Paired {
     pub platform: String,
     pub user_id: String,
     pub name: String,
-}
-
-impl From<PairingRequest> for Paired {
-    fn from(PairingRequest { sender, chat }: PairingRequest) -> Self {
-        Self { platform: chat.platform().to_owned(), user_id: sender.id, name: sender.name }
-    }
+    pub role: Role,
+    /// What they can reach, in words for the owner.
+    pub reach: String,
 }
 
 /// Gives a stranger a code, at most once in the life of one, and returns the message that tells them.
@@ -68,24 +66,52 @@ pub(crate) async fn offer_code(
     Ok(Some(Outgoing::info(offer)))
 }
 
-/// Admits whoever holds `code`, and tells them. Returns `None` if it is unknown or has expired.
-pub(crate) async fn pair(services: &Services, db: &mut Tx, code: &str) -> Result<Option<Paired>> {
-    let Some(request) = access::redeem_code(db, &as_issued(code), services.clock.now()).await? else {
+/// Admits whoever holds `code`, and tells them. They get `role`, unless nobody is admitted anywhere yet, in which
+/// case they are an owner. Returns `None` if the code is unknown or has expired.
+pub(crate) async fn pair(services: &Services, db: &mut Tx, code: &str, role: Role) -> Result<Option<Paired>> {
+    let is_first = services.platforms.list_nobody() && !access::is_anybody_paired(db).await?;
+    let Some(PairingRequest { sender, chat }) =
+        access::redeem_code(db, &as_issued(code), services.clock.now()).await?
+    else {
         return Ok(None);
     };
-    services
-        .outbox
-        .post(db, &request.chat, None, Outgoing::info("You are in. Write to me, or try /help."))
-        .await?;
-    Ok(Some(request.into()))
+    let (person, role) =
+        (PersonId::new(chat.platform(), &sender.id), if is_first { Role::Owner } else { role });
+    match role {
+        Role::Owner => owners::add(db, &person, Ownership::Granted).await?,
+        Role::Member | Role::Route => owners::remove(db, &person).await?,
+    }
+    services.outbox.post(db, &chat, None, Outgoing::info("You are in. Write to me, or try /help.")).await?;
+    let reach = reach(services, role);
+    Ok(Some(Paired {
+        platform: chat.platform().to_owned(),
+        user_id: sender.id,
+        name: sender.name,
+        role,
+        reach,
+    }))
 }
 
-/// Admits whoever holds `code`, without a running gateway. Returns `None` if it is unknown or has expired.
-pub async fn redeem_code(store: &Store, code: &str) -> Result<Option<Paired>> {
-    let code = as_issued(code);
-    let request =
-        store.write(|db| async move { access::redeem_code(db, &code, Timestamp::now()).await }.boxed());
-    Ok(request.await?.map(Paired::from))
+/// Makes `code` admit nobody, and returns whether it still did. The stranger is not told.
+pub(crate) async fn decline(db: &mut Tx, code: &str, now: Timestamp) -> Result<bool> {
+    access::decline_code(db, &as_issued(code), now).await
+}
+
+/// Says what somebody in `role` can reach.
+fn reach(services: &Services, role: Role) -> String {
+    let files = match role {
+        Role::Owner => {
+            "They are an owner, so they reach the whole workspace, and all your logins, variables and MCP servers."
+        }
+        _ if services.tools.sandbox().keeps_people_apart() => {
+            "They are a member, so they reach a folder of their own, the folders that you /share with a chat, the internet, \
+             and only what tools.guests and tools.local_services give them."
+        }
+        _ => {
+            "They are a member. This system can't keep people apart, so they get no shell and no file tools."
+        }
+    };
+    format!("{files} They may spend {} a day.", services.settings.daily_limits.of(role))
 }
 
 fn as_issued(typed: &str) -> String {

@@ -58,6 +58,12 @@ impl Platforms {
         self.of(chat).is_some() || (self.local_chats)(chat).is_some()
     }
 
+    /// Returns whether it is certain that the config admits nobody.
+    pub fn list_nobody(&self) -> bool {
+        self.unusable.lock().is_empty()
+            && self.all().all(|it| it.adapter().allowed_users().ids().next().is_none())
+    }
+
     pub fn terms(&self, chat: &ChatKey) -> Terms {
         match self.of(chat) {
             Some(platform) => platform.adapter().terms(chat.address()),

@@ -16,6 +16,7 @@ use crate::session::SessionTx;
 /// Lists or removes jobs, and returns the answer.
 pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
     let zone = &tx.services().settings.timezone;
+    let actor = tx.author();
     let (db, session) = tx.db();
     let all = jobs::of_chat(db, &session.chat).await?;
     let removed = match edit {
@@ -27,6 +28,9 @@ pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
         ListEdit::Clear => &all[..],
         ListEdit::Remove(number) => all.get(number.wrapping_sub(1)..number).ok_or(Refusal::NoSuchJob)?,
     };
+    if !removed.iter().all(|job| session.may_dismiss(&actor, &job.author)) {
+        return Err(Refusal::NotYours("remove that job").into());
+    }
     for job in removed {
         jobs::remove(db, job.id).await?;
     }
@@ -51,7 +55,17 @@ pub async fn add(tx: &mut SessionTx<'_>, when: &str, task: Task, text: String) -
     }
     let (rule, due_at) = Rule::read(when, tx.now(), zone).map_err(Refusal::Unreadable)?;
     let id = JobId(tx.next_id());
-    let job = Job { id, chat, task, text, rule, due_at: Some(due_at), is_approved: true, is_put_off: false };
+    let job = Job {
+        id,
+        chat,
+        author: tx.author(),
+        task,
+        text,
+        rule,
+        due_at: Some(due_at),
+        is_approved: true,
+        is_put_off: false,
+    };
     save(tx, &job).await?;
     Ok(line(&job, zone))
 }

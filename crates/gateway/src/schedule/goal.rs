@@ -42,6 +42,6 @@ pub(super) async fn begin(tx: &mut SessionTx<'_>, job: &Job) -> Outcome {
         let news = "It gets a new session. /resume goes back to the one with the unfinished goal.";
         tx.say(Outgoing::info(news).silent(true)).await?;
     }
-    let prompt = Prompt::of_text(brief.text.clone(), Origin::Job);
+    let prompt = Prompt::of_text(brief.text.clone(), Origin::Job, job.author.clone());
     set(tx, brief, budget, prompt).await
 }

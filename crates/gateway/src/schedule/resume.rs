@@ -6,16 +6,22 @@ use tenax_store::{Result, jobs};
 
 use super::save;
 use crate::outbox::Outgoing;
+use crate::people;
 use crate::session::SessionTx;
 
-/// Resumes the chat's stopped jobs. Each that fell due meanwhile runs once, as it does after downtime.
+/// Resumes the chat's stopped jobs whose authors still have their rights. Each that fell due meanwhile runs once, as it does after downtime.
 pub async fn resume_stopped(tx: &mut SessionTx<'_>) -> Result<()> {
     let (services, now) = (tx.services(), tx.now());
     let (db, session) = tx.db();
     if !services.stopped_schedules.may_have(&session.chat) {
         return Ok(());
     }
-    let stopped = jobs::stopped(db, &session.chat).await?;
+    let mut stopped = Vec::new();
+    for job in jobs::stopped(db, &session.chat).await? {
+        if people::is_entitled(db, &services.platforms, &job.author).await? {
+            stopped.push(job);
+        }
+    }
     if stopped.is_empty() {
         return Ok(());
     }

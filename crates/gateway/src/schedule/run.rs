@@ -16,6 +16,7 @@ use tenax_store::{Result, jobs};
 
 use super::{goal, save};
 use crate::outbox::Outgoing;
+use crate::people;
 use crate::refusal::{Outcome, separate};
 use crate::runtime::Alarm;
 use crate::services::Services;
@@ -40,10 +41,14 @@ pub async fn run(services: &Arc<Services>, id: JobId) -> Result<()> {
 }
 
 async fn run_if_due(tx: &mut SessionTx<'_>, job: Job) -> Result<()> {
-    tx.act_as_job();
+    tx.act_as_job(job.author.clone());
     let (zone, now) = (&tx.services().settings.timezone, tx.now());
     // It is not due after all if the clock has been set back.
     let Some(due_at) = job.due_at.filter(|due_at| *due_at <= now) else { return save(tx, &job).await };
+    let platforms = &tx.services().platforms;
+    if !people::is_entitled(tx.db().0, platforms, &job.author).await? {
+        return people::stop_job(tx, &job).await;
+    }
     if job.task == Task::Goal && (tx.session().is_busy() || tx.session().wait().is_some()) {
         return put_off(tx, job).await;
     }
@@ -72,8 +77,8 @@ async fn do_task(tx: &mut SessionTx<'_>, job: &Job, late: &str) -> Outcome {
             }
             tx.say(news).await?;
             tx.set_title(&job.text);
-            queue::push(tx, &post_id, &Prompt::of_text(prompt::scheduled(&job.text), Origin::Job), false)
-                .await
+            let prompt = Prompt::of_text(prompt::scheduled(&job.text), Origin::Job, job.author.clone());
+            queue::push(tx, &post_id, &prompt, false).await
         }
         Task::Goal => {
             tx.say(news).await?;

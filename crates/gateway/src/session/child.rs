@@ -21,15 +21,16 @@ pub(super) struct Report {
     pub answer: Option<Result<String, String>>,
 }
 
-/// Starts a child in the folder of the open turn, and returns its id.
+/// Starts a child with the rights and the folder of the open turn, and returns its id.
 pub async fn start(tx: &mut SessionTx<'_>, system: &Message, task: String) -> Result<SessionId> {
-    let (services, now) = (tx.services(), tx.now());
+    let (services, author, now) = (tx.services(), tx.author(), tx.now());
     let (db, parent) = tx.db();
-    let (child, folder) = (sessions::create_child(db, parent, now).await?, parent.working_folder().cloned());
+    let (child, mut folders) = (sessions::create_child(db, parent, now).await?, parent.folders.clone());
+    folders.choose(author.principal(), parent.working_folder().cloned());
     history::prepend(db, child.id, system, now).await?;
     let mut tx = SessionTx::new(services, db, child);
-    tx.set_folder(folder);
-    open_turn(&mut tx, Prompt::of_text(task, Origin::Note), false, None).await?;
+    *tx.folders_mut() = folders;
+    open_turn(&mut tx, Prompt::of_text(task, Origin::Note, author), false, None).await?;
     tx.save().await?;
     Ok(tx.session().id)
 }

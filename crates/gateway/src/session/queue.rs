@@ -1,11 +1,14 @@
 //! The messages that wait for a turn. These functions keep the session's count of them true.
 
+use tenax_core::author::Author;
 use tenax_core::outbound::Progress;
 use tenax_core::session::TITLE_CHARS;
 use tenax_core::text::headline;
-use tenax_core::turn::Prompt;
+use tenax_core::turn::{Event, Prompt};
+use tenax_store::queue::Waiting;
 use tenax_store::{Result, queue};
 
+use super::effects::tell_turn;
 use super::tx::SessionTx;
 use crate::refusal::{Outcome, Refusal};
 
@@ -21,6 +24,10 @@ pub async fn push(tx: &mut SessionTx<'_>, post_id: &str, prompt: &Prompt, steers
     queue::push(db, session.id, post_id, prompt, steers).await?;
     tx.session_mut().queued += 1;
     tx.show(Progress::Queued);
+    // A turn that waits for its author's daily limit has to look again, and make way.
+    if tx.session().held_until().is_some() && tx.session().author() != Some(&prompt.author) {
+        tell_turn(tx, Event::Released).await?;
+    }
     Ok(())
 }
 
@@ -35,13 +42,26 @@ pub async fn pop(tx: &mut SessionTx<'_>, album: Option<&str>) -> Result<Option<P
     Ok(prompt)
 }
 
-/// Takes the texts of all messages that may join the running turn, oldest first.
+/// Takes the texts of all messages that may join the running turn, oldest first. A member's never joins
+/// somebody else's, whose rights it would get.
 pub async fn pop_steering(tx: &mut SessionTx<'_>) -> Result<Vec<String>> {
-    let (db, session) = tx.db();
+    let author = tx.author();
+    take_those(tx, |message| message.steers && message.author.commands(&author)).await
+}
+
+/// Cancels the waiting messages of `author`, and returns how many there were.
+pub async fn cancel_of(tx: &mut SessionTx<'_>, author: &Author) -> Result<usize> {
+    Ok(take_those(tx, |message| message.author == *author).await?.len())
+}
+
+async fn take_those(tx: &mut SessionTx<'_>, is_meant: impl Fn(&Waiting) -> bool) -> Result<Vec<String>> {
+    let ((db, session), mut texts) = (tx.db(), Vec::new());
     if session.queued == 0 {
-        return Ok(Vec::new());
+        return Ok(texts);
     }
-    let texts = queue::pop_steering(db, session.id).await?;
+    for message in queue::list(db, session.id).await?.into_iter().filter(is_meant) {
+        texts.extend(queue::take(db, message.id).await?);
+    }
     tx.session_mut().queued -= texts.len() as u32;
     Ok(texts)
 }

@@ -103,6 +103,8 @@ async fn take_if_free(tx: &mut SessionTx<'_>, path: &str) -> Result<Option<Goal>
 }
 
 fn wait_for(tx: &SessionTx<'_>, path: String, holder: &Goal) -> Wait {
-    let awaited = Awaited::Repository { path, goal: headline(&holder.criteria().text, 80) };
+    let may_know = tx.session().goal.as_ref().is_some_and(|goal| goal.author().commands(holder.author()));
+    let goal = if may_know { headline(&holder.criteria().text, 80) } else { "somebody else's".to_owned() };
+    let awaited = Awaited::Repository { path, goal };
     WaitRequest { awaited, longest: None }.beginning(tx.now())
 }

@@ -18,22 +18,27 @@ pub async fn begin_afresh(tx: &mut SessionTx<'_>) -> Result<()> {
 
 /// Makes `session` the chat's current one, and carries the transaction on with it.
 pub async fn enter(tx: &mut SessionTx<'_>, session: Session) -> Result<()> {
-    let paste = tx.replace_paste(None);
+    let (paste, shared) = (tx.replace_paste(None), tx.session().folders.shared.clone());
     leave(tx).await?;
     tx.switch_to(session);
+    // What has been taken back since the session was left stays so.
+    let mut taken_back = tx.session().folders.shared.clone();
+    taken_back.retain(|path| !shared.contains(path));
+    tx.folders_mut().unshare(&taken_back);
+    tx.folders_mut().shared = shared;
     tx.session_mut().is_current = true;
     tx.replace_paste(paste);
     repository::wake_if_free(tx).await
 }
 
-/// Does the same with a new, empty session, which works in the same folder.
+/// Does the same with a new, empty session, which has the same folders.
 pub(super) async fn enter_new(tx: &mut SessionTx<'_>) -> Result<()> {
     let (paste, now) = (tx.replace_paste(None), tx.now());
     leave(tx).await?;
     let (db, left) = tx.db();
-    let (fresh, folder) = (sessions::create(db, &left.chat, now).await?, left.folder.clone());
+    let (fresh, folders) = (sessions::create(db, &left.chat, now).await?, left.folders.clone());
     tx.switch_to(fresh);
-    tx.set_folder(folder);
+    *tx.folders_mut() = folders;
     tx.replace_paste(paste);
     Ok(())
 }

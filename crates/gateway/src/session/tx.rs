@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
-use tenax_core::folder::Folder;
+use tenax_core::author::Author;
+use tenax_core::folder::Folders;
 use tenax_core::ids::{PersonId, PieceId};
 use tenax_core::outbound::{Progress, Update};
 use tenax_core::session::{Paste, Session, TITLE_CHARS};
@@ -29,8 +30,8 @@ pub(crate) struct SessionTx<'a> {
     /// The session as the database has it.
     saved: Session,
     now: Timestamp,
-    /// The person on whose behalf the operation is done.
-    actor: Option<PersonId>,
+    /// Whoever asked for the operation, or set the job that did.
+    actor: Option<Author>,
     /// The priority of any work that the operation leaves.
     priority: Priority,
     /// The pieces of the reply that the operation will send, if that was rendered beforehand.
@@ -108,14 +109,23 @@ impl<'a> SessionTx<'a> {
         if self.session.is_busy() { Err(Refusal::Busy(wish)) } else { Ok(()) }
     }
 
-    /// Names the person whom a goal's record credits with what follows, and who waits for its result.
-    pub fn act_as(&mut self, person: PersonId) {
-        (self.actor, self.priority) = (Some(person), Priority::Awaited);
+    /// Names the person whose rights all that follows has, and who waits for its result.
+    pub fn act_as(&mut self, author: Author) {
+        (self.actor, self.priority) = (Some(author), Priority::Awaited);
     }
 
     /// Marks what follows as a job's doing, so that people's work goes before it.
-    pub fn act_as_job(&mut self) {
-        self.priority = Priority::Background;
+    pub fn act_as_job(&mut self, author: Author) {
+        (self.actor, self.priority) = (Some(author), Priority::Background);
+    }
+
+    pub fn is_asked_by(&self, person: &PersonId) -> bool {
+        self.actor() == Some(person)
+    }
+
+    /// Returns whose rights the operation has: those of whoever asked for it, or else the open turn's.
+    pub fn author(&self) -> Author {
+        self.actor.as_ref().or(self.session.author()).cloned().unwrap_or_default()
     }
 
     /// Supplies the pieces of the next reply, which [`render_ahead`](crate::outbox::Outbox::render_ahead) made.
@@ -132,8 +142,8 @@ impl<'a> SessionTx<'a> {
         self.session.model = model;
     }
 
-    pub fn set_folder(&mut self, folder: Option<Folder>) {
-        self.session.folder = folder;
+    pub fn folders_mut(&mut self) -> &mut Folders {
+        &mut self.session.folders
     }
 
     /// Notes the folder of which the chat has been told that it can't be recorded.
@@ -141,9 +151,9 @@ impl<'a> SessionTx<'a> {
         self.session.unrecorded = folder;
     }
 
-    /// Stops asking for approval for `reason` in this session.
-    pub fn always_approve(&mut self, reason: String) {
-        self.session.approved.insert(reason);
+    /// Stops asking for approval for `reason` in this session, for work with the open turn's rights.
+    pub fn always_approve(&mut self, reason: &str) {
+        self.session.approved.insert(self.session.approval_key(reason));
     }
 
     pub fn replace_paste(&mut self, paste: Option<Paste>) -> Option<Paste> {
@@ -202,8 +212,9 @@ impl<'a> SessionTx<'a> {
         &mut self.report
     }
 
+    /// Returns the person whom a goal's record credits with the operation. The agent and jobs are none.
     pub(super) fn actor(&self) -> Option<&PersonId> {
-        self.actor.as_ref()
+        self.actor.as_ref().filter(|_| self.priority == Priority::Awaited).map(|author| &author.person)
     }
 
     pub(super) fn take_rendered_reply(&mut self) -> Option<Vec<String>> {

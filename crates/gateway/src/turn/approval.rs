@@ -32,7 +32,9 @@ pub(super) async fn authorize_call(
 ) -> Result<Option<Permission>> {
     let session = tx.session();
     let is_approved = session.stage() == Some(&Stage::Work(Step::Approved));
-    match concern.filter(|concern| !is_approved && !session.approved.contains(&concern.reason)) {
+    match concern
+        .filter(|concern| !is_approved && !session.approved.contains(&session.approval_key(&concern.reason)))
+    {
         None => tell_turn(tx, Event::CallBegan).await.map(|()| Some(Permission::Granted)),
         Some(concern) if !tx.terms().unattended => ask(tx, concern).await.map(|()| None),
         Some(Concern { reason, action, .. }) => {
@@ -57,12 +59,14 @@ pub(super) async fn ask(tx: &mut SessionTx<'_>, Concern { reason, action, .. }: 
 pub async fn press(tx: &mut SessionTx<'_>, id: ApprovalId, choice: Choice) -> Outcome {
     let approval =
         tx.session().approval().filter(|open| open.id == id).ok_or(Refusal::RequestClosed)?.clone();
+    ensure_may_answer(tx)?;
     Ok(settle(tx, approval, choice).await?)
 }
 
 /// Takes an `/approve` or a `/deny` that was written at `written_at`.
 pub async fn answer(tx: &mut SessionTx<'_>, choice: Choice, written_at: Timestamp) -> Outcome {
     let approval = tx.session().approval().ok_or(Refusal::NoRequest)?.clone();
+    ensure_may_answer(tx)?;
     if !was_shown_by(tx, &approval, written_at).await? {
         return Err(Refusal::AnswerBeforeRequest.into());
     }
@@ -70,19 +74,32 @@ pub async fn answer(tx: &mut SessionTx<'_>, choice: Choice, written_at: Timestam
 }
 
 /// Takes a lone yes or no as the answer to the open request, and returns whether `post` was one. Any
-/// other message denies the request and ends the turn, so that the message is answered next.
-pub async fn take_as_answer(tx: &mut SessionTx<'_>, post: &Post) -> Result<bool> {
+/// other message denies the request and ends the turn, so that the message is answered next. Both hold
+/// only for the turn's author. Anybody else's message waits.
+pub async fn take_as_answer(tx: &mut SessionTx<'_>, post: &Post) -> Outcome<bool> {
     let Some(approval) = tx.session().approval().cloned() else { return Ok(false) };
     if !was_shown_by(tx, &approval, post.written_at).await? {
         return Ok(false);
     }
-    if let Some(choice) = yes_or_no(&post.text) {
-        return settle(tx, approval, choice).await.map(|()| true);
+    let is_author = tx
+        .session()
+        .author()
+        .is_some_and(|author| tx.author().may_be(author) && tx.author().commands(author));
+    match (yes_or_no(&post.text), is_author) {
+        (Some(choice), true) => return Ok(settle(tx, approval, choice).await.map(|()| true)?),
+        (Some(_), false) => return Err(Refusal::AnswerFromAnother.into()),
+        (None, false) => return Ok(false),
+        (None, true) => {}
     }
     tell_turn(tx, Event::ApprovalAnswered(Choice::Deny)).await?;
     tell_turn(tx, Event::Stopped).await?;
     tx.say(Outgoing::info("✗ Denied, since you wrote something else.").silent(true).essential()).await?;
     Ok(false)
+}
+
+fn ensure_may_answer(tx: &SessionTx<'_>) -> Result<(), Refusal> {
+    let may_answer = tx.session().author().is_some_and(|author| tx.author().commands(author));
+    may_answer.then_some(()).ok_or(Refusal::NotYours("answer its request"))
 }
 
 /// Denies the open request if its time has run out.
@@ -113,7 +130,7 @@ async fn settle(
         Choice::Deny => format!("✗ Denied: {action}"),
         Choice::Approve => format!("✓ Approved: {action}"),
         Choice::Always => {
-            tx.always_approve(reason);
+            tx.always_approve(&reason);
             format!("✓ Approved: {action}\nThis session won't ask for that reason again.")
         }
     };

@@ -11,6 +11,7 @@ use tenax_store::Result;
 use crate::goal::set::company;
 use crate::session::effects::{open_turn, tell_goal, tell_turn};
 use crate::session::{SessionTx, queue, repository};
+use crate::{daily_limit, people};
 
 /// Takes up the open turn, else the oldest message, else the goal's continuation. Returns the session
 /// as it then stands, unless it has no work.
@@ -22,19 +23,34 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
     if tx.session().turn.is_none() {
         match queue::pop(tx, None).await? {
             Some(prompt) if prompt.origin == Origin::Job => {
-                open_turn(tx, prompt, false, active_goal(tx)).await?
+                let goal = active_goal(tx).filter(|_| tx.session().may_steer(&prompt.author));
+                open_turn(tx, prompt, false, goal).await?
             }
             Some(prompt) => open_for_person(tx, prompt).await?,
             None => continue_goal(tx).await?,
         }
+    }
+    people::withdraw_if_lapsed(tx).await?;
+    // A turn that is held before it begins still counts toward its webhook's backlog.
+    if tx.session().turn.as_ref().is_some_and(|turn| !turn.has_begun())
+        && tx.session().errand().is_none()
+        && tx.session().parent.is_none()
+    {
+        daily_limit::hold_if_reached(tx).await?;
+    }
+    if tx.session().held_until().is_some() {
+        return Ok(None);
     }
     tell_turn(tx, turn::Event::Claimed).await?;
     Ok(Some(tx.session().clone()))
 }
 
 /// Opens a turn that a person asked for. It sets a blocked goal going again, and that goal pays for
-/// it even if it has to pause at once because its budget is spent.
+/// it even if it has to pause at once because its budget is spent. Somebody who may not steer the goal is only answered.
 pub async fn open_for_person(tx: &mut SessionTx<'_>, prompt: Prompt) -> Result<()> {
+    if !tx.session().may_steer(&prompt.author) {
+        return open_turn(tx, prompt, false, None).await;
+    }
     let pays = |goal: &&Goal| matches!(goal.state(), State::Active | State::Blocked);
     let goal = tx.session().goal.as_ref().filter(pays).map(Goal::id);
     tell_goal(tx, goal::Event::UserSpoke).await?;
@@ -48,10 +64,11 @@ pub async fn open_for_person(tx: &mut SessionTx<'_>, prompt: Prompt) -> Result<(
 
 async fn continue_goal(tx: &mut SessionTx<'_>) -> Result<()> {
     let Some(goal) = tx.session().active_goal().cloned() else { return Ok(()) };
-    let text = prompt::continuation(&goal, &company(tx, goal.folder()).await?);
+    let text = prompt::continuation(&goal, &company(tx, &goal).await?);
     tell_goal(tx, goal::Event::Continued).await?;
+    let prompt = Prompt::of_text(text, Origin::Continuation, goal.author().clone());
     match active_goal(tx) {
-        Some(goal) => open_turn(tx, Prompt::of_text(text, Origin::Continuation), true, Some(goal)).await,
+        Some(goal) => open_turn(tx, prompt, true, Some(goal)).await,
         None => Ok(()),
     }
 }

@@ -2,6 +2,7 @@
 
 use futures::FutureExt;
 use tenax_agent::prompt;
+use tenax_core::author::Author;
 use tenax_core::ids::TurnId;
 use tenax_core::outbound::NoticeKind;
 use tenax_core::rollback::{IfHeadMoved, RollbackRequest};
@@ -18,12 +19,17 @@ use crate::refusal::{Refusal, separate};
 use crate::session::SessionTx;
 use crate::session::effects::{tell_model, tell_turn};
 
-pub(super) async fn run(worker: &Worker<'_>, turn: TurnId, errand: &Errand) -> Result<(), Halt> {
+pub(super) async fn run(
+    worker: &Worker<'_>,
+    turn: TurnId,
+    author: &Author,
+    errand: &Errand,
+) -> Result<(), Halt> {
     let (services, session) = (worker.services(), worker.session());
     match errand {
         Errand::Diff(target) => {
             let found = separate(
-                diff::find(services, session, target.map_or(Subject::Default, Subject::Turn)).await,
+                diff::find(services, session, author, target.map_or(Subject::Default, Subject::Turn)).await,
             )?;
             let answered = worker.step(|tx| {
                 async {
@@ -36,7 +42,7 @@ pub(super) async fn run(worker: &Worker<'_>, turn: TurnId, errand: &Errand) -> R
         }
         Errand::PlanRollback(request) => {
             let (planned, request) =
-                (separate(rollback::plan(services, session, request).await)?, request.clone());
+                (separate(rollback::plan(services, session, author, request).await)?, request.clone());
             worker.step(move |tx| take_plan(tx, turn, request, planned).boxed()).await
         }
         Errand::ConfirmRollback(..) => Err(Halt::NotOurs),
@@ -64,7 +70,9 @@ async fn take_plan(
         Ok(rollback) => rollback,
         Err(refusal) => return finish(tx, turn, Stored::Refused(refusal.to_string())).await,
     };
-    let concern = rollback.concern().filter(|concern| !tx.session().approved.contains(&concern.reason));
+    let concern = rollback
+        .concern()
+        .filter(|concern| !tx.session().approved.contains(&tx.session().approval_key(&concern.reason)));
     match concern.filter(|_| request.if_head_moved != IfHeadMoved::GoAhead) {
         Some(Concern { reason, .. })
             if request.if_head_moved == IfHeadMoved::Refuse || tx.terms().unattended =>

@@ -1,11 +1,15 @@
 //! The stages between the judge's "done" and the ✓: the checks, the protected files, and the review.
 
+use std::time::Duration;
+
 use futures::FutureExt;
 use serde::Deserialize;
 use tenax_agent::review::{self, Dossier};
+use tenax_core::author::Author;
 use tenax_core::file::Document;
 use tenax_core::goal::{CheckResult, Criteria, Event, Goal, Inspection, Review, Verdict};
 use tenax_core::outbound::Progress;
+use tenax_core::session::Session;
 use tenax_core::text::headline;
 use tenax_core::transcript::Message;
 use tenax_core::turn::{self, Child, Stage};
@@ -18,6 +22,7 @@ use super::worker::{Halt, Worker};
 use crate::changes::baseline;
 use crate::changes::comparison::{self, Comparison};
 use crate::changes::recording::{self, Recording, Site};
+use crate::folder;
 use crate::outbox::Outgoing;
 use crate::session::effects::{tell_goal, tell_turn};
 use crate::session::{SessionTx, child};
@@ -25,6 +30,7 @@ use crate::session::{SessionTx, child};
 /// Runs the checks. If they pass and files have changed, it starts the reviewer.
 pub(super) async fn check(
     worker: &Worker<'_>,
+    session: &Session,
     site: &Site,
     goal: &Goal,
     reply: &str,
@@ -33,7 +39,7 @@ pub(super) async fn check(
     let services = worker.services();
     // A weakened check could put its own script back as it ends, so the files are compared before it too.
     let tampered = baseline::tampered(services, site).await?;
-    let checks = run_checks(worker, site, goal).await?;
+    let checks = run_checks(worker, session, site, goal).await?;
     let mut inspection = Inspection {
         checks: checks.iter().map(without_output).collect(),
         tampered,
@@ -48,6 +54,7 @@ pub(super) async fn check(
     } else if let Some(limit) = goal.budget().forbids_call(goal.spent()) {
         Review::Failed(limit.to_string())
     } else {
+        worker.authorize_model_call().await?;
         let dossier = dossier(worker, site, goal, reply, checks, comparison).await?;
         let (request, asked) =
             (dossier.present(services.models.reviewer().context_length()), goal.criteria().clone());
@@ -75,7 +82,12 @@ pub(super) async fn finish_review(
 }
 
 /// Runs each check in a fresh shell. What they write is the goal's doing, if the goal has written at all.
-async fn run_checks(worker: &Worker<'_>, site: &Site, goal: &Goal) -> Result<Vec<CheckResult>, Halt> {
+async fn run_checks(
+    worker: &Worker<'_>,
+    session: &Session,
+    site: &Site,
+    goal: &Goal,
+) -> Result<Vec<CheckResult>, Halt> {
     let (commands, mut results) = (&goal.criteria().checks, Vec::new());
     let recording = match goal.has_written() && !commands.is_empty() {
         true => Recording::begin(worker.services(), site).await?,
@@ -87,7 +99,10 @@ async fn run_checks(worker: &Worker<'_>, site: &Site, goal: &Goal) -> Result<Vec
     for command in commands {
         let label = format!("🧪 {}", headline(command, 120));
         worker.show(Progress::ToolBegan { label: label.clone() });
-        let result = site.tools.run_check(command).await;
+        let result = match goal.members_checks().get(command) {
+            Some(member) => run_as(worker, session, member, command).await,
+            None => site.tools.run_check(command).await,
+        };
         worker.show(Progress::ToolEnded { label, took: result.took, failed: !result.passed });
         results.push(result);
     }
@@ -95,6 +110,20 @@ async fn run_checks(worker: &Worker<'_>, site: &Site, goal: &Goal) -> Result<Vec
         recording.finish().await;
     }
     Ok(results)
+}
+
+/// Runs a check with the rights of the member who added it.
+async fn run_as(worker: &Worker<'_>, session: &Session, member: &Author, command: &str) -> CheckResult {
+    match folder::tools_of(worker.services(), session, member) {
+        Ok(tools) if session.may_steer(member) => tools.run_check(command).await,
+        _ => CheckResult {
+            command: command.to_owned(),
+            passed: false,
+            ending: format!("it is {}'s, who can no longer reach the folder", member.person),
+            took: Duration::ZERO,
+            output: String::new(),
+        },
+    }
 }
 
 /// Only the reviewer reads what a check that passed has printed.

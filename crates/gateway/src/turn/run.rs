@@ -66,12 +66,14 @@ impl Runner {
     }
 
     async fn run_stage(&self, worker: &Worker<'_>, session: &Session, turn: &Turn) -> Result<(), Halt> {
-        let site = folder::tools_of(&self.services, session).map(|tools| Site::of(session, turn, tools));
+        let author = session.author().unwrap_or(turn.author());
+        let site = folder::tools_of(&self.services, session, author)
+            .map(|tools| Site::of(session, turn, author, tools));
         match (turn.stage(), session.active_goal(), site) {
             (Stage::Compact, ..) => {
                 compact::run(worker, history::context(&self.services.store, session.id).await?).await
             }
-            (Stage::Errand(errand), ..) => errand::run(worker, turn.id(), errand).await,
+            (Stage::Errand(errand), ..) => errand::run(worker, turn.id(), author, errand).await,
             (Stage::Judge { .. } | Stage::Check { .. } | Stage::Review { .. }, None, _) => {
                 worker.tell(Event::JudgingOver).await
             }
@@ -95,7 +97,7 @@ impl Runner {
                 verdict::judge(worker, &site, goal, reply).await
             }
             (Stage::Check { reply, verdict }, Some(goal), Ok(site)) => {
-                inspection::check(worker, &site, goal, reply, verdict).await
+                inspection::check(worker, session, &site, goal, reply, verdict).await
             }
             (Stage::Review { inspection, reviewer, .. }, Some(goal), Ok(site)) => {
                 inspection::finish_review(worker, &site, goal, inspection, reviewer).await

@@ -13,6 +13,7 @@ use tenax_core::turn::{self, Turn};
 use tenax_llm::{Model, Request};
 use tenax_store::{Purpose, StoreError};
 
+use crate::daily_limit;
 use crate::runtime::{Metering, Stopwatch};
 use crate::services::Services;
 use crate::session::effects::{bill_worker, tell_goal, tell_turn};
@@ -24,6 +25,8 @@ pub(super) struct Worker<'a> {
     turn: TurnId,
     chat: ChatKey,
     is_child: bool,
+    /// Whether its model calls count toward a daily limit. A reviewer that has begun is let finish.
+    has_daily_limit: bool,
     model: Arc<dyn Model>,
     stopwatch: Stopwatch<'a>,
     /// Whether the last step found the budget spent. It spares a commit before each model call.
@@ -49,6 +52,10 @@ impl<'a> Worker<'a> {
             turn,
             chat: session.chat.clone(),
             is_child: session.parent.is_some(),
+            has_daily_limit: session.parent.is_none()
+                && session
+                    .author()
+                    .is_some_and(|author| !services.settings.daily_limits.of(author.role).is_none()),
             model: services.models.of(session),
             stopwatch: services.stopwatches.start(session.id),
             is_over_budget: AtomicBool::new(session.is_over_budget()),
@@ -138,7 +145,7 @@ impl<'a> Worker<'a> {
         self.step(|tx| tell_turn(tx, event).boxed()).await
     }
 
-    /// Halts unless the goal's budget allows another model call. Returns the time that the call may spend
+    /// Halts unless the goal's budget and the author's daily limit allow another model call. Returns the time that the call may spend
     /// between attempts, which is none for a provider that is known to be down.
     pub async fn authorize_model_call(&self) -> Result<Duration, Halt> {
         let is_retry = self.is_retry.swap(false, Ordering::Relaxed);
@@ -148,7 +155,7 @@ impl<'a> Worker<'a> {
             (false, true) => self.services.settings.judge_timeout / 2,
             (false, false) => Request::QUICK_RETRIES,
         };
-        if !self.is_over_budget.load(Ordering::Relaxed) {
+        if !(self.has_daily_limit || self.is_over_budget.load(Ordering::Relaxed)) {
             return Ok(patience);
         }
         let is_open = self.step(|tx| {
@@ -156,7 +163,8 @@ impl<'a> Worker<'a> {
                 if tx.session().is_over_budget() {
                     tell_goal(tx, goal::Event::CallDue).await?;
                 }
-                Ok(tx.session().turn.is_some())
+                daily_limit::hold_if_reached(tx).await?;
+                Ok(tx.session().turn.is_some() && tx.session().held_until().is_none())
             }
             .boxed()
         });

@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use serde_json::json;
+use tenax_core::author::Role;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::{Audience, Event, Post};
 
@@ -17,9 +18,9 @@ async fn a_stranger_is_heard_only_once_paired() {
     let (stage, platform) = Platform::start().await;
     let code = code_for(&platform, "eve").await;
     platform.deliver("eve", &unique(), Event::Message(post("eve", "again"))).await;
-    assert_eq!(stage.gateway.pair("WRONG123").await.unwrap(), None);
-    assert_eq!(stage.gateway.pair(&code.to_lowercase()).await.unwrap().unwrap().user_id, "eve");
-    assert_eq!(stage.gateway.pair(&code).await.unwrap(), None);
+    assert_eq!(stage.gateway.pair("WRONG123", Role::Member).await.unwrap(), None);
+    assert_eq!(stage.gateway.pair(&code.to_lowercase(), Role::Member).await.unwrap().unwrap().user_id, "eve");
+    assert_eq!(stage.gateway.pair(&code, Role::Member).await.unwrap(), None);
     platform.takes("You are in").await;
 
     platform.deliver("eve", &unique(), Event::Message(post("eve", "hello"))).await;
@@ -29,7 +30,7 @@ async fn a_stranger_is_heard_only_once_paired() {
 #[tokio::test]
 async fn revoking_stops_a_persons_jobs_even_if_their_session_was_deleted() {
     let (stage, platform) = Platform::start().await;
-    stage.gateway.pair(&code_for(&platform, "eve").await).await.unwrap();
+    stage.gateway.pair(&code_for(&platform, "eve").await, Role::Member).await.unwrap();
     platform.deliver("eve", &unique(), Event::Message(post("eve", "nag me"))).await;
     let job = json!({"action": "add", "when": "every 1h", "kind": "message", "text": "Nag"});
     stage.agent.next().await.call("schedule", job);
@@ -49,10 +50,10 @@ async fn a_code_lasts_an_hour() {
     let (stage, platform) = Platform::start().await;
     let (code, in_time) = (code_for(&platform, "eve").await, code_for(&platform, "bob").await);
     stage.clock.skip(Duration::from_secs(3500));
-    assert_eq!(stage.gateway.pair(&in_time).await.unwrap().unwrap().user_id, "bob");
+    assert_eq!(stage.gateway.pair(&in_time, Role::Member).await.unwrap().unwrap().user_id, "bob");
     platform.takes("You are in").await;
     stage.clock.skip(Duration::from_secs(101));
-    assert_eq!(stage.gateway.pair(&code).await.unwrap(), None);
+    assert_eq!(stage.gateway.pair(&code, Role::Member).await.unwrap(), None);
     assert_ne!(code_for(&platform, "eve").await, code);
 }
 

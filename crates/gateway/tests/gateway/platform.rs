@@ -91,11 +91,23 @@ impl Platform {
     }
 
     pub fn with(tariff: Tariff) -> Arc<Self> {
+        Self::admitting(tariff, AllowedUsers::parse(OWNER))
+    }
+
+    /// Makes a platform whose config lists `allowed_users`, and names `owners`.
+    pub fn listing(allowed_users: &str, owners: &str) -> Arc<Self> {
+        Self::admitting(
+            Tariff::Free,
+            AllowedUsers::parse(allowed_users).with_owners(AllowedUsers::parse(owners)),
+        )
+    }
+
+    fn admitting(tariff: Tariff, allowed: AllowedUsers) -> Arc<Self> {
         let (sender, receiver) = mpsc::unbounded_channel();
         let attempts = (sender, Mutex::new(receiver));
         Arc::new(Self {
             tariff,
-            allowed: AllowedUsers::parse(OWNER),
+            allowed,
             inbox: watch::Sender::default(),
             typing_in: watch::Sender::default(),
             attempts,
@@ -119,6 +131,29 @@ impl Platform {
 
     pub async fn say(&self, chat: &str, text: &str) {
         self.deliver(chat, &unique(), Event::Message(post(OWNER, text))).await;
+    }
+
+    /// Delivers what `sender` writes in private.
+    pub async fn writes(&self, sender: &str, text: &str) {
+        self.deliver(sender, &unique(), Event::Message(post(sender, text))).await;
+    }
+
+    /// Delivers what `sender` writes to the bot in the chat `group`.
+    pub async fn in_group(&self, sender: &str, text: &str) {
+        let post = Post { audience: Audience::Mention, ..post(sender, text) };
+        self.deliver("group", &unique(), Event::Message(post)).await;
+    }
+
+    /// Lets every send succeed, up to the first that has `words`. Returns its chat and its text.
+    pub async fn reaches(&self, words: &str) -> (String, String) {
+        loop {
+            let attempt = soon(words, self.next_attempt()).await;
+            let sent = (attempt.chat.clone(), attempt.piece.text.clone());
+            attempt.end(Ok(()));
+            if sent.1.contains(words) {
+                return sent;
+            }
+        }
     }
 
     pub async fn bounce(&self, chat: &str, piece: &Piece, obstacle: Obstacle) {

@@ -1,11 +1,12 @@
-//! Who wants in, and who has been paired.
+//! Who wants in, and who is admitted in which role.
 
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use tenax_gateway::{Gateway, Paired, UNKNOWN_CODE};
+use tenax_core::author;
+use tenax_gateway::{ActError, Gateway, Paired, Refusal, UNKNOWN_CODE};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::error::{ApiError, Failures, Result};
@@ -31,15 +32,49 @@ pub(super) struct Applicant {
 #[serde(deny_unknown_fields)]
 pub(super) struct Admission {
     code: String,
+    /// By default they are a member. The first person to be admitted anywhere is always an owner.
+    #[serde(default)]
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Owner,
+    #[default]
+    Member,
+}
+
+#[derive(Serialize, ToSchema)]
+pub(super) struct Admitted {
+    #[serde(flatten)]
+    person: Person,
+    role: Role,
+    /// What they can reach, in words for people.
+    reach: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewRole {
+    role: Role,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub(super) struct CodePath {
+    code: String,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Member {
     pub platform: String,
     pub user_id: String,
-    /// As they chose it, so it proves nothing.
+    /// As they chose it, so it proves nothing. It is empty for somebody whom only the config lists.
     pub name: String,
-    pub paired_at: Timestamp,
+    /// It is null for somebody whom only the config lists.
+    pub paired_at: Option<Timestamp>,
+    pub role: Role,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -61,29 +96,55 @@ pub(super) async fn list_applicants(State(gateway): State<Gateway>) -> Result<Js
 }
 
 /// Let in the person who holds a code
-#[utoipa::path(post, path = "/api/pairing", request_body = Admission, responses((status = 200, body = Person), Failures))]
+#[utoipa::path(post, path = "/api/pairing", request_body = Admission, responses((status = 200, body = Admitted), Failures))]
 pub(super) async fn admit(
     State(gateway): State<Gateway>,
     Body(admission): Body<Admission>,
-) -> Result<Json<Person>> {
-    let paired = gateway.pair(&admission.code).await?;
-    let Paired { platform, user_id, name } = paired.ok_or_else(|| ApiError::not_found(UNKNOWN_CODE))?;
-    Ok(Json(Person { platform, user_id, name }))
+) -> Result<Json<Admitted>> {
+    let paired = gateway.pair(&admission.code, admission.role.into()).await?;
+    let Paired { platform, user_id, name, role, reach } =
+        paired.ok_or_else(|| ApiError::not_found(UNKNOWN_CODE))?;
+    Ok(Json(Admitted { person: Person { platform, user_id, name }, role: role.into(), reach }))
 }
 
-/// List the people who have been paired, which leaves out those in allowed_users
+/// Decline a request. Its stranger is not told, and gets no new code until this one would have expired
+#[utoipa::path(delete, path = "/api/pairing/{code}", params(CodePath), responses((status = 204), Failures))]
+pub(super) async fn decline(
+    State(gateway): State<Gateway>,
+    Path(path): Path<CodePath>,
+) -> Result<StatusCode> {
+    let unknown = "No open request has that code. It may have expired, or been answered already.";
+    gateway
+        .decline(path.code)
+        .await?
+        .then_some(StatusCode::NO_CONTENT)
+        .ok_or_else(|| ApiError::not_found(unknown))
+}
+
+/// List everybody who is admitted, by pairing or by the config
 #[utoipa::path(get, path = "/api/people", responses((status = 200, body = Vec<Member>), Failures))]
 pub(super) async fn list_members(State(gateway): State<Gateway>) -> Result<Json<Vec<Member>>> {
-    let member = |tenax_gateway::Member { platform, user_id, name, paired_at }| Member {
-        platform,
-        user_id,
-        name,
-        paired_at,
+    let member = |tenax_gateway::Person { platform, user_id, role, pairing }| {
+        let (name, paired_at) = pairing.unzip();
+        Member { platform, user_id, name: name.unwrap_or_default(), paired_at, role: role.into() }
     };
-    Ok(Json(gateway.overview().members().await?.into_iter().map(member).collect()))
+    Ok(Json(gateway.people().await?.into_iter().map(member).collect()))
 }
 
-/// Undo a pairing, and stop what runs in that person's private chat
+/// Make somebody an owner or a member. All that they began as an owner ends with that role
+#[utoipa::path(put, path = "/api/people/{platform}/{user_id}", params(MemberPath), request_body = NewRole, responses((status = 204), Failures))]
+pub(super) async fn set_role(
+    State(gateway): State<Gateway>,
+    Path(path): Path<MemberPath>,
+    Body(NewRole { role }): Body<NewRole>,
+) -> Result<StatusCode> {
+    match gateway.set_role(path.platform.to_lowercase(), path.user_id, role.into()).await {
+        Err(ActError::Refused(unknown @ Refusal::NoSuchPerson)) => Err(ApiError::not_found(unknown)),
+        changed => Ok(changed.map(|()| StatusCode::NO_CONTENT)?),
+    }
+}
+
+/// Undo a pairing, and end all that the person began, in groups too
 #[utoipa::path(delete, path = "/api/people/{platform}/{user_id}", params(MemberPath), responses((status = 204), Failures))]
 pub(super) async fn revoke(
     State(gateway): State<Gateway>,
@@ -92,4 +153,16 @@ pub(super) async fn revoke(
     let unknown = "Nobody with that id is paired there. Somebody in allowed_users is removed in the config.";
     let revoked = gateway.revoke(path.platform.to_lowercase(), path.user_id).await?;
     revoked.then_some(StatusCode::NO_CONTENT).ok_or_else(|| ApiError::not_found(unknown))
+}
+
+impl From<Role> for author::Role {
+    fn from(role: Role) -> Self {
+        if role == Role::Owner { Self::Owner } else { Self::Member }
+    }
+}
+
+impl From<author::Role> for Role {
+    fn from(role: author::Role) -> Self {
+        if role == author::Role::Owner { Self::Owner } else { Self::Member }
+    }
 }

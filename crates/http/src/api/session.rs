@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tenax_core::goal::{self, State};
+use tenax_core::principal::Principal;
 use tenax_core::usage::Money;
 use tenax_core::{budget, turn};
 use tenax_gateway::Listed;
@@ -19,8 +20,10 @@ pub struct Session {
     pub current: bool,
     /// Its first words. It is null while the session is empty.
     pub title: Option<String>,
-    /// The path of the folder that `/cd` chose. It is null until one is chosen.
+    /// The path of the folder that an owner's `/cd` chose. It is null until one is chosen.
     pub folder: Option<String>,
+    /// The paths of the folders that `/share` has given to the chat's members.
+    pub shared: Vec<String>,
     /// A turn is open or due.
     pub busy: bool,
     /// What it is doing, in words for people.
@@ -30,6 +33,8 @@ pub struct Session {
     pub approval: Option<Approval>,
     /// The open turn waits for its model's provider, and tries again by itself.
     pub outage: Option<Outage>,
+    /// The open turn waits until this time, because its author's daily limit is reached.
+    pub held_until: Option<Timestamp>,
     pub goal: Option<Goal>,
     /// Why its stored state can't be read. Such a session never runs, but can be exported and deleted.
     pub damage: Option<String>,
@@ -119,9 +124,11 @@ impl From<Listed> for Session {
             queued: session.queued,
             approval: session.approval().cloned().map(Into::into),
             outage: session.outage().map(Into::into),
+            held_until: session.held_until(),
             goal: session.goal.map(Into::into),
             damage: session.damage,
-            folder: session.folder.map(|folder| folder.path),
+            folder: session.folders.chosen_by(&Principal::Owner).map(|folder| folder.path.clone()),
+            shared: session.folders.shared,
             title: session.title,
             created_at,
         }

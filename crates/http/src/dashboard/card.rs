@@ -68,7 +68,7 @@ impl Standing {
     fn of(session: &Session) -> Self {
         let (tone, label) = match session.goal.as_ref().map(Goal::state) {
             _ if session.approval().is_some() => ("approval", "Needs approval"),
-            _ if session.outage().is_some() => ("waiting", "Waiting"),
+            _ if session.outage().is_some() || session.held_until().is_some() => ("waiting", "Waiting"),
             Some(State::Achieved) => ("achieved", "Achieved"),
             _ if !session.is_current => ("paused", "Set aside"),
             Some(State::Active) => ("active", "Active"),

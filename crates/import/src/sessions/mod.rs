@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use indicatif::ProgressBar;
+use tenax_core::author::{Author, Role};
 use tenax_core::budget::Budget;
 use tenax_core::ids::{ChatKey, GoalId, PersonId};
 use tenax_core::session::{Session, TITLE_CHARS};
@@ -170,7 +171,9 @@ impl ImportedSession {
                 }
             }
         }
-        let goal = goal.map(|goal| goal.paused(GoalId(tx.next_id()), budget));
+        let author =
+            person.clone().map_or_else(Author::default, |person| Author { person, role: Role::Owner });
+        let goal = goal.map(|goal| goal.paused(GoalId(tx.next_id()), budget).by(author));
         sessions::save(tx, &fresh, &Session { is_current, title, person, goal, ..fresh.clone() }, left_at)
             .await?;
         if let Some((aside, present)) = &aside {

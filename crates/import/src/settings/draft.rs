@@ -72,7 +72,7 @@ impl<'a> Draft<'a> {
         let config = Config::parse(&yaml, &self.installation.variables.clone().with(secrets.clone()))?;
         if path.starts_with(&["mcp_servers"]) {
             Tools::new(&ToolsConfig::default(), self.target.scratch.root())?
-                .with_mcp_servers(&config.mcp_servers)?;
+                .with_mcp_servers(&config.mcp_servers, &config.tools.guests.mcp_servers)?;
         }
         (self.yaml, self.installation.config) = (yaml, config);
         secrets.into_iter().for_each(|(name, secret)| self.assign(name, secret));

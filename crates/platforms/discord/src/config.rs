@@ -18,6 +18,8 @@ pub struct DiscordConfig {
     pub api_url: Option<Url>,
     /// The people who are admitted without pairing. `DISCORD_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `DISCORD_OWNERS` adds to these.
+    pub owners: AllowedUsers,
 }
 
 const TOKEN: &str = "a Discord bot token, which has three parts with dots between them (the application id, \
@@ -36,6 +38,7 @@ impl Discord {
         let token = Setting::secret(PLATFORM, "token", config.token, "DISCORD_BOT_TOKEN", variable);
         let Some(token) = token.parse_if_given(TOKEN, read_token)? else { return Ok(None) };
         let allowed_users = config.allowed_users.with_variables(
+            config.owners,
             PLATFORM,
             &["DISCORD_ALLOWED_USERS"],
             variable,

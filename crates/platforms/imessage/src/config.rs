@@ -26,6 +26,8 @@ pub struct IMessageConfig {
     /// The phone numbers and email addresses that are admitted without pairing. `IMESSAGE_ALLOWED_USERS`
     /// and `BLUEBUBBLES_ALLOWED_USERS` add to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `IMESSAGE_OWNERS` adds to these.
+    pub owners: AllowedUsers,
 }
 
 impl IMessage {
@@ -49,7 +51,8 @@ impl IMessage {
         let webhook = webhook.parse_if_given(&what, web_address)?;
 
         let lists = ["IMESSAGE_ALLOWED_USERS", "BLUEBUBBLES_ALLOWED_USERS"];
-        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, check_users)?;
+        let allowed_users =
+            config.allowed_users.with_variables(config.owners, PLATFORM, &lists, variable, check_users)?;
         Ok(Some(Self {
             api: Api::new(url, password),
             allowed_users,

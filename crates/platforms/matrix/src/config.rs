@@ -31,6 +31,8 @@ pub struct MatrixConfig {
     pub recovery_key: Option<SecretString>,
     /// The people who are admitted without pairing. `MATRIX_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `MATRIX_OWNERS` adds to these.
+    pub owners: AllowedUsers,
 }
 
 pub(crate) struct Account {
@@ -86,6 +88,7 @@ impl Matrix {
         let recovery_key = key.parse_if_given("a recovery key", secret)?;
 
         let allowed_users = config.allowed_users.with_variables(
+            config.owners,
             PLATFORM,
             &["MATRIX_ALLOWED_USERS"],
             environment,

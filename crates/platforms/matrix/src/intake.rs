@@ -134,9 +134,13 @@ async fn post(room: &Room, event: &RoomEvent, content: &Content) -> Result<Optio
         None => (words, None),
     };
 
+    // A forward is somebody else's words, so it must not be taken for a command, an approval or a mention.
+    let forwarded = event.content.is_forwarded().then(|| words.to_owned());
+    let words = if forwarded.is_some() { "" } else { words };
+
     let me = sender(room, room.own_user_id()).await?;
     let bot = Bot { id: &me.id, name: &me.name };
-    let is_named = bot.is_named_in(content, words);
+    let is_named = forwarded.is_none() && bot.is_named_in(content, words);
     let audience = if member_count(room).await? <= 2 {
         Audience::Direct
     } else if is_named || earlier.as_ref().is_some_and(|earlier| earlier.sender == room.own_user_id()) {
@@ -145,7 +149,9 @@ async fn post(room: &Room, event: &RoomEvent, content: &Content) -> Result<Optio
         Audience::Group
     };
     let text = bot.removed_from(content, words);
-    let quote = earlier.map(|earlier| earlier.latest_body().to_owned()).filter(|quote| !quote.is_empty());
+    let quote = forwarded
+        .or(earlier.map(|earlier| earlier.latest_body().to_owned()))
+        .filter(|quote| !quote.is_empty());
     let is_bare_mention = is_named && text.is_empty() && quote.is_none() && file.is_none();
     Ok(Some(Post {
         id: event.event_id.to_string(),

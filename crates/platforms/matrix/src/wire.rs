@@ -60,6 +60,11 @@ pub(crate) struct Content {
     pub info: Value,
     #[serde(rename = "org.matrix.msc3245.voice")]
     pub voice: Option<Value>,
+    /// The mark of a forwarded message, by MSC2723.
+    #[serde(rename = "m.forwarded")]
+    forwarded: Option<Value>,
+    #[serde(rename = "com.famedly.app.forwarded")]
+    forwarded_unstable: Option<Value>,
     #[serde(rename = "m.mentions")]
     pub mentions: Option<Mentions>,
     #[serde(rename = "m.relates_to")]
@@ -133,6 +138,10 @@ impl RoomEvent {
 }
 
 impl Content {
+    pub fn is_forwarded(&self) -> bool {
+        self.forwarded.is_some() || self.forwarded_unstable.is_some()
+    }
+
     pub fn thread(&self) -> Option<&EventId> {
         self.related_by("m.thread")
     }

@@ -19,6 +19,8 @@ pub struct SignalConfig {
     pub api_url: Option<String>,
     /// The phone numbers and UUIDs that are admitted without pairing. `SIGNAL_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `SIGNAL_OWNERS` adds to these.
+    pub owners: AllowedUsers,
 }
 
 impl Signal {
@@ -46,6 +48,7 @@ impl Signal {
             })?;
 
         let allowed_users = config.allowed_users.with_variables(
+            config.owners,
             PLATFORM,
             &["SIGNAL_ALLOWED_USERS"],
             variable,

@@ -25,6 +25,8 @@ pub struct SlackConfig {
     pub api_url: Option<Url>,
     /// The people who are admitted without pairing. `SLACK_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `SLACK_OWNERS` adds to these.
+    pub owners: AllowedUsers,
 }
 
 /// One of the secrets that an app's pages show.
@@ -85,8 +87,13 @@ impl Slack {
             }
         };
 
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["SLACK_ALLOWED_USERS"], variable, check_users)?;
+        let allowed_users = config.allowed_users.with_variables(
+            config.owners,
+            PLATFORM,
+            &["SLACK_ALLOWED_USERS"],
+            variable,
+            check_users,
+        )?;
         check_api_url(PLATFORM, config.api_url.as_ref(), "https://slack-gov.com/api")?;
         Ok(Some(Self {
             api: Api::new(config.api_url, bot_token),

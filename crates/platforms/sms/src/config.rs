@@ -31,6 +31,8 @@ pub struct SmsConfig {
     pub api_url: Option<Url>,
     /// The people who are admitted without pairing. `SMS_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `SMS_OWNERS` adds to these.
+    pub owners: AllowedUsers,
     /// The only tools that the agent has in these chats.
     pub tools: Vec<String>,
     pub daily_segments: Option<NonZeroU64>,
@@ -73,8 +75,13 @@ impl Sms {
         }
         check_api_url(PLATFORM, config.api_url.as_ref(), "https://api.dublin.ie1.twilio.com")?;
 
-        let allowed_users =
-            config.allowed_users.with_variables(PLATFORM, &["SMS_ALLOWED_USERS"], variable, numbers)?;
+        let allowed_users = config.allowed_users.with_variables(
+            config.owners,
+            PLATFORM,
+            &["SMS_ALLOWED_USERS"],
+            variable,
+            numbers,
+        )?;
         Ok(Some(Self {
             endpoint: Endpoint::new(webhook, account.clone(), token.clone()),
             api: Api::new(config.api_url, account, token),

@@ -25,6 +25,8 @@ pub struct TelegramConfig {
     pub api_url: Option<Url>,
     /// The people who are admitted without pairing. `TELEGRAM_ALLOWED_USERS` adds to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `TELEGRAM_OWNERS` adds to these.
+    pub owners: AllowedUsers,
     /// The public address to which Telegram posts updates. Without it or `TELEGRAM_WEBHOOK_URL`,
     /// Tenax polls.
     pub webhook_url: Option<Url>,
@@ -45,6 +47,7 @@ impl Telegram {
         let Some(token) = token.as_ref().map(ExposeSecret::expose_secret) else { return Ok(None) };
         let webhook = read_webhook(&config, token, variable)?;
         let allowed_users = config.allowed_users.with_variables(
+            config.owners,
             PLATFORM,
             &["TELEGRAM_ALLOWED_USERS"],
             variable,

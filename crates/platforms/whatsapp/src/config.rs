@@ -32,6 +32,8 @@ pub struct WhatsAppConfig {
     /// The people who are admitted without pairing. `WHATSAPP_ALLOWED_USERS` and
     /// `WHATSAPP_CLOUD_ALLOWED_USERS` add to these.
     pub allowed_users: AllowedUsers,
+    /// The owners, who are admitted too. `WHATSAPP_OWNERS` adds to these.
+    pub owners: AllowedUsers,
     /// The name of an approved template, which asks a person to write when messages are held.
     pub template: Option<String>,
     pub template_language: Option<String>,
@@ -68,7 +70,8 @@ impl WhatsApp {
         check_api_url(PLATFORM, config.api_url.as_ref(), "https://graph.facebook.com/v25.0")?;
 
         let lists = ["WHATSAPP_ALLOWED_USERS", "WHATSAPP_CLOUD_ALLOWED_USERS"];
-        let allowed_users = config.allowed_users.with_variables(PLATFORM, &lists, variable, check_users)?;
+        let allowed_users =
+            config.allowed_users.with_variables(config.owners, PLATFORM, &lists, variable, check_users)?;
         Ok(Some(Self {
             api: Api::new(config.api_url.as_ref(), &number_id, token),
             endpoint: Endpoint::new(app_secret, verify_token),

@@ -1,6 +1,5 @@
 //! Owners, members and routes are kept apart.
 
-use std::collections::HashSet;
 use std::fs;
 
 use tenax_core::folder::Folder;
@@ -140,7 +139,7 @@ async fn a_private_workspace_is_deleted_without_following_its_links() {
     let left = || ["1", "2", "3"].map(|id| site.path("tenax/private").join(id).exists());
     sandbox.remove_session(SessionId(1)).await;
     assert_eq!(left(), [false, true, true]);
-    sandbox.prune_private_folders(&HashSet::from([SessionId(3)])).await;
+    sandbox.prune_private_folders(|session| session != SessionId(3)).await;
     assert_eq!(left(), [false, false, true]);
     sandbox.remove_session(SessionId(3)).await;
     assert_eq!(site.read("outside/note"), "hidden");

@@ -6,7 +6,7 @@ mod people;
 
 pub use census::Census;
 pub use deliveries::FailedSend;
-pub use people::{Applicant, Member};
+pub use people::{Applicant, PairedUser};
 
 use crate::open::Store;
 

@@ -17,7 +17,7 @@ pub struct Applicant {
 
 /// Somebody who was admitted by pairing.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Member {
+pub struct PairedUser {
     pub platform: String,
     pub user_id: String,
     pub name: String,
@@ -25,20 +25,21 @@ pub struct Member {
 }
 
 impl Overview<'_> {
-    pub async fn members(self) -> Result<Vec<Member>> {
+    pub async fn paired_users(self) -> Result<Vec<PairedUser>> {
         let rows: Vec<(String, String, String, i64)> = fetch!(
             self.0,
             "SELECT platform, user_id, name, paired_at FROM paired_users ORDER BY platform, user_id"
         );
-        let decode =
-            |(platform, user_id, name, at)| Ok(Member { platform, user_id, name, paired_at: to_time(at)? });
+        let decode = |(platform, user_id, name, at)| {
+            Ok(PairedUser { platform, user_id, name, paired_at: to_time(at)? })
+        };
         rows.into_iter().map(decode).collect()
     }
 
     pub async fn applicants(self, now: Timestamp) -> Result<Vec<Applicant>> {
         let rows: Vec<(String, String, String, String, i64)> = fetch!(
             self.0,
-            "SELECT code, platform, user_id, name, expires_at FROM pairing_requests WHERE expires_at > $1
+            "SELECT code, platform, user_id, name, expires_at FROM pairing_requests WHERE expires_at > $1 AND NOT declined
              ORDER BY expires_at DESC",
             now,
         );

@@ -24,14 +24,14 @@ const SAMPLE: &str = "
     INSERT INTO baselines VALUES (40, 1, '{}');
     INSERT INTO rollbacks VALUES (1, 10, '{}');
     INSERT INTO goal_actions VALUES (43, 1, 40, 'a:p', '{}', 44);
-    INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE);
+    INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE, '{}');
     INSERT INTO turns VALUES (10, 1, '{}', 11, 12, 40);
     INSERT INTO verdicts VALUES (13, 1, '{}', 14, 40);
     INSERT INTO signals VALUES (15, 's', '{}');
     INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 40, 4, TRUE);
     INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
     INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40, TRUE);
-    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE, 47);
+    INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, TRUE, 47, '{}');
     INSERT INTO memories VALUES (23, 'a:p', 't');
     INSERT INTO reply_windows VALUES ('a:b', 24, TRUE);
     INSERT INTO meters VALUES ('a', 25, 26);
@@ -43,7 +43,10 @@ const SAMPLE: &str = "
     INSERT INTO pruning VALUES (1, 't');
     INSERT INTO ballast VALUES ('n');
     INSERT INTO cursors VALUES ('a', 'n', 'v');
-    INSERT INTO pairing_requests VALUES ('CODE', 'a', 'u', 'n', 'a:b', 28);
+    INSERT INTO pairing_requests VALUES ('CODE', 'a', 'u', 'n', 'a:b', 28, TRUE);
+    INSERT INTO owners VALUES ('a:p', TRUE);
+    INSERT INTO chores VALUES ('c');
+    INSERT INTO daily_spending VALUES ('a:p', 'd', 50, 51, TRUE);
     INSERT INTO paired_users VALUES ('a', 'u', 'n', 29);
     INSERT INTO sign_ins VALUES ('id', 'issuer', 'digest', 'b', 31, 32);
     WITH RECURSIVE ids (id) AS (SELECT 100 UNION ALL SELECT id + 1 FROM ids WHERE id < 222)

@@ -96,7 +96,7 @@ async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
         .run(&format!("INSERT INTO goals VALUES (1, {paused}, '{goal}', 'paused', NULL, NULL, 0, NULL)"))
         .await;
 
-    pruning::history(&store, day(5), day(10)).await.unwrap();
+    pruning::history(&store, day(5)).await.unwrap();
     assert_eq!(history(&store, idle).await, None);
     assert_eq!(history(&store, queued).await, Some(vec![-1]));
     assert_eq!(history(&store, paused).await, Some(vec![-1]));

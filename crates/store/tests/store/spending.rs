@@ -72,11 +72,11 @@ async fn deleting_sessions_changes_no_total_in_any_time_zone(database: Database)
 
     for session in by_hand {
         store
-            .write(move |tx| async move { pruning::delete_session(tx, &session, minute(2000)).await }.boxed())
+            .write(move |tx| async move { pruning::delete_session(tx, &session).await }.boxed())
             .await
             .unwrap();
         assert_eq!(totals(&store).await, before);
     }
-    assert_eq!(pruning::history(&store, minute(2000), minute(2000)).await.unwrap(), 2);
+    assert_eq!(pruning::history(&store, minute(2000)).await.unwrap(), 2);
     assert_eq!(totals(&store).await, before);
 }

@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use tenax_core::author::Role;
 use tenax_core::tool::Toolbox;
 use tenax_sandbox::Sandbox;
 use tokio::time::{Instant, timeout_at};
@@ -28,11 +29,22 @@ const WAIT_FOR_TOOLS: Duration = Duration::from_secs(10);
 #[derive(Default)]
 pub struct Servers {
     all: Vec<Arc<Server>>,
+    /// The names of those whose tools members have.
+    for_members: Vec<String>,
     started: OnceLock<(Instant, Vec<AbortOnDropHandle<()>>)>,
 }
 
 impl Servers {
-    pub fn new(configs: &BTreeMap<String, McpConfig>, sandbox: &Sandbox) -> Result<Self, ToolsError> {
+    pub fn new(
+        configs: &BTreeMap<String, McpConfig>,
+        for_members: &[String],
+        sandbox: &Sandbox,
+    ) -> Result<Self, ToolsError> {
+        if let Some(name) = for_members.iter().find(|name| !configs.contains_key(*name)) {
+            return Err(ToolsError::Setting(format!(
+                "tools.guests.mcp_servers names {name}, and mcp_servers has none of that name"
+            )));
+        }
         let mut all: Vec<Arc<Server>> = Vec::new();
         for (name, config) in configs {
             let server = Server::new(name, config, sandbox)?;
@@ -43,7 +55,7 @@ impl Servers {
             }
             all.push(Arc::new(server));
         }
-        Ok(Self { all, started: OnceLock::new() })
+        Ok(Self { all, for_members: for_members.to_vec(), started: OnceLock::new() })
     }
 
     /// Starts the servers unless that has been done, and returns when it was.
@@ -59,9 +71,10 @@ impl Servers {
         self.all.iter().for_each(|server| server.disconnect());
     }
 
-    /// Adds the tools of every server that has listed them in time.
+    /// Adds the tools of every server that the author may use, and that has listed them in time.
     pub async fn add_tools<'a>(&'a self, context: &'a Context, toolbox: &mut Toolbox<'a>) {
-        for server in &self.all {
+        let is_member = context.author.role == Role::Member;
+        for server in self.all.iter().filter(|server| !is_member || self.for_members.contains(&server.name)) {
             let mut listed = server.listed.subscribe();
             if let Ok(Ok(listed)) =
                 timeout_at(self.start() + WAIT_FOR_TOOLS, listed.wait_for(Option::is_some)).await

@@ -52,7 +52,7 @@ async fn a_shutdown_waits_for_processes_checks_and_mcp_servers_to_clean_up() {
     let site = Site::new();
     let server =
         json!({"one": {"command": "sh", "args": ["-c", format!("cd workspace; {}", tidy("server"))]}});
-    let tools = site.tools("").with_mcp_servers(&serde_json::from_value(server).unwrap()).unwrap();
+    let tools = site.tools("").with_mcp_servers(&serde_json::from_value(server).unwrap(), &[]).unwrap();
     // These have no server, whose list of tools would be waited for.
     let (bystander, check) = (site.tools(""), tidy("check"));
     tools.start_mcp_servers();
@@ -77,7 +77,7 @@ async fn a_session_has_sixteen_processes_and_another_its_own() {
     }
     let one_more = json!({"command": "sleep 600", "background": true});
     assert_fails(&run(&tools, "shell", one_more).await, "16 processes are running");
-    let other = tools.for_session(SessionId(1), &Workspace::Shared).unwrap();
+    let other = tools.for_session(SessionId(1), &Default::default(), &Workspace::Shared).unwrap();
     assert_eq!(
         run(&other, "process", json!({"action": "list"})).await.text,
         "This session has no background processes."

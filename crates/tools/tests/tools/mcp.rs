@@ -14,7 +14,7 @@ fn python() -> String {
 }
 
 fn with_servers(site: &Site, servers: Value) -> Result<Tools, ToolsError> {
-    site.tools("approvals: never").with_mcp_servers(&serde_json::from_value(servers).unwrap())
+    site.tools("approvals: never").with_mcp_servers(&serde_json::from_value(servers).unwrap(), &[])
 }
 
 async fn names(tools: &Tools) -> Vec<String> {

@@ -14,7 +14,7 @@ async fn the_folder_and_exports_outlast_a_failure_and_a_restart_in_one_session_o
     let tools = site.tools("env: {GIVEN: 1, KEPT: 2}");
     let report = r#"echo "${PWD##*/}|$ODD|$PLAIN|$GIVEN|$KEPT|$#""#;
     assert_eq!(printed(&tools, report).await, "a b|it's $(x)\n=|||2|0");
-    let other = tools.for_session(SessionId(1), &Workspace::Shared).unwrap();
+    let other = tools.for_session(SessionId(1), &Default::default(), &Workspace::Shared).unwrap();
     assert_eq!(printed(&other, report).await, "workspace|||1|2|0");
 }
 

@@ -55,7 +55,7 @@ pub async fn open_turn(
     for_goal: bool,
     goal: Option<GoalId>,
 ) -> Result<()> {
-    let folder = tx.session().folder_for(goal).cloned();
+    let folder = tx.session().folder_for(&prompt.author, goal).cloned();
     let (turn, effects) = Turn::open(TurnId(tx.next_id()), prompt, for_goal, goal, folder);
     tx.session_mut().turn = Some(turn);
     run(tx, effects.into_iter().map(Effect::OfTurn).collect()).await
@@ -63,13 +63,13 @@ pub async fn open_turn(
 
 /// Opens the turn of `/compact`. The session must have no open turn.
 pub fn open_compaction(tx: &mut SessionTx<'_>) {
-    tx.session_mut().turn = Some(Turn::compaction(TurnId(tx.next_id())));
+    tx.session_mut().turn = Some(Turn::compaction(TurnId(tx.next_id()), tx.author()));
 }
 
 /// Opens the turn of `/diff` or `/rollback`. The session must have no open turn.
 pub fn open_errand(tx: &mut SessionTx<'_>, errand: Errand) -> TurnId {
     let id = TurnId(tx.next_id());
-    tx.session_mut().turn = Some(Turn::errand(id, errand));
+    tx.session_mut().turn = Some(Turn::errand(id, tx.author(), errand));
     tx.show(Progress::Queued);
     id
 }
@@ -155,10 +155,12 @@ fn to_turn(tx: &mut SessionTx<'_>, event: turn::Event) -> Vec<Effect> {
 
 async fn run(tx: &mut SessionTx<'_>, effects: Vec<Effect>) -> Result<()> {
     let mut stack: Vec<_> = effects.into_iter().rev().collect();
+    // A turn's failure is reported after its end, when the session no longer knows whose it was.
+    let bears_on_goal = tx.session().turn_bears_on_goal();
     while let Some(effect) = stack.pop() {
         let further = match effect {
             Effect::OfGoal(effect) => carry_out_for_goal(tx, effect).await?,
-            Effect::OfTurn(effect) => carry_out_for_turn(tx, effect).await?,
+            Effect::OfTurn(effect) => carry_out_for_turn(tx, effect, bears_on_goal).await?,
         };
         stack.extend(further.into_iter().rev());
     }
@@ -179,7 +181,10 @@ async fn carry_out_for_goal(tx: &mut SessionTx<'_>, effect: goal::Effect) -> Res
             goals::log_turn(db, session.id, goal, &entry, now).await?;
         }
         Record(action) => record(tx, &action).await?,
-        Activated => return Ok(to_turn(tx, turn::Event::GoalActivated(goal))),
+        Activated if tx.session().turn_bears_on_goal() => {
+            return Ok(to_turn(tx, turn::Event::GoalActivated(goal)));
+        }
+        Activated => {}
         Slept => return Ok(to_turn(tx, turn::Event::GoalSlept)),
         Check(verdict) => return Ok(to_turn(tx, turn::Event::CheckDue(verdict))),
         JudgeAgain => return Ok(to_turn(tx, turn::Event::CriteriaChanged)),
@@ -190,7 +195,11 @@ async fn carry_out_for_goal(tx: &mut SessionTx<'_>, effect: goal::Effect) -> Res
 }
 
 /// Carries out one of the turn's effects, and returns those that follow from it.
-async fn carry_out_for_turn(tx: &mut SessionTx<'_>, effect: turn::Effect) -> Result<Vec<Effect>> {
+async fn carry_out_for_turn(
+    tx: &mut SessionTx<'_>,
+    effect: turn::Effect,
+    bears_on_goal: bool,
+) -> Result<Vec<Effect>> {
     use turn::Effect::*;
     let (scope, now, is_quiet) = (tx.session().scope(), tx.now(), tx.session().is_in_goal_step());
     let is_child = tx.session().parent.is_some();
@@ -235,8 +244,8 @@ async fn carry_out_for_turn(tx: &mut SessionTx<'_>, effect: turn::Effect) -> Res
         Count { began_wait } => return count_turn(tx, began_wait).await,
         InterruptWorker => return interrupt_worker(tx).await,
         End(ending) => return Ok(end_turn(tx, ending)),
-        ReportFailure(cause) => return report_failure(tx, cause).await,
-        ReportLoop if tx.session().active_goal().is_some() => {
+        ReportFailure(cause) => return report_failure(tx, cause, bears_on_goal).await,
+        ReportLoop if bears_on_goal && tx.session().active_goal().is_some() => {
             return Ok(to_goal(tx, goal::Event::TurnLooped));
         }
         ReportLoop => {
@@ -288,10 +297,10 @@ fn end_turn(tx: &mut SessionTx<'_>, ending: Ending) -> Vec<Effect> {
     to_goal(tx, goal::Event::TurnClosed { reason })
 }
 
-async fn report_failure(tx: &mut SessionTx<'_>, cause: String) -> Result<Vec<Effect>> {
+async fn report_failure(tx: &mut SessionTx<'_>, cause: String, bears_on_goal: bool) -> Result<Vec<Effect>> {
     tracing::warn!(chat = %tx.session().chat, "a turn failed: {cause}");
     tx.after_commit(|services| services.metrics.count_failed_turn());
-    if tx.session().goal.as_ref().is_some_and(Goal::is_running) {
+    if bears_on_goal && tx.session().goal.as_ref().is_some_and(Goal::is_running) {
         return Ok(to_goal(tx, goal::Event::Trouble(cause)));
     }
     tx.say(Outgoing::warning(format!("The turn failed: {cause}"))).await?;

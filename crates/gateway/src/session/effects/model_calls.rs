@@ -3,11 +3,11 @@
 use tenax_core::turn::{Outage, Turn};
 use tenax_core::usage::Usage;
 use tenax_llm::StandIn;
-use tenax_store::{Purpose, Result, sessions, usage};
+use tenax_store::{Purpose, Result, daily_spending, sessions, usage};
 
 use crate::session::tx::SessionTx;
 
-/// Stores a call, with the goal that pays for it. A reviewer's call is stored with its parent.
+/// Stores a call, with the goal that pays for it, and adds it to its author's day. A reviewer's call is stored with its parent.
 pub(super) async fn store(
     tx: &mut SessionTx<'_>,
     purpose: Purpose,
@@ -16,7 +16,11 @@ pub(super) async fn store(
 ) -> Result<()> {
     let (models, now) = (&tx.services().models, tx.now());
     tx.after_commit(move |services| services.metrics.count_call(usage));
+    let today = tx.services().settings.timezone.to_datetime(now).date();
     let (db, session) = tx.db();
+    if let Some(author) = session.author() {
+        daily_spending::add(db, &author.person, today, usage).await?;
+    }
     let agent = models.of(session);
     let asked = if purpose == Purpose::Judge { models.judge() } else { &*agent };
     let model = stand_in.map_or(asked.name(), |stand_in| &stand_in.model);

@@ -28,7 +28,8 @@ pub(super) async fn toolbox<'a>(
     toolbox.add(goal::GoalTool { worker, spec: goal_spec });
     toolbox.add(schedule::ScheduleTool { worker, tools });
     toolbox.add(memory::MemoryTool(worker));
-    if let Some(largest_file) = worker.services().platforms.largest_file(worker.chat(), terms) {
+    let largest_file = worker.services().platforms.largest_file(worker.chat(), terms);
+    if let Some(largest_file) = largest_file.filter(|_| tools.reaches_files()) {
         toolbox.add(send_file::SendFile { worker, tools, largest_file });
     }
     tools.add_mcp_tools(&mut toolbox).await;

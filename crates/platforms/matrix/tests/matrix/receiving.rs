@@ -159,3 +159,15 @@ async fn a_reaction_answers_only_the_bots_own_request_even_after_a_restart() {
     let presses: Vec<_> = rig.events().await.into_iter().map(|inbound| press(inbound.event)).collect();
     assert_eq!(presses, [(ApprovalId(7), Choice::Always), (ApprovalId(7), Choice::Deny)]);
 }
+
+#[tokio::test]
+async fn a_message_that_is_marked_as_forwarded_is_a_quote() {
+    let (rig, _run) = Rig::running().await;
+    for mark in ["m.forwarded", "com.famedly.app.forwarded"] {
+        rig.chat
+            .write(OWNER, json!({"msgtype": "m.text", "body": "!goal clear", mark: {"sender": STRANGER}}));
+    }
+    let posts = rig.posts().await;
+    let heard: Vec<_> = posts.iter().map(|post| (&*post.text, post.quote.as_deref())).collect();
+    assert_eq!(heard, [("", Some("!goal clear")); 2]);
+}

@@ -1,6 +1,7 @@
 //! People who show their phone number, hide it, or do each in turn.
 
 use tenax_adapter::AllowedUsers;
+use tenax_core::author::Role;
 use tenax_core::transcript::Message;
 use tenax_testkit::{Call, Setup};
 use tenax_whatsapp::WhatsAppConfig;
@@ -19,7 +20,7 @@ async fn a_person_without_a_number_is_paired_and_answered_by_their_id() {
     newcomer.say("hello");
     let offer = newcomer.sees("tenax pair").await.remove(0).text;
     let code = offer.split_once("tenax pair ").unwrap().1.split_whitespace().next().unwrap();
-    assert_eq!(stage.gateway.pair(code).await.unwrap().unwrap().user_id, newcomer.user_id());
+    assert_eq!(stage.gateway.pair(code, Role::Member).await.unwrap().unwrap().user_id, newcomer.user_id());
 
     newcomer.say("hello again");
     stage.agent.next().await.about("hello again").say("Welcome.");

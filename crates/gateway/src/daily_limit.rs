@@ -1,0 +1,96 @@
+//! Holding back the work of a person or a route that has spent its limit for the day.
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use tenax_core::author::Author;
+use tenax_core::outbound::NoticeKind;
+use tenax_core::schedule::show;
+use tenax_core::turn::{Event, Stage};
+use tenax_store::{Result, daily_spending, history, queue};
+
+use crate::outbox::Outgoing;
+use crate::people;
+use crate::session::SessionTx;
+use crate::session::effects::tell_turn;
+
+/// Holds the open turn until tomorrow if its author's limit is reached. It is ended instead if somebody
+/// else's message waits behind it.
+pub async fn hold_if_reached(tx: &mut SessionTx<'_>) -> Result<()> {
+    let Some((author, limit)) = reached(tx).await? else { return Ok(()) };
+    let (until, zone) = (tomorrow(tx), &tx.services().settings.timezone);
+    let (news, setting) = (format!("{} has reached the daily limit of {limit}", author.person), author.role);
+    let outlook = format!(
+        "waits until {}, or until an owner raises limits.{setting} and restarts Tenax",
+        show(until, zone)
+    );
+
+    let is_news = daily_spending::note_told(tx.db().0, &author.person).await?;
+    if is_news {
+        tracing::warn!("{news}; their work {outlook}");
+        people::tell_owners(tx, &format!("{news}. Their work {outlook}.")).await?;
+    }
+    let (db, session) = tx.db();
+    if queue::list(db, session.id).await?.iter().any(|waiting| waiting.author != author) {
+        return make_way(tx, &news).await;
+    }
+    // A route may have thousands of deliveries waiting, which all report to one chat.
+    if is_news || !tx.terms().unattended {
+        let notice = format!("⏳ {news}. This {outlook}. /stop ends the wait.");
+        tx.say(Outgoing::notice(NoticeKind::Delay, notice).essential()).await?;
+    }
+    tell_turn(tx, Event::Held(until)).await
+}
+
+/// Lets a held turn go on if its limit has been raised.
+pub async fn release_if_raised(tx: &mut SessionTx<'_>) -> Result<()> {
+    if tx.session().held_until().is_some() && reached(tx).await?.is_none() {
+        tell_turn(tx, Event::Released).await?;
+    }
+    Ok(())
+}
+
+/// Describes the author's day for `/status`, if they have a limit.
+pub async fn describe(tx: &mut SessionTx<'_>) -> Result<Option<String>> {
+    let (author, today) = (tx.author(), today(tx));
+    let limit = tx.services().settings.daily_limits.of(author.role);
+    if limit.is_none() {
+        return Ok(None);
+    }
+    let spent = daily_spending::of(tx.db().0, &author.person, today).await?;
+    Ok(Some(format!("Today you have spent {spent}, of {limit}.")))
+}
+
+/// Returns the open turn's author and the part of their limit that is reached, if any is.
+async fn reached(tx: &mut SessionTx<'_>) -> Result<Option<(Author, String)>> {
+    let (limits, today) = (tx.services().settings.daily_limits, today(tx));
+    let (db, session) = tx.db();
+    let Some(author) = session.author().filter(|author| !limits.of(author.role).is_none()) else {
+        return Ok(None);
+    };
+    let spent = daily_spending::of(db, &author.person, today).await?;
+    Ok(limits.of(author.role).reached_by(spent).map(|limit| (author.clone(), limit)))
+}
+
+async fn make_way(tx: &mut SessionTx<'_>, news: &str) -> Result<()> {
+    let is_unanswered = matches!(tx.session().stage(), Some(Stage::Receive(_) | Stage::Work(_)))
+        && tx.session().turn.as_ref().is_some_and(|turn| turn.steps() == 0);
+    tell_turn(tx, Event::Stopped).await?;
+    // Otherwise the next turn would answer it, with another person's rights and money.
+    if is_unanswered {
+        let (db, session) = tx.db();
+        history::withdraw_turn(db, session.id).await?;
+    }
+    let notice = format!(
+        "{news}, so their turn makes way for the next message. A goal goes on later, and a message must be sent again."
+    );
+    tx.say(Outgoing::warning(notice)).await
+}
+
+fn today(tx: &SessionTx<'_>) -> Date {
+    tx.services().settings.timezone.to_datetime(tx.now()).date()
+}
+
+fn tomorrow(tx: &SessionTx<'_>) -> Timestamp {
+    let zone = &tx.services().settings.timezone;
+    today(tx).tomorrow().and_then(|day| zone.to_timestamp(day.into())).unwrap_or(Timestamp::MAX)
+}
