@@ -26,7 +26,11 @@ impl Sandbox {
             return denied.then(|| hint.to_owned()).into_iter().collect();
         }
         let is_owner = self.account.is_owner();
-        let is_explained = outcome.refusals.iter().any(|it| !matches!(it, Refusal::NoListener(_)));
+        // Programs try sockets such as the system log's in passing, so only an address explains a denial.
+        let is_address = |it: &Refusal| {
+            matches!(it, Refusal::LocalService(_) | Refusal::LinkLocal(_) | Refusal::OwnService(_))
+        };
+        let is_explained = outcome.refusals.iter().any(is_address);
         let path_denied = denied && !is_explained;
         let lacks_password = self.account.grants.get().is_some_and(|it| it.lacks_password);
         let guesses = [

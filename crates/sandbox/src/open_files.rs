@@ -1,7 +1,7 @@
 //! The limit on open files: raised for the daemon, and shared out so that turns always have room.
 //!
-//! A running turn needs up to 8 descriptors, and a background process 7. Under a limit of 1,024 the
-//! shares below take 416, which leaves enough for 64 turns and the database.
+//! A running turn needs up to 9 descriptors, and a background process 8. Under a limit of 1,024 the
+//! shares below take 448, which leaves enough for the database and for 56 turns at their most.
 
 use std::io;
 use std::sync::OnceLock;
@@ -57,11 +57,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_shares_leave_room_for_64_turns_and_the_database() {
+    fn the_shares_leave_room_for_56_turns_and_the_database() {
         for limit in [1024, 4096, 20_000, u64::MAX] {
             let Shares { connections, public_connections, background_processes } = Shares::of(limit);
-            let taken = connections + public_connections + 7 * background_processes;
-            assert!((taken + 64 * 8 + 64) as u64 <= limit, "{limit}");
+            let taken = connections + public_connections + 8 * background_processes;
+            assert!((taken + 56 * 9 + 64) as u64 <= limit, "{limit}");
         }
     }
 }

@@ -75,8 +75,8 @@ impl fmt::Display for Refusal {
 #[derive(Clone, Default)]
 pub(crate) struct Refusals(Arc<Mutex<Vec<Refusal>>>);
 
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the guard refuses"))]
 impl Refusals {
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the guard refuses"))]
     pub fn add(&self, refusal: Refusal) {
         let mut kept = self.0.lock();
         kept.retain(|it| *it != refusal);
@@ -84,6 +84,10 @@ impl Refusals {
             kept.remove(0);
         }
         kept.push(refusal);
+    }
+
+    pub fn forget_no_listener(&self, port: u16) {
+        self.0.lock().retain(|it| !matches!(it, Refusal::NoListener(address) if address.port() == port));
     }
 
     pub fn list(&self) -> Vec<Refusal> {

@@ -1,5 +1,6 @@
 //! Deciding whether a command may connect or send to a destination.
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
@@ -14,16 +15,22 @@ use super::{Bounds, exceptions, unix_sockets};
 use crate::grants::Access;
 use crate::refusal::{Refusal, Refusals};
 
+/// The most addresses whose servers are remembered.
+const MOST_REMEMBERED: usize = 256;
+
 /// The judge of one command's connections.
 pub struct Connections<'a> {
     bounds: &'a Bounds,
     own: OwnSockets,
+    /// The principal's own TCP listeners, by the addresses at which they were found. The kernel takes
+    /// milliseconds to list a machine's, which a test suite would pay for each of its connections.
+    found: HashMap<SocketAddr, Vec<u64>>,
     refusals: Refusals,
 }
 
 impl<'a> Connections<'a> {
     pub fn new(bounds: &'a Bounds, refusals: Refusals) -> Self {
-        Self { bounds, own: OwnSockets::default(), refusals }
+        Self { bounds, own: OwnSockets::default(), found: HashMap::new(), refusals }
     }
 
     /// Returns the error with which the call is to fail, if it is. `socket` is the caller's descriptor.
@@ -48,14 +55,31 @@ impl<'a> Connections<'a> {
         if let Some(refusal) = closed {
             return self.refuse(refusal);
         }
-        let protocol = Protocol::of(caller, socket);
-        let listening = ip_sockets::listening_at(caller, protocol, target);
+        match Protocol::of(caller, socket) {
+            Protocol::Tcp => self.check_local_tcp(caller, target),
+            udp => self
+                .allow_if_own(&ip_sockets::listening_at(caller, udp, target), Refusal::LocalService(target)),
+        }
+    }
+
+    fn check_local_tcp(&mut self, caller: &Caller, target: SocketAddr) -> Result<(), Errno> {
+        // Clients try `::1` before `127.0.0.1`, and wait for a server to start. Only the last try tells anything.
+        self.refusals.forget_no_listener(target.port());
+        if self.found.get(&target).is_some_and(|inodes| self.own.still_include(inodes)) {
+            return Ok(());
+        }
+        let listening = ip_sockets::listening_at(caller, Protocol::Tcp, target);
         // The kernel is not left to find that out, since a firewall rule may lead the port to a container.
-        if listening.is_empty() && protocol == Protocol::Tcp {
+        if listening.is_empty() {
             self.refusals.add(Refusal::NoListener(target));
             return Err(Errno::CONNREFUSED);
         }
-        self.allow_if_own(&listening, Refusal::LocalService(target))
+        self.allow_if_own(&listening, Refusal::LocalService(target))?;
+        if self.found.len() == MOST_REMEMBERED {
+            self.found.clear();
+        }
+        self.found.insert(target, listening);
+        Ok(())
     }
 
     fn check_file(&mut self, path: &Path) -> Result<(), Errno> {

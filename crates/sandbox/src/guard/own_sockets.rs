@@ -1,6 +1,6 @@
 //! The sockets that the running commands of one principal hold.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -15,29 +15,38 @@ use crate::sandbox::Sandbox;
 /// The version of Landlock that brought rules for socket files.
 const SOCKET_FILES_SINCE: u8 = 9;
 
-/// The inodes of a principal's sockets, as they were at the last look.
+/// A principal's sockets as they were at the last look: for each inode, a link in `/proc` that led to it.
 #[derive(Default)]
-pub struct OwnSockets(HashSet<u64>);
+pub struct OwnSockets(HashMap<u64, PathBuf>);
 
 impl OwnSockets {
     /// Returns whether commands of the sandbox's principal hold all of `inodes`.
     pub fn include(&mut self, sandbox: &Sandbox, inodes: &[u64]) -> bool {
         // It looks twice, since `/proc` can skip a process while its siblings come and go.
         for _ in 0..2 {
-            if !inodes.iter().all(|inode| self.0.contains(inode)) {
-                self.0 = held_by_principal(sandbox);
+            if self.still_include(inodes) {
+                return true;
             }
+            self.0 = held_by_principal(sandbox);
         }
-        inodes.iter().all(|inode| self.0.contains(inode))
+        inodes.iter().all(|inode| self.0.contains_key(inode))
+    }
+
+    /// Returns whether all of `inodes` are still held where the last look found them.
+    pub fn still_include(&self, inodes: &[u64]) -> bool {
+        inodes.iter().all(|inode| self.0.get(inode).is_some_and(|link| socket_at(link) == Some(*inode)))
     }
 }
 
-fn held_by_principal(sandbox: &Sandbox) -> HashSet<u64> {
+fn held_by_principal(sandbox: &Sandbox) -> HashMap<u64, PathBuf> {
     let roots = sandbox.policy.watchdog.roots_of(sandbox.principal());
     let processes = roots.into_iter().flat_map(processes::descendants);
     let descriptors = processes.flat_map(|id| fs::read_dir(format!("/proc/{id}/fd"))).flatten().flatten();
-    let inode = |file: PathBuf| file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok();
-    descriptors.filter_map(|entry| inode(fs::read_link(entry.path()).ok()?)).collect()
+    descriptors.filter_map(|entry| Some((socket_at(&entry.path())?, entry.path()))).collect()
+}
+
+fn socket_at(link: &Path) -> Option<u64> {
+    fs::read_link(link).ok()?.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
 }
 
 /// Lists the grants that let a command reach the socket files of its principal's other commands, which a
@@ -52,17 +61,17 @@ pub fn grants_for_own_sockets(sandbox: &Sandbox, grants: &[Grant]) -> Vec<Grant>
     let writable = grants.iter().filter(|it| it.access == Access::Write).map(|it| it.path.clone());
     let scratch = real_paths([TMP, SHARED_MEMORY]);
     let (scratch, mut paths): (Vec<_>, Vec<_>) = writable.partition(|path| scratch.contains(path));
-    let held = if scratch.is_empty() { HashSet::new() } else { held_by_principal(sandbox) };
+    let held = if scratch.is_empty() { HashMap::new() } else { held_by_principal(sandbox) };
     if !held.is_empty() {
         let servers = unix_sockets::servers().unwrap_or_default();
         let names = servers
             .iter()
-            .filter(|it| held.contains(&it.inode))
+            .filter(|it| held.contains_key(&it.inode))
             .flat_map(|it| it.name.split(|&byte| byte == 0).next());
         let is_own = |path: &PathBuf| {
             let serving =
                 path.metadata().map(|file| unix_sockets::serving(&servers, &file)).unwrap_or_default();
-            !serving.is_empty() && serving.iter().all(|inode| held.contains(inode)) && !path.is_dir()
+            !serving.is_empty() && serving.iter().all(|inode| held.contains_key(inode)) && !path.is_dir()
         };
         paths.extend(
             real_paths(names.map(|name| Path::new(OsStr::from_bytes(name)))).into_iter().filter(is_own),

@@ -31,7 +31,7 @@ fn server(code: &str) -> String {
 #[ignore = "needs Landlock, seccomp and bash"]
 async fn a_local_service_is_refused_until_it_is_named() {
     let (site, (listener, port)) = (Site::new(), listener());
-    let outcome = run(&site.sandbox(), &connect(port)).await;
+    let outcome = run(&site.sandbox(), &format!(": </dev/tcp/127.0.0.2/{port}; {}", connect(port))).await;
     assert_eq!(outcome.refusals, [Refusal::LocalService(listener.local_addr().unwrap())]);
     let hints = site.sandbox().denial_hints(&outcome);
     assert!(
@@ -84,6 +84,20 @@ async fn a_server_is_reached_by_its_principal_in_any_session_and_by_a_browser() 
             assert_fails(other, &connect(port), "tools.local_services").await;
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs Landlock, seccomp and Python"]
+async fn a_port_is_closed_again_once_another_listens_there() {
+    let site = Site::new();
+    let sandbox = site.sandbox();
+    let code = r#"s = create_server(("127.0.0.1", 0)); address = s.getsockname(); create_connection(address); s.close()
+os.mkfifo("go"); print(address[1], file=open(os.environ["READY"], "w"), flush=True); open("go").read()
+assert socket().connect_ex(address) == 13"#;
+    let client = Background::start(&sandbox, &python(code)).await;
+    let _other = TcpListener::bind(("127.0.0.1", client.said.parse().unwrap())).unwrap();
+    printed(&sandbox, "echo >go").await;
+    client.assert_succeeds().await;
 }
 
 #[tokio::test]
