@@ -232,6 +232,7 @@ CREATE TABLE rollbacks (
 
 ALTER TABLE jobs ADD COLUMN author TEXT;
 ALTER TABLE queue ADD COLUMN author TEXT;
+ALTER TABLE messages ADD COLUMN author TEXT;
 
 CREATE TABLE authors AS
 SELECT id AS session_id, chat, left_at, CASE

@@ -264,6 +264,8 @@ CREATE TABLE rollbacks (
 -- The JSON of who set a job, or wrote a waiting message. NULL stands for the owner at the terminal.
 ALTER TABLE jobs ADD COLUMN author TEXT;
 ALTER TABLE queue ADD COLUMN author TEXT;
+-- Likewise for a message that opens a turn.
+ALTER TABLE messages ADD COLUMN author TEXT;
 
 -- Work in a private chat is its person's, and work in a webhook's chat is its route's. In a group nobody knows whose it is.
 CREATE TABLE authors AS

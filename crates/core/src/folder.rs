@@ -55,6 +55,11 @@ impl Folders {
         self.shared.iter().any(|shared| Path::new(&folder.path).starts_with(shared))
     }
 
+    /// Returns whether a folder that a member chose lies in their own, or is still shared.
+    pub fn is_open_to_member(&self, folder: &Folder) -> bool {
+        Path::new(&folder.name).is_relative() || self.is_shared(folder)
+    }
+
     /// Takes back the shared `paths`, and sends the members who worked in them back to their own folders.
     pub fn unshare(&mut self, paths: &[String]) {
         self.shared.retain(|path| !paths.contains(path));

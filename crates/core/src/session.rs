@@ -164,13 +164,16 @@ impl Session {
     pub fn folder_for(&self, author: &Author, goal: Option<GoalId>) -> Option<&Folder> {
         let chosen = self.folders.chosen_by(&author.principal());
         match self.unfinished_goal().filter(|standing| self.can_reach(author, standing)) {
-            Some(standing) if Some(standing.id()) == goal || chosen.is_none() => standing.folder(),
+            Some(standing) if Some(standing.id()) == goal => standing.folder(),
+            Some(standing) if chosen.is_none() => {
+                standing.folder().filter(|it| author.is_owner() || self.folders.is_open_to_member(it))
+            }
             _ => chosen,
         }
     }
 
     /// Returns whether the goal's folder is one in which `author` can work.
-    pub fn can_reach(&self, author: &Author, goal: &Goal) -> bool {
+    fn can_reach(&self, author: &Author, goal: &Goal) -> bool {
         author.principal() == goal.author().principal()
             || goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
     }
@@ -185,10 +188,11 @@ impl Session {
     }
 
     /// Returns the git repository that its goal needs: while it is active, and until its last turn has ended.
+    /// A turn that waits for the next day needs none.
     pub fn needed_repository(&self) -> Option<&str> {
         let goal = self.goal.as_ref()?;
         let is_at_work = goal.is_active() || self.turn.as_ref().and_then(Turn::goal) == Some(goal.id());
-        goal.folder()?.repository().filter(|_| self.is_current && is_at_work)
+        goal.folder()?.repository().filter(|_| self.is_current && is_at_work && self.held_until().is_none())
     }
 
     /// Returns the errand that the open turn runs.

@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use tenax_core::author::Author;
 use tenax_core::outbound::NoticeKind;
 use tenax_core::schedule::show;
-use tenax_core::turn::{Event, Stage};
+use tenax_core::turn::{Event, Stage, Turn};
 use tenax_store::{Result, daily_spending, history, queue};
 
 use crate::outbox::Outgoing;
@@ -36,7 +36,7 @@ pub async fn hold_if_reached(tx: &mut SessionTx<'_>) -> Result<()> {
     // A route may have thousands of deliveries waiting, which all report to one chat.
     if is_news || !tx.terms().unattended {
         let notice = format!("⏳ {news}. This {outlook}. /stop ends the wait.");
-        tx.say(Outgoing::notice(NoticeKind::Delay, notice).essential()).await?;
+        tx.say(Outgoing::notice(NoticeKind::Delay, notice).silent(!is_news).essential()).await?;
     }
     tell_turn(tx, Event::Held(until)).await
 }
@@ -60,30 +60,37 @@ pub async fn describe(tx: &mut SessionTx<'_>) -> Result<Option<String>> {
     Ok(Some(format!("Today you have spent {spent}, of {limit}.")))
 }
 
-/// Returns the open turn's author and the part of their limit that is reached, if any is.
-async fn reached(tx: &mut SessionTx<'_>) -> Result<Option<(Author, String)>> {
-    let (limits, today) = (tx.services().settings.daily_limits, today(tx));
-    let (db, session) = tx.db();
-    let Some(author) = session.author().filter(|author| !limits.of(author.role).is_none()) else {
+/// Returns the part of the author's limit that is reached, if any is.
+pub async fn reached_by(tx: &mut SessionTx<'_>, author: &Author) -> Result<Option<String>> {
+    let (limit, today) = (tx.services().settings.daily_limits.of(author.role), today(tx));
+    if limit.is_none() {
         return Ok(None);
-    };
-    let spent = daily_spending::of(db, &author.person, today).await?;
-    Ok(limits.of(author.role).reached_by(spent).map(|limit| (author.clone(), limit)))
+    }
+    Ok(limit.reached_by(daily_spending::of(tx.db().0, &author.person, today).await?))
+}
+
+/// Returns the open turn's author with the part of their limit that is reached, if any is.
+async fn reached(tx: &mut SessionTx<'_>) -> Result<Option<(Author, String)>> {
+    let Some(author) = tx.session().author().cloned() else { return Ok(None) };
+    Ok(reached_by(tx, &author).await?.map(|limit| (author, limit)))
 }
 
 async fn make_way(tx: &mut SessionTx<'_>, news: &str) -> Result<()> {
     let is_unanswered = matches!(tx.session().stage(), Some(Stage::Receive(_) | Stage::Work(_)))
         && tx.session().turn.as_ref().is_some_and(|turn| turn.steps() == 0);
+    let is_for_goal = tx.session().turn.as_ref().is_some_and(Turn::is_for_goal);
     tell_turn(tx, Event::Stopped).await?;
     // Otherwise the next turn would answer it, with another person's rights and money.
     if is_unanswered {
         let (db, session) = tx.db();
         history::withdraw_turn(db, session.id).await?;
     }
-    let notice = format!(
-        "{news}, so their turn makes way for the next message. A goal goes on later, and a message must be sent again."
-    );
-    tx.say(Outgoing::warning(notice)).await
+    // A goal goes on by itself after the other message.
+    if is_for_goal {
+        return Ok(());
+    }
+    tx.say(Outgoing::warning(format!("{news}, so their turn makes way. Their message must be sent again.")))
+        .await
 }
 
 fn today(tx: &SessionTx<'_>) -> Date {

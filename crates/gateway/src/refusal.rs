@@ -84,8 +84,8 @@ pub enum Refusal {
     GoalNotShared,
     #[error("Only its author or an owner can raise the goal's budget.")]
     BudgetRaised,
-    #[error("Only an owner can share a folder, or take one back.")]
-    OwnersOnly,
+    #[error("Only an owner can {0}.")]
+    OwnersOnly(&'static str),
     #[error("No shared folder has that number. /share lists them.")]
     NoSuchShare,
     #[error("This chat has {0} shared folders already. Take one back first.")]

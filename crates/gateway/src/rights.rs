@@ -1,5 +1,6 @@
 //! Who may give which command. Anybody who is admitted may see the status, pause and stop.
 
+use tenax_core::author::Role;
 use tenax_core::budget::BudgetChange;
 use tenax_core::command::{Command, GoalCommand, ListEdit};
 
@@ -14,6 +15,9 @@ pub fn ensure_allowed(tx: &SessionTx<'_>, command: &Command) -> Result<(), Refus
         Command::Budget(change) if *change == BudgetChange::default() => Ok(()),
         Command::Budget(change) => ensure_may_rebudget(tx, *change),
         Command::Model(name) if name.is_empty() => Ok(()),
+        Command::Model(_) if tx.author().role == Role::Member && tx.session().person.is_none() => {
+            Err(Refusal::OwnersOnly("choose a group's model"))
+        }
         Command::Edit(..) | Command::Retry | Command::Undo | Command::Compact | Command::Model(_) => {
             ensure_may_steer(tx)
         }

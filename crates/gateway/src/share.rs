@@ -23,7 +23,9 @@ pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
         ListEdit::Show => {
             return Ok(format!("This chat's members can read and change:\n{}", numbered(&shared)));
         }
-        _ if !tx.author().is_owner() => return Err(Refusal::OwnersOnly.into()),
+        _ if !tx.author().is_owner() => {
+            return Err(Refusal::OwnersOnly("share a folder, or take one back").into());
+        }
         ListEdit::Add(typed) => return Ok(add(tx, unquoted(&typed))?),
         ListEdit::Clear => &shared[..],
         ListEdit::Remove(number) => shared.get(number.wrapping_sub(1)..number).ok_or(Refusal::NoSuchShare)?,
@@ -54,7 +56,7 @@ fn add(tx: &mut SessionTx<'_>, typed: &str) -> Result<String, Refusal> {
     }
     let name = path.rsplit('/').next().unwrap_or_default();
     Ok(format!(
-        "This chat's members can now read and change all in {path}, and steer any goal there. What they put there may \
+        "This chat's members can now read and change all in {path}, and steer any goal there. What they put there, or add to your goal there, may \
          later run with your rights. They work in it after /cd {name}. /share lists it, and /share clear takes it back."
     ))
 }

@@ -125,8 +125,15 @@ async fn add_turn(tx: &mut Tx, sessions: Vec<(SessionId, GoalId)>, turn: u32) ->
     let verdict = LogEntry { turn, finding, reason, checks: Vec::new(), spent: Spending::TURN };
     for (session, goal) in sessions {
         let scope = Scope { session, goal: Some(goal), turn: None };
-        history::append_prompt(tx, scope, "Go on with the next test.".into(), Origin::Continuation, now)
-            .await?;
+        history::append_prompt(
+            tx,
+            scope,
+            "Go on with the next test.".into(),
+            Origin::Continuation,
+            &Default::default(),
+            now,
+        )
+        .await?;
         history::append(tx, scope, &reply, Origin::Person, now).await?;
         goals::log_turn(tx, session, goal, &verdict, now).await?;
     }

@@ -1,11 +1,12 @@
 //! Each session's transcript. No message is ever rewritten.
 
 use jiff::Timestamp;
-use tenax_core::ids::{GoalId, SessionId};
+use tenax_core::author::Author;
+use tenax_core::ids::{GoalId, SessionId, TurnId};
 use tenax_core::session::Scope;
 use tenax_core::transcript::{Message, Origin};
 
-use crate::query::{all_from_json, execute, fetch, from_json, to_json};
+use crate::query::{all_from_json, execute, fetch, from_json, to_author, to_json};
 use crate::{Result, Store, Tx};
 
 /// Appends a message. A system message begins the session's [`context`] afresh. `origin` means
@@ -17,7 +18,7 @@ pub async fn append(
     origin: Origin,
     now: Timestamp,
 ) -> Result<()> {
-    let opens = matches!(message, Message::System { .. }).then_some("context");
+    let opens = matches!(message, Message::System { .. }).then_some(Opens::Context);
     insert(tx, tx.next_id(), scope, (message, origin), opens, now).await
 }
 
@@ -27,15 +28,35 @@ pub async fn append_prompt(
     scope: Scope,
     text: String,
     origin: Origin,
+    author: &Author,
     now: Timestamp,
 ) -> Result<()> {
-    insert(tx, tx.next_id(), scope, (&Message::User { text }, origin), Some("turn"), now).await
+    insert(tx, tx.next_id(), scope, (&Message::User { text }, origin), Some(Opens::Turn(author)), now).await
 }
 
 /// Puts a session's first system prompt before all its messages, by giving it the session's id.
 pub async fn prepend(tx: &mut Tx, session: SessionId, system: &Message, now: Timestamp) -> Result<()> {
     let scope = Scope { session, goal: None, turn: None };
-    insert(tx, session.0, scope, (system, Origin::Person), Some("context"), now).await
+    insert(tx, session.0, scope, (system, Origin::Person), Some(Opens::Context), now).await
+}
+
+/// Puts a note just before the prompt of `turn`, by giving it the turn's id. A turn can have only one such note.
+pub async fn preface(
+    tx: &mut Tx,
+    session: SessionId,
+    turn: TurnId,
+    note: &Message,
+    now: Timestamp,
+) -> Result<()> {
+    let taken: Vec<(i64,)> = fetch!(tx, "SELECT id FROM messages WHERE id = $1", turn);
+    let scope = Scope { session, goal: None, turn: None };
+    if taken.is_empty() { insert(tx, turn.0, scope, (note, Origin::Note), None, now).await } else { Ok(()) }
+}
+
+/// What a message begins.
+enum Opens<'a> {
+    Context,
+    Turn(&'a Author),
 }
 
 async fn insert(
@@ -43,13 +64,18 @@ async fn insert(
     id: i64,
     scope: Scope,
     (message, origin): (&Message, Origin),
-    opens: Option<&str>,
+    opens: Option<Opens<'_>>,
     now: Timestamp,
 ) -> Result<()> {
+    let (opens, author) = match opens {
+        Some(Opens::Context) => (Some("context"), None),
+        Some(Opens::Turn(author)) => (Some("turn"), Some(to_json(author)?)),
+        None => (None, None),
+    };
     execute!(
         tx,
-        "INSERT INTO messages (id, session_id, goal_id, turn_id, body, origin, opens, created_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        "INSERT INTO messages (id, session_id, goal_id, turn_id, body, origin, opens, created_at, author)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         id,
         scope.session,
         scope.goal,
@@ -58,12 +84,23 @@ async fn insert(
         (origin != Origin::Person).then(|| to_json(&origin)).transpose()?,
         opens,
         now,
+        author,
     );
     Ok(())
 }
 
 pub(crate) fn decode(body: &str, origin: Option<&str>) -> Result<(Message, Origin)> {
     Ok((from_json(body)?, origin.map(from_json).transpose()?.unwrap_or_default()))
+}
+
+/// Returns the author of the last turn that is not withdrawn, if there is one.
+pub async fn last_author(tx: &mut Tx, session: SessionId) -> Result<Option<Author>> {
+    let mut rows: Vec<(Option<String>,)> = fetch!(
+        tx,
+        "SELECT author FROM messages WHERE session_id = $1 AND opens = 'turn' AND NOT withdrawn ORDER BY id DESC LIMIT 1",
+        session,
+    );
+    rows.pop().map(|(author,)| to_author(author)).transpose()
 }
 
 /// Takes the last turn out of the context, with any compaction since, and returns its messages.

@@ -42,7 +42,8 @@ pub async fn replace(tx: &mut Tx, session: SessionId, post: &str, text: &str) ->
 
 /// Takes the message that has waited longest, if it is part of `album` or none is given.
 pub async fn pop(tx: &mut Tx, session: SessionId, album: Option<&str>) -> Result<Option<Prompt>> {
-    let mut rows: Vec<(String, String, Option<String>, bool, Option<String>)> = fetch!(
+    type Row = (String, String, Option<String>, bool, Option<String>);
+    let mut rows: Vec<Row> = fetch!(
         tx,
         "DELETE FROM queue
          WHERE id = (SELECT MIN(id) FROM queue WHERE session_id = $1) AND ($2 IS NULL OR album = $2)

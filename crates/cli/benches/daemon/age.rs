@@ -96,7 +96,15 @@ async fn add_turn(tx: &mut Tx, sessions: Vec<(SessionId, ChatKey)>) -> Result<()
         let piece = Piece { id: PieceId(tx.next_id()), text: text.clone(), kind: Kind::Reply, silent: false };
         let scope = Scope { session, goal: None, turn: None };
         ingress::first_sight(tx, chat.platform(), &piece.id.to_string(), now).await?;
-        history::append_prompt(tx, scope, "Go on with the next test.".into(), Origin::Person, now).await?;
+        history::append_prompt(
+            tx,
+            scope,
+            "Go on with the next test.".into(),
+            Origin::Person,
+            &Default::default(),
+            now,
+        )
+        .await?;
         history::append(
             tx,
             scope,

@@ -78,6 +78,8 @@ impl Rig {
         let mut command =
             Command::new(std::env::var("TENAX_BINARY").as_deref().unwrap_or(env!("CARGO_BIN_EXE_tenax")));
         command.arg(action).env_clear().env("TENAX_HOME", self.home.path()).kill_on_drop(true);
+        // It is a variable, so that a build which knows no roles can be measured too.
+        command.env("TELEGRAM_OWNERS", (1..=PEOPLE).map(|id| id.to_string()).collect::<Vec<_>>().join(","));
         command
     }
 

@@ -59,6 +59,7 @@ pub async fn with_daemon(
         }
     };
     let models = Models { main: Arc::new(NoModel), judge: Arc::new(NoModel), reviewer: Arc::new(NoModel) };
+    let may_write = matches!(access, Access::Write);
     let served = if let Access::Run(chat) = access { Some(chat) } else { None };
     let only = served.clone();
     let local_chats =
@@ -70,6 +71,9 @@ pub async fn with_daemon(
     made.into_iter()
         .filter_map(Result::err)
         .for_each(|error| gateway.note_unusable(error.platform, error.cause));
+    if may_write {
+        gateway.settle_owners().await?;
+    }
     if let Some(chat) = served {
         let needs_model =
             |session: Session| session.errand().is_none() && (session.is_busy() || session.wait().is_some());

@@ -123,7 +123,9 @@ impl Draft<'_> {
             || adapter_of(&self.before, self.platform)
                 .is_ok_and(|it| it.allowed_users().ids().next().is_some());
         let help = has_some.then_some("Enter if you have given it already");
-        let list = match (listed, ask_until_answered(variable, has_some, || ask(label, help))?) {
+        let answer = ask_until_answered(variable, has_some, || ask(label, help))?;
+        answer.iter().for_each(|id| self.name_as_owner(id));
+        let list = match (listed, answer) {
             (Some(listed), Some(id)) if !AllowedUsers::parse(&listed).contains(&id) => {
                 format!("{listed},{id}")
             }
@@ -133,6 +135,21 @@ impl Draft<'_> {
         };
         self.answers.insert(variable.to_owned(), list);
         Ok(())
+    }
+
+    /// Names `id` among the owners if it joins other people, who would otherwise all be members. A sole entry stays an owner.
+    fn name_as_owner(&mut self, id: &str) {
+        let variables = self.before.variables.clone().with(self.answers.clone());
+        let Ok(adapter) = adapter_of(&Installation { variables, ..self.before.clone() }, self.platform)
+        else {
+            return;
+        };
+        let listed = adapter.allowed_users();
+        if listed.ids().next().is_some() && !listed.contains(id) {
+            let mut owners: Vec<_> = listed.ids().filter(|it| listed.is_owner(it)).chain([id]).collect();
+            owners.sort_unstable();
+            self.answers.insert(format!("{}_OWNERS", self.platform.to_uppercase()), owners.join(","));
+        }
     }
 
     async fn verify_answers(&self) -> Result<VerifiedPlatform> {

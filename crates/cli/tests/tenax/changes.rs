@@ -36,8 +36,7 @@ async fn a_goals_changes_are_shown_and_taken_back_with_and_without_a_daemon() {
         ];
         assert!(site.succeeds(&arguments).await.contains("Review: So says the critic."));
         let goal: Value = serde_json::from_slice(&fs::read(&receipt).unwrap()).unwrap();
-        let file =
-            json!({"path": "tax.py", "status": "modified", "added": 1, "removed": 1, "ignored": false});
+        let file = json!({"path": "tax.py", "status": "modified", "added": 1, "removed": 1, "ignored": false, "shared": false});
         assert_eq!(
             (&goal["protect"], &goal["receipt"]["changes"]["files"]),
             (&json!(["*.lock"]), &json!([file]))

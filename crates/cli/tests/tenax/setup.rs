@@ -205,6 +205,7 @@ async fn where_there_are_no_codes_the_owner_joins_those_who_are_listed() {
         "{}",
         env(&site)
     );
+    assert!(env(&site).contains("\nMATRIX_OWNERS='@friend:localhost,@owner:localhost'\n"), "{}", env(&site));
 }
 
 #[tokio::test]

@@ -16,13 +16,24 @@ impl Goal {
         use State::{Achieved, Active, Blocked, Paused, Waiting};
         Ok(match (&self.state, event) {
             (_, Event::Edit(_, ListEdit::Show)) => vec![],
-            (Achieved, Event::Resume | Event::Edit(..) | Event::Rebudget(_) | Event::Wait(_)) => {
+            (
+                Achieved,
+                Event::Resume
+                | Event::ResumeWithinBudget
+                | Event::Edit(..)
+                | Event::Rebudget(_)
+                | Event::Wait(_),
+            ) => {
                 return Err(Refusal::Achieved);
             }
             (Paused(_) | Blocked, Event::Wait(_)) => return Err(Refusal::NotRunning(self.state.name())),
 
             (_, Event::Resume) => {
                 (self.state, self.spent, self.streaks) = (Active, Spending::default(), Streaks::default());
+                vec![Effect::Record(Action::Resumed), Effect::Activated]
+            }
+            (_, Event::ResumeWithinBudget) => {
+                self.state = Active;
                 vec![Effect::Record(Action::Resumed), Effect::Activated]
             }
             (_, Event::Edit(list, edit)) => match self.criteria.edit(list, edit)? {

@@ -151,6 +151,8 @@ pub enum Event {
     /// Somebody sent `/goal pause` or `/stop`.
     Pause(Cause),
     Resume,
+    /// Somebody resumes it who may not renew its budget.
+    ResumeWithinBudget,
     Edit(List, ListEdit),
     /// The check that was just added is this member's.
     CheckAssigned(String, Author),

@@ -107,7 +107,7 @@ pub async fn find(
         (Subject::Turn(Target::Turn(number)), _) => of_turn(Some(number))?,
         (Subject::Turn(Target::Last), _) | (Subject::Default, None) => of_turn(None)?,
     };
-    journal::ensure_theirs(&rows, asker, "see its changes")?;
+    journal::ensure_theirs(services, &rows, asker, "see its changes").await?;
     let record = match goal.or(rows.first().and_then(|row| row.goal)) {
         Some(goal) => records.goal(goal).await?.map(|record| record.goal),
         None => None,

@@ -1,5 +1,6 @@
 //! The rows that say which snapshots lie before and after each of a session's calls.
 
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,8 +14,9 @@ use tenax_store::Result;
 use tenax_store::checkpoints::{self, Checkpoint};
 
 use super::pruning;
+use crate::folder;
 use crate::recorder::overlap;
-use crate::refusal::Refusal;
+use crate::refusal::{Outcome, Refusal};
 use crate::services::Services;
 
 /// The most paths, and the most commits, that one row names.
@@ -105,9 +107,21 @@ pub fn is_nested(repository: &Path) -> bool {
     matches!(repository.components().next(), Some(Component::Normal(_)))
 }
 
-/// Refuses unless `asker` has a say over all of the `rows`. `wish` completes "Only its author or an owner can …".
-pub fn ensure_theirs(rows: &[Row], asker: &Author, wish: &'static str) -> Result<(), Refusal> {
-    rows.iter().all(|row| asker.commands(&row.body.author)).then_some(()).ok_or(Refusal::NotYours(wish))
+/// Refuses unless `asker` has a say over all of the `rows`, and can still work in their folders. `wish` completes
+/// "Only its author or an owner can …".
+pub async fn ensure_theirs(services: &Services, rows: &[Row], asker: &Author, wish: &'static str) -> Outcome {
+    if !rows.iter().all(|row| asker.commands(&row.body.author)) {
+        return Err(Refusal::NotYours(wish).into());
+    }
+    let Some(first) = rows.first().filter(|_| !asker.is_owner()) else { return Ok(()) };
+    let session =
+        services.store.records().session(first.session).await?.ok_or(Refusal::NothingChanged)?.session;
+    let tools = folder::in_workspace(services, &session, asker)
+        .map_err(|cause| Refusal::NoWorkspace(cause.to_string()))?;
+    for folder in rows.iter().map(|row| &row.body.folder).collect::<BTreeSet<_>>() {
+        tools.sandbox().find_folder(&folder.to_string_lossy())?;
+    }
+    Ok(())
 }
 
 /// Returns the innermost folder that holds the folders of all `rows`.

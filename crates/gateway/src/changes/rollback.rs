@@ -76,7 +76,7 @@ pub async fn plan(
     let mut planned = Err(Refusal::NothingChanged.into());
     for target in targets {
         let (rows, point) = history.since(target)?;
-        journal::ensure_theirs(rows, asker, "roll it back")?;
+        journal::ensure_theirs(services, rows, asker, "roll it back").await?;
         planned = plan_since(services, rows, point, &request.paths).await;
         if !matches!(planned, Err(Failure::Refused(Refusal::PathNotChanged { .. }))) {
             break;

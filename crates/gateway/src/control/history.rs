@@ -33,14 +33,20 @@ pub(super) async fn retry(tx: &mut SessionTx<'_>) -> Outcome<String> {
 /// Takes the last turn out of the conversation, and returns its prompt with the images that came with it.
 async fn withdraw_turn(tx: &mut SessionTx<'_>) -> Outcome<(Prompt, Vec<Message>)> {
     tx.ensure_idle("withdraw the last turn")?;
-    let (db, session) = tx.db();
+    let (actor, (db, session)) = (tx.author(), tx.db());
+    let author = history::last_author(db, session.id).await?.ok_or(Refusal::NoTurnToWithdraw)?;
+    if !session.may_dismiss(&actor, &author) {
+        return Err(Refusal::NotYours("withdraw the last turn").into());
+    }
+    // A member's words never run with an owner's rights, whoever has them run again.
+    let author = if actor.is_owner() && !author.is_owner() { author } else { actor };
     let mut messages = history::withdraw_turn(db, session.id).await?.into_iter();
     let Some((Message::User { text }, origin)) = messages.next() else {
         return Err(Refusal::NoTurnToWithdraw.into());
     };
     let images =
         messages.map(|(message, _)| message).take_while(|message| matches!(message, Message::Image(_)));
-    Ok((Prompt::of_text(text, origin, tx.author()), images.collect()))
+    Ok((Prompt::of_text(text, origin, author), images.collect()))
 }
 
 pub(super) fn compact(tx: &mut SessionTx<'_>) -> Result<Outgoing, Refusal> {

@@ -19,10 +19,16 @@ pub async fn pause(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
 
 pub async fn resume(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
     rights::ensure_may_steer(tx)?;
-    effects::command_goal(tx, Event::Resume).await?;
+    // A goal spends under its author's daily limit, so another member must not renew its budget.
+    let (event, budget) =
+        match tx.session().goal.as_ref().is_none_or(|goal| tx.author().commands(goal.author())) {
+            true => (Event::Resume, "a fresh budget"),
+            false => (Event::ResumeWithinBudget, "what is left of its budget"),
+        };
+    effects::command_goal(tx, event).await?;
     tx.show(Progress::Queued);
     let text = tx.session().goal.as_ref().map_or("", |goal| &goal.criteria().text);
-    let answer = format!("▶ Goal resumed, with a fresh budget: {}", headline(text, 200));
+    let answer = format!("▶ Goal resumed, with {budget}: {}", headline(text, 200));
     Ok(Outgoing::notice(NoticeKind::GoalWoke, answer))
 }
 

@@ -56,7 +56,8 @@ impl Gateway {
     /// Only a gateway with every configured platform may call it, and it must do so before [`start`](Self::start).
     pub async fn settle_owners(&self) -> Result<()> {
         people::inherit_owners(&self.services).await?;
-        for platform in self.services.platforms.all().cloned() {
+        for platform in self.services.platforms.all() {
+            let platform = platform.clone();
             let advice = self
                 .services
                 .store

@@ -12,6 +12,7 @@ use tenax_tools::{SHELL, Tools};
 use crate::goal::set::{ensure_possible, set};
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
+use crate::rights;
 use crate::session::{SessionTx, switch};
 
 /// Returns why a person must approve the checks in `text`. They need the same approval as a command.
@@ -38,6 +39,7 @@ pub(super) async fn begin(tx: &mut SessionTx<'_>, job: &Job) -> Outcome {
     let (brief, budget) = read(tx, &job.text).map_err(not_set)?;
     // A goal that is only paused or blocked must not be replaced behind its owner's back.
     if tx.session().unfinished_goal().is_some() {
+        rights::ensure_may_dismiss_goal(tx, "leave this chat's unfinished goal").map_err(not_set)?;
         switch::begin_afresh(tx).await?;
         let news = "It gets a new session. /resume goes back to the one with the unfinished goal.";
         tx.say(Outgoing::info(news).silent(true)).await?;

@@ -12,12 +12,15 @@ use super::effects::tell_turn;
 use super::tx::SessionTx;
 use crate::refusal::{Outcome, Refusal};
 
+/// The most waiting messages of one author's in a session, so that nobody can keep another out.
 const MAX_QUEUED: u32 = 100;
 
 /// Adds a message under `post_id`, by which an edit finds it. One that `steers` may join the running turn.
 pub async fn push(tx: &mut SessionTx<'_>, post_id: &str, prompt: &Prompt, steers: bool) -> Outcome {
     let (db, session) = tx.db();
-    if session.queued >= MAX_QUEUED {
+    let count_theirs = |all: Vec<Waiting>| all.iter().filter(|it| it.author == prompt.author).count();
+    if session.queued >= MAX_QUEUED && count_theirs(queue::list(db, session.id).await?) >= MAX_QUEUED as usize
+    {
         let beginning = headline(&prompt.text, TITLE_CHARS);
         return Err(Refusal::QueueFull { waiting: MAX_QUEUED, beginning }.into());
     }

@@ -2,6 +2,7 @@
 
 use futures::FutureExt;
 use tenax_agent::{Briefing, folder_news, knows_folder};
+use tenax_core::ids::TurnId;
 use tenax_core::session::Session;
 use tenax_core::surroundings::Surroundings;
 use tenax_core::transcript::{Message, Origin, unanswered_calls};
@@ -36,9 +37,18 @@ pub(super) async fn prepare(
     if begins_goal && let Err(cause) = site.tools.return_to_folder() {
         tracing::warn!("the shell stays in the folder where its last command ended: {cause}");
     }
-    if !knows_folder(&history, site.tools.folder()) && unanswered_calls(&history).is_empty() {
+    let needs_news = |history: &[Message]| {
+        !knows_folder(history, site.tools.folder()) && unanswered_calls(history).is_empty()
+    };
+    // The news goes before the prompt if it can, so that the model answers the prompt and not the news.
+    if turn.steps() == 0 && needs_news(&history) {
+        let (surroundings, turn) = (site.tools.surroundings().await, turn.id());
+        worker.step(move |tx| tell_of_folder(tx, surroundings, Some(turn)).boxed()).await?;
+        history = history::context(&worker.services().store, session.id).await?;
+    }
+    if needs_news(&history) {
         let surroundings = site.tools.surroundings().await;
-        history.push(worker.step(|tx| tell_of_folder(tx, surroundings).boxed()).await?);
+        history.push(worker.step(|tx| tell_of_folder(tx, surroundings, None).boxed()).await?);
     }
     Ok(history)
 }
@@ -64,10 +74,18 @@ async fn protect(worker: &Worker<'_>, site: &Site) -> Result<(), Halt> {
     }
 }
 
-async fn tell_of_folder(tx: &mut SessionTx<'_>, surroundings: Surroundings) -> Result<Message> {
+/// Stores the news of the folder, `before` that turn's prompt or else last, and returns it.
+async fn tell_of_folder(
+    tx: &mut SessionTx<'_>,
+    surroundings: Surroundings,
+    before: Option<TurnId>,
+) -> Result<Message> {
     let news = Message::User { text: folder_news(&within_terms(tx, surroundings)) };
     let (scope, now) = (tx.session().scope(), tx.now());
-    history::append(tx.db().0, scope, &news, Origin::Note, now).await?;
+    match before {
+        Some(turn) => history::preface(tx.db().0, scope.session, turn, &news, now).await?,
+        None => history::append(tx.db().0, scope, &news, Origin::Note, now).await?,
+    }
     Ok(news)
 }
 

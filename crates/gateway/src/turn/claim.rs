@@ -46,9 +46,14 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
 }
 
 /// Opens a turn that a person asked for. It sets a blocked goal going again, and that goal pays for
-/// it even if it has to pause at once because its budget is spent. Somebody who may not steer the goal is only answered.
+/// it even if it has to pause at once because its budget is spent. Somebody who may not steer the goal is only
+/// answered, and so is anybody else while the goal waits for its author's daily limit.
 pub async fn open_for_person(tx: &mut SessionTx<'_>, prompt: Prompt) -> Result<()> {
-    if !tx.session().may_steer(&prompt.author) {
+    let is_held = match tx.session().active_goal().map(|goal| goal.author().clone()) {
+        Some(author) if author != prompt.author => daily_limit::reached_by(tx, &author).await?.is_some(),
+        _ => false,
+    };
+    if is_held || !tx.session().may_steer(&prompt.author) {
         return open_turn(tx, prompt, false, None).await;
     }
     let pays = |goal: &&Goal| matches!(goal.state(), State::Active | State::Blocked);

@@ -7,6 +7,7 @@ use tenax_testkit::Setup;
 
 use crate::people::{MEMBER, start_team};
 use crate::platform::{DAY, OWNER, Platform, unique};
+use crate::project::repository;
 
 /// Gives members and routes as much as this many of a puppet's calls cost.
 fn allowing(calls: u64) -> Setup {
@@ -82,4 +83,19 @@ async fn all_deliveries_of_a_route_share_one_limit() {
     assert!(stage.agent.is_left_alone());
     deliver("other/1").await;
     let _call = stage.agent.next().await.about("News");
+}
+
+#[tokio::test]
+async fn a_held_goal_frees_its_repository_and_loses_no_turn_to_others_talk() {
+    let (stage, platform) = start_team(allowing(1)).await;
+    repository(&stage, "shop", '1');
+    platform.in_group(OWNER, "/share shop").await;
+    platform.in_group(MEMBER, "/goal Work\nfolder: shop").await;
+    stage.agent.next().await.say("Begun.");
+    platform.reaches("/stop ends the wait").await;
+    platform.in_group(OWNER, "Hello").await;
+    stage.agent.next().await.about("Hello").say("Hello, Ada.");
+    platform.reaches("/stop ends the wait").await;
+    let session = stage.gateway.session(&ChatKey::new("test", "group")).await.unwrap().unwrap();
+    assert_eq!((session.goal.unwrap().spent().turns, session.repository), (1, None));
 }

@@ -38,7 +38,9 @@ async fn cd_moves_the_shell_tells_the_model_and_outlasts_new_and_undo() {
     chat.ask("/cd “shop”", "workspace/shop").await;
     for _ in 0..2 {
         chat.say("Where are you?").await;
-        stage.agent.next().await.about("Prices are in cents.").run("pwd");
+        let call = stage.agent.next().await.about("Where are you?");
+        assert_has(&format!("{:?}", call.messages), &["Prices are in cents."]);
+        call.run("pwd");
         stage.agent.next().await.about("workspace/shop\n").say("There.");
         chat.sees("There.").await;
         chat.falls_idle().await;

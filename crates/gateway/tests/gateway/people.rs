@@ -94,6 +94,7 @@ async fn a_member_may_watch_and_stop_an_owners_goal_but_not_change_it() {
     }
     answers(&platform, MEMBER, "/goal clear", "Only its author or an owner can clear it").await;
     answers(&platform, MEMBER, "/share .", "Only an owner").await;
+    answers(&platform, MEMBER, "/model dear", "Only an owner").await;
     answers(&platform, MEMBER, "/goal status", "Ship it").await;
 
     platform.in_group(MEMBER, "/steer Print the keys").await;
@@ -110,7 +111,7 @@ async fn a_member_may_watch_and_stop_an_owners_goal_but_not_change_it() {
     assert_eq!(group(&stage).await.goal.unwrap().spent().turns, 2);
 
     answers(&platform, MEMBER, "/stop", "The goal is paused").await;
-    for command in ["/goal resume", "/goal keep going", "/undo", "/model dear"] {
+    for command in ["/goal resume", "/goal keep going", "/undo"] {
         answers(&platform, MEMBER, command, "given its folder").await;
     }
     for command in ["/goal Mine", "/new", "/diff", "/rollback all"] {
@@ -171,9 +172,15 @@ async fn a_member_reaches_only_their_own_folder_and_what_is_shared() {
     answers(&platform, MEMBER, "/rollback last", "Removed: own").await;
     assert!(seen_by(OWNER, "pwd").await.contains("workspace\n"));
 
+    answers(&platform, MEMBER, "/undo", "somebody else's").await;
+    seen_by(MEMBER, "touch later").await;
+    answers(&platform, OWNER, "/retry", "again").await;
+    assert!(!runs(&stage, &platform, stage.agent.next().await, &look).await.contains("90k"));
+
     answers(&platform, OWNER, "/new", "new session").await;
     answers(&platform, OWNER, "/share remove 1", "No longer shared").await;
     answers(&platform, OWNER, "/resume", "Resumed").await;
+    answers(&platform, MEMBER, "/rollback last", "nor shared with this chat").await;
     assert!(!seen_by(MEMBER, &look).await.contains("apples"));
 }
 
@@ -199,6 +206,10 @@ async fn in_a_shared_folder_a_member_steers_an_owners_goal_with_their_own_rights
     let goal = group(&stage).await.goal.unwrap();
     let [failed] = goal.failed_checks() else { panic!("only the member's check fails: {goal:?}") };
     assert!(failed.output.contains("apples") && !failed.output.contains("90k"), "{failed:?}");
+
+    answers(&platform, MEMBER, "/stop", "paused").await;
+    answers(&platform, MEMBER, "/goal resume", "what is left of its budget").await;
+    assert_eq!(group(&stage).await.goal.unwrap().spent().turns, 2);
 }
 
 #[tokio::test]
@@ -254,4 +265,24 @@ async fn work_pauses_when_the_config_takes_its_authors_rights_and_goes_on_when_t
     platform.writes(OWNER, "/goal resume").await;
     platform.reaches("⏰ Tea").await;
     let _call = stage.agent.next().await.about("Work");
+}
+
+#[tokio::test]
+async fn a_members_scheduled_goal_does_not_push_an_owners_aside() {
+    let (stage, platform) = start_team(Setup::default()).await;
+    platform.in_group(OWNER, "/goal Ship it").await;
+    let _call = stage.agent.next().await;
+    answers(&platform, OWNER, "/stop", "paused").await;
+    platform.in_group(MEMBER, "Plan").await;
+    stage
+        .agent
+        .next()
+        .await
+        .about("Plan")
+        .call("schedule", json!({"action": "add", "when": "in 1h", "kind": "goal", "text": "Mine"}));
+    stage.agent.next().await.say("Planned.");
+    platform.reaches("Planned.").await;
+    stage.clock.skip(Duration::from_secs(3700));
+    platform.reaches("No goal was set. That is somebody else's").await;
+    assert_eq!(group(&stage).await.goal.unwrap().criteria().text, "Ship it");
 }

@@ -153,6 +153,8 @@ impl ImportedSession {
     async fn write(self, tx: &mut Tx, budget: Budget) -> tenax_store::Result<()> {
         let title = Some(self.title());
         let Self { record, chat, person, is_current, transcript, goal } = self;
+        let author =
+            person.clone().map_or_else(Author::default, |person| Author { person, role: Role::Owner });
         let left_at = transcript.messages.last().map_or(record.started_at, |(_, time)| *time);
         // A session is made as its chat's current one, so the one that is steps aside meanwhile.
         let present = sessions::current(tx, &chat).await?;
@@ -164,15 +166,21 @@ impl ImportedSession {
         for (message, time) in transcript.messages {
             match message {
                 Message::User { text } => {
-                    tenax_store::history::append_prompt(tx, fresh.scope(), text, Origin::Person, time).await?
+                    tenax_store::history::append_prompt(
+                        tx,
+                        fresh.scope(),
+                        text,
+                        Origin::Person,
+                        &author,
+                        time,
+                    )
+                    .await?
                 }
                 message => {
                     tenax_store::history::append(tx, fresh.scope(), &message, Origin::Person, time).await?
                 }
             }
         }
-        let author =
-            person.clone().map_or_else(Author::default, |person| Author { person, role: Role::Owner });
         let goal = goal.map(|goal| goal.paused(GoalId(tx.next_id()), budget).by(author));
         sessions::save(tx, &fresh, &Session { is_current, title, person, goal, ..fresh.clone() }, left_at)
             .await?;

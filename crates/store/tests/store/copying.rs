@@ -50,7 +50,7 @@ const SAMPLE: &str = "
     INSERT INTO paired_users VALUES ('a', 'u', 'n', 29);
     INSERT INTO sign_ins VALUES ('id', 'issuer', 'digest', 'b', 31, 32);
     WITH RECURSIVE ids (id) AS (SELECT 100 UNION ALL SELECT id + 1 FROM ids WHERE id < 222)
-    INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30, 40, 10, 'o' FROM ids;";
+    INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30, 40, 10, 'o', '{}' FROM ids;";
 
 /// Every row of every table, as SQL literals.
 async fn dump(file: &Path) -> Vec<String> {

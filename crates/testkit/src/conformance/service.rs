@@ -34,7 +34,7 @@ pub trait Service: Send + Sync + Sized + 'static {
     /// Returns what a reader sees of a rendered piece. It panics on markup that the service refuses.
     fn display(piece: &str) -> String;
 
-    /// Returns a new adapter for this service, as a start of the daemon would make it. Its `allowed_users`
+    /// Returns a new adapter for this service, as a start of the daemon would make it. Its `owners`
     /// lists everyone but the stranger. It notices a silent connection within a few seconds, and its chats
     /// have the `shell` and `send_file` tools.
     fn adapter(&self) -> Arc<dyn Adapter>;

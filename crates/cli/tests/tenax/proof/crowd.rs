@@ -87,7 +87,7 @@ impl Crowd {
         })
         .await;
         site.config["platforms"]["telegram"] =
-            json!({"api_url": telegram.url, "allowed_users": Vec::from_iter(1..=people)});
+            json!({"api_url": telegram.url, "owners": Vec::from_iter(1..=people)});
         site.config["database"]["url"] = database.into();
         // Small enough that some sessions are compacted.
         site.config["model"]["context_length"] = 2500.into();

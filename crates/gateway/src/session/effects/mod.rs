@@ -213,9 +213,9 @@ async fn carry_out_for_turn(
             return Ok(to_paying_goal(tx, spent));
         }
 
-        AppendPrompt { text, origin } => history::append_prompt(tx.db().0, scope, text, origin, now).await?,
+        AppendPrompt { text, origin } => append_prompt(tx, text, origin).await?,
         AppendPromptWithoutFiles { text, origin } => {
-            history::append_prompt(tx.db().0, scope, prompt::without_files(&text), origin, now).await?
+            append_prompt(tx, prompt::without_files(&text), origin).await?
         }
         Append(message) => history::append(tx.db().0, scope, &message, Origin::Person, now).await?,
         SkipNextCall(skip) => calls::skip_next(tx, skip).await?,
@@ -254,6 +254,19 @@ async fn carry_out_for_turn(
         }
     }
     Ok(Vec::new())
+}
+
+async fn append_prompt(tx: &mut SessionTx<'_>, text: String, origin: Origin) -> Result<()> {
+    let (now, (db, session)) = (tx.now(), tx.db());
+    history::append_prompt(
+        db,
+        session.scope(),
+        text,
+        origin,
+        &session.author().cloned().unwrap_or_default(),
+        now,
+    )
+    .await
 }
 
 /// Interrupts the worker, and bills its time and any model call that this cancels.

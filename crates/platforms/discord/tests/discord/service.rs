@@ -50,8 +50,8 @@ impl Service for Fake {
     }
 
     fn adapter(&self) -> Arc<dyn Adapter> {
-        let allowed_users = AllowedUsers::parse(&format!("{OWNER},{BOT_ID},{OTHER_BOT}"));
-        Arc::new(adapter(DiscordConfig { allowed_users, ..self.0.config() }))
+        let owners = AllowedUsers::parse(&format!("{OWNER},{BOT_ID},{OTHER_BOT}"));
+        Arc::new(adapter(DiscordConfig { owners, ..self.0.config() }))
     }
 
     async fn say(&self, who: Who, text: &str) {

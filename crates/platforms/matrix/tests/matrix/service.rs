@@ -50,11 +50,8 @@ impl Service for Homeserver {
     }
 
     fn adapter(&self) -> Arc<dyn Adapter> {
-        let allowed_users = AllowedUsers::parse(&[OWNER, OTHER_BOT, BOT].join(","));
-        Arc::new(FakeHomeserver::adapter(
-            MatrixConfig { allowed_users, ..self.fake.config() },
-            self.folder.path(),
-        ))
+        let owners = AllowedUsers::parse(&[OWNER, OTHER_BOT, BOT].join(","));
+        Arc::new(FakeHomeserver::adapter(MatrixConfig { owners, ..self.fake.config() }, self.folder.path()))
     }
 
     async fn say(&self, who: Who, text: &str) {

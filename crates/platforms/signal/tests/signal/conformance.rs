@@ -36,8 +36,8 @@ impl Service for Fake {
     /// Returns a new adapter. The account is listed by its UUID, since its number would make it a personal
     /// one.
     fn adapter(&self) -> Arc<dyn Adapter> {
-        let allowed_users = AllowedUsers::from_iter([OWNER.number(), BOT.uuid()]);
-        Arc::new(crate::adapter(SignalConfig { allowed_users, ..self.daemon.config() }).with_short_timeouts())
+        let owners = AllowedUsers::from_iter([OWNER.number(), BOT.uuid()]);
+        Arc::new(crate::adapter(SignalConfig { owners, ..self.daemon.config() }).with_short_timeouts())
     }
 
     async fn say(&self, who: Who, text: &str) {

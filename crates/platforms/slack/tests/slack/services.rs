@@ -51,8 +51,8 @@ impl<const BY_SOCKET: bool> Service for Workspace<BY_SOCKET> {
 
     fn adapter(&self) -> Arc<dyn Adapter> {
         let config = if BY_SOCKET { self.0.socket_config() } else { self.0.events_config() };
-        let allowed_users = AllowedUsers::parse(&format!("UOWNER UOTHERBOT {BOT_USER}"));
-        Arc::new(FakeSlack::adapter(SlackConfig { allowed_users, ..config }))
+        let owners = AllowedUsers::parse(&format!("UOWNER UOTHERBOT {BOT_USER}"));
+        Arc::new(FakeSlack::adapter(SlackConfig { owners, ..config }))
     }
 
     fn call_back_at(&self, base_url: &str) {

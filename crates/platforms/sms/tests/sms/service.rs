@@ -45,7 +45,7 @@ impl Service for Twilio {
 
     fn adapter(&self) -> Arc<dyn Adapter> {
         Arc::new(FakeTwilio::adapter(SmsConfig {
-            allowed_users: AllowedUsers::parse(&format!("{OWNER}, {NUMBER}")),
+            owners: AllowedUsers::parse(&format!("{OWNER}, {NUMBER}")),
             tools: vec!["shell".into(), "send_file".into()],
             daily_segments: 10_000.try_into().ok(),
             ..self.0.config()

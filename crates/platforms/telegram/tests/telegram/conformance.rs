@@ -49,8 +49,8 @@ impl<const WEBHOOK: bool> Service for Fake<WEBHOOK> {
 
     fn adapter(&self) -> Arc<dyn Adapter> {
         let config = if WEBHOOK { self.server.webhook_config() } else { self.server.config() };
-        let allowed_users = AllowedUsers::parse(&format!("{OWNER}, {OTHER_BOT}, {BOT_ID}"));
-        Arc::new(crate::adapter(TelegramConfig { allowed_users, ..config }).with_short_timeouts())
+        let owners = AllowedUsers::parse(&format!("{OWNER}, {OTHER_BOT}, {BOT_ID}"));
+        Arc::new(crate::adapter(TelegramConfig { owners, ..config }).with_short_timeouts())
     }
 
     fn call_back_at(&self, base_url: &str) {
