@@ -31,7 +31,7 @@ impl Sandbox {
         let limitations = [
             (
                 is_home_in_tmp,
-                "Tenax's home is under /tmp, so commands can't use /tmp itself. They have another folder in TMPDIR.",
+                "Tenax's home, or a file of it, is under /tmp, so commands can't use /tmp itself. They have another folder in TMPDIR.",
             ),
             (
                 version < RENAMES_SINCE,

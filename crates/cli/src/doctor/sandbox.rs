@@ -56,7 +56,7 @@ async fn check_secrets(probe: &SandboxProbe, home: &Home) -> Option<Finding> {
                 .map_err(|cause| format!("{shown} could not be tried: {cause}"))?
             {
                 return Err(format!(
-                    "commands can read {shown}; if it is a link, move what it leads to out of /tmp, the \
+                    "commands can read {shown}; if it is a link, move what it leads to out of the \
                      workspace, tools.read_paths and tools.write_paths"
                 ));
             }

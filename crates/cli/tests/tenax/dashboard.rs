@@ -77,6 +77,7 @@ async fn a_goal_from_the_form_advances_without_a_reload() {
 
     calls.answer(shell("touch made")).await;
     calls.play_turn("Made.", true, "It is there.").await;
+    calls.answer(verdict(true, "The reviewer finds it too.")).await;
     browser.has("#receipt .check.achieved").await;
     let kept = "[window.sameDocument, document.querySelector('.call').open, document.activeElement.value]";
     assert_eq!(browser.evaluate(kept).await, json!([true, true, "half a thought"]));
@@ -117,6 +118,7 @@ async fn a_command_runs_only_once_it_is_approved_on_the_first_page() {
 
     browser.press("Approve").await;
     calls.play_turn("Made.", true, "It is there.").await;
+    calls.answer(verdict(true, "The reviewer finds it too.")).await;
     browser.has(".card.achieved").await;
     assert!(made.exists());
 }

@@ -230,7 +230,11 @@ async fn the_sandbox_is_tried_for_real() {
 
     fs::write(site.folder().join("keys"), "").unwrap();
     symlink(site.folder().join("keys"), home.join(".env")).unwrap();
-    examine(&site).await.exits_with(1).has("FAULT", "secrets", ".env");
+    examine(&site).await.exits_with(0).has("ok", "secrets", "can't read").has(
+        "warn",
+        "sandbox",
+        "under /tmp",
+    );
 }
 
 #[tokio::test]

@@ -29,7 +29,7 @@ async fn make_two_files(call: Call) -> Answer {
     match call.last_text() {
         text if call.model() == "judge" => verdict(text.contains("The second is there."), "So it is."),
         // Its request is nearly the longest message, and is edited once it is answered.
-        "Make two files" => shell(&format!("touch one # {}", "x".repeat(13_600))),
+        text if text.starts_with("Make two files") => shell(&format!("touch one # {}", "x".repeat(13_600))),
         "and a question" => Answer::text("An answer."),
         text if text.contains("[A file, saved as") => {
             Answer::call("send_file", json!({"path": "uploads/notes.txt"}))
