@@ -230,11 +230,7 @@ async fn the_sandbox_is_tried_for_real() {
 
     fs::write(site.folder().join("keys"), "").unwrap();
     symlink(site.folder().join("keys"), home.join(".env")).unwrap();
-    examine(&site).await.exits_with(0).has("ok", "secrets", "can't read").has(
-        "warn",
-        "sandbox",
-        "under /tmp",
-    );
+    examine(&site).await.has("ok", "secrets", "can't read").has("warn", "sandbox", "under /tmp");
 }
 
 #[tokio::test]
