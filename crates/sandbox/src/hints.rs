@@ -1,6 +1,6 @@
 //! What the model is told about a command that failed: the settings that could lift a denial.
 
-use crate::command::Outcome;
+use crate::command::{Ending, Outcome};
 use crate::config::Network;
 use crate::grants::TMP;
 use crate::policy::RENAMES_SINCE;
@@ -15,9 +15,14 @@ const NO_PASSWORD: &[&str] = &["401", "403", "407", "authenticat", "unauthorized
 const NO_RENAME: &[&str] = &["cross-device", "exdev", "crossesdevices"];
 
 impl Sandbox {
-    /// Names the settings that could lift a denial, for a command that failed. Refused connections are
-    /// known exactly. Landlock doesn't tell us what it refused, so the rest goes by what programs usually print.
+    /// Names the settings that could lift a denial. Refused connections are known exactly. Landlock doesn't
+    /// tell us what it refused, so the rest goes by what programs usually print, and only if the command failed.
     pub fn denial_hints(&self, outcome: &Outcome) -> Vec<String> {
+        // A pipe can hide the failure, as in `psql | head`. Programs try Unix sockets that they can do without.
+        if outcome.ending == Ending::SUCCESS {
+            let is_service = |it: &&Refusal| matches!(it, Refusal::LocalService(_) | Refusal::OwnService(_));
+            return outcome.refusals.iter().filter(is_service).map(Refusal::to_string).collect();
+        }
         let output = outcome.output.to_lowercase();
         let mentions = |signs: &[&str]| signs.iter().any(|sign| output.contains(sign));
         let denied = self.is_enforced() && mentions(DENIED);

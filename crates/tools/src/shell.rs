@@ -107,9 +107,7 @@ impl Tool for Shell<'_> {
             let separator = if text.is_empty() { "" } else { "\n" };
             text.extend([separator, "[", note, "]"]);
         };
-        if !succeeded {
-            sandbox.denial_hints(&outcome).iter().for_each(|hint| note(hint));
-        }
+        sandbox.denial_hints(&outcome).iter().for_each(|hint| note(hint));
         if let Some(left) = outcome.state.filter(|left| *left != state) {
             match left.save(sandbox) {
                 Ok(()) if left.folder == state.folder => {}

@@ -41,3 +41,14 @@ async fn a_denial_names_the_setting_that_lifts_it() {
     printed(&site.tools("write_paths: [../outside/note]"), write).await;
     assert_eq!(site.read("outside/note"), "new\n");
 }
+
+#[tokio::test]
+#[ignore = "needs Landlock"]
+async fn a_local_service_is_closed_until_it_is_named_and_a_pipe_does_not_hide_why() {
+    let (site, server) = (Site::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = server.local_addr().unwrap().port();
+    let connect = format!("(: <>/dev/tcp/127.0.0.1/{port} && echo connected) | cat");
+    let refused = shell(&site.tools(""), &connect).await.text;
+    assert!(refused.contains("tools.local_services") && refused.contains("exit status 0"), "{refused}");
+    assert_eq!(printed(&site.tools(&format!("local_services: [{port}]")), &connect).await, "connected");
+}

@@ -76,7 +76,8 @@ pub fn heading(call: &Call) -> String {
     call.messages
         .iter()
         .rev()
-        .find_map(text)
+        .filter_map(text)
+        .find(|text| text != tenax_agent::prompt::REPOSITORY_TAKEN)
         .filter(|text| text.starts_with("message"))
         .unwrap_or("Step.".into())
 }
