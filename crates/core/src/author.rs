@@ -26,11 +26,15 @@ pub enum Role {
 /// The default is whoever uses the terminal, the API or the dashboard.
 impl Default for Author {
     fn default() -> Self {
-        Self { person: PersonId::owner(), role: Role::Owner }
+        Self::owner(PersonId::owner())
     }
 }
 
 impl Author {
+    pub fn owner(person: PersonId) -> Self {
+        Self { person, role: Role::Owner }
+    }
+
     /// Returns whether this is whoever uses the terminal, the API or the dashboard.
     pub fn is_local(&self) -> bool {
         *self == Self::default()

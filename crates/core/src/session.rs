@@ -134,10 +134,12 @@ impl Session {
     /// Returns whether `author` may steer and change the unfinished goal, if there is one. A member may do so
     /// with somebody else's only if its folder is shared with the chat.
     pub fn may_steer(&self, author: &Author) -> bool {
-        self.unfinished_goal().is_none_or(|goal| {
-            author.commands(goal.author())
-                || goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
-        })
+        self.unfinished_goal()
+            .is_none_or(|goal| author.commands(goal.author()) || self.shares_folder_of(goal))
+    }
+
+    fn shares_folder_of(&self, goal: &Goal) -> bool {
+        goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
     }
 
     /// Returns whether `actor` may put an end to a goal or a job of `author`'s. In a private chat its person always may.
@@ -148,6 +150,11 @@ impl Session {
     /// Returns whether the open turn, if there is one, is by somebody who may steer the goal.
     pub fn turn_bears_on_goal(&self) -> bool {
         self.turn.as_ref().is_none_or(|turn| self.may_steer(turn.author()))
+    }
+
+    /// Returns whether `/approve always` has settled `reason` for the open turn's author.
+    pub fn is_approved(&self, reason: &str) -> bool {
+        self.approved.contains(&self.approval_key(reason))
     }
 
     /// Returns the entry of [`approved`](Self::approved) for `reason` in the open turn. An owner's approval of
@@ -174,8 +181,7 @@ impl Session {
 
     /// Returns whether the goal's folder is one in which `author` can work.
     fn can_reach(&self, author: &Author, goal: &Goal) -> bool {
-        author.principal() == goal.author().principal()
-            || goal.folder().is_some_and(|folder| self.folders.is_shared(folder))
+        author.principal() == goal.author().principal() || self.shares_folder_of(goal)
     }
 
     /// Returns the folder of the open turn, or `None` for its author's workspace. A goal is judged

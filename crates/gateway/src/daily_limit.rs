@@ -1,8 +1,8 @@
 //! Holding back the work of a person or a route that has spent its limit for the day.
 
 use jiff::Timestamp;
-use jiff::civil::Date;
 use tenax_core::author::Author;
+use tenax_core::daily_limit::{DailyLimit, DailySpending};
 use tenax_core::outbound::NoticeKind;
 use tenax_core::schedule::show;
 use tenax_core::turn::{Event, Stage, Turn};
@@ -51,22 +51,22 @@ pub async fn release_if_raised(tx: &mut SessionTx<'_>) -> Result<()> {
 
 /// Describes the author's day for `/status`, if they have a limit.
 pub async fn describe(tx: &mut SessionTx<'_>) -> Result<Option<String>> {
-    let (author, today) = (tx.author(), today(tx));
-    let limit = tx.services().settings.daily_limits.of(author.role);
-    if limit.is_none() {
-        return Ok(None);
-    }
-    let spent = daily_spending::of(tx.db().0, &author.person, today).await?;
-    Ok(Some(format!("Today you have spent {spent}, of {limit}.")))
+    let day = day_of(tx, &tx.author()).await?;
+    Ok(day.map(|(limit, spent)| format!("Today you have spent {spent}, of {limit}.")))
 }
 
 /// Returns the part of the author's limit that is reached, if any is.
 pub async fn reached_by(tx: &mut SessionTx<'_>, author: &Author) -> Result<Option<String>> {
-    let (limit, today) = (tx.services().settings.daily_limits.of(author.role), today(tx));
+    Ok(day_of(tx, author).await?.and_then(|(limit, spent)| limit.reached_by(spent)))
+}
+
+/// Returns the author's limit with what they have spent today, if they have a limit.
+async fn day_of(tx: &mut SessionTx<'_>, author: &Author) -> Result<Option<(DailyLimit, DailySpending)>> {
+    let (limit, today) = (tx.services().settings.daily_limits.of(author.role), tx.today());
     if limit.is_none() {
         return Ok(None);
     }
-    Ok(limit.reached_by(daily_spending::of(tx.db().0, &author.person, today).await?))
+    Ok(Some((limit, daily_spending::of(tx.db().0, &author.person, today).await?)))
 }
 
 /// Returns the open turn's author with the part of their limit that is reached, if any is.
@@ -93,11 +93,7 @@ async fn make_way(tx: &mut SessionTx<'_>, news: &str) -> Result<()> {
         .await
 }
 
-fn today(tx: &SessionTx<'_>) -> Date {
-    tx.services().settings.timezone.to_datetime(tx.now()).date()
-}
-
 fn tomorrow(tx: &SessionTx<'_>) -> Timestamp {
     let zone = &tx.services().settings.timezone;
-    today(tx).tomorrow().and_then(|day| zone.to_timestamp(day.into())).unwrap_or(Timestamp::MAX)
+    tx.today().tomorrow().and_then(|day| zone.to_timestamp(day.into())).unwrap_or(Timestamp::MAX)
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 use tenax_adapter::{AllowedUsers, PhoneNumber};
 use tenax_config::Variables;
-use tenax_core::author::{Author, Role};
+use tenax_core::author::Author;
 use tenax_core::ids::{ChatKey, PersonId};
 
 use crate::hermes::LINKED_WHATSAPP;
@@ -139,10 +139,7 @@ impl Chats {
 
     /// Returns the author of the work in `chat`: its person if it is a private one, and else the local owner.
     pub fn author_in(&self, chat: &ChatKey) -> Author {
-        self.people
-            .get(chat)
-            .cloned()
-            .map_or_else(Author::default, |person| Author { person, role: Role::Owner })
+        self.people.get(chat).cloned().map_or_else(Author::default, Author::owner)
     }
 
     /// Returns whether `chat` is the private chat of `person`.

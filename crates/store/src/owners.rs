@@ -2,7 +2,7 @@
 
 use tenax_core::ids::PersonId;
 
-use crate::query::{changes, execute, fetch};
+use crate::query::{execute, fetch};
 use crate::{Result, Store, Tx};
 
 const INHERIT: &str = "inherit owners";
@@ -42,7 +42,7 @@ pub async fn all(store: &Store) -> Result<Vec<(PersonId, Ownership)>> {
         .collect())
 }
 
-/// Records an owner. One who was granted the role keeps it so.
+/// Records an owner. A granted role never becomes an inherited one.
 pub async fn add(tx: &mut Tx, person: &PersonId, ownership: Ownership) -> Result<()> {
     execute!(
         tx,
@@ -71,7 +71,8 @@ pub async fn is_inheritance_due(store: &Store) -> Result<bool> {
     Ok(!rows.is_empty())
 }
 
-/// Takes that order, and returns whether it stood.
-pub async fn take_inheritance(tx: &mut Tx) -> Result<bool> {
-    Ok(changes!(tx, "DELETE FROM chores WHERE name = $1", INHERIT))
+/// Notes that the order has been carried out.
+pub async fn finish_inheritance(tx: &mut Tx) -> Result<()> {
+    execute!(tx, "DELETE FROM chores WHERE name = $1", INHERIT);
+    Ok(())
 }

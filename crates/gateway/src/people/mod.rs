@@ -54,9 +54,7 @@ pub(crate) async fn is_entitled(db: &mut Tx, platforms: &Platforms, author: &Aut
 pub(crate) async fn tell_owners(tx: &mut SessionTx<'_>, news: &str) -> Result<()> {
     let (services, (db, session)) = (tx.services(), tx.db());
     for (chat, person) in sessions::private_chats(db).await? {
-        if chat != session.chat
-            && is_entitled(db, &services.platforms, &Author { person, role: Role::Owner }).await?
-        {
+        if chat != session.chat && is_entitled(db, &services.platforms, &Author::owner(person)).await? {
             services.outbox.post(db, &chat, None, Outgoing::warning(news)).await?;
         }
     }

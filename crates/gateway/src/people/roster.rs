@@ -73,7 +73,7 @@ pub(crate) async fn set_role(
         return Err(Refusal::OwnerByConfig.into());
     }
     owners::remove(db, &person).await?;
-    Ok(withdraw_everywhere(services, db, platform, Author { person, role: Role::Owner }).await?)
+    Ok(withdraw_everywhere(services, db, platform, Author::owner(person)).await?)
 }
 
 /// Undoes a pairing, and ends all that the person began. Returns whether they were paired.
@@ -111,7 +111,7 @@ pub(crate) async fn inherit_owners(services: &Arc<Services>) -> Result<()> {
             for person in &listed {
                 owners::add(db, person, Ownership::Inherited).await?;
             }
-            owners::take_inheritance(db).await
+            owners::finish_inheritance(db).await
         }
         .boxed()
     });

@@ -1,7 +1,7 @@
 //! Ending the work of somebody who has lost the rights with which they began it.
 //!
-//! Goals are paused and jobs are stopped, and neither is deleted, so a slip in the config loses nothing. Each is
-//! looked at again before it runs.
+//! Goals are paused and jobs are stopped. Neither is deleted, so both outlast a slip in the config. Their
+//! author's rights are checked again before they run.
 
 use std::sync::Arc;
 

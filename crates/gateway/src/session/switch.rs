@@ -21,7 +21,7 @@ pub async fn enter(tx: &mut SessionTx<'_>, session: Session) -> Result<()> {
     let (paste, shared) = (tx.replace_paste(None), tx.session().folders.shared.clone());
     leave(tx).await?;
     tx.switch_to(session);
-    // What has been taken back since the session was left stays so.
+    // Shares belong to the chat, so an old session must not bring back one that has ended.
     let mut taken_back = tx.session().folders.shared.clone();
     taken_back.retain(|path| !shared.contains(path));
     tx.folders_mut().unshare(&taken_back);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use jiff::Timestamp;
+use jiff::civil::Date;
 use tenax_core::author::Author;
 use tenax_core::folder::Folders;
 use tenax_core::ids::{PersonId, PieceId};
@@ -100,6 +101,11 @@ impl<'a> SessionTx<'a> {
         self.now
     }
 
+    /// Returns the date in the configured time zone.
+    pub fn today(&self) -> Date {
+        self.services.settings.timezone.to_datetime(self.now).date()
+    }
+
     pub fn terms(&self) -> Terms {
         self.services.platforms.terms(&self.session.chat)
     }
@@ -109,7 +115,7 @@ impl<'a> SessionTx<'a> {
         if self.session.is_busy() { Err(Refusal::Busy(wish)) } else { Ok(()) }
     }
 
-    /// Names the person whose rights all that follows has, and who waits for its result.
+    /// Names the person who asked for the operation. It has their rights, and they wait for its result.
     pub fn act_as(&mut self, author: Author) {
         (self.actor, self.priority) = (Some(author), Priority::Awaited);
     }

@@ -32,9 +32,7 @@ pub(super) async fn authorize_call(
 ) -> Result<Option<Permission>> {
     let session = tx.session();
     let is_approved = session.stage() == Some(&Stage::Work(Step::Approved));
-    match concern
-        .filter(|concern| !is_approved && !session.approved.contains(&session.approval_key(&concern.reason)))
-    {
+    match concern.filter(|concern| !is_approved && !session.is_approved(&concern.reason)) {
         None => tell_turn(tx, Event::CallBegan).await.map(|()| Some(Permission::Granted)),
         Some(concern) if !tx.terms().unattended => ask(tx, concern).await.map(|()| None),
         Some(Concern { reason, action, .. }) => {

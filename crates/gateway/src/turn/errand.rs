@@ -70,9 +70,7 @@ async fn take_plan(
         Ok(rollback) => rollback,
         Err(refusal) => return finish(tx, turn, Stored::Refused(refusal.to_string())).await,
     };
-    let concern = rollback
-        .concern()
-        .filter(|concern| !tx.session().approved.contains(&tx.session().approval_key(&concern.reason)));
+    let concern = rollback.concern().filter(|concern| !tx.session().is_approved(&concern.reason));
     match concern.filter(|_| request.if_head_moved != IfHeadMoved::GoAhead) {
         Some(Concern { reason, .. })
             if request.if_head_moved == IfHeadMoved::Refuse || tx.terms().unattended =>

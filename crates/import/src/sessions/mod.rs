@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use indicatif::ProgressBar;
-use tenax_core::author::{Author, Role};
+use tenax_core::author::Author;
 use tenax_core::budget::Budget;
 use tenax_core::ids::{ChatKey, GoalId, PersonId};
 use tenax_core::session::{Session, TITLE_CHARS};
@@ -153,8 +153,7 @@ impl ImportedSession {
     async fn write(self, tx: &mut Tx, budget: Budget) -> tenax_store::Result<()> {
         let title = Some(self.title());
         let Self { record, chat, person, is_current, transcript, goal } = self;
-        let author =
-            person.clone().map_or_else(Author::default, |person| Author { person, role: Role::Owner });
+        let author = person.clone().map_or_else(Author::default, Author::owner);
         let left_at = transcript.messages.last().map_or(record.started_at, |(_, time)| *time);
         // A session is made as its chat's current one, so the one that is steps aside meanwhile.
         let present = sessions::current(tx, &chat).await?;

@@ -16,7 +16,7 @@ pub(super) async fn store(
 ) -> Result<()> {
     let (models, now) = (&tx.services().models, tx.now());
     tx.after_commit(move |services| services.metrics.count_call(usage));
-    let today = tx.services().settings.timezone.to_datetime(now).date();
+    let today = tx.today();
     let (db, session) = tx.db();
     if let Some(author) = session.author() {
         daily_spending::add(db, &author.person, today, usage).await?;
