@@ -296,3 +296,20 @@ CREATE TABLE search (
     terms TEXT COLLATE "C" NOT NULL
 );
 CREATE INDEX search_index ON search USING GIN (string_to_array(terms, ' '));
+
+ALTER TABLE sessions ADD COLUMN used_at BIGINT NOT NULL DEFAULT 0;
+UPDATE sessions SET used_at = COALESCE(
+    (SELECT m.created_at FROM messages m WHERE m.session_id = sessions.id ORDER BY m.id DESC LIMIT 1), created_at
+);
+CREATE INDEX sessions_by_use ON sessions (used_at, id);
+
+ALTER TABLE outbox ADD COLUMN gist TEXT;
+
+CREATE TABLE incidents (
+    id         BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    goal_id    BIGINT,
+    body       TEXT   NOT NULL,
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX incidents_by_session ON incidents (session_id, id);

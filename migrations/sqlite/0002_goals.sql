@@ -357,3 +357,23 @@ CREATE TRIGGER search_updated AFTER UPDATE ON search BEGIN
     INSERT INTO search_index (search_index, rowid, terms) VALUES ('delete', old.id, old.terms);
     INSERT INTO search_index (rowid, terms) VALUES (new.id, new.terms);
 END;
+
+-- The time at which the session's newest turn was opened.
+ALTER TABLE sessions ADD COLUMN used_at BIGINT NOT NULL DEFAULT 0;
+UPDATE sessions SET used_at = COALESCE(
+    (SELECT m.created_at FROM messages m WHERE m.session_id = sessions.id ORDER BY m.id DESC LIMIT 1), created_at
+);
+CREATE INDEX sessions_by_use ON sessions (used_at, id);
+
+-- The first words of a piece for a platform, without its markup.
+ALTER TABLE outbox ADD COLUMN gist TEXT;
+
+-- What has happened in a session that no model is told of.
+CREATE TABLE incidents (
+    id         INTEGER PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    goal_id    BIGINT,
+    body       TEXT   NOT NULL, -- JSON
+    created_at BIGINT NOT NULL
+);
+CREATE INDEX incidents_by_session ON incidents (session_id, id);

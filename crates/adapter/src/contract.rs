@@ -67,6 +67,17 @@ pub trait Adapter: Send + Sync {
         false
     }
 
+    /// Switches off the part that a setting of [`configured_terms`](Self::configured_terms) belongs to, for the
+    /// reason `fault`. Returns whether the rest can run without it.
+    fn switch_off(&self, _setting: &str, _fault: &str) -> bool {
+        false
+    }
+
+    /// Returns why each part of it that is switched off can't work.
+    fn faults(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Returns the mark with which people can type any command anywhere on the platform. It is `!` where
     /// clients keep the slash for themselves.
     fn command_mark(&self) -> char {

@@ -4,7 +4,7 @@ use tenax_core::goal::{CheckResult, Criteria, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
 use tenax_core::rollback::RollbackReport;
 use tenax_core::schedule::{Gate, GateRun, SILENT};
-use tenax_core::text::{headline, listed};
+use tenax_core::text::{counted, headline, listed};
 use tenax_core::thread_history::{Extent, Quoted, ThreadHistory};
 use tenax_core::turn::{Flaw, Skip, WARN_AT_ROUND};
 use tenax_core::wait::Wake;
@@ -16,6 +16,9 @@ const FAILED_CHECKS_SHOWN: usize = 5;
 const EARLIER_GOALS_SHOWN: usize = 20;
 
 const CONTINUATION: &str = "[Continuing toward your standing goal]";
+const STANDING_GOAL: &str = "\n\n[That is your standing goal.";
+const EARLIER_GOALS: &str = "[These goals came before this one, in other sessions. They are not yours to finish.]";
+const SAVED_FILE: &str = "[A file, saved as ";
 
 /// The note that a model gets when its goal has to wait for a repository.
 pub const REPOSITORY_TAKEN: &str = "[Another goal is at work in this git repository, so yours waits. Until you are asked to \
@@ -75,6 +78,23 @@ pub fn lost_processes(list: &str) -> String {
     format!(
         "[Tenax was restarted, which ended these background processes. Start again any that you need.]\n{list}"
     )
+}
+
+/// Tells the model of a file that came with a message.
+pub fn saved_file(path: &str, bytes: usize) -> String {
+    format!("{SAVED_FILE}{path} ({})]", counted(bytes as u64, "byte"))
+}
+
+/// Returns the path in a line that [`saved_file`] wrote.
+pub fn saved_path(line: &str) -> Option<&str> {
+    Some(line.strip_prefix(SAVED_FILE)?.strip_suffix(")]")?.rsplit_once(" (")?.0)
+}
+
+/// Returns the message that set a goal, if `prompt` is one that [`first_turn`] wrote.
+pub fn message_of_first_turn(prompt: &str) -> Option<&str> {
+    let (message, _) = prompt.rsplit_once(STANDING_GOAL)?;
+    let after_others = message.split_once("</earlier_goals>\n\n").filter(|_| message.starts_with(EARLIER_GOALS));
+    Some(after_others.map_or(message, |(_, own)| own))
 }
 
 /// Adds to a message that its files never came.
@@ -156,7 +176,7 @@ pub fn after_goals(message: &str, earlier: &[Goal]) -> String {
     let lines = earlier[earlier.len().saturating_sub(EARLIER_GOALS_SHOWN)..].iter().map(line);
     let list = fenced("earlier_goals", &lines.collect::<Vec<_>>().join("\n"));
     format!(
-        "[These goals came before this one, in other sessions. They are not yours to finish.]\n{list}\n\n{message}"
+        "{EARLIER_GOALS}\n{list}\n\n{message}"
     )
 }
 
@@ -224,7 +244,7 @@ pub fn first_turn(message: &str, goal: &Goal, others: &[Goal]) -> String {
         None => "",
     };
     let opening = format!(
-        "{message}\n\n[That is your standing goal. Its budget is {budget}. Commands start in {place}.{bounds}]"
+        "{message}{STANDING_GOAL} Its budget is {budget}. Commands start in {place}.{bounds}]"
     );
     [opening].into_iter().chain(conditions(goal)).chain(company(others)).collect::<Vec<_>>().join("\n\n")
 }

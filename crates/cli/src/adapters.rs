@@ -35,7 +35,8 @@ pub fn wanted(installation: &Installation, tools: &Tools) -> Vec<AdapterResult> 
     let platforms: Vec<_> = made.iter().flatten().map(|adapter| adapter.platform()).collect();
     let with_sound_terms = |adapter: Arc<dyn Adapter>| {
         let cause = adapter.configured_terms().into_iter().find_map(|(setting, terms)| {
-            invalid_terms(&terms, &platforms, tools).map(|fault| format!("{setting} {fault}"))
+            let fault = format!("{setting} {}", invalid_terms(&terms, &platforms, tools)?);
+            (!adapter.switch_off(&setting, &fault)).then_some(fault)
         });
         match cause {
             Some(cause) => Err(PlatformError { platform: adapter.platform(), cause }),

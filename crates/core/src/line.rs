@@ -128,6 +128,15 @@ impl Line {
         Some(removed)
     }
 
+    /// Puts the goal `number` just before the goal `other`, and returns whether both are in the line.
+    pub fn move_before(&mut self, number: u32, other: u32) -> bool {
+        let place = |number| self.waiting.iter().position(|it| it.number == number);
+        let Some((from, to)) = place(number).zip(place(other)) else { return false };
+        let moved = self.waiting.remove(from);
+        self.waiting.insert(to - usize::from(from < to), moved);
+        true
+    }
+
     pub fn set_obstacle(&mut self, number: u32, obstacle: Option<String>) {
         if let Some(waiting) = self.waiting.iter_mut().find(|it| it.number == number) {
             waiting.obstacle = obstacle;
@@ -194,6 +203,14 @@ mod tests {
         line.waiting[2].job = Some(JobId(1));
         line.set_obstacle(1, Some("There is no such folder.".into()));
         assert_eq!([false, true].map(|is_held| line.next(is_held).unwrap().number), [2, 3]);
+    }
+
+    #[test]
+    fn a_goal_moves_in_either_direction() {
+        for (number, other, order) in [(3, 1, [3, 1, 2]), (1, 3, [2, 1, 3]), (2, 2, [1, 2, 3]), (2, 9, [1, 2, 3])] {
+            let mut line = line_of(&[1, 2, 3]);
+            assert_eq!((line.move_before(number, other), line), (other != 9, line_of(&order)));
+        }
     }
 
     #[test]

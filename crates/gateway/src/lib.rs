@@ -67,7 +67,7 @@ mod turn;
 pub use changes::comparison::Comparison;
 pub use changes::diff::{Diff, Subject};
 pub use changes::turns::{ChangingTurn, History};
-pub use handle::{Act, ActError, Addressee, Gateway, Receipt};
+pub use handle::{Act, ActError, Addressee, Gateway, Receipt, Written, skip_in};
 pub use line::overview::{ListedGoal, Place};
 pub use outbox::Feed;
 pub use people::{Paired, Person, UNKNOWN_CODE};
@@ -78,7 +78,7 @@ pub use services::Parts;
 pub use settings::Settings;
 pub use tenax_adapter::{Delivery, Fate};
 pub use tenax_store::{
-    Applicant, Census, Content, DailyUsage, Entry, FailedSend, GoalRecord, Listed, Overview, Page, Records,
+    Applicant, Census, Child, Content, Incident, QueuedMessage, DailyUsage, Entry, FailedSend, GoalRecord, Listed, Overview, Page, Records,
     Selection, SignIn, SignIns, StoreError, UsageTotal,
 };
 pub use turn::CHAT_TOOLS;

@@ -69,6 +69,8 @@ pub enum Refusal {
     NoSearchWords,
     #[error("This chat has no goal {0}. /goals lists them with their numbers.")]
     NoSuchGoal(u32),
+    #[error("Goal {0} is not in the line. It may have started, or been removed.")]
+    NotInLine(u32),
     #[error("Goal {0} is achieved, so there is nothing left to do with it.")]
     GoalIsOver(u32),
     #[error("Its author, {0}, no longer has the rights with which they asked for it.")]
@@ -114,6 +116,9 @@ pub enum Refusal {
     /// The answer of a rollback that put nothing back.
     #[error("{0}")]
     NotRolledBack(String),
+    /// The same, of one that would go ahead if it were confirmed.
+    #[error("{0}")]
+    RollbackUnconfirmed(String),
 
     /// The text completes "Only its author or an owner can …".
     #[error("That is somebody else's. Only its author or an owner can {0}.")]

@@ -1,8 +1,9 @@
-// Buttons, which name their requests in attributes, and the form for a new goal.
+// Buttons, which name their requests in attributes.
 
-import { download, explain, write } from "./api.js";
+import { Refusal, download, explain, write } from "./api.js";
 import { confirmed } from "./confirm.js";
-import { element, toast } from "./dom.js";
+import { clearFailure, toast } from "./dom.js";
+import { giveBack } from "./drafts.js";
 import { meaningOf } from "./guard.js";
 import { refresh } from "./live.js";
 import { forgetSecret } from "./secret.js";
@@ -22,12 +23,12 @@ export async function once(control, action) {
 }
 
 /**
- * Carries out what a button's attributes say: the request in `data-post`, `data-delete` or
- * `data-download`, after the question in `data-confirm`.
+ * Carries out what a button's attributes say: the request in `data-post`, `data-put`, `data-delete` or
+ * `data-download`, after the question in `data-confirm`. `data-agree` has the word for yes, if the button has none.
  * @param {MouseEvent} event
  */
 export function press({ target }) {
-  const button = target instanceof Element && target.closest("[data-post], [data-delete], [data-download]");
+  const button = target instanceof Element && target.closest("[data-post], [data-put], [data-delete], [data-download]");
   if (!(button instanceof HTMLElement)) return;
   once(button, async () => {
     try {
@@ -45,10 +46,10 @@ export function press({ target }) {
  * @returns {Promise<boolean>}
  */
 async function mayProceed(button) {
-  const { confirm: question } = button.dataset;
+  const { confirm: question, agree = button.innerText } = button.dataset;
   if (!question) return true;
   const meaning = meaningOf(button);
-  if (!(await confirmed(question, button.innerText))) return false;
+  if (!(await confirmed(question, agree))) return false;
   if (button.isConnected && meaningOf(button) === meaning) return true;
   throw new Error("That changed while you were deciding, so nothing was done. Look at it again.");
 }
@@ -59,56 +60,40 @@ async function mayProceed(button) {
  * @param {HTMLElement} button
  */
 async function act(button) {
-  const { post, delete: removal = "", download: file, body, about, done } = button.dataset;
-  if (file) return download(file, button.textContent ?? "");
-  const { answers = [] } = await write(post ? "POST" : "DELETE", post ?? removal, { body });
+  const { post, put, delete: removal = "", download: file, body, about, done } = button.dataset;
+  if (file) return download(file, button.textContent ?? "").then(clearFailure);
+  const [method, path] = put ? ["PUT", put] : [post ? "POST" : "DELETE", post ?? removal];
+  const answer = await write(method, path, { body }).catch((error) => confirmMovedHead(error, path, body));
   if (post === "/sign-out") forgetSecret();
   else if (done) toast(done, "news");
-  else report(answers.map((answer) => (about && !answer.includes(about) ? `“${about}”: ${answer}` : answer)));
+  else report(answer, about);
 }
 
 /**
- * Shows Tenax's answers, except in a chat, which shows them itself.
- * @param {string[]} answers
+ * Asks again about a rollback that was refused because a HEAD has moved, and rethrows any other failure.
+ * @param {unknown} error
+ * @param {string} path
+ * @param {string} [body]
+ * @returns {Promise<import("./api.js").Answer>}
  */
-export function report(answers) {
-  if (!document.querySelector("#drafts")) toast(answers.join("\n"), "news");
-}
-
-/** @param {HTMLFormElement} form */
-export function offerNewGoal(form) {
-  /** Kept for the next attempt, if the goal is refused. @type {number | undefined} */
-  let session;
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    once(form, async () => {
-      try {
-        session ??= (await write("POST", "/api/sessions", { body: "{}" })).id;
-        await write("PUT", `/api/sessions/${session}/goal`, { body: JSON.stringify(brief(new FormData(form))) });
-        location.assign(`/sessions/${session}`);
-      } catch (error) {
-        element("#fault", HTMLElement).textContent = explain(error);
-      }
-    });
-  };
+async function confirmMovedHead(error, path, body = "{}") {
+  if (!(error instanceof Refusal && error.field === "confirm")) throw error;
+  const question = "The repository's HEAD has moved since then. A rollback puts back files, but no commit or branch. Go ahead?";
+  if (!(await confirmed(question, "Roll back anyway"))) return { text: "Nothing was put back." };
+  return write("POST", path, { body: JSON.stringify({ ...JSON.parse(body), confirm: true }) });
 }
 
 /**
- * @param {FormData} fields
- * @returns {{ text: string, checks: string[], budget: string | null }}
+ * Shows Tenax's answer, except in a chat, which shows it itself. Messages that a stop has cancelled go back to their box.
+ * @param {import("./api.js").Answer} answer
+ * @param {string} [about] The name of what it is about.
  */
-function brief(fields) {
-  /** @param {string} name */
-  const typed = (name) => String(fields.get(name)).trim();
-  const budget = [
-    typed("turns") && `${typed("turns")} turns`,
-    typed("tokens") && `${typed("tokens").replace(/\s*tokens?$/i, "")} tokens`,
-    typed("dollars") && `$${typed("dollars")}`,
-    typed("time"),
-  ];
-  return {
-    text: typed("text"),
-    checks: typed("checks").split("\n").map((line) => line.trim()).filter((line) => !/^(```\w*)?$/.test(line)),
-    budget: budget.filter(Boolean).join(", ") || null,
-  };
+export function report({ text, answers = text ? [text] : [], session, cancelled = [] }, about) {
+  const lines = answers.map((answer) => (about && !answer.includes(about) ? `“${about}”: ${answer}` : answer));
+  if (session && cancelled.length > 0) {
+    giveBack(session.chat, cancelled);
+    lines.push("What you had written is back in that chat's box.");
+  }
+  if (lines.length === 0 || document.querySelector(".conversation")) clearFailure();
+  else toast(lines.join("\n"), "news");
 }

@@ -2,7 +2,28 @@
 
 import { readSecret } from "./secret.js";
 
-/** @typedef {{ answers?: string[], id?: number, path?: string, secret?: string }} Answer */
+/** @typedef {{ text: string, files: string[] }} Cancelled */
+/** @typedef {{ chat: string, goal: { id: number } | null, line: { waiting: unknown[] } }} Session */
+/** @typedef {{ answers?: string[], text?: string, path?: string, secret?: string, session?: Session, cancelled?: Cancelled[] }} Answer */
+
+const NO_ANSWER = "Tenax does not answer. See that it is running, and try again.";
+
+/** Tenax has answered, and has done nothing. */
+export class Refusal extends Error {
+  /**
+   * @param {string} message
+   * @param {string} [field] The field of the request that is at fault.
+   */
+  constructor(message, field) {
+    super(message);
+    this.field = field;
+  }
+}
+
+/** @returns {Record<string, string>} */
+function ownHeaders() {
+  return { "X-Tenax-Sign-In": readSecret() ?? "", "X-Tenax-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone };
+}
 
 /**
  * Fetches from Tenax as the owner. It rejects, with a message for the reader, only if no answer comes.
@@ -11,10 +32,9 @@ import { readSecret } from "./secret.js";
  * @returns {Promise<Response>}
  */
 export function request(path, options = {}) {
-  const headers = { ...options.headers, "X-Tenax-Sign-In": readSecret() ?? "" };
   // The mode keeps the secret from following a redirect to another origin.
-  return fetch(path, { ...options, headers, mode: "same-origin" }).catch(() => {
-    throw new Error("Tenax does not answer. See that it is running, and try again.");
+  return fetch(path, { ...options, headers: { ...options.headers, ...ownHeaders() }, mode: "same-origin" }).catch(() => {
+    throw new Error(NO_ANSWER);
   });
 }
 
@@ -22,14 +42,34 @@ export function request(path, options = {}) {
  * Changes something, and gives the answer. It rejects with a message for the reader.
  * @param {string} method
  * @param {string} path
- * @param {{ body?: string | File, key?: string }} [options] A text is JSON, and the key is for idempotency.
+ * @param {{ body?: string, key?: string }} [options] The body is JSON, and the key is for idempotency.
  * @returns {Promise<Answer>}
  */
 export async function write(method, path, { body, key = "" } = {}) {
-  const mediaType = body instanceof File ? "application/octet-stream" : "application/json";
-  const headers = { "Content-Type": mediaType, "Idempotency-Key": key };
-  const response = await successful(await request(path, { method, headers, body }));
-  return response.json().catch(() => ({}));
+  const headers = { "Content-Type": "application/json", "Idempotency-Key": key };
+  const response = await request(path, { method, headers, body });
+  const text = await response.text().catch(() => Promise.reject(new Error(NO_ANSWER)));
+  return answerOf(response.status, text);
+}
+
+/**
+ * Posts a file's bytes. `fetch` can't tell how far it has got.
+ * @param {string} path
+ * @param {ArrayBuffer} content
+ * @param {(share: number) => void} onProgress
+ * @returns {Promise<Answer>}
+ */
+export async function upload(path, content, onProgress) {
+  const post = new XMLHttpRequest();
+  post.open("POST", path);
+  for (const [name, value] of Object.entries(ownHeaders())) post.setRequestHeader(name, value);
+  post.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+  await new Promise((resolve) => {
+    post.onloadend = resolve;
+    post.send(content);
+  });
+  if (post.status === 0) throw new Error(NO_ANSWER);
+  return answerOf(post.status, post.responseText);
 }
 
 /**
@@ -38,7 +78,8 @@ export async function write(method, path, { body, key = "" } = {}) {
  * @param {string} name
  */
 export async function download(path, name) {
-  const response = await successful(await request(path));
+  const response = await request(path);
+  if (!response.ok) throw failureOf(response.status, await response.text());
   // A blob has this page's origin. It keeps the response's type, which no browser shows or runs.
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: name }).click();
@@ -46,15 +87,33 @@ export async function download(path, name) {
 }
 
 /**
- * Gives back a response that succeeded, and throws the message of any other.
- * @param {Response} response
- * @returns {Promise<Response>}
+ * @param {number} status
+ * @param {string} body
+ * @returns {Answer}
  */
-async function successful(response) {
-  if (response.ok) return response;
-  if (response.status === 401) throw new Error("You are signed out. Run `tenax dashboard` for a new link.");
-  const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error?.message ?? `The answer was ${response.status}. Try again.`);
+function answerOf(status, body) {
+  if (status >= 300) throw failureOf(status, body);
+  return JSON.parse(body || "{}");
+}
+
+/**
+ * @param {number} status
+ * @param {string} body
+ * @returns {Error}
+ */
+function failureOf(status, body) {
+  if (status === 401) return new Refusal("You are signed out. Run `tenax dashboard` for a new link.");
+  try {
+    const { message, param } = JSON.parse(body).error;
+    return status < 500 ? new Refusal(message, param ?? undefined) : new Error(message);
+  } catch {
+    return new Error(`The answer was ${status}. Try again.`);
+  }
+}
+
+/** @returns {string} A key for idempotency. `crypto.randomUUID` is missing on a page that came by plain HTTP. */
+export function newKey() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
 }
 
 /**

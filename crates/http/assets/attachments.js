@@ -1,30 +1,46 @@
-// The files that go with the next message: picked, dropped or pasted, and uploaded when it is sent.
+// The files that go with the next message: picked, dropped or pasted.
 
-import { write } from "./api.js";
 import { element, toast } from "./dom.js";
 
-/** @typedef {{ file: File, chip: HTMLElement, path?: string }} Attachment */
+/** @typedef {{ name: string, file?: File, path?: string }} Attachment It has a path once it is uploaded. */
+/** @typedef {{ all: () => Attachment[], add: (attachments: Attachment[]) => void, take: () => Attachment[] }} Tray */
+
+/**
+ * @param {string} path
+ * @returns {Attachment}
+ */
+export function uploadedAt(path) {
+  return { name: path.slice(path.lastIndexOf("/") + 1), path };
+}
 
 /**
  * @param {HTMLFormElement} form
  * @param {() => void} onChange
- * @returns {{ isEmpty: () => boolean, sendWith: (send: (paths: string[]) => Promise<void>) => Promise<void> }}
+ * @returns {Tray}
  */
 export function collectFiles(form, onChange) {
   const picker = element("#picker", HTMLInputElement);
   const [largest, most] = [Number(picker.dataset.largest), Number(picker.dataset.most)];
+  const chips = element("#attached", HTMLElement);
   /** @type {Set<Attachment>} */
   const attached = new Set();
 
   /** @param {Attachment} attachment */
-  const detach = (attachment) => {
-    attached.delete(attachment);
-    attachment.chip.remove();
+  const add = (attachment) => {
+    const chip = document.createElement("button");
+    Object.assign(chip, { type: "button", textContent: attachment.name, ariaLabel: `Remove ${attachment.name}` });
+    chip.onclick = () => {
+      attached.delete(attachment);
+      chip.remove();
+      onChange();
+    };
+    attached.add(attachment);
+    chips.append(chip);
   };
 
   /** @param {File} file */
   const objection = ({ name, size }) => {
-    if (size === 0) return `${name} is empty. Choose a file that has content.`;
+    if (size === 0) return `${name} is empty, or is a folder. Choose a file that has content.`;
     if (size > largest) return `${name} is over ${largest / 2 ** 20} MB. Compress or split it.`;
     return attached.size < most ? "" : `A message takes up to ${most} files. Send the rest with the next.`;
   };
@@ -33,15 +49,7 @@ export function collectFiles(form, onChange) {
   const attach = (file) => {
     const refusal = objection(file);
     if (refusal) return toast(refusal, "failure");
-    const chip = document.createElement("button");
-    const attachment = { file, chip };
-    Object.assign(chip, { type: "button", textContent: file.name, ariaLabel: `Remove ${file.name}` });
-    chip.onclick = () => {
-      detach(attachment);
-      onChange();
-    };
-    attached.add(attachment);
-    element("#attached", HTMLElement).append(chip);
+    add({ name: file.name, file });
     onChange();
   };
 
@@ -72,16 +80,13 @@ export function collectFiles(form, onChange) {
   };
 
   return {
-    isEmpty: () => attached.size === 0,
-    /** The files stay if anything fails, and a second attempt uploads only those that are missing. */
-    async sendWith(send) {
-      const batch = [...attached];
-      for (const attachment of batch) {
-        const route = form.action.replace(/messages$/, `files?name=${encodeURIComponent(attachment.file.name)}`);
-        attachment.path ??= (await write("POST", route, { body: attachment.file })).path;
-      }
-      await send(batch.flatMap(({ path }) => path ?? []));
-      batch.forEach(detach);
+    all: () => [...attached],
+    add: (attachments) => attachments.forEach(add),
+    take() {
+      const all = [...attached];
+      attached.clear();
+      chips.replaceChildren();
+      return all;
     },
   };
 }

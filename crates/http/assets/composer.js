@@ -1,113 +1,97 @@
-// The box in which a message is written, with its menu of commands.
+// The box in which a message is written. What could not be sent comes back to it, and outlasts the page.
 
-import { once, report } from "./actions.js";
-import { explain, write } from "./api.js";
-import { collectFiles } from "./attachments.js";
+import { explain, newKey } from "./api.js";
+import { collectFiles, uploadedAt } from "./attachments.js";
+import { offerCommands } from "./commands.js";
 import { element, toast } from "./dom.js";
-import { hasJustAppeared, noteChanges } from "./guard.js";
-import { refresh } from "./live.js";
+import { GAP, joined, loadDraft, saveDraft } from "./drafts.js";
+import { openOutbox } from "./outbox.js";
+import { readSecret } from "./secret.js";
+
+/** @typedef {import("./outbox.js").Message} Message */
 
 /** @param {HTMLFormElement} form */
 export function compose(form) {
-  const box = element("#text", HTMLTextAreaElement);
-  const menu = element("#commands", HTMLElement);
-  const commands = [...menu.querySelectorAll("li")];
-  /** It changes with the text and the files, so that a message whose answer was lost can safely be sent again. */
-  let key = "";
-  /** @type {HTMLLIElement[]} */
-  let offered = [];
-  let chosen = 0;
-
-  const showMenu = () => {
-    menu.hidden = offered.length === 0;
-    for (const command of commands) {
-      command.hidden = !offered.includes(command);
-      command.ariaSelected = String(command === offered[chosen]);
-    }
-    box.setAttribute("aria-activedescendant", offered[chosen]?.id ?? "");
-    offered[chosen]?.scrollIntoView({ block: "nearest" });
-  };
-
-  const textChanged = () => {
-    key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    offered = commands.filter(({ dataset }) => box.value && dataset.name?.startsWith(box.value.toLowerCase()));
-    chosen = 0;
-    showMenu();
-  };
+  const [box, chat] = [element("#text", HTMLTextAreaElement), form.dataset.chat ?? ""];
+  const draft = loadDraft(chat);
+  /** The message that got no answer, and so may have been taken. @type {Message | undefined} */
+  let lost = draft.lost && { ...draft.lost, attachments: [] };
+  let isSaved = true;
 
   /** @param {string} text */
   const fill = (text) => {
     box.value = text;
     box.focus();
-    textChanged();
+    changed();
+  };
+  const changed = () => {
+    menu.update();
+    save();
+  };
+  const save = () => {
+    const paths = tray.all().flatMap(({ path }) => path ?? []);
+    const unanswered = lost?.attachments.length === 0 ? { text: lost.text, key: lost.key } : undefined;
+    isSaved = readSecret() === null || saveDraft(chat, { text: box.value, paths, lost: unanswered });
+  };
+  /** @param {Omit<Message, "key">[]} unsent */
+  const takeBack = (unsent) => {
+    tray.add(unsent.flatMap(({ attachments }) => attachments));
+    fill(joined([...unsent.map(({ text }) => text), box.value]));
   };
 
-  const attachments = collectFiles(form, () => fill(box.value));
+  const menu = offerCommands(box, fill);
+  const tray = collectFiles(form, () => fill(box.value));
+  const outbox = openOutbox(form.action, (error, unsent) => {
+    // A key that was never used does no harm, so a refused message keeps its own too.
+    lost = unsent[0];
+    takeBack(unsent);
+    toast(explain(error), "failure");
+  });
 
-  const send = async () => {
-    const [text, keyOfText] = [box.value, key];
-    if (!text.trim() && attachments.isEmpty()) return box.focus();
-    const read = hasJustAppeared(openRequest()) ? undefined : openRequest()?.id;
-    form.ariaBusy = "true";
-    try {
-      await attachments.sendWith(async (files) => {
-        await refuseIfUnread(read);
-        const body = JSON.stringify({ text, files });
-        report((await write("POST", form.action, { body, key: keyOfText })).answers ?? []);
-      });
-      if (box.value.startsWith(text)) fill(box.value.slice(text.length));
-      refresh().then(() => {
-        scrollTo(0, document.documentElement.scrollHeight);
-        noteChanges();
-      });
-    } catch (error) {
-      toast(explain(error), "failure");
-    }
-    form.ariaBusy = "false";
-  };
-
-  box.oninput = textChanged;
+  box.value = draft.text;
+  tray.add(draft.paths.map(uploadedAt));
+  box.oninput = changed;
   box.onkeydown = (event) => {
     if (event.isComposing || event.shiftKey) return;
-    const name = offered[chosen]?.dataset.name;
-    if (name && (event.key === "ArrowDown" || event.key === "ArrowUp")) {
-      chosen = (chosen + offered.length + (event.key === "ArrowDown" ? 1 : -1)) % offered.length;
-      showMenu();
-    } else if (name && event.key === "Escape") {
-      offered = [];
-      showMenu();
-    } else if (name && (event.key === "Tab" || (event.key === "Enter" && name !== box.value))) {
-      fill(`${name} `);
-    } else if (event.key === "Enter" && !matchMedia("(pointer: coarse)").matches) {
-      // A phone has no Shift+Enter, so there Enter breaks the line.
-      if (!event.repeat) form.requestSubmit();
-    } else {
-      return;
-    }
+    if (menu.takes(event.key)) return event.preventDefault();
+    // A phone has no Shift+Enter, so there Enter breaks the line.
+    if (event.key !== "Enter" || matchMedia("(pointer: coarse)").matches) return;
     event.preventDefault();
+    if (!event.repeat) form.requestSubmit();
   };
-  for (const command of commands) command.onclick = () => fill(`${command.dataset.name} `);
   form.onsubmit = (event) => {
     event.preventDefault();
-    once(form, send);
+    const messages = messagesOf(box.value.trim(), tray.take(), lost);
+    lost = undefined;
+    messages.forEach(outbox.send);
+    fill("");
   };
+  form.addEventListener("giveback", (event) => {
+    if (event instanceof CustomEvent) takeBack([{ text: event.detail.text, attachments: event.detail.paths.map(uploadedAt) }]);
+  });
+  addEventListener("beforeunload", (event) => {
+    if (!isSaved || outbox.unsent().length > 0 || tray.all().some(({ path }) => !path)) event.preventDefault();
+  });
+  addEventListener("pagehide", () => {
+    if (outbox.unsent().length === 0) return;
+    lost = outbox.unsent()[0];
+    takeBack(outbox.unsent());
+  });
 }
 
 /**
- * Finds the Approve button of the open request for approval. Its id is that request's alone.
- * @returns {Element | null}
+ * Makes messages of what is in the box. If that still begins with the `lost` one, it goes apart and under
+ * its old key, so that it is taken only once.
+ * @param {string} text
+ * @param {Message["attachments"]} attachments
+ * @param {Message | undefined} lost
+ * @returns {Message[]}
  */
-function openRequest() {
-  return document.querySelector(".request button");
-}
-
-/**
- * Throws if a request is open that the reader had no time to read. A message would answer it: a yes
- * approves it, and any other text denies it.
- * @param {string | undefined} read The id of the request that was on the page when Send was pressed.
- */
-async function refuseIfUnread(read) {
-  await refresh();
-  const open = openRequest();
-  if (open && open.id !== read) throw new Error("A request for approval has just come, so nothing was sent. Read it, and send again.");
+function messagesOf(text, attachments, lost) {
+  const hasText = lost && (!lost.text || text === lost.text || text.startsWith(lost.text + GAP));
+  if (lost && hasText && lost.attachments.every((it) => attachments.includes(it))) {
+    const others = attachments.filter((it) => !lost.attachments.includes(it));
+    return [lost, ...messagesOf(text.slice(lost.text.length).trim(), others, undefined)];
+  }
+  return text || attachments.length > 0 ? [{ text, attachments, key: newKey() }] : [];
 }

@@ -24,9 +24,19 @@ export function toast(text, kind) {
   box.textContent = text;
   box.className = kind;
   clearTimeout(toastTimer);
-  // A long answer, such as /help's, stays until it is clicked away.
+  // A long answer, such as /help's, stays until it is clicked away or Escape is pressed.
   box.onclick = () => box.replaceChildren();
+  document.onkeydown = ({ key }) => void (key === "Escape" && box.replaceChildren());
   if (!text.includes("\n")) toastTimer = setTimeout(() => box.replaceChildren(), TOAST_MILLISECONDS);
+}
+
+/** Takes away a failure's toast, because what had failed has now succeeded. */
+export function clearFailure() {
+  document.querySelector("#toast.failure")?.replaceChildren();
+}
+
+export function scrollToEnd() {
+  scrollTo(0, document.documentElement.scrollHeight);
 }
 
 /**
@@ -36,7 +46,7 @@ export function toast(text, kind) {
 export function followingTheEnd(change) {
   const page = document.documentElement;
   const wasAtEnd = page.scrollHeight - page.scrollTop - page.clientHeight < 80;
-  const isReading = page.scrollTop > 0 || document.querySelector("#drafts");
+  const isReading = page.scrollTop > 0 || document.querySelector(".conversation");
   change();
-  if (wasAtEnd && isReading && document.querySelector("#composer")) page.scrollTop = page.scrollHeight;
+  if (wasAtEnd && isReading && document.querySelector("#composer")) scrollToEnd();
 }

@@ -1,17 +1,17 @@
 // Keeps the page as the server would render it now.
 
-import { request } from "./api.js";
+import { noteConnection } from "./connection.js";
 import { element, followingTheEnd } from "./dom.js";
+import { loadFragments } from "./fragments.js";
 import { updateAroundPointer } from "./hold.js";
+import { fetchHtml } from "./pages.js";
 
 /** No event tells of a turn's phase, a platform's health or the passing of time. */
 const HEARTBEAT_MILLISECONDS = 5000;
 /** However many events come, the page is fetched at most this often. */
 const REST_MILLISECONDS = 150;
-
-/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
-const relative = new Intl.RelativeTimeFormat("en");
+/** A page that takes longer than this to come is not live. */
+const LATE_MILLISECONDS = 5000;
 
 /** @type {Promise<unknown>} */
 let rested = Promise.resolve();
@@ -26,8 +26,8 @@ export function refresh() {
   if (due) return due;
   const fetched = rested.then(() => {
     due = undefined;
-    // The stream reports a lost connection, and refreshes when it is back.
-    return update().catch(console.warn);
+    const timer = setTimeout(() => noteConnection({ pages: false }), LATE_MILLISECONDS);
+    return update().catch(() => noteConnection({ pages: false })).finally(() => clearTimeout(timer));
   });
   rested = fetched.then(() => new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS)));
   return (due = fetched);
@@ -38,19 +38,21 @@ export function refresh() {
  * @returns {Promise<{ status: number, page: Document }>}
  */
 export async function fetchPage() {
-  const response = await request(location.href);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (!page.querySelector("main")) throw new Error(`Tenax can't show this page now: the answer was ${response.status}.`);
-  localiseTimes(page.body);
-  return { status: response.status, page };
+  const { status, page } = await fetchHtml(location.href);
+  if (!page.querySelector("main")) throw new Error(`Tenax can't show this page now: the answer was ${status}.`);
+  return { status, page };
 }
 
 async function update() {
   const { status, page } = await fetchPage();
   if (status === 401) return location.reload();
   const content = page.querySelector("main");
-  if (status !== 200 || !content) return;
+  const isGone = status === 404;
+  noteConnection({ pages: status === 200 || isGone, isGone });
+  if (!content || (status !== 200 && !isGone)) return;
   document.title = page.title;
+  const { events } = page.body.dataset;
+  if (document.body.dataset.events !== events) document.body.dataset.events = events;
 
   const trail = focusTrail();
   followingTheEnd(() => {
@@ -59,6 +61,8 @@ async function update() {
   if (document.activeElement === document.body) {
     trail.map((id) => document.getElementById(id)).find((it) => it?.matches("button, [tabindex]"))?.focus({ preventScroll: true });
   }
+  document.dispatchEvent(new Event("refreshed"));
+  loadFragments();
 }
 
 /**
@@ -70,17 +74,6 @@ function focusTrail() {
   const ids = [];
   for (let at = document.activeElement; at; at = at.parentElement) if (at.id) ids.push(at.id);
   return ids;
-}
-
-/** @param {Element} within */
-function localiseTimes(within) {
-  for (const time of within.querySelectorAll("time")) {
-    const date = new Date(time.dateTime);
-    const seconds = (date.getTime() - Date.now()) / 1000;
-    const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
-    time.textContent = unit ? relative.format(Math.trunc(seconds / unit[1]), unit[0]) : "just now";
-    time.title = date.toLocaleString();
-  }
 }
 
 /** Refreshes a visible page every few seconds from now on. */

@@ -1,19 +1,26 @@
 // Fills the empty shell with the page at this address, and gives each part of it its behaviour.
 
-import { offerNewGoal, press } from "./actions.js";
+import { press } from "./actions.js";
 import { explain } from "./api.js";
 import { compose } from "./composer.js";
-import { element } from "./dom.js";
-import { followChat } from "./drafts.js";
+import { element, scrollToEnd } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
 import { follow } from "./events.js";
+import { loadFragments } from "./fragments.js";
 import { guardControls } from "./guard.js";
 import { watchPointer } from "./hold.js";
 import { fetchPage, refresh, refreshRegularly } from "./live.js";
 import { morph } from "./morph.js";
+import { offerNewGoal } from "./new-goal.js";
 import { restorePlace } from "./place.js";
 import { watchSecret } from "./secret.js";
 
 const RETRY_MILLISECONDS = 2000;
+
+/** @type {WeakSet<HTMLFormElement>} */
+const attached = new WeakSet();
+/** What gives each form its behaviour, by its id. @type {Record<string, (form: HTMLFormElement) => void>} */
+const FORMS = { composer: compose, "new-goal": offerNewGoal, search: offerSearch };
 
 async function load() {
   const { status, page } = await fetchPage();
@@ -21,6 +28,7 @@ async function load() {
   morph(document.body, page.body);
   if (status === 401) {
     sessionStorage.clear();
+    forgetDrafts();
     watchSecret(() => location.reload());
     return;
   }
@@ -41,29 +49,44 @@ function markCurrentLink() {
 }
 
 function attachControls() {
-  const composer = document.forms.namedItem("composer");
-  const newGoal = document.forms.namedItem("new-goal");
   document.addEventListener("click", press);
-  if (composer) compose(composer);
-  if (newGoal) offerNewGoal(newGoal);
+  document.addEventListener("toggle", loadFragments, true);
+  // A session's page gains its box when the session is resumed.
+  document.addEventListener("refreshed", attachForms);
+  attachForms();
+  if (!document.querySelector(".conversation")) return;
+  element("#text", HTMLElement).focus();
+  scrollToEnd();
+}
+
+function attachForms() {
+  for (const form of document.forms) {
+    if (!attached.has(form)) FORMS[form.id]?.(form);
+    attached.add(form);
+  }
+}
+
+/** @param {HTMLFormElement} form */
+function offerSearch(form) {
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    const query = new URLSearchParams(location.search);
+    query.set("q", String(new FormData(form).get("q")));
+    query.delete("page");
+    location.assign(`?${query}`);
+  };
 }
 
 function followEvents() {
   const { events, session } = document.body.dataset;
-  const drafts = document.getElementById("drafts");
   if (!events) return element("#connection", HTMLElement).replaceChildren();
   refreshRegularly();
-  if (drafts) {
-    followChat(events, drafts);
-    element("#text", HTMLElement).focus();
-    scrollTo(0, document.documentElement.scrollHeight);
-  } else {
-    /** @param {string} data */
-    const onEvent = (data) => {
-      if (!session || String(JSON.parse(data).id) === session) refresh();
-    };
-    follow(events, { onOpen: refresh, onEvent });
-  }
+  /** A chat's events have a type, and those of all sessions have a session's id. @param {string} data */
+  const onEvent = (data) => {
+    const { type, id } = JSON.parse(data);
+    if (type || !session || String(id) === session) refresh();
+  };
+  follow({ onOpen: refresh, onEvent });
 }
 
 function start() {

@@ -1,7 +1,7 @@
 // Brings a page up to date in place, so that focus, selection, typed text and open <details> stay.
 
-/** The attributes that are set in the browser, and that the server knows nothing of. */
-const LOCAL_ATTRIBUTES = new Set(["open", "aria-disabled"]);
+/** The attributes that are set in the browser, and that an update leaves as they are. */
+const LOCAL_ATTRIBUTES = new Set(["open", "aria-disabled", "data-loaded"]);
 
 /**
  * @param {Element} live
@@ -9,8 +9,17 @@ const LOCAL_ATTRIBUTES = new Set(["open", "aria-disabled"]);
  */
 export function morph(live, fresh) {
   if (live.hasAttribute("data-keep")) return;
+  // What a fragment holds was fetched for its address.
+  if (live.getAttribute("data-fragment") !== fresh.getAttribute("data-fragment")) return live.replaceWith(fresh);
   copyAttributes(live, fresh);
+  if (!live.hasAttribute("data-fragment")) morphChildren(live, fresh);
+}
 
+/**
+ * @param {Element} live
+ * @param {Element} fresh It is taken apart.
+ */
+export function morphChildren(live, fresh) {
   const wanted = new Set([...fresh.children].map((child) => child.id));
   for (const child of Array.from(live.children)) if (child.id && !wanted.has(child.id)) child.remove();
 
@@ -71,6 +80,6 @@ function copyAttributes(live, fresh) {
     if (!LOCAL_ATTRIBUTES.has(name) && !fresh.hasAttribute(name)) live.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
-    if (live.getAttribute(name) !== value) live.setAttribute(name, value);
+    if (!LOCAL_ATTRIBUTES.has(name) && live.getAttribute(name) !== value) live.setAttribute(name, value);
   }
 }

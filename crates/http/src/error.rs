@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Serialize;
-use tenax_gateway::{ActError, StoreError};
+use tenax_gateway::{ActError, Refusal, StoreError};
 use utoipa::{IntoResponses, ToSchema};
 
 pub(crate) type Result<T> = std::result::Result<T, ApiError>;
@@ -13,6 +13,8 @@ pub(crate) type Result<T> = std::result::Result<T, ApiError>;
 pub(crate) struct ApiError {
     pub status: StatusCode,
     pub message: String,
+    /// The field of the request that is at fault.
+    pub param: Option<&'static str>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -25,6 +27,7 @@ struct FailureDetail {
     /// The cause and the cure.
     message: String,
     r#type: &'static str,
+    /// The field of the request that is at fault, if that is known.
     param: Option<&'static str>,
     code: Option<&'static str>,
 }
@@ -43,7 +46,11 @@ pub(crate) enum Failures {
 
 impl ApiError {
     pub fn new(status: StatusCode, message: impl ToString) -> Self {
-        Self { status, message: message.to_string() }
+        Self { status, message: message.to_string(), param: None }
+    }
+
+    pub fn in_field(self, param: &'static str) -> Self {
+        Self { param: Some(param), ..self }
     }
 
     pub fn bad_request(message: impl ToString) -> Self {
@@ -62,7 +69,7 @@ impl ApiError {
     pub fn body(self) -> Failure {
         let r#type = if self.status.is_server_error() { "server_error" } else { "invalid_request_error" };
         let code = (self.status == StatusCode::UNAUTHORIZED).then_some("invalid_api_key");
-        Failure { error: FailureDetail { message: self.message, r#type, param: None, code } }
+        Failure { error: FailureDetail { message: self.message, r#type, param: self.param, code } }
     }
 }
 
@@ -84,9 +91,24 @@ impl From<ActError> for ApiError {
     fn from(error: ActError) -> Self {
         match error {
             ActError::NoSuchSession(_) | ActError::NotServed(_) => Self::not_found(error),
-            ActError::NotCurrent | ActError::Refused(_) => Self::conflict(error),
+            ActError::NotCurrent => Self::conflict(error),
+            ActError::Refused(refusal) => Self { param: field_of(&refusal), ..Self::conflict(refusal) },
             ActError::Store(error) => error.into(),
         }
+    }
+}
+
+fn field_of(refusal: &Refusal) -> Option<&'static str> {
+    match refusal {
+        Refusal::RollbackUnconfirmed(_) => Some("confirm"),
+        Refusal::GoalNotSet(cause) => match **cause {
+            Refusal::Folder(_) => Some("folder"),
+            Refusal::BadGlob(_) => Some("protect"),
+            Refusal::NoShell => Some("checks"),
+            Refusal::NoPrice { .. } => Some("max_cost"),
+            _ => None,
+        },
+        _ => None,
     }
 }
 

@@ -14,6 +14,7 @@ mod error;
 mod extract;
 mod health;
 mod listener;
+mod lost;
 mod metrics;
 mod openai;
 mod server;
@@ -57,6 +58,7 @@ impl Routes {
             .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
             .layer(Extension(access.clone()))
             .layer(middleware::from_fn_with_state(access.clone(), auth::require_owner))
+            .layer(middleware::from_fn_with_state(access.clone(), lost::answer))
             .with_state(gateway.clone());
         Self { all: open.clone().merge(dashboard::routes(gateway, access)).merge(guarded), open }
     }

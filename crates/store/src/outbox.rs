@@ -55,15 +55,16 @@ fn decode(rows: Vec<PieceRow>) -> Vec<(ChatKey, Piece)> {
     readable(rows.into_iter().map(decode))
 }
 
-/// Adds a piece that an adapter has to send.
+/// Adds a piece that an adapter has to send. `gist` is how people are shown it if it gets stuck.
 pub async fn add_pending(
     tx: &mut Tx,
     chat: &ChatKey,
     scope: Option<Scope>,
     piece: &Piece,
+    gist: &str,
     now: Timestamp,
 ) -> Result<()> {
-    add_piece(tx, chat, scope, piece, "pending", now).await
+    add_piece(tx, chat, scope, piece, "pending", Some(gist), now).await
 }
 
 /// Adds a piece that its surface will [read](log_after).
@@ -74,7 +75,7 @@ pub async fn add_logged(
     piece: &Piece,
     now: Timestamp,
 ) -> Result<()> {
-    add_piece(tx, chat, scope, piece, "logged", now).await
+    add_piece(tx, chat, scope, piece, "logged", None, now).await
 }
 
 async fn add_piece(
@@ -83,12 +84,13 @@ async fn add_piece(
     scope: Option<Scope>,
     piece: &Piece,
     state: &str,
+    gist: Option<&str>,
     now: Timestamp,
 ) -> Result<()> {
     execute!(
         tx,
-        "INSERT INTO outbox (id, chat, text, kind, silent, state, created_at, session_id, goal_id)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
+        "INSERT INTO outbox (id, chat, text, kind, silent, state, created_at, session_id, goal_id, gist)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
         piece.id,
         chat,
         piece.text.as_str(),
@@ -98,6 +100,7 @@ async fn add_piece(
         now,
         scope.map(|scope| scope.session),
         scope.and_then(|scope| scope.goal),
+        gist,
     );
     Ok(())
 }

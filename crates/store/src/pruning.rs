@@ -48,6 +48,7 @@ const DELETE_SESSION: &[&str] = &[
     "DELETE FROM messages WHERE session_id = $1",
     "DELETE FROM verdicts WHERE session_id = $1",
     "DELETE FROM goal_actions WHERE session_id = $1",
+    "DELETE FROM incidents WHERE session_id = $1",
     "DELETE FROM goals WHERE session_id = $1",
     "DELETE FROM model_calls WHERE session_id = $1",
     "DELETE FROM turns WHERE session_id = $1",
@@ -82,7 +83,7 @@ const FINISHED_PIECES: Sweep = Sweep {
 const ENDED_TURNS: Sweep =
     Sweep { find: find!("turns", "ended_at < $3"), delete: &["DELETE FROM turns WHERE id = $1"] };
 
-const HISTORY: [Sweep; 5] = [
+const HISTORY: [Sweep; 6] = [
     // What a model is still sent stays. So does what `/undo` of a recent compaction would bring back.
     Sweep {
         find: find!(
@@ -99,6 +100,7 @@ const HISTORY: [Sweep; 5] = [
         find: find!("goal_actions", "created_at < $3"),
         delete: &["DELETE FROM goal_actions WHERE id = $1"],
     },
+    Sweep { find: find!("incidents", "created_at < $3"), delete: &["DELETE FROM incidents WHERE id = $1"] },
     Sweep { find: find!("goals", "closed_at < $3"), delete: &["DELETE FROM goals WHERE id = $1"] },
     Sweep { find: find!("outbox", "state <> 'pending' AND created_at < $3"), delete: DELETE_PIECE },
 ];

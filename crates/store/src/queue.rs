@@ -6,7 +6,7 @@ use tenax_core::transcript::Origin;
 use tenax_core::turn::Prompt;
 
 use crate::query::{execute, fetch, from_json, to_author, to_json, within};
-use crate::{Result, Tx};
+use crate::{QueuedMessage, Result, Tx, records};
 
 pub async fn push(tx: &mut Tx, session: SessionId, post: &str, prompt: &Prompt, steers: bool) -> Result<()> {
     let id = tx.next_id();
@@ -75,6 +75,11 @@ pub async fn list(tx: &mut Tx, session: SessionId) -> Result<Vec<Waiting>> {
     rows.into_iter()
         .map(|(id, author, steers)| Ok(Waiting { id, author: to_author(author)?, steers }))
         .collect()
+}
+
+/// Returns the session's waiting messages whole, oldest first.
+pub async fn messages(tx: &mut Tx, session: SessionId) -> Result<Vec<QueuedMessage>> {
+    records::queue::decode(fetch!(tx, records::queue::SELECT, session))
 }
 
 /// Takes one message out, and returns its text.

@@ -14,7 +14,7 @@ use crate::{Result, Store, StoreError, Tx, goals, line};
 macro_rules! select_sessions {
     ($condition:expr) => {
         concat!(
-            "SELECT s.id, s.chat, s.revision, s.created_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
+            "SELECT s.id, s.chat, s.revision, s.created_at, s.used_at, s.left_at, s.title, s.model, s.person, s.approved, s.paste,
                     s.notes, s.parent_id, s.folders, s.repository, s.unrecorded, s.assignment, s.effort, g.body AS goal,
                     t.state AS turn, l.body AS line, (SELECT COUNT(*) FROM queue q WHERE q.session_id = s.id) AS queued
              FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
@@ -49,6 +49,7 @@ pub(crate) struct SessionRow {
     chat: String,
     pub revision: i64,
     pub created_at: i64,
+    pub used_at: i64,
     left_at: Option<i64>,
     title: Option<String>,
     model: Option<String>,
@@ -169,8 +170,8 @@ pub async fn create(tx: &mut Tx, chat: &ChatKey, now: Timestamp) -> Result<Sessi
     let session = Session { line, ..Session::new(SessionId(tx.next_id()), chat.clone()) };
     execute!(
         tx,
-        "INSERT INTO sessions (id, revision, chat, platform, asks, approved, created_at)
-         VALUES ($1, $1, $2, $3, FALSE, $4, $5)",
+        "INSERT INTO sessions (id, revision, chat, platform, asks, approved, created_at, used_at)
+         VALUES ($1, $1, $2, $3, FALSE, $4, $5, $5)",
         session.id,
         chat,
         chat.platform(),
@@ -252,6 +253,9 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
         && after.turn.as_ref().is_none_or(|new| new.id() != old.id())
     {
         execute!(tx, "UPDATE turns SET ended_at = $2 WHERE id = $1", old.id(), now);
+    }
+    if after.turn.as_ref().is_some_and(|new| before.turn.as_ref().is_none_or(|old| old.id() != new.id())) {
+        execute!(tx, "UPDATE sessions SET used_at = $2 WHERE id = $1", after.id, now);
     }
     if let Some(turn) = &after.turn
         && before.turn != after.turn

@@ -13,9 +13,22 @@ mod split;
 mod table;
 
 use tenax_core::outbound::Text;
+use tenax_core::text::headline;
 
 use document::Document;
 pub use document::{Code, Excerpt, Style, is_bare_address};
+
+const GIST_CHARS: usize = 200;
+
+/// Returns the first words of `text` on one line, without any markup.
+pub fn gist(text: &Text) -> String {
+    match text {
+        Text::Plain(text) => headline(text, GIST_CHARS),
+        Text::Markdown(source) => {
+            headline(markdown::read(&source[..source.floor_char_boundary(4 * GIST_CHARS)]).text(), GIST_CHARS)
+        }
+    }
+}
 
 /// The markup and the length limit of a platform's messages.
 #[derive(Clone, Copy, Debug)]

@@ -114,7 +114,7 @@ async fn add_turn(tx: &mut Tx, sessions: Vec<(SessionId, ChatKey)>) -> Result<()
         )
         .await?;
         usage::record_call(tx, session, None, Purpose::Agent, "agent", Usage::default(), now).await?;
-        outbox::add_pending(tx, &chat, Some(scope), &piece, now).await?;
+        outbox::add_pending(tx, &chat, Some(scope), &piece, &piece.text, now).await?;
         outbox::mark_sent(tx, piece.id, "1", now).await?;
     }
     Ok(())

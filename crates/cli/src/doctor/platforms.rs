@@ -18,14 +18,15 @@ pub async fn check(adapters: Vec<AdapterResult>) -> Vec<Finding> {
 }
 
 async fn check_one(made: AdapterResult) -> Vec<Finding> {
-    let (platform, verified) = match made {
-        Ok(adapter) => (adapter.platform(), adapters::verify(&*adapter).await),
-        Err(PlatformError { platform, cause }) => (platform, Err(cause)),
+    let (platform, verified, faults) = match made {
+        Ok(adapter) => (adapter.platform(), adapters::verify(&*adapter).await, adapter.faults()),
+        Err(PlatformError { platform, cause }) => (platform, Err(cause), Vec::new()),
     };
     match verified {
         Ok(Verified { account, warnings, .. }) => {
             let warnings = warnings.into_iter().map(|warning| Finding::warning(platform, warning));
-            [Finding::ok(platform, account)].into_iter().chain(warnings).collect()
+            let faults = faults.into_iter().map(|fault| Finding::fault(platform, fault));
+            [Finding::ok(platform, account)].into_iter().chain(warnings).chain(faults).collect()
         }
         Err(cause) => vec![Finding::fault(platform, cause)],
     }

@@ -1,5 +1,6 @@
 //! Summing up changes, for a receipt, a judge, a reviewer or `/diff`.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ use crate::services::Services;
 const MOST_COMPARED: usize = 2000;
 /// The most bytes of patches in one comparison.
 const PATCH_BYTES: usize = 8 << 20;
+pub(crate) const ALL_FILES: Range<usize> = 0..usize::MAX;
 
 /// A sum of changes, with the patches of its files. Tests, test settings and the files that a check names come first.
 #[derive(Clone, Debug, Default)]
@@ -36,28 +38,31 @@ impl Comparison {
         to: SnapshotId,
         checks: &[String],
     ) -> Result<Self, Error> {
-        Self::of(checkpoints, checkpoints.compare(from, to)?, checks)
+        Self::of(checkpoints, checkpoints.compare(from, to)?, checks, ALL_FILES)
     }
 
     /// Sums up the net effect of the closed `rows`, which come oldest first, on what is in `folder`.
+    /// The files outside the places `files` are only counted.
     pub(crate) fn of_rows(
         checkpoints: &Checkpoints,
         folder: &Path,
         rows: &[Row],
         checks: &[String],
+        files: Range<usize>,
     ) -> Result<Self, Error> {
         let spans: Vec<_> = rows.iter().filter_map(|row| row.body.span()).collect();
-        let mut comparison = Self::of(checkpoints, checkpoints.changes(folder, &spans)?, checks)?;
+        let mut comparison = Self::of(checkpoints, checkpoints.changes(folder, &spans)?, checks, files)?;
         let commits = rows.iter().flat_map(|row| &row.body.commits).rev();
         comparison.changes.commits = commits.take(Changes::MOST_FILES).cloned().collect();
         Ok(comparison)
     }
 
-    fn of(checkpoints: &Checkpoints, changes: Vec<Change>, checks: &[String]) -> Result<Self, Error> {
+    fn of(checkpoints: &Checkpoints, changes: Vec<Change>, checks: &[String], files: Range<usize>) -> Result<Self, Error> {
         let sorted = by_safeguard(checkpoints, changes, checks)?;
         let (mut comparison, mut bytes) = (Self::default(), 0);
         comparison.changes.safeguards = altered(&sorted);
-        for (_, change) in sorted {
+        let file_count = sorted.len() as u64;
+        for (_, change) in sorted.into_iter().take(files.end).skip(files.start) {
             let is_compared = comparison.patches.len() < MOST_COMPARED && bytes < PATCH_BYTES;
             let diff = is_compared.then(|| checkpoints.diff(&change)).transpose()?;
             let file = FileChange {
@@ -71,6 +76,7 @@ impl Comparison {
             bytes += diff.as_ref().map_or(0, |diff| diff.patch.len());
             comparison.patches.extend(diff.map(|diff| diff.patch));
         }
+        comparison.changes.file_count = file_count;
         Ok(comparison)
     }
 
@@ -89,7 +95,7 @@ pub async fn of_goal(services: &Arc<Services>, site: &Site, checks: Vec<String>)
     let Baseline { snapshot: start, unrecorded, .. } = baseline::load(services, site.goal).await?;
     let (folder, watched) = (site.folder(), site.watched.clone());
     let compared = services.recorder.run(move |checkpoints| {
-        let mut comparison = Comparison::of_rows(checkpoints, &folder, &rows, &checks)?;
+        let mut comparison = Comparison::of_rows(checkpoints, &folder, &rows, &checks, ALL_FILES)?;
         let since_start = |start| {
             let now = checkpoints
                 .record(&folder, &Scope { rules_from: Some(start), protected: Protected::new(&watched)? })?;

@@ -1,6 +1,7 @@
 //! `/diff`: showing what a goal or a turn has changed.
 
 use std::fmt::{self, Display, Formatter};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use tenax_core::turn::Errand;
 use tenax_store::{Result, checkpoints};
 
 use super::baseline;
-use super::comparison::Comparison;
+use super::comparison::{ALL_FILES, Comparison};
 use super::journal::{self, Row};
 use super::turns::History;
 use crate::outbox::Outgoing;
@@ -94,6 +95,17 @@ pub async fn find(
     asker: &Author,
     subject: Subject,
 ) -> Outcome<Diff> {
+    find_part(services, session, asker, subject, ALL_FILES).await
+}
+
+/// Does the same for the files at the places `files`.
+pub async fn find_part(
+    services: &Arc<Services>,
+    session: SessionId,
+    asker: &Author,
+    subject: Subject,
+    files: Range<usize>,
+) -> Outcome<Diff> {
     let records = services.store.records();
     let standing =
         records.session(session).await?.and_then(|listed| listed.session.goal).map(|goal| goal.id());
@@ -124,7 +136,7 @@ pub async fn find(
         (record.map(|goal| goal.criteria().checks.clone()), folder.clone().unwrap_or_default());
     let compared = services
         .recorder
-        .run(move |checkpoints| Comparison::of_rows(checkpoints, &root, &rows, &checks.unwrap_or_default()));
+        .run(move |checkpoints| Comparison::of_rows(checkpoints, &root, &rows, &checks.unwrap_or_default(), files));
     let mut comparison = compared.await.map_err(|cause| Refusal::NoCheckpoint(cause.to_string()))?;
     let gap = has_gap.then(|| "the folder can't be recorded as it is now".to_owned());
     comparison.changes.unrecorded = baseline::load(services, goal).await?.unrecorded.or(gap);

@@ -36,6 +36,8 @@ pub enum Stored {
     Done(RollbackReport),
     /// Nothing was put back, for this reason.
     Refused(String),
+    /// Nothing was put back, because a HEAD has moved and nobody has agreed to that.
+    Unconfirmed(String),
 }
 
 /// A rollback that is ready to be carried out.

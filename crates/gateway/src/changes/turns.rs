@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
-use tenax_core::ids::{GoalId, SessionId};
+use tenax_core::ids::{GoalId, SessionId, TurnId};
 use tenax_core::rollback::Target;
 use tenax_core::text::listed;
 use tenax_store::{Page, Result, checkpoints, goals};
@@ -35,6 +35,16 @@ impl History {
     pub(crate) async fn of(services: &Services, session: SessionId, rows: Vec<Row>) -> Result<Self> {
         let newest = services.store.records().goals(session, Page::newest(1)).await?.pop();
         Ok(Self { rows, goal: newest.map(|record| record.goal.id()) })
+    }
+
+    /// Returns whether `goal` is the one that `/rollback all` undoes.
+    pub fn is_newest(&self, goal: GoalId) -> bool {
+        self.goal == Some(goal)
+    }
+
+    /// Returns a number that is different after each call that has changed a file.
+    pub fn version(&self) -> i64 {
+        self.rows.iter().rfind(|row| row.body.after.is_some()).map_or(0, |row| row.id)
     }
 
     /// Returns the turns that changed files, or whose end could not be recorded.
@@ -98,6 +108,16 @@ impl History {
 }
 
 impl ChangingTurn<'_> {
+    /// Returns its id, which unlike its number stays the same when another goal is set.
+    pub fn id(&self) -> TurnId {
+        self.rows[0].turn
+    }
+
+    /// Returns its number in the log of `goal`, or `None` if it changed no file for that goal. A rollback has 0.
+    pub fn number_in(&self, goal: GoalId) -> Option<u32> {
+        self.rows.iter().find(|row| row.goal == Some(goal)).map(|row| row.body.goal_turn)
+    }
+
     pub fn began_at(&self) -> Timestamp {
         self.rows[0].at
     }

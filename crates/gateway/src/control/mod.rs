@@ -4,7 +4,7 @@
 mod history;
 mod model;
 mod report;
-mod sessions;
+pub mod sessions;
 
 use tenax_agent::prompt;
 use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand};

@@ -1,6 +1,7 @@
 //! `/new`, `/sessions` and `/resume`.
 
 use jiff::tz::TimeZone;
+use tenax_core::ids::SessionId;
 use tenax_core::text::headline;
 use tenax_store::{Result, SessionSummary, sessions};
 
@@ -35,17 +36,24 @@ pub(super) async fn resume(tx: &mut SessionTx<'_>, wanted: &str) -> Outcome<Outg
     let zone = &tx.services().settings.timezone;
     let (db, current) = tx.db();
     let all = sessions::list(db, &current.chat).await?;
-    let chosen = choose(&all, wanted, zone)?;
-    if chosen.id != current.id
-        && let Some(session) = sessions::get(db, chosen.id).await?
-    {
+    go_to(tx, choose(&all, wanted, zone)?.id).await
+}
+
+/// Makes the session `id` of this chat its current one.
+pub async fn go_to(tx: &mut SessionTx<'_>, id: SessionId) -> Outcome<Outgoing> {
+    if id != tx.session().id {
+        tx.ensure_idle("switch sessions")?;
+        let (db, current) = tx.db();
+        let session = sessions::get(db, id).await?.filter(|it| it.chat == current.chat && it.parent.is_none());
+        let session = session.ok_or_else(|| Refusal::NoSessionMatches(id.to_string()))?;
         if session.damage.is_some() {
-            return Err(Refusal::SessionDamaged(session.id).into());
+            return Err(Refusal::SessionDamaged(id).into());
         }
         switch::enter(tx, session).await?;
     }
     let goal = tx.session().goal.as_ref().map(|goal| format!("\n{goal}")).unwrap_or_default();
-    Ok(Outgoing::info(format!("Resumed \"{}\".{goal}", chosen.title)))
+    let title = tx.session().title.as_deref().unwrap_or_default();
+    Ok(Outgoing::info(format!("Resumed \"{title}\".{goal}")))
 }
 
 /// Finds a session by its number in the list, or by its title or a part of it. Without either, it is

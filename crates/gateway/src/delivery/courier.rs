@@ -11,6 +11,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use jiff::Timestamp;
 use tenax_adapter::{SendError, Sent};
+use tenax_core::ids::PieceId;
 use tenax_core::outbound::{Kind, Piece, Progress};
 use tenax_store::{Result, outbox};
 use tokio::sync::Semaphore;
@@ -44,6 +45,8 @@ pub(super) struct Courier {
     /// The end of our own back-off or hold, which an urgent piece cuts short.
     retry_at: Uptime,
     failures: u32,
+    /// The piece and the cause that were last stored as a delay.
+    stored_delay: Option<(PieceId, String)>,
 }
 
 /// One thing in a courier's backlog.
@@ -79,6 +82,7 @@ impl Courier {
             held_until: Uptime::ZERO,
             retry_at: Uptime::ZERO,
             failures: 0,
+            stored_delay: None,
         }
     }
 
@@ -288,10 +292,13 @@ impl Courier {
             }
         }
         self.put_back(unsent);
-        if !is_first {
+        let delay = (id, error.to_string());
+        if is_first {
+            tracing::warn!(%chat, "a message could not be sent and will be tried again: {error}");
+        } else if self.stored_delay.as_ref() == Some(&delay) {
             return Ok(());
         }
-        tracing::warn!(%chat, "a message could not be sent and will be tried again: {error}");
+        self.stored_delay = Some(delay);
         services
             .store
             .write(move |db| async move { outbox::mark_delayed(db, id, &error.to_string()).await }.boxed())

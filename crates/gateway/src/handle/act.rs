@@ -7,14 +7,14 @@ use tenax_core::command::Command;
 use tenax_core::file::Attachment;
 use tenax_core::ids::{ApprovalId, ChatKey, SessionId};
 use tenax_core::inbound::{Choice, Post};
-use tenax_store::{Result, StoreError, ingress};
+use tenax_store::{QueuedMessage, Result, StoreError, ingress, queue};
 
 use super::gateway::Gateway;
-use crate::control;
 use crate::ingress::message::{as_post, echo, post_refusal, receive};
 use crate::refusal::{Outcome, Refusal, separate};
 use crate::session::{SessionTx, at_chat, at_session};
 use crate::turn::approval;
+use crate::{control, line};
 
 /// The session that an [`Act`] is for.
 #[derive(Clone, Debug)]
@@ -36,10 +36,26 @@ pub enum Act {
     },
     Command(Command),
     Answer(ApprovalId, Choice),
+    /// Makes this session of the chat its current one.
+    GoTo(SessionId),
+    /// Puts one goal of the line just before another. Both go by their numbers.
+    Reorder {
+        number: u32,
+        before: u32,
+    },
+}
+
+impl Act {
+    fn is_stop(&self) -> bool {
+        match self {
+            Self::Say(text) | Self::Show { text, .. } => Command::parse(text) == Some(Command::Stop),
+            other => matches!(other, Self::Command(Command::Stop)),
+        }
+    }
 }
 
 /// The result of an [`Act`] that was not refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Receipt {
     /// The chat's current session, afterwards.
     pub session: SessionId,
@@ -49,6 +65,8 @@ pub struct Receipt {
     pub made_work: bool,
     /// The act's key had been used, so nothing was done.
     pub is_repeat: bool,
+    /// The owner's waiting messages that the act, a stop, has cancelled.
+    pub cancelled: Vec<QueuedMessage>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -112,12 +130,15 @@ async fn act_once(
             answers: Vec::new(),
             made_work: false,
             is_repeat: true,
+            cancelled: Vec::new(),
         }));
     }
     if !session.is_current {
         return Ok(Err(ActError::NotCurrent));
     }
     let (queued, needed_worker) = (session.queued, session.needs_worker());
+    let mut cancelled = if queued > 0 && act.is_stop() { queue::messages(db, session.id).await? } else { Vec::new() };
+    cancelled.retain(|message| message.writer.as_ref().is_some_and(Author::is_local));
     let is_typed = matches!(act, Act::Say(_) | Act::Show { .. });
     if let Err(refusal) = separate(carry_out(tx, act).await)? {
         // The chat hears the refusal only of what was said in it.
@@ -132,7 +153,7 @@ async fn act_once(
         ingress::add_idempotency_key(db, &session.chat, key, now).await?;
     }
     let made_work = session.queued > queued || (session.needs_worker() && !needed_worker);
-    Ok(Ok(Receipt { session: session.id, answers, made_work, is_repeat: false }))
+    Ok(Ok(Receipt { session: session.id, answers, made_work, is_repeat: false, cancelled }))
 }
 
 async fn carry_out(tx: &mut SessionTx<'_>, act: Act) -> Outcome {
@@ -145,6 +166,14 @@ async fn carry_out(tx: &mut SessionTx<'_>, act: Act) -> Outcome {
         }
         Act::Command(command) => control::run(tx, command, &as_post(tx, String::new())).await,
         Act::Answer(request, choice) => approval::press(tx, request, choice).await,
+        Act::GoTo(session) => {
+            let answer = control::sessions::go_to(tx, session).await?;
+            Ok(tx.say(answer).await?)
+        }
+        Act::Reorder { number, before } => {
+            let answer = line::edit::move_before(tx, number, before)?;
+            Ok(tx.say(answer).await?)
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What a session has changed in its folder, and taking that back, as data.
 
+use std::ops::Range;
+
 use futures::FutureExt;
 use tenax_core::author::Author;
 use tenax_core::ids::SessionId;
@@ -9,6 +11,7 @@ use tenax_store::{Listed, checkpoints};
 
 use super::act::ActError;
 use super::gateway::Gateway;
+use crate::changes::comparison::ALL_FILES;
 use crate::changes::diff::{self, Diff, Subject};
 use crate::changes::rollback::{self, Stored};
 use crate::changes::turns::History;
@@ -25,8 +28,13 @@ impl Gateway {
 
     /// Compares the session's checkpoints. It works during a turn too.
     pub async fn diff(&self, id: SessionId, subject: Subject) -> Result<Diff, ActError> {
+        self.part_of_diff(id, subject, ALL_FILES).await
+    }
+
+    /// Does the same, but lists and compares only the files at the places `files`. The rest are counted.
+    pub async fn part_of_diff(&self, id: SessionId, subject: Subject, files: Range<usize>) -> Result<Diff, ActError> {
         self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
-        Ok(separate(diff::find(&self.services, id, &Author::default(), subject).await)??)
+        Ok(separate(diff::find_part(&self.services, id, &Author::default(), subject, files).await)??)
     }
 
     /// Rolls back as `/rollback` does, and waits for the result. The chat is told too.
@@ -58,6 +66,7 @@ impl Gateway {
         match checkpoints::rollback(&self.services.store, id, turn).await? {
             Some(Stored::Done(report)) => Ok(report),
             Some(Stored::Refused(answer)) => Err(Refusal::NotRolledBack(answer).into()),
+            Some(Stored::Unconfirmed(answer)) => Err(Refusal::RollbackUnconfirmed(answer).into()),
             Some(Stored::Planned(_)) | None => {
                 Err(Refusal::NotRolledBack("The rollback was stopped.".into()).into())
             }

@@ -9,6 +9,8 @@ mod gateway;
 mod manage;
 mod people;
 mod read;
+mod transcript;
 
 pub use act::{Act, ActError, Addressee, Receipt};
 pub use gateway::Gateway;
+pub use transcript::{Written, skip_in};

@@ -1,15 +1,21 @@
 //! What the owner can look up and follow.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use futures::FutureExt;
-use jiff::civil::Time;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp, ToSpan};
 use tenax_adapter::Delivery;
+use tenax_core::budget::Budget;
+use tenax_core::daily_limit::DailyLimits;
 use tenax_core::file::Document;
 use tenax_core::ids::{ChatKey, PieceId};
 use tenax_core::schedule::Job;
 use tenax_core::session::Session;
-use tenax_store::{DailyUsage, Overview, Records, Result, SignIns, jobs, outbox};
+use tenax_core::text::headline;
+use tenax_store::search::{self, Hit, Words};
+use tenax_store::{DailyUsage, Listed, Overview, Records, Result, SignIns, jobs, outbox};
 use tokio::sync::watch;
 
 use super::gateway::Gateway;
@@ -17,6 +23,11 @@ use crate::line::overview::{self, ListedGoal};
 use crate::outbox::Feed;
 use crate::platforms::Health;
 use crate::runtime::Totals;
+
+/// The most messages that a search of sessions looks at.
+const MOST_HITS: usize = 500;
+const BYTES_BEFORE_HIT: usize = 40;
+const HIT_CHARS: usize = 160;
 
 impl Gateway {
     pub fn now(&self) -> Timestamp {
@@ -30,6 +41,20 @@ impl Gateway {
 
     pub fn timezone(&self) -> &TimeZone {
         &self.services.settings.timezone
+    }
+
+    /// Returns the budget of a goal that names none.
+    pub fn default_budget(&self) -> Budget {
+        self.services.settings.budget
+    }
+
+    pub fn daily_limits(&self) -> DailyLimits {
+        self.services.settings.daily_limits
+    }
+
+    /// Returns the path of the owners' workspace.
+    pub fn workspace(&self) -> String {
+        self.services.tools.folder().display().to_string()
     }
 
     /// Returns the names of the agent's model and the judge's.
@@ -54,6 +79,11 @@ impl Gateway {
     /// Returns the last few requests to a platform's callbacks, newest first.
     pub fn deliveries(&self, platform: &str) -> Vec<Delivery> {
         self.services.platforms.named(platform).map(|it| it.adapter().deliveries()).unwrap_or_default()
+    }
+
+    /// Returns why each part of a platform that is switched off can't work.
+    pub fn faults(&self, platform: &str) -> Vec<String> {
+        self.services.platforms.named(platform).map(|it| it.adapter().faults()).unwrap_or_default()
     }
 
     pub fn records(&self) -> Records<'_> {
@@ -85,13 +115,34 @@ impl Gateway {
         self.services.session_changes.subscribe()
     }
 
-    /// Sums the usage of the last `days` days, today included, at the time zone's present offset from UTC.
-    pub async fn daily_usage(&self, days: u16) -> Result<Vec<DailyUsage>> {
+    /// Sums the usage of the last `days` days in `zone`, today included.
+    pub async fn daily_usage(&self, days: u16, zone: &TimeZone) -> Result<Vec<DailyUsage>> {
         let now = self.now();
-        let offset = self.timezone().to_offset(now);
-        let since_midnight = offset.to_datetime(now).time().duration_since(Time::midnight());
-        let earlier_days = SignedDuration::from_hours(24 * (i64::from(days) - 1));
-        self.records().daily_usage(now - since_midnight - earlier_days, offset).await
+        let first = zone.to_datetime(now).date().saturating_sub((i64::from(days) - 1).days());
+        let start = zone.to_timestamp(first.into()).unwrap_or(now);
+        self.records().daily_usage(start..now + SignedDuration::from_hours(24), zone).await
+    }
+
+    /// Finds the sessions in which all of the `typed` words were said in one message, the last used first. Each
+    /// comes with the part of its newest such message that has them.
+    pub async fn search(&self, typed: &str) -> Result<Vec<(Listed, String)>> {
+        let Some(words) = Words::read(typed) else { return Ok(Vec::new()) };
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        for Hit { session, speech, .. } in search::find_anywhere(&self.services.store, &words, MOST_HITS).await? {
+            if seen.insert(session) {
+                let start = words.place_in(&speech.text).unwrap_or(0).saturating_sub(BYTES_BEFORE_HIT);
+                let start = speech.text.floor_char_boundary(start);
+                let excerpt = format!("{}{}", if start > 0 { "…" } else { "" }, headline(&speech.text[start..], HIT_CHARS));
+                found.extend(self.records().session(session).await?.map(|listed| (listed, excerpt)));
+            }
+        }
+        found.sort_by_key(|(listed, _)| Reverse(listed.used_at));
+        Ok(found)
+    }
+
+    /// Returns what has been written so far of the chat's next reply.
+    pub fn draft(&self, chat: &ChatKey) -> Option<String> {
+        self.services.outbox.draft(chat)
     }
 
     /// Returns the reminders and jobs of every chat, oldest first.

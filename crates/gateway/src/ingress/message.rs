@@ -1,11 +1,11 @@
 //! What a person has written: a command, an answer to a request, or a message for the queue.
 
-use tenax_core::command::{Command, yes_or_no};
+use tenax_core::command::{Command, GoalCommand, yes_or_no};
 use tenax_core::ids::PersonId;
 use tenax_core::inbound::{Audience, MAX_MESSAGE_BYTES, Post, Sender, Thread};
 use tenax_core::text::headline;
 use tenax_core::turn::Stage;
-use tenax_store::{Result, queue};
+use tenax_store::{Incident, Result, queue};
 
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal, separate};
@@ -15,6 +15,7 @@ use crate::{control, line, people, schedule};
 
 /// The most characters of a message that are repeated.
 const ECHO_CHARS: usize = 1000;
+const RECORDED_COMMAND_BYTES: usize = 4096;
 
 /// Returns whether the bot hears `post`. In a group it hears only mentions, replies to it and its own commands.
 pub(super) fn is_addressed(post: &Post) -> bool {
@@ -74,6 +75,11 @@ pub async fn receive(tx: &mut SessionTx<'_>, post: Post) -> Outcome {
     }
     match Command::parse(&post.text) {
         Some(command) => {
+            // The history has these two as the messages that they become.
+            if !matches!(command, Command::Goal(GoalCommand::Set(_)) | Command::Steer(_)) {
+                let typed = &post.text[..post.text.floor_char_boundary(RECORDED_COMMAND_BYTES)];
+                tx.record(&Incident::Command(typed.trim().to_owned())).await?;
+            }
             if !(post.files.is_empty() || command.reaches_agent()) {
                 let news = "That command takes no file. Send the file again, with a message or with /goal.";
                 tx.say(Outgoing::warning(news).in_own_words()).await?;

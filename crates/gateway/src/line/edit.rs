@@ -46,6 +46,15 @@ pub async fn remove(tx: &mut SessionTx<'_>, number: u32) -> Outcome<Outgoing> {
     Ok(Outgoing::info(format!("Goal {number} is cleared: {}", headline(&goal.criteria().text, 200))))
 }
 
+/// Puts one waiting goal just before another.
+pub fn move_before(tx: &mut SessionTx<'_>, number: u32, other: u32) -> Result<Outgoing, Refusal> {
+    if !tx.line_mut().move_before(number, other) {
+        let gone = if tx.session().line.find(number).is_none() { number } else { other };
+        return Err(Refusal::NotInLine(gone));
+    }
+    Ok(Outgoing::info(format!("Goal {number} now goes before goal {other}.")).silent(true))
+}
+
 /// Takes every waiting goal out of the line. The goal that runs goes on.
 pub async fn clear(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
     let waiting = tx.session().line.waiting().to_vec();

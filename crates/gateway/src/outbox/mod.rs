@@ -4,6 +4,7 @@
 //! pieces go down the chat's line to a courier, or to the `feed` of a local chat. Progress takes the
 //! same way without being stored, so the two arrive in the order in which they happened.
 
+mod drafts;
 mod feed;
 mod lines;
 mod outgoing;
@@ -12,6 +13,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use tenax_adapter::markup::gist;
 use tenax_core::ids::{ChatKey, PieceId};
 use tenax_core::outbound::{Kind, NoticeKind, Piece, Text, Update};
 use tenax_core::session::Scope;
@@ -21,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::platforms::{Platform, Platforms};
 use crate::runtime::Clock;
+use drafts::Drafts;
 pub use feed::Feed;
 use feed::Feeds;
 pub(crate) use lines::{Line, Lines, Order};
@@ -34,6 +37,7 @@ pub(crate) struct Outbox {
     clock: Clock,
     lines: Arc<Lines>,
     feeds: Arc<Feeds>,
+    drafts: Arc<Drafts>,
     told_of_full_disk: Mutex<HashSet<ChatKey>>,
 }
 
@@ -44,6 +48,7 @@ impl Outbox {
             clock,
             lines: Arc::default(),
             feeds: Arc::default(),
+            drafts: Arc::default(),
             told_of_full_disk: Mutex::default(),
         }
     }
@@ -57,6 +62,10 @@ impl Outbox {
         scope: Option<Scope>,
         outgoing: Outgoing,
     ) -> Result<PieceId> {
+        if outgoing.kind == Kind::Reply {
+            let (drafts, chat) = (self.drafts.clone(), chat.clone());
+            db.after_commit(move || drafts.remove(&chat));
+        }
         let Terms { detail, outlet, .. } = self.platforms.terms(chat);
         let is_left_out = match detail {
             Detail::Everything => false,
@@ -111,6 +120,7 @@ impl Outbox {
         }
         let mark = platform.map_or('/', |platform| platform.adapter().command_mark());
         let Outgoing { text, kind, silent, mut content, rendered, .. } = outgoing.with_command_mark(mark);
+        let opening = if platform.is_some() { gist(&text) } else { String::new() };
         let texts = match (platform, text) {
             (Some(platform), text) if kind != Kind::File => {
                 rendered.unwrap_or_else(|| platform.adapter().format().render(&text))
@@ -128,7 +138,8 @@ impl Outbox {
             };
             let piece = Piece { id, text, kind, silent };
             if platform.is_some() {
-                outbox::add_pending(db, chat, scope, &piece, self.clock.now()).await?;
+                let gist = if first == Some(id) { opening.clone() } else { format!("More of: {opening}") };
+                outbox::add_pending(db, chat, scope, &piece, &gist, self.clock.now()).await?;
                 self.order_after_commit(db, chat, Order::Send(piece));
             } else {
                 outbox::add_logged(db, chat, scope, &piece, self.clock.now()).await?;
@@ -147,6 +158,9 @@ impl Outbox {
 
     /// Passes `update` to the chat at once, without storing it.
     pub fn show(&self, chat: &ChatKey, update: Update) {
+        if let Update::Progress(progress) = &update {
+            self.drafts.follow(chat, progress);
+        }
         if let Some(platform) = self.platforms.of(chat) {
             self.lines.send(platform, chat, update.clone().into());
         }
@@ -178,6 +192,11 @@ impl Outbox {
 
     pub fn forget_full_disk(&self) {
         self.told_of_full_disk.lock().clear();
+    }
+
+    /// Returns what has been written so far of the chat's next reply.
+    pub fn draft(&self, chat: &ChatKey) -> Option<String> {
+        self.drafts.of(chat)
     }
 
     pub fn lines(&self) -> &Lines {

@@ -17,7 +17,7 @@ use tenax_core::outbound::{Progress, Update};
 use tenax_core::session::{Paste, Session, TITLE_CHARS};
 use tenax_core::terms::Terms;
 use tenax_core::text::headline;
-use tenax_store::{Result, Tx, sessions};
+use tenax_store::{Incident, Result, Tx, incidents, sessions};
 
 use super::child::{self, Report};
 use super::repository;
@@ -201,6 +201,11 @@ impl<'a> SessionTx<'a> {
             return Ok(());
         }
         self.post(outgoing).await.map(drop)
+    }
+
+    /// Adds `incident` to the history that people read.
+    pub async fn record(&mut self, incident: &Incident) -> Result<()> {
+        incidents::record(self.db, self.session.scope(), incident, self.now).await
     }
 
     /// Takes the notices that have been posted so far, for a caller who does not read the chat.

@@ -76,7 +76,7 @@ async fn take_plan(
             if request.if_head_moved == IfHeadMoved::Refuse || tx.terms().unattended =>
         {
             let cure = "To go ahead, give the API `confirm`, or `tenax rollback` --confirm.";
-            finish(tx, turn, Stored::Refused(format!("Nothing was put back, because {reason}. {cure}"))).await
+            finish(tx, turn, Stored::Unconfirmed(format!("Nothing was put back, because {reason}. {cure}"))).await
         }
         Some(concern) => approval::ask(tx, concern).await,
         None => {
@@ -97,7 +97,7 @@ async fn finish(tx: &mut SessionTx<'_>, turn: TurnId, outcome: Stored) -> Result
                 tell_model(tx, prompt::rolled_back(&report)).await?;
             }
         }
-        Stored::Refused(refusal) => {
+        Stored::Refused(refusal) | Stored::Unconfirmed(refusal) => {
             tx.say(Outgoing::notice(NoticeKind::Refusal, refusal).in_own_words()).await?
         }
         Stored::Planned(_) => {}

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use tenax_adapter::FetchError;
+use tenax_agent::prompt;
 use tenax_core::file::{Attachment, Document, LARGEST_FILE, LARGEST_IMAGE, Source, safe_name};
-use tenax_core::text::{counted, headline};
+use tenax_core::text::headline;
 use tenax_core::transcript::Image;
 use tenax_core::turn::{Event, Prompt};
 use tenax_llm::Transcriber;
@@ -134,8 +135,7 @@ impl ReceivedFiles {
 
     fn add_file(&mut self, path: &str, file: &Document) {
         self.needs_answer = true;
-        self.notes
-            .push(format!("[A file, saved as {path} ({})]", counted(file.content.len() as u64, "byte")));
+        self.notes.push(prompt::saved_file(path, file.content.len()));
         let room = IMAGE_BYTES - self.images.iter().map(|image| image.base64.len()).sum::<usize>();
         match Image::of(&file.content) {
             Some(image) if image.base64.len() <= room.min(LARGEST_IMAGE) => self.images.push(image),

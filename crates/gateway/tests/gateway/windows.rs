@@ -29,7 +29,7 @@ async fn late_replies_are_held_in_order_across_a_restart_after_one_knock() {
     slow.say("One.");
     stage.agent.next().await.say("Two.");
     platform.takes(KNOCK).await;
-    kept_back(&stage, 1).await;
+    kept_back(&stage, 2).await;
     // It is stored behind both replies, and is too old to open the window.
     write(&platform, "third", Timestamp::now() - DAY).await;
     let _cut_off = stage.agent.next().await.about("third");

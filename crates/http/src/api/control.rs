@@ -5,12 +5,14 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
-use tenax_core::command::{Brief, Command, Fields, GoalCommand};
+use tenax_core::command::{Command, GoalCommand};
+use tenax_core::file::Source;
 use tenax_core::ids::{ApprovalId, ChatKey};
 use tenax_core::inbound::{Choice, MAX_MESSAGE_BYTES};
-use tenax_gateway::{Act, Addressee, Gateway};
+use tenax_gateway::{Act, Addressee, Gateway, QueuedMessage};
 use utoipa::{IntoParams, ToSchema};
 
+use super::new_goal::NewGoal;
 use super::reading::{ChatPath, SessionPath, find};
 use super::{PLATFORM, Session};
 use crate::error::{ApiError, Failures, Result};
@@ -29,6 +31,9 @@ pub struct Receipt {
     pub repeat: bool,
     /// The chat's current session, afterwards.
     pub session: Session,
+    /// Your waiting messages that it has cancelled, if it was a stop. They can be sent again as they are.
+    #[serde(default)]
+    pub cancelled: Vec<Typed>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -39,9 +44,9 @@ pub(super) struct NewSession {
     chat: Option<ChatKey>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Typed {
+pub struct Typed {
     /// A message or any command, of up to 1 MB. With `files` it may be left out.
     #[serde(default)]
     text: String,
@@ -57,24 +62,6 @@ pub(super) struct Once {
     /// Of the requests to one chat with the same key, only the first is taken.
     #[param(pattern = r"^[\t -~]{0,255}$")]
     idempotency_key: Option<String>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct NewGoal {
-    /// What is to be done. Its labels, such as `check:`, count, as they do in a chat.
-    #[schema(min_length = 1)]
-    text: String,
-    /// Commands that must succeed before it counts as achieved.
-    #[serde(default)]
-    checks: Vec<String>,
-    #[schema(example = "40 turns, 2M tokens, $5, 3h")]
-    budget: Option<String>,
-    /// The folder of the workspace in which it works. By default it is the chat's.
-    folder: Option<String>,
-    /// Globs of the files that must end as they began.
-    #[serde(default)]
-    protect: Vec<String>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -101,15 +88,10 @@ impl Once {
     }
 }
 
-impl NewGoal {
-    pub fn brief(&self) -> Result<Brief> {
-        let Self { text, checks, budget, folder, protect } = self;
-        within_limit(
-            text.len() + checks.iter().chain(folder).chain(protect).map(String::len).sum::<usize>(),
-        )?;
-        let fields =
-            Fields { checks, budget: budget.as_deref(), folder: folder.as_deref(), protected: protect };
-        Brief::from_form(text, fields).map_err(ApiError::conflict)
+impl From<QueuedMessage> for Typed {
+    fn from(QueuedMessage { text, files, .. }: QueuedMessage) -> Self {
+        let path = |source| if let Source::Path(path) = source { Some(path) } else { None };
+        Self { text, files: files.into_iter().filter_map(|file| path(file.source)).collect() }
     }
 }
 
@@ -124,6 +106,16 @@ pub(super) async fn create_session(
         return Err(ApiError::conflict("Name an `api:` chat. On a platform, send /new instead."));
     }
     Ok((StatusCode::CREATED, Json(find(&gateway, gateway.begin_afresh(&chat).await?).await?.into())))
+}
+
+/// Make a session its chat's current one again
+#[utoipa::path(post, path = "/api/sessions/{id}/resume", params(SessionPath), responses((status = 200, body = Receipt), Failures))]
+pub(super) async fn resume_session(
+    State(gateway): State<Gateway>,
+    Path(path): Path<SessionPath>,
+) -> Result<Json<Receipt>> {
+    let chat = find(&gateway, path.id).await?.session.chat;
+    act(&gateway, Addressee::Chat(chat), Act::GoTo(path.id), None).await
 }
 
 /// Send a message or a command to a session
@@ -233,19 +225,20 @@ pub(super) async fn act(
     act: Act,
     key: Option<String>,
 ) -> Result<Json<Receipt>> {
-    let tenax_gateway::Receipt { session, answers, made_work, is_repeat } = gateway.act(to, act, key).await?;
-    Ok(Json(Receipt { answers, made_work, repeat: is_repeat, session: find(gateway, session).await?.into() }))
+    let tenax_gateway::Receipt { session, answers, made_work, is_repeat, cancelled } = gateway.act(to, act, key).await?;
+    let cancelled = cancelled.into_iter().map(Into::into).collect();
+    Ok(Json(Receipt { answers, made_work, repeat: is_repeat, cancelled, session: find(gateway, session).await?.into() }))
 }
 
 /// Reads an integer, which may be written as `7.0`. JSON Schema allows that, and some languages write it so.
-fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<i64, D::Error> {
+pub(super) fn whole_number<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<i64, D::Error> {
     let number = serde_json::Number::deserialize(deserializer)?;
     let from_float = || number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 2f64.powi(63));
     let whole = number.as_i64().or_else(|| from_float().map(|it| it as i64));
     whole.ok_or_else(|| D::Error::custom(format!("{number} is not a 64-bit integer")))
 }
 
-fn within_limit(bytes: usize) -> Result<()> {
+pub(super) fn within_limit(bytes: usize) -> Result<()> {
     let refusal = "That is over 1 MB. Put it in a file in the workspace.";
     (bytes <= MAX_MESSAGE_BYTES)
         .then_some(())

@@ -67,7 +67,7 @@ pub(super) async fn get_goal_history(
     })))
 }
 
-pub(super) async fn find_goal(gateway: &Gateway, id: GoalId) -> Result<GoalRecord> {
+pub(crate) async fn find_goal(gateway: &Gateway, id: GoalId) -> Result<GoalRecord> {
     gateway.records().goal(id).await?.ok_or_else(|| ApiError::not_found(format!("There is no goal {id}.")))
 }
 

@@ -8,7 +8,7 @@ use tenax_core::goal::{CheckResult, Finding, LogEntry};
 use tenax_core::outbound::NoticeKind;
 use tenax_core::tool::ToolCall;
 use tenax_core::transcript::{Message, Origin};
-use tenax_gateway::Gateway;
+use tenax_gateway::{Gateway, Incident};
 use utoipa::ToSchema;
 
 use super::Paged;
@@ -62,6 +62,15 @@ enum Content {
     /// One that the agent sent, in a chat that is on no platform. It is at `/api/files/{id}`.
     File {
         name: String,
+    },
+    /// One that somebody typed.
+    Command {
+        text: String,
+    },
+    /// A turn failed.
+    Failure {
+        /// The cause.
+        text: String,
     },
     /// Something that was done to a goal.
     Action {
@@ -146,6 +155,8 @@ impl From<tenax_gateway::Entry> for Entry {
                 text: action.to_string(),
                 by: person.map(|it| it.to_string()),
             },
+            Stored::Incident(Incident::Command(text)) => Content::Command { text },
+            Stored::Incident(Incident::Failure(text)) => Content::Failure { text },
             Stored::Notice(kind, text) => Content::Notice { kind, text },
             Stored::File(name) => Content::File { name },
         };

@@ -56,6 +56,9 @@ pub(super) struct FailedSend {
     chat: String,
     /// In its platform's markup.
     text: String,
+    /// The first words of its message, without markup.
+    gist: String,
+    /// The latest cause. A piece that waits behind a stuck one has that one's.
     error: String,
     /// If not, it is still being retried.
     given_up: bool,
@@ -115,8 +118,8 @@ impl From<Health> for Platform {
 
 impl From<tenax_gateway::FailedSend> for FailedSend {
     fn from(
-        tenax_gateway::FailedSend { id, chat, text, error, given_up, held, created_at }: tenax_gateway::FailedSend,
+        tenax_gateway::FailedSend { id, chat, text, gist, error, given_up, held, created_at }: tenax_gateway::FailedSend,
     ) -> Self {
-        Self { id: id.0, chat: chat.to_string(), text, error, given_up, held, created_at }
+        Self { id: id.0, chat: chat.to_string(), text, gist, error, given_up, held, created_at }
     }
 }

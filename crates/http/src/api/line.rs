@@ -9,9 +9,10 @@ use tenax_core::ids::ChatKey;
 use tenax_gateway::{Act, Addressee, Gateway, ListedGoal, Place};
 use utoipa::{IntoParams, ToSchema};
 
-use super::control::{NewGoal, Once, Receipt, act};
+use super::control::{Once, Receipt, act, whole_number};
+use super::new_goal::NewGoal;
 use super::reading::ChatPath;
-use crate::error::{Failures, Result};
+use crate::error::{ApiError, Failures, Result};
 use crate::extract::{Body, Path};
 
 #[derive(Deserialize, IntoParams)]
@@ -22,6 +23,14 @@ pub(super) struct NumberPath {
     /// The goal's number in its chat.
     #[param(maximum = 4294967295_u32)]
     number: u32,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NewPlace {
+    /// The number of the waiting goal before which it goes.
+    #[serde(deserialize_with = "whole_number")]
+    before: i64,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -96,6 +105,17 @@ pub(super) async fn resume_numbered_goal(
     Path(NumberPath { chat, number }): Path<NumberPath>,
 ) -> Result<Json<Receipt>> {
     edit(&gateway, chat, GoalsCommand::Resume(number)).await
+}
+
+/// Move a waiting goal to another place in the line
+#[utoipa::path(post, path = "/api/chats/{chat}/goals/{number}/move", params(NumberPath), request_body = NewPlace, responses((status = 200, body = Receipt), Failures))]
+pub(super) async fn move_numbered_goal(
+    State(gateway): State<Gateway>,
+    Path(NumberPath { chat, number }): Path<NumberPath>,
+    Body(NewPlace { before }): Body<NewPlace>,
+) -> Result<Json<Receipt>> {
+    let before = before.try_into().map_err(|_| ApiError::conflict("No goal has the number in `before`."))?;
+    act(&gateway, Addressee::Chat(chat), Act::Reorder { number, before }, None).await
 }
 
 async fn edit(gateway: &Gateway, chat: ChatKey, command: GoalsCommand) -> Result<Json<Receipt>> {

@@ -9,6 +9,7 @@ mod goals;
 mod history;
 mod installation;
 mod line;
+mod new_goal;
 mod paging;
 mod people;
 mod reading;
@@ -27,11 +28,11 @@ use utoipa_axum::routes;
 pub use self::changes::{ChangedTurn, Diff, Rollback};
 pub use self::chat_event::ChatEvent;
 pub(crate) use self::control::MAX_FILES;
-pub use self::control::Receipt;
+pub use self::control::{Receipt, Typed};
+pub(crate) use self::goals::find_goal;
 pub use self::installation::{Platform, PlatformError, Status};
 pub use self::paging::Paged;
 pub use self::people::Member;
-pub(crate) use self::schedules::page_of_jobs;
 pub use self::session::{Goal, GoalState, Session};
 pub(crate) use self::sign_in::sign_ins;
 pub use self::sign_in::{SignIn, SignInLink};
@@ -56,6 +57,7 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(reading::get_session, control::delete_session))
         .routes(routes!(history::get_history, control::send_to_session))
         .routes(routes!(reading::get_goal, control::set_goal, control::clear_goal))
+        .routes(routes!(control::resume_session))
         .routes(routes!(history::get_goal_log))
         .routes(routes!(goals::list_goals))
         .routes(routes!(goals::get_kept_goal))
@@ -74,6 +76,7 @@ pub(crate) fn routes() -> OpenApiRouter<Gateway> {
         .routes(routes!(line::list_chat_goals, line::queue_goal, line::clear_line))
         .routes(routes!(line::remove_numbered_goal))
         .routes(routes!(line::resume_numbered_goal))
+        .routes(routes!(line::move_numbered_goal))
         .routes(routes!(files::upload_to_session))
         .routes(routes!(files::upload_to_chat))
         .routes(routes!(files::download))

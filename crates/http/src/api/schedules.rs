@@ -79,7 +79,7 @@ pub(super) async fn remove_job(
     gateway.remove_job(JobId(path.id)).await?.then_some(StatusCode::NO_CONTENT).ok_or_else(missing)
 }
 
-pub(crate) async fn page_of_jobs(gateway: &Gateway, page: Page) -> Result<Paged<schedule::Job>> {
+async fn page_of_jobs(gateway: &Gateway, page: Page) -> Result<Paged<schedule::Job>> {
     let older = gateway.jobs().await?.into_iter().rev().filter(|job| job.id.0 < page.before);
     Ok(Paged::of(older.take(page.limit.try_into().unwrap_or(0)).collect(), page, |job: &schedule::Job| {
         job.id.0

@@ -51,7 +51,7 @@ pub(super) async fn get_usage(
 ) -> Result<Json<Vec<UsageRow>>> {
     match period.days.unwrap_or(30) {
         days @ 1..=MAX_DAYS => {
-            Ok(Json(gateway.daily_usage(days).await?.into_iter().map(Into::into).collect()))
+            Ok(Json(gateway.daily_usage(days, gateway.timezone()).await?.into_iter().map(Into::into).collect()))
         }
         _ => Err(ApiError::bad_request(format!("`days` is from 1 to {MAX_DAYS}."))),
     }

@@ -20,7 +20,7 @@ use tenax_gateway::{Gateway, SignIn, StoreError};
 use tokio::sync::watch;
 
 /// The header that carries a browser's secret. `Authorization` is left free for a proxy's own login.
-const SECRET_HEADER: &str = "x-tenax-sign-in";
+pub(super) const SECRET_HEADER: &str = "x-tenax-sign-in";
 const CODE_LASTS: SignedDuration = SignedDuration::from_mins(10);
 const SIGN_IN_LASTS: SignedDuration = SignedDuration::from_hours(30 * 24);
 

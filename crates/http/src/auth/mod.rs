@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
+use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -75,6 +75,16 @@ pub(crate) fn no_token() -> ApiError {
         "The token is missing or wrong. Send `Authorization: Bearer <token>`, with http.token from the config \
          or else the file http-token in Tenax's home.",
     )
+}
+
+/// Returns whether a browser asks for the address as a page. It can't send its secret with such a request.
+pub(crate) fn is_navigation(headers: &HeaderMap) -> bool {
+    headers.get(ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"))
+}
+
+/// Returns whether a request is a navigation, or comes from the dashboard's script. That proves nothing about its sender.
+pub(crate) fn is_from_browser(headers: &HeaderMap) -> bool {
+    is_navigation(headers) || headers.contains_key(browser::SECRET_HEADER)
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {

@@ -14,11 +14,11 @@ macro_rules! embedded {
 
 const ASSETS: &[(&str, &str, &str)] = embedded! {
     "image/svg+xml": "logo.svg";
-    "text/css; charset=utf-8": "base.css", "goals.css", "timeline.css", "charts.css";
+    "text/css; charset=utf-8": "base.css", "goals.css", "timeline.css", "review.css", "charts.css";
     "text/javascript; charset=utf-8":
-        "main.js", "actions.js", "api.js", "attachments.js", "composer.js", "confirm.js", "dom.js",
-        "drafts.js", "events.js", "guard.js", "hold.js", "live.js", "morph.js", "place.js", "secret.js",
-        "sign-in.js";
+        "main.js", "actions.js", "api.js", "attachments.js", "commands.js", "composer.js", "confirm.js",
+        "connection.js", "dom.js", "drafts.js", "events.js", "fragments.js", "guard.js", "hold.js", "live.js",
+        "morph.js", "new-goal.js", "outbox.js", "pages.js", "place.js", "secret.js", "sign-in.js";
 };
 
 pub(super) async fn serve(Path(wanted): Path<String>) -> Result<impl IntoResponse> {

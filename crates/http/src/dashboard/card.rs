@@ -1,31 +1,56 @@
-//! A session at a glance: where it stands, what it has spent, and what can be done about it.
+//! A goal or a session at a glance: where it stands, what it has spent, and what can be done about it.
 
+use tenax_core::changes::Changes;
 use tenax_core::goal::{Goal, State};
 use tenax_core::ids::{ChatKey, SessionId};
 use tenax_core::session::Session;
-use tenax_core::text::headline;
+use tenax_core::text::{counted, headline, listed};
 use tenax_core::turn::Approval;
-use tenax_core::usage::Money;
-use tenax_gateway::Listed;
+use tenax_gateway::{GoalRecord, Listed};
 
-use super::figures::{When, compact, percent, rough};
+use super::bar::Bars;
+use super::figures::{Timed, When};
+use super::page::numbered_goal;
+use crate::api;
 
 const TITLE_CHARS: usize = 160;
+/// The start of the name of each chat that the form for a new goal makes.
+const FORM_CHAT: &str = "form-";
 
 pub(super) struct Card {
+    /// Its session's.
     pub id: SessionId,
+    /// The id of its element, which a goal keeps through all its states.
+    pub key: String,
+    /// The address of its own page.
+    pub link: String,
     pub chat: ChatKey,
     pub title: String,
     pub standing: Standing,
     /// What it is doing, or why it is doing nothing.
-    pub situation: Option<String>,
-    pub last_reason: Option<String>,
+    pub situation: Option<Timed>,
+    /// Why it has stopped short, or else its last verdict.
+    pub reason: Option<String>,
+    /// The sum of an achieved goal's changes.
+    pub changes: Option<String>,
+    pub warnings: Vec<String>,
     pub approval: Option<Approval>,
-    pub bars: Vec<Bar>,
-    pub can_pause: bool,
-    pub can_resume: bool,
-    pub can_stop: bool,
+    pub bars: Option<Bars>,
+    /// What an unfinished goal has spent in all, if a resume has set its bars back.
+    pub total: Option<String>,
+    pub controls: Controls,
     pub began: When,
+}
+
+/// What can be done. Each address is the API's for that.
+#[derive(Default)]
+pub(super) struct Controls {
+    pub resume: Option<String>,
+    pub clear: Option<String>,
+    pub can_pause: bool,
+    pub can_stop: bool,
+    pub can_answer: bool,
+    pub is_set_aside: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -35,31 +60,77 @@ pub(super) struct Standing {
     pub label: &'static str,
 }
 
-pub(super) struct Bar {
-    pub name: &'static str,
-    pub used: String,
-    /// The budget and the percentage of it that is used, if there is one.
-    pub limit: Option<(String, f64)>,
-}
-
 impl From<Listed> for Card {
     fn from(Listed { session, created_at, .. }: Listed) -> Self {
-        let goal = session.goal.as_ref();
-        let title = goal.map(|goal| &goal.criteria().text).or(session.title.as_ref());
-        let live_state = goal.filter(|_| session.is_current).map(Goal::state);
+        let (id, goal) = (session.id, session.unfinished_goal());
+        let (kind, number) = goal.map_or(("session", id.0), |goal| ("goal", goal.id().0));
+        let title = match session.goal.as_ref().map(|goal| &goal.criteria().text).or(session.title.as_ref()) {
+            Some(text) => headline(text, TITLE_CHARS),
+            None if session.is_reviewer() => "Review".to_owned(),
+            None if session.parent.is_some() => "Child agent".to_owned(),
+            None => "Empty session".to_owned(),
+        };
         Self {
-            id: session.id,
-            title: title.map_or_else(|| "Empty session".to_owned(), |text| headline(text, TITLE_CHARS)),
+            id,
+            key: format!("{kind}-{number}"),
+            link: format!("/{kind}s/{number}"),
+            title,
             standing: Standing::of(&session),
-            situation: situation(&session),
-            last_reason: goal.and_then(Goal::last_reason).map(str::to_owned),
+            situation: situation(&session).map(Timed),
+            reason: goal.and_then(reason),
+            changes: None,
+            warnings: Vec::new(),
             approval: session.approval().cloned(),
-            bars: goal.map(bars).unwrap_or_default(),
-            can_pause: matches!(live_state, Some(State::Active | State::Waiting(_))),
-            can_resume: matches!(live_state, Some(State::Paused(_) | State::Blocked | State::Waiting(_))),
-            can_stop: session.is_busy(),
+            bars: goal.map(|goal| Bars::of_goal(goal.spent(), Some(goal.budget()))),
+            total: goal.filter(|goal| goal.total() != goal.spent()).map(|goal| goal.total().to_string()),
+            controls: Controls::of(&session),
             began: When(created_at),
             chat: session.chat,
+        }
+    }
+}
+
+/// Makes the card of a goal that is over: achieved, cleared or replaced.
+impl From<(GoalRecord, ChatKey)> for Card {
+    fn from((GoalRecord { goal, session, created_at, .. }, chat): (GoalRecord, ChatKey)) -> Self {
+        let changes = goal.receipt().map(|receipt| &receipt.changes);
+        let (tone, label) = if goal.is_achieved() { ("achieved", "Achieved") } else { ("paused", "Left unfinished") };
+        let sum = |changes: &Changes| format!("{} changed, {}", counted(changes.file_count, "file"), changes.lines);
+        Self {
+            id: session,
+            key: format!("goal-{}", goal.id()),
+            link: format!("/goals/{}", goal.id()),
+            chat,
+            title: headline(&goal.criteria().text, TITLE_CHARS),
+            standing: Standing { tone, label },
+            situation: None,
+            reason: goal.last_reason().map(str::to_owned),
+            changes: changes.filter(|changes| changes.file_count > 0).map(sum),
+            warnings: changes.map(warnings).unwrap_or_default(),
+            approval: None,
+            bars: Some(Bars::of_goal(goal.total(), None)),
+            total: None,
+            controls: Controls::default(),
+            began: When(created_at),
+        }
+    }
+}
+
+impl Controls {
+    fn of(session: &Session) -> Self {
+        let idle = Self { can_stop: session.is_busy() && session.parent.is_none(), ..Self::default() };
+        let Some(goal) = session.unfinished_goal() else { return idle };
+        if !session.is_current {
+            let address = numbered_goal(&session.chat, goal.number());
+            return Self { resume: Some(format!("{address}/resume")), clear: Some(address), is_set_aside: true, ..idle };
+        }
+        let address = format!("/api/sessions/{}/goal", session.id);
+        Self {
+            resume: (!goal.is_active()).then(|| format!("{address}/resume")),
+            clear: Some(address),
+            can_pause: goal.is_running(),
+            can_answer: *goal.state() == State::Blocked,
+            ..idle
         }
     }
 }
@@ -69,13 +140,15 @@ impl Standing {
         let (tone, label) = match session.goal.as_ref().map(Goal::state) {
             _ if session.approval().is_some() => ("approval", "Needs approval"),
             _ if session.outage().is_some() || session.held_until().is_some() => ("waiting", "Waiting"),
+            None | Some(State::Achieved) if session.is_busy() => ("active", "Replying"),
             Some(State::Achieved) => ("achieved", "Achieved"),
+            None if session.parent.is_some() => ("paused", "Ended"),
             _ if !session.is_current => ("paused", "Set aside"),
             Some(State::Active) => ("active", "Active"),
             Some(State::Waiting(_)) => ("waiting", "Waiting"),
+            Some(State::Paused(_)) if session.goal.iter().any(Goal::needs_person) => ("approval", "Stopped short"),
             Some(State::Paused(_)) => ("paused", "Paused"),
             Some(State::Blocked) => ("blocked", "Blocked"),
-            None if session.is_busy() => ("active", "Replying"),
             None => ("paused", "Idle"),
         };
         Self { tone, label }
@@ -83,43 +156,36 @@ impl Standing {
 }
 
 fn situation(session: &Session) -> Option<String> {
-    match session.goal.as_ref().map(Goal::state) {
+    match session.unfinished_goal().map(Goal::state) {
         _ if session.approval().is_some() => None,
         _ if let Some(damage) = &session.damage => Some(format!("it can't be read ({damage})")),
-        _ if let Some(outage) = session.outage() => {
-            Some(format!("waiting for the model — {}", outage.cause()))
-        }
-        Some(State::Achieved) if !session.is_busy() => None,
-        _ if !session.is_current => Some("its chat has moved on; /resume there brings it back".to_owned()),
-        Some(State::Waiting(wait)) => Some(format!("waiting {wait}")),
-        Some(State::Paused(cause)) => Some(format!("paused — {cause}")),
+        _ if let Some(outage) = session.outage() => Some(format!("waiting for the model — {}", outage.cause())),
+        Some(State::Waiting(wait)) if session.is_current => Some(format!("waiting {wait}")),
         _ => session.is_busy().then(|| session.activity().to_owned()),
     }
 }
 
-fn bars(goal: &Goal) -> Vec<Bar> {
-    let (spent, budget) = (goal.spent(), goal.budget());
-    let cost = Bar::of("Cost", spent.cost, budget.cost, |cost| cost.to_string(), Money::dollars);
-    vec![
-        Bar::of("Turns", spent.turns, Some(budget.turns), |turns| turns.to_string(), f64::from),
-        Bar::of("Tokens", spent.tokens, budget.tokens, compact, |tokens| tokens as f64),
-        Bar { used: spent.known_cost().to_string(), ..cost },
-        Bar::of("Time", spent.time, budget.time, rough, |time| time.as_secs_f64()),
-    ]
+fn reason(goal: &Goal) -> Option<String> {
+    match goal.state() {
+        State::Paused(cause) => Some(format!("Paused — {cause}")),
+        _ => goal.last_reason().map(str::to_owned),
+    }
 }
 
-impl Bar {
-    fn of<T: Copy>(
-        name: &'static str,
-        used: T,
-        limit: Option<T>,
-        show: fn(T) -> String,
-        size: fn(T) -> f64,
-    ) -> Self {
-        Self {
-            name,
-            used: show(used),
-            limit: limit.map(|limit| (show(limit), percent(size(used), size(limit)))),
-        }
+/// Returns the `⚠` lines of a receipt, without that sign.
+pub(super) fn warnings(Changes { safeguards, unrecorded, .. }: &Changes) -> Vec<String> {
+    let weakened = (!safeguards.is_empty())
+        .then(|| format!("Tests, test settings or check scripts were changed: {}", listed(safeguards, 20)));
+    let gap = unrecorded.as_ref().map(|why| format!("Not all changes were recorded, because {why}"));
+    weakened.into_iter().chain(gap).collect()
+}
+
+/// Names a chat for people: where it is, and which one it is there.
+pub(super) fn origin(chat: &ChatKey) -> (&str, &str) {
+    match (chat.platform(), chat.address()) {
+        (api::PLATFORM, "dashboard") => ("dashboard", "chat"),
+        (api::PLATFORM, name) if name.starts_with(FORM_CHAT) => ("dashboard", "form"),
+        (api::PLATFORM, name) if name.len() == 16 && hex::decode(name).is_ok() => (api::PLATFORM, "unnamed chat"),
+        named => named,
     }
 }

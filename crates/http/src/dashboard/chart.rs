@@ -28,7 +28,8 @@ pub(super) struct Chart {
     title: &'static str,
     /// From the top down.
     scale: [String; 3],
-    span: String,
+    /// The labels of the first, the middle and the last column, each with its place and its anchor.
+    marks: Vec<(String, f64, &'static str)>,
     rectangles: Vec<Rectangle>,
 }
 
@@ -48,15 +49,17 @@ impl Chart {
         let height =
             |column: &Column| column.slices.iter().fold(0, |sum, slice| slice.amount.saturating_add(sum));
         let top = round_up(columns.iter().map(height).max().unwrap_or(0));
-        let span = match &columns[..] {
-            [] => String::new(),
-            [only] => only.label.clone(),
-            [first, .., last] => format!("{} – {}", first.label, last.label),
-        };
         let places = columns.len().max(FEWEST_PLACES) as f64;
+        let (last, gap) = (columns.len().saturating_sub(1), (1.0 - FILL) / 2.0);
+        // Labels that are closer than half the chart's width could overlap on a phone.
+        let marks = [(0, gap, "start", true), (last / 2, 0.5, "middle", last + 1 >= FEWEST_PLACES), (last, 1.0 - gap, "end", last >= 3)];
+        let mark = |(place, within, anchor, has_room): (usize, f64, _, bool)| {
+            Some((columns.get(place).filter(|_| has_room)?.label.clone(), percent(place as f64 + within, places), anchor))
+        };
+        let marks = marks.into_iter().filter_map(mark).collect();
         let mut rectangles = Vec::new();
         for (place, Column { label, slices }) in columns.into_iter().enumerate() {
-            let (x, width) = (percent(place as f64 + (1.0 - FILL) / 2.0, places), percent(FILL, places));
+            let (x, width) = (percent(place as f64 + gap, places), percent(FILL, places));
             let mut headroom = top as f64;
             for Slice { tone, amount, note } in slices {
                 headroom -= amount as f64;
@@ -64,7 +67,7 @@ impl Chart {
                 rectangles.push(Rectangle { x, y, width, height, tone, tip: format!("{label}: {note}") });
             }
         }
-        Self { title, scale: [top, top / 2, 0].map(show), span, rectangles }
+        Self { title, scale: [top, top / 2, 0].map(show), marks, rectangles }
     }
 }
 

@@ -6,8 +6,9 @@ use tenax_core::ids::ChatKey;
 use tenax_gateway::Gateway;
 
 use super::card::Card;
+use super::composer::Composer;
 use super::page::{Cursor, Rendered, render};
-use super::timeline::{Narrator, Step, Timeline, outcome};
+use super::timeline::{Narrator, Timeline};
 use crate::api;
 use crate::error::ApiError;
 use crate::extract::{Path, Query};
@@ -18,8 +19,8 @@ struct ChatPage {
     chat: ChatKey,
     /// `None` until something has been said.
     card: Option<Card>,
-    queued: u32,
     timeline: Timeline,
+    composer: Composer,
 }
 
 pub(super) async fn show(
@@ -29,11 +30,9 @@ pub(super) async fn show(
 ) -> Rendered {
     let chat = ChatKey::try_from(format!("{}:{name}", api::PLATFORM)).map_err(ApiError::not_found)?;
     let listed = gateway.records().current_session(&chat).await?;
-    let (timeline, queued) = match listed.as_ref().map(|listed| &listed.session) {
-        Some(session) => {
-            (Timeline::read(&gateway, session, cursor, Narrator::Notices).await?, session.queued)
-        }
-        None => Default::default(),
+    let timeline = match &listed {
+        Some(listed) => Timeline::read(&gateway, &listed.session, None, cursor, Narrator::Notices).await?,
+        None => Timeline::default(),
     };
-    render(ChatPage { chat, card: listed.map(Into::into), queued, timeline })
+    render(ChatPage { composer: Composer::of_chat(&chat), chat, card: listed.map(Into::into), timeline })
 }

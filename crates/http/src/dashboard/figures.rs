@@ -1,10 +1,13 @@
 //! Numbers and times, short enough to take in at a glance.
 
+use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use askama::Template;
-use askama::filters::HtmlSafe;
+use askama::filters::{Escaper, Html, HtmlSafe};
 use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 
 /// Only the browser knows its reader's language and zone, so a script rewrites it.
 #[derive(Template)]
@@ -15,6 +18,36 @@ use jiff::Timestamp;
 pub(super) struct When(pub Timestamp);
 
 impl HtmlSafe for When {}
+
+/// The same, but the script writes the day and the hour, and not how long ago it was.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<time class="exact" datetime="{{ self.0 }}">{{ self.0.strftime("%F %R UTC") }}</time>"#
+)]
+pub(super) struct At(pub Timestamp);
+
+impl HtmlSafe for At {}
+
+/// Tenax's own words, in which each time such as `2031-01-31 09:00 UTC` is shown in the reader's zone.
+pub(super) struct Timed(pub String);
+
+impl HtmlSafe for Timed {}
+
+impl Display for Timed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for part in self.0.split_inclusive(" UTC") {
+            let timed = part.split_at_checked(part.len().saturating_sub("2031-01-31 09:00 UTC".len())).and_then(|(words, time)| {
+                let time = DateTime::strptime("%Y-%m-%d %H:%M UTC", time).ok()?;
+                let words = words.strip_suffix(&time.strftime("%a ").to_string()).unwrap_or(words);
+                Some((words, TimeZone::UTC.to_timestamp(time).ok()?))
+            });
+            Html.write_escaped_str(&mut *f, timed.map_or(part, |(words, _)| words))?;
+            timed.map_or(Ok(()), |(_, time)| At(time).fmt(f))?;
+        }
+        Ok(())
+    }
+}
 
 /// Writes a count as in `950`, `12.3k` or `2M`.
 pub(super) fn compact(count: u64) -> String {
@@ -61,6 +94,14 @@ mod tests {
         assert_eq!(
             [40, 725, 10_800, 5_405].map(Duration::from_secs).map(rough),
             ["40s", "12m", "3h", "1h 30m"]
+        );
+    }
+
+    #[test]
+    fn a_time_among_words_is_marked_for_the_script() {
+        assert_eq!(
+            Timed("<é> UTC until Fri 2031-01-31 09:00 UTC.".into()).to_string(),
+            r#"&#60;é&#62; UTC until <time class="exact" datetime="2031-01-31T09:00:00Z">2031-01-31 09:00 UTC</time>."#
         );
     }
 

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Escaper, Html, HtmlSafe};
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use linkify::{LinkFinder, LinkKind};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag, TextMergeStream};
 use tenax_core::cjk;
 use tenax_core::markdown::nests_too_deep;
 
@@ -24,7 +25,7 @@ impl Display for Markdown {
             return f.write_str("</pre>");
         }
         let mut closings = Vec::new();
-        for event in Parser::new_ext(&cjk::pad(&self.0), EXTENSIONS) {
+        for event in TextMergeStream::new(Parser::new_ext(&cjk::pad(&self.0), EXTENSIONS)) {
             match event {
                 Event::Start(tag) => {
                     let closing = open(f, &tag, &closings)?;
@@ -35,6 +36,9 @@ impl Display for Markdown {
                     f.write_str("<code>")?;
                     Html.write_escaped_str(&mut *f, &cjk::unpad(&code))?;
                     f.write_str("</code>")?;
+                }
+                Event::Text(text) if !closings.iter().any(|it| ["</a>", "</code></pre>"].contains(it)) => {
+                    with_links(f, &cjk::unpad(&text))?
                 }
                 Event::Text(text)
                 | Event::Html(text)
@@ -65,10 +69,14 @@ fn open(f: &mut Formatter<'_>, tag: &Tag, closings: &[&str]) -> Result<&'static 
         Tag::List(None) => ("<ul>", "</ul>"),
         Tag::Item => ("<li>", "</li>"),
         Tag::Paragraph => ("<p>", "</p>"),
-        Tag::Heading { .. } => ("<h3>", "</h3>"),
+        // The page's own headings have the first two levels.
+        Tag::Heading { level: HeadingLevel::H1, .. } => ("<h3>", "</h3>"),
+        Tag::Heading { level: HeadingLevel::H2, .. } => ("<h4>", "</h4>"),
+        Tag::Heading { level: HeadingLevel::H3, .. } => ("<h5>", "</h5>"),
+        Tag::Heading { .. } => ("<h6>", "</h6>"),
         Tag::BlockQuote(_) => ("<blockquote>", "</blockquote>"),
         Tag::CodeBlock(_) | Tag::HtmlBlock => ("<pre><code>", "</code></pre>"),
-        Tag::Table(_) => ("<table>", "</table>"),
+        Tag::Table(_) => (r#"<table tabindex="0">"#, "</table>"),
         Tag::TableHead => ("<thead><tr>", "</tr></thead>"),
         Tag::TableRow => ("<tr>", "</tr>"),
         Tag::TableCell if closings.last() == Some(&"</tr></thead>") => ("<th>", "</th>"),
@@ -79,6 +87,17 @@ fn open(f: &mut Formatter<'_>, tag: &Tag, closings: &[&str]) -> Result<&'static 
         _ => ("", ""),
     };
     f.write_str(opening).map(|()| closing)
+}
+
+/// Writes `text`, with its bare addresses as links.
+fn with_links(f: &mut Formatter<'_>, text: &str) -> fmt::Result {
+    // Without the last setting, an address would take in the Chinese or Japanese words that follow it.
+    for span in LinkFinder::new().kinds(&[LinkKind::Url]).url_can_be_iri(false).spans(text) {
+        let closing = if span.kind().is_some() { link(f, span.as_str(), "")? } else { "" };
+        Html.write_escaped_str(&mut *f, span.as_str())?;
+        f.write_str(closing)?;
+    }
+    Ok(())
 }
 
 fn link(f: &mut Formatter<'_>, address: &str, label: &str) -> Result<&'static str, fmt::Error> {
@@ -108,7 +127,7 @@ mod tests {
         );
         assert_eq!(
             html("|a|\n|-|\n|b|"),
-            "<table><thead><tr><th>a</th></tr></thead><tr><td>b</td></tr></table>"
+            r#"<table tabindex="0"><thead><tr><th>a</th></tr></thead><tr><td>b</td></tr></table>"#
         );
     }
 
@@ -139,6 +158,14 @@ mod tests {
         let quotes = |depth| format!("{}a\n<b>", ">".repeat(depth));
         assert_eq!(html(&quotes(400)).matches("<blockquote>").count(), 400);
         assert_eq!(html(&quotes(401)), format!("<pre>{}a\n&#60;b&#62;</pre>", "&#62;".repeat(401)));
+    }
+
+    #[test]
+    fn a_bare_address_is_a_link_except_in_code() {
+        assert_eq!(html("(https://a.test/b_c)."), r#"<p>(<a href="https://a.test/b_c">https://a.test/b_c</a>).</p>"#);
+        for plain in ["`https://a.test`", "    https://a.test", "file:///etc/passwd"] {
+            assert!(!html(plain).contains("<a "), "{plain}");
+        }
     }
 
     #[test]

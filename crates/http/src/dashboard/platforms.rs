@@ -1,28 +1,28 @@
-//! The edges of the daemon: connections, who wants in, what came by webhook and what could not be sent.
+//! The edges of the daemon: connections, what came by webhook and what could not be sent.
 
 use askama::Template;
 use axum::extract::State;
-use tenax_core::text::headline;
-use tenax_gateway::{Applicant, Connection, FailedSend, Fate, Gateway, Health, Selection};
+use tenax_gateway::{Connection, FailedSend, Fate, Gateway, Health, Selection};
 
-use super::card::{Card, Standing};
+use super::card::Standing;
 use super::figures::When;
 use super::page::{Cursor, Rendered, render};
+use super::sessions::Row;
 use crate::api::Paged;
 use crate::extract::Query;
 
 const WEBHOOK: &str = "webhook";
 const SESSIONS: i64 = 8;
 const FAILED_SENDS: i64 = 20;
-const EXCERPT_CHARS: usize = 200;
 
 #[derive(Template)]
 #[template(path = "platforms.html")]
 struct PlatformsPage {
     platforms: Vec<Platform>,
-    applicants: Vec<Applicant>,
+    /// Why each webhook route that is switched off can't work.
+    faults: Vec<String>,
     deliveries: Vec<Delivery>,
-    cards: Paged<Card>,
+    sessions: Paged<Row>,
     failed: Paged<FailedSend>,
 }
 
@@ -47,17 +47,11 @@ pub(super) async fn show(State(gateway): State<Gateway>, Query(cursor): Query<Cu
     let sessions = gateway.records().sessions(Selection::OnPlatform(WEBHOOK), newest).await?;
     render(PlatformsPage {
         platforms: gateway.health().into_iter().map(Into::into).collect(),
-        applicants: overview.applicants(gateway.now()).await?,
+        faults: gateway.faults(WEBHOOK),
         deliveries: gateway.deliveries(WEBHOOK).into_iter().map(Into::into).collect(),
-        cards: Paged::of(sessions, newest, |listed| listed.session.id.0),
+        sessions: Paged::of(sessions, newest, |listed| listed.session.id.0),
         failed: Paged::of(overview.failed_sends(page).await?, page, |send| send.id.0),
     })
-}
-
-impl PlatformsPage {
-    fn excerpt(text: &str) -> String {
-        headline(text, EXCERPT_CHARS)
-    }
 }
 
 impl From<Health> for Platform {

@@ -1,64 +1,91 @@
-//! The list of sessions, and the page of one: its goal and its timeline.
+//! The list of sessions with its search, and the page of one.
 
 use std::collections::BTreeSet;
 
 use askama::Template;
 use axum::extract::State;
 use serde::Deserialize;
-use tenax_core::goal::{self, Goal, LogEntry};
+use tenax_core::goal::Goal;
 use tenax_core::ids::SessionId;
-use tenax_gateway::{ActError, Content, Gateway, Page, Selection};
+use tenax_gateway::{ActError, Gateway, Listed, Page};
 
 use super::card::Card;
-use super::chart::{Chart, Column, Slice};
-use super::figures::compact;
-use super::page::{Cursor, Rendered, render};
-use super::timeline::{Narrator, Step, Timeline, outcome};
-use crate::api::{self, Paged};
+use super::composer::{Composer, events_of};
+use super::figures::When;
+use super::page::{Cursor, Numbered, Pager, Rendered, encoded, render};
+use super::timeline::{Narrator, Timeline};
+use crate::api;
+use crate::error::Result;
 use crate::extract::{Path, Query};
 
-const LISTED: i64 = 50;
-const CHARTED_TURNS: i64 = 60;
+const LISTED: usize = 50;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Filter {
-    platform: Option<String>,
+    /// Empty for all of them.
+    platform: String,
+    /// The words that are searched for.
+    q: String,
 }
 
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct List {
-    cards: Paged<Card>,
+    rows: Vec<Row>,
     platforms: BTreeSet<String>,
-    /// Empty for all of them.
-    platform: String,
+    filter: Filter,
+    pager: Pager,
+}
+
+/// A session in a list.
+pub(super) struct Row {
+    pub card: Card,
+    pub used: When,
+    /// The words that a search has found in it.
+    pub excerpt: Option<String>,
 }
 
 #[derive(Template)]
 #[template(path = "session.html")]
 struct SessionPage {
     card: Card,
-    goal: Option<Goal>,
-    /// The goals that were cleared or replaced, newest first.
-    earlier_goals: Vec<Goal>,
-    is_current: bool,
+    parent: Option<SessionId>,
+    can_resume: bool,
+    /// Newest first.
+    goals: Vec<Card>,
     timeline: Timeline,
-    /// Oldest first.
-    log: Vec<LogEntry>,
+    composer: Option<Composer>,
+    events: String,
+}
+
+impl From<Listed> for Row {
+    fn from(listed: Listed) -> Self {
+        Self { used: When(listed.used_at), card: listed.into(), excerpt: None }
+    }
 }
 
 pub(super) async fn list(
     State(gateway): State<Gateway>,
-    Query(Filter { platform }): Query<Filter>,
-    Query(cursor): Query<Cursor>,
+    Query(filter): Query<Filter>,
+    Query(page): Query<Numbered>,
 ) -> Rendered {
-    let (page, platform) = (cursor.page(LISTED), platform.unwrap_or_default());
-    let selection = if platform.is_empty() { Selection::All } else { Selection::OnPlatform(&platform) };
-    let cards: Paged<Card> =
-        Paged::of(gateway.records().sessions(selection, page).await?, page, |listed| listed.session.id.0);
-    let connected = gateway.health().into_iter().map(|health| health.platform.to_owned());
-    let platforms = connected.chain(cards.items.iter().map(|card| card.chat.platform().to_owned())).collect();
-    render(List { cards, platforms, platform })
+    let platform = Some(filter.platform.as_str()).filter(|name| !name.is_empty());
+    let skip = (page.number() - 1) * LISTED;
+    let mut rows: Vec<Row> = if filter.q.trim().is_empty() {
+        let listed = gateway.records().by_last_use(platform, skip as u64, LISTED as u64 + 1).await?;
+        listed.into_iter().map(Into::into).collect()
+    } else {
+        let mut found = gateway.search(&filter.q).await?;
+        found.retain(|(listed, _)| platform.is_none_or(|name| listed.session.chat.platform() == name));
+        found.into_iter().skip(skip).map(|(listed, words)| Row { excerpt: Some(words), ..listed.into() }).collect()
+    };
+    let rest = format!("&platform={}&q={}", encoded(&filter.platform), encoded(&filter.q));
+    let pager = Pager { number: page.number(), has_more: rows.len() > LISTED, rest };
+    rows.truncate(LISTED);
+    let connected = gateway.health().into_iter().map(|health| health.platform);
+    let platforms = connected.map(str::to_owned).chain(rows.iter().map(|row| row.card.chat.platform().to_owned())).collect();
+    render(List { rows, platforms, filter, pager })
 }
 
 pub(super) async fn show(
@@ -66,42 +93,38 @@ pub(super) async fn show(
     Path(id): Path<SessionId>,
     Query(cursor): Query<Cursor>,
 ) -> Rendered {
-    let listed = gateway.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
+    let listed = find(&gateway, id).await?;
     let session = &listed.session;
-    let timeline = Timeline::read(&gateway, session, cursor, Narrator::Judge).await?;
-    let entries = match &session.goal {
-        Some(goal) => gateway.records().goal_log(goal.id(), Page::newest(CHARTED_TURNS)).await?,
-        None => Vec::new(),
-    };
-    let log = entries.into_iter().rev().filter_map(|entry| match entry.content {
-        Content::Verdict(verdict) => Some(verdict),
-        _ => None,
+    let timeline = Timeline::read(&gateway, session, None, cursor, Narrator::Judge).await?;
+    let records = gateway.records().goals(id, Page::newest(LISTED as i64)).await?;
+    let unfinished = session.unfinished_goal().map(Goal::id);
+    let goals = records.into_iter().map(|record| match Some(record.goal.id()) == unfinished {
+        true => Card::from(listed.clone()),
+        false => Card::from((record, session.chat.clone())),
     });
-    let goals = gateway.records().goals(id, Page::newest(LISTED)).await?;
-    let earlier_goals = goals.into_iter().filter(|it| it.closed_at.is_some()).map(|it| it.goal).collect();
-    let (goal, is_current, log) = (session.goal.clone(), session.is_current, log.collect());
-    render(SessionPage { card: listed.into(), goal, earlier_goals, is_current, timeline, log })
+    render(SessionPage {
+        parent: session.parent.map(|parent| parent.session),
+        can_resume: !session.is_current && session.parent.is_none() && session.damage.is_none(),
+        goals: goals.collect(),
+        timeline,
+        composer: Composer::of_session(session),
+        events: events_of(&gateway, session),
+        card: listed.into(),
+    })
+}
+
+/// Shows the newest steps of a child, as a fragment of its parent's timeline.
+pub(super) async fn steps(State(gateway): State<Gateway>, Path(id): Path<SessionId>) -> Rendered {
+    let session = find(&gateway, id).await?.session;
+    render(Timeline::read(&gateway, &session, None, Cursor::default(), Narrator::Judge).await?)
+}
+
+async fn find(gateway: &Gateway, id: SessionId) -> Result<Listed> {
+    Ok(gateway.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?)
 }
 
 impl SessionPage {
-    /// Returns the goal and its last verdict, once it is achieved.
-    fn receipt(&self) -> Option<(&Goal, &LogEntry)> {
-        self.goal.as_ref().filter(|goal| *goal.state() == goal::State::Achieved).zip(self.log.last())
-    }
-
     fn is_in_a_dashboard_chat(&self) -> bool {
-        self.is_current && self.card.chat.platform() == api::PLATFORM
-    }
-
-    fn spend(&self) -> Chart {
-        let column = |entry: &LogEntry| Column {
-            label: format!("Turn {}", entry.turn),
-            slices: vec![Slice {
-                tone: outcome(entry).tone,
-                amount: entry.spent.tokens,
-                note: entry.spent.bill(),
-            }],
-        };
-        Chart::new("Tokens by turn", self.log.iter().map(column).collect(), compact)
+        self.composer.is_some() && self.card.chat.platform() == api::PLATFORM
     }
 }

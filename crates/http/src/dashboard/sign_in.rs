@@ -5,7 +5,6 @@ use std::sync::Arc;
 use askama::Template;
 use axum::Json;
 use axum::extract::{Request, State};
-use axum::http::header::ACCEPT;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::figures::When;
 use super::page::{Rendered, render};
 use crate::api;
-use crate::auth::{Access, describe_browser};
+use crate::auth::{Access, describe_browser, is_navigation};
 use crate::error::{ApiError, Result};
 use crate::extract::Body;
 
@@ -43,22 +42,28 @@ pub(super) struct Grant {
     secret: String,
 }
 
-/// Lets only the owner see a page. A browser that navigates can't send its secret, so it gets the
-/// [`Shell`], which is the same for everyone and at every address.
+/// Lets only the owner see a page.
 pub(super) async fn require(
     State(access): State<Arc<Access>>,
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    let headers = request.headers();
-    if access.has_token(headers) || access.browsers.find(headers).await?.is_some() {
-        return Ok(next.run(request).await);
+    match turn_away(&access, request.headers()).await? {
+        Some(refusal) => Ok(refusal),
+        None => Ok(next.run(request).await),
     }
-    let is_navigation = headers.get(ACCEPT).is_some_and(|types| types.as_bytes().starts_with(b"text/html"));
-    Ok(match is_navigation {
+}
+
+/// Returns what anybody but the owner gets. A browser that navigates can't send its secret, so it gets the
+/// [`Shell`], which is the same for everyone and at every address.
+pub(super) async fn turn_away(access: &Access, headers: &HeaderMap) -> Result<Option<Response>> {
+    if access.has_token(headers) || access.browsers.find(headers).await?.is_some() {
+        return Ok(None);
+    }
+    Ok(Some(match is_navigation(headers) {
         true => render(Shell).into_response(),
         false => (StatusCode::UNAUTHORIZED, render(SignInPage)).into_response(),
-    })
+    }))
 }
 
 pub(super) async fn show() -> Rendered {

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use jiff::ToSpan;
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use serde::Deserialize;
 use tenax_core::text::grouped;
 use tenax_core::usage::{KnownCost, Money};
@@ -16,9 +18,11 @@ use super::chart::{Chart, Column, Slice};
 use super::figures::{compact, percent};
 use super::page::{Rendered, render};
 use crate::error::ApiError;
-use crate::extract::Query;
+use crate::extract::{Query, header};
 
-const PERIODS: [u16; 3] = [7, 30, 90];
+const PERIODS: [u16; 4] = [7, 30, 90, 365];
+/// The header in which the script names the browser's time zone.
+const ZONE_HEADER: &str = "X-Tenax-Zone";
 /// The last is shared by all that remain.
 const TONES: [&str; 6] = ["series-1", "series-2", "series-3", "series-4", "series-5", "paused"];
 
@@ -31,7 +35,11 @@ pub(super) struct Period {
 #[template(path = "usage.html")]
 struct UsagePage {
     days: u16,
+    /// The name of the time zone whose days these are.
+    zone: String,
     total: Sum,
+    /// The days on which a model was called, newest first.
+    by_day: Vec<(Date, Sum)>,
     breakdowns: [Breakdown; 2],
 }
 
@@ -60,24 +68,29 @@ struct Sum {
     estimated: bool,
 }
 
-pub(super) async fn show(State(gateway): State<Gateway>, Query(period): Query<Period>) -> Rendered {
+pub(super) async fn show(State(gateway): State<Gateway>, Query(period): Query<Period>, headers: HeaderMap) -> Rendered {
     let days = period.days.unwrap_or(30);
     if !PERIODS.contains(&days) {
         return Err(ApiError::bad_request(format!("`days` is one of {PERIODS:?}.")));
     }
-    let rows = gateway.daily_usage(days).await?;
-    let now = gateway.now();
-    let today = gateway.timezone().to_offset(now).to_datetime(now).date();
+    let browsers = header(&headers, ZONE_HEADER)?.and_then(|name| TimeZone::get(name).ok());
+    let zone = browsers.unwrap_or_else(|| gateway.timezone().clone());
+    let rows = gateway.daily_usage(days, &zone).await?;
+    let today = zone.to_datetime(gateway.now()).date();
     let mut dates: Vec<_> = today.series((-1).day()).take(days.into()).collect();
     dates.reverse();
 
-    let mut total = Sum::default();
-    rows.iter().for_each(|row| total.add(row));
+    let (mut total, mut by_day) = (Sum::default(), BTreeMap::<_, Sum>::new());
+    for row in &rows {
+        total.add(row);
+        by_day.entry(row.day).or_default().add(row);
+    }
     let breakdowns = [
         Breakdown::of("model", &rows, &dates, |row| &row.total.model),
         Breakdown::of("platform", &rows, &dates, |row| &row.platform),
     ];
-    render(UsagePage { days, total, breakdowns })
+    let zone = zone.iana_name().unwrap_or("Tenax's time zone").to_owned();
+    render(UsagePage { days, zone, total, by_day: by_day.into_iter().rev().collect(), breakdowns })
 }
 
 impl Breakdown {

@@ -10,6 +10,7 @@ use tenax_core::ids::ChatKey;
 use tenax_core::text::headline;
 
 use crate::callback::{Callback, CallbackConfig};
+use crate::faults::Faults;
 use crate::filter::{AnyOf, Filter};
 use crate::prompt::Prompt;
 use crate::recent::Recent;
@@ -60,23 +61,27 @@ pub struct ConfigError {
 
 impl Webhook {
     /// Makes the adapter, or returns `None` if there is no route. `variable` reads the environment.
+    /// A route that can't work is switched off, and is an error only if no other is left.
     pub fn from_config(
         config: WebhookConfig,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, ConfigError> {
         let shared_secret = variable("WEBHOOK_SECRET").map(SecretString::from);
-        let mut routes = BTreeMap::new();
+        let (mut routes, faults, mut first_error) = (BTreeMap::new(), Faults::default(), None);
         for (name, route) in config.routes {
-            let route = route
-                .into_route(&name, shared_secret.as_ref())
-                .map_err(|fault| ConfigError { route: headline(&name, LONGEST_NAME), fault })?;
-            routes.insert(name, Arc::new(route));
+            match route.into_route(&name, shared_secret.as_ref()) {
+                Ok(route) => drop(routes.insert(name, Arc::new(route))),
+                Err(fault) => {
+                    let error = ConfigError { route: headline(&name, LONGEST_NAME), fault };
+                    faults.add(&name, error.to_string());
+                    first_error.get_or_insert(error);
+                }
+            }
         }
-        Ok((!routes.is_empty()).then(|| Self {
-            routes,
-            allowed_users: AllowedUsers::default(),
-            recent: Recent::default(),
-        }))
+        if routes.is_empty() {
+            return first_error.map_or(Ok(None), Err);
+        }
+        Ok(Some(Self { routes, allowed_users: AllowedUsers::default(), recent: Recent::default(), faults }))
     }
 }
 

@@ -11,6 +11,7 @@
 mod body;
 mod callback;
 mod config;
+mod faults;
 mod filter;
 mod payload;
 mod prompt;
@@ -39,11 +40,14 @@ use tenax_core::terms::{Detail, Outlet, Terms, Workspace};
 use tokio_util::sync::CancellationToken;
 
 pub use config::{ConfigError, WebhookConfig};
+use faults::Faults;
 use recent::Recent;
 use route::{Destination, Purpose, Route};
 pub use setup::GUIDE;
 
 const PLATFORM: &str = "webhook";
+/// The setting that holds the routes, up to a route's name.
+const ROUTES_SETTING: &str = "platforms.webhook.routes.";
 
 /// The adapter for all routes. [`Webhook::from_config`] makes it.
 pub struct Webhook {
@@ -51,6 +55,7 @@ pub struct Webhook {
     /// An empty list: a route's secret admits a delivery, and no person is behind one.
     allowed_users: AllowedUsers,
     recent: Recent,
+    faults: Faults,
 }
 
 impl Webhook {
@@ -83,6 +88,7 @@ impl Adapter for Webhook {
     /// Waits to be cancelled. There is no connection to keep: the routes are ready as soon as they are
     /// served.
     async fn run(&self, inbox: Arc<dyn Inbox>, cancel: CancellationToken) -> Result<(), ConnectionError> {
+        self.faults.all().iter().for_each(|fault| tracing::error!("a route stays off: {fault}"));
         inbox.heard();
         cancel.cancelled().await;
         Ok(())
@@ -120,8 +126,17 @@ impl Adapter for Webhook {
     }
 
     fn configured_terms(&self) -> Vec<(String, Terms)> {
-        let terms = |name| (format!("platforms.webhook.routes.{name}"), self.terms(&format!("{name}/")));
+        let terms = |name| (format!("{ROUTES_SETTING}{name}"), self.terms(&format!("{name}/")));
         self.routes.keys().map(terms).collect()
+    }
+
+    fn switch_off(&self, setting: &str, fault: &str) -> bool {
+        self.faults.add(setting.strip_prefix(ROUTES_SETTING).unwrap_or(setting), fault.to_owned());
+        self.routes.keys().any(|name| !self.faults.has(name))
+    }
+
+    fn faults(&self) -> Vec<String> {
+        self.faults.all()
     }
 
     fn signal_sources(&self) -> Vec<String> {

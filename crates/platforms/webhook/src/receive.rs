@@ -58,7 +58,7 @@ pub(crate) fn router(webhook: Arc<Webhook>, inbox: Arc<dyn Inbox>) -> Router {
         large_bodies: LargeBodyPermits::default(),
         parsing: Arc::new(Semaphore::new(MAX_PARSING)),
     };
-    Router::new().route("/webhooks/{route}", post(handle)).with_state(Arc::new(receiver))
+    Router::new().route("/webhooks/{route}", post(handle)).route("/webhooks/{route}/", post(handle)).with_state(Arc::new(receiver))
 }
 
 async fn handle(
@@ -69,6 +69,7 @@ async fn handle(
 ) -> Result<Receipt, Refusal> {
     let mut upload = Upload::new(body);
     let outcome = match receiver.webhook.routes.get(&name) {
+        _ if receiver.webhook.faults.has(&name) => Err(Refusal::SwitchedOff),
         Some(route) => receiver.receive(route, headers, &mut upload).await,
         None => Err(Refusal::UnknownRoute),
     };

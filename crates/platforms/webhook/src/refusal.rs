@@ -13,6 +13,8 @@ const RETRY_SECONDS: &str = "30";
 pub(crate) enum Refusal {
     #[error("there is no such route; check the URL against the names in platforms.webhook.routes")]
     UnknownRoute,
+    #[error("this route is off, because its settings can't work; `tenax doctor` says why")]
+    SwitchedOff,
     #[error("the {0} header is missing; give the sender the route's secret, and check the route's `verify`")]
     MissingHeader(&'static str),
     #[error("the signature or token is wrong; give the sender and the route the same secret")]
@@ -40,7 +42,7 @@ impl Refusal {
             Self::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Self::BadBody(_) => StatusCode::BAD_REQUEST,
             Self::Full => StatusCode::TOO_MANY_REQUESTS,
-            Self::NotStored => StatusCode::SERVICE_UNAVAILABLE,
+            Self::SwitchedOff | Self::NotStored => StatusCode::SERVICE_UNAVAILABLE,
         }
     }
 }

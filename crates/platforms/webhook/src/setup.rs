@@ -18,6 +18,7 @@ pub const GUIDE: Guide = Guide {
 
 /// Lists the routes' paths. Their settings were checked when they were made.
 pub(crate) fn list_routes(webhook: &Webhook) -> Verified {
-    let paths: Vec<_> = webhook.routes.keys().map(|name| format!("/webhooks/{name}")).collect();
+    let names = webhook.routes.keys().filter(|name| !webhook.faults.has(name));
+    let paths: Vec<_> = names.map(|name| format!("/webhooks/{name}")).collect();
     Verified { account: paths.join(", "), ..Verified::default() }
 }

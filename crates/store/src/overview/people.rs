@@ -1,6 +1,12 @@
-//! The people who are paired, and those who ask to be.
+//! The people who are paired, those who ask to be, and what each has spent.
+
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use tenax_core::daily_limit::DailySpending;
+use tenax_core::ids::PersonId;
+use tenax_core::usage::Money;
 
 use crate::query::{fetch, to_time};
 use crate::{Overview, Result};
@@ -34,6 +40,17 @@ impl Overview<'_> {
             Ok(PairedUser { platform, user_id, name, paired_at: to_time(at)? })
         };
         rows.into_iter().map(decode).collect()
+    }
+
+    /// Returns what each person and route has spent on `day`, which must be today.
+    pub async fn spending_on(self, day: Date) -> Result<BTreeMap<PersonId, DailySpending>> {
+        let rows: Vec<(String, i64, i64)> =
+            fetch!(self.0, "SELECT person, tokens, cost FROM daily_spending WHERE day = $1", day.to_string().as_str());
+        let decode = |(person, tokens, cost): (String, i64, i64)| {
+            let spent = DailySpending { tokens: tokens.unsigned_abs(), cost: Money(cost.unsigned_abs()) };
+            (PersonId::from_stored(person), spent)
+        };
+        Ok(rows.into_iter().map(decode).collect())
     }
 
     pub async fn applicants(self, now: Timestamp) -> Result<Vec<Applicant>> {

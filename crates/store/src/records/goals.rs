@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 use tenax_core::goal::Goal;
-use tenax_core::ids::{GoalId, SessionId};
+use tenax_core::ids::{ChatKey, GoalId, SessionId};
 
-use crate::query::{fetch, from_json, to_time};
+use crate::query::{fetch, from_json, readable, to_chat, to_time};
 use crate::{Page, Records, Result};
 
 /// A goal as it stands, or as it stood when it was cleared or replaced.
@@ -35,6 +35,20 @@ impl Records<'_> {
             page.limit,
         ))
         .collect()
+    }
+
+    /// Returns a page of every chat's achieved goals, newest first, each with its chat.
+    pub async fn achieved_goals(self, page: Page) -> Result<Vec<(GoalRecord, ChatKey)>> {
+        let rows: Vec<(String, i64, i64, Option<i64>, String)> = fetch!(
+            self.0,
+            "SELECT body, session_id, created_at, closed_at, chat FROM goals WHERE state = 'achieved' AND id < $1
+             ORDER BY id DESC LIMIT $2",
+            page.before,
+            page.limit,
+        );
+        let (goals, chats): (Vec<_>, Vec<_>) =
+            rows.into_iter().map(|(body, session, created, closed, chat)| ((body, session, created, closed), chat)).unzip();
+        Ok(readable(decode(goals).zip(chats).map(|(record, chat)| Ok((record?, to_chat(chat)?)))))
     }
 }
 

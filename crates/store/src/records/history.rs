@@ -7,7 +7,7 @@ use tenax_core::outbound::{Kind, NoticeKind};
 use tenax_core::transcript::{Message, Origin};
 
 use crate::query::{fetch, from_json, to_json, to_time};
-use crate::{Page, Records, Result, StoreError, history};
+use crate::{Incident, Page, Records, Result, StoreError, history};
 
 /// One thing that happened.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,6 +24,7 @@ pub enum Content {
     Verdict(LogEntry),
     /// What was done to a goal, and by whom if it was a person.
     Action(Action, Option<PersonId>),
+    Incident(Incident),
     /// The gateway's words. Only a local chat keeps them.
     Notice(NoticeKind, String),
     /// The name of a file that the agent sent to a local chat. The entry's id is its piece's.
@@ -71,6 +72,14 @@ impl Records<'_> {
         );
         let actions =
             fetch!(self.0, page_of!("body, person", "goal_actions", "TRUE"), session, goal, before, limit);
+        let incidents = fetch!(
+            self.0,
+            page_of!("body, CAST(NULL AS TEXT)", "incidents", "TRUE"),
+            session,
+            goal,
+            before,
+            limit
+        );
         let pieces = fetch!(
             self.0,
             page_of!(
@@ -88,6 +97,7 @@ impl Records<'_> {
             decode(messages, message)?,
             decode(verdicts, verdict)?,
             decode(actions, action)?,
+            decode(incidents, incident)?,
             decode(pieces, piece)?,
         ]
         .concat();
@@ -127,6 +137,10 @@ fn verdict(body: String, _: Option<String>) -> Result<Content> {
 
 fn action(body: String, person: Option<String>) -> Result<Content> {
     Ok(Content::Action(from_json(&body)?, person.map(PersonId::from_stored)))
+}
+
+fn incident(body: String, _: Option<String>) -> Result<Content> {
+    from_json(&body).map(Content::Incident)
 }
 
 fn piece(text: String, kind: Option<String>) -> Result<Content> {

@@ -1,13 +1,17 @@
 //! What the owner can look up about sessions. Nothing here writes, and no list is read whole that grows with age.
 
+mod children;
 mod goals;
 mod history;
+pub(crate) mod queue;
 mod sessions;
 mod usage;
 
+pub use children::Child;
 pub use goals::GoalRecord;
 pub(crate) use goals::decode as decode_goals;
 pub use history::{Content, Entry};
+pub use queue::QueuedMessage;
 pub use sessions::{Listed, Selection};
 pub use usage::DailyUsage;
 

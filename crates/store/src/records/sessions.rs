@@ -13,6 +13,8 @@ use crate::{Page, Records, Result};
 pub struct Listed {
     pub session: Session,
     pub created_at: Timestamp,
+    /// The time at which its newest turn was opened.
+    pub used_at: Timestamp,
     /// A number that rises with each change that [shows](Session::differs_outwardly_from), in any session.
     pub revision: i64,
 }
@@ -28,6 +30,14 @@ pub enum Selection<'a> {
     WithGoal(&'a str),
     /// Likewise, but only those that are current and await no approval.
     WithLiveGoal(&'a str),
+    /// Likewise, those whose goal is paused: by a fault, a budget or a stall if `by_itself`, and otherwise by a person.
+    WithPausedGoal {
+        by_itself: bool,
+    },
+    /// Those that have an unfinished goal, and whose chat has moved on.
+    SetAside,
+    /// The current ones of the chats in whose lines goals wait.
+    WithLine,
     OnPlatform(&'a str),
     InChat(&'a ChatKey),
 }
@@ -78,9 +88,45 @@ impl Records<'_> {
             Selection::WithLiveGoal(state) => {
                 page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks", state)
             }
+            Selection::WithPausedGoal { by_itself: true } => {
+                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks AND g.needs_person", "paused")
+            }
+            Selection::WithPausedGoal { by_itself: false } => {
+                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks AND NOT g.needs_person", "paused")
+            }
+            Selection::SetAside => page_of!(
+                self,
+                page,
+                "s.left_at IS NOT NULL AND NOT s.asks AND s.id IN (
+                     SELECT session_id FROM goals
+                     WHERE closed_at IS NULL AND state IN ('active', 'waiting', 'paused', 'blocked')
+                 )"
+            ),
+            Selection::WithLine => page_of!(
+                self,
+                page,
+                r#"s.id IN (
+                       SELECT c.id FROM lines n CROSS JOIN sessions c
+                       WHERE c.chat = n.chat AND c.left_at IS NULL AND n.body NOT LIKE '{"waiting":[]%'
+                   )"#
+            ),
             Selection::OnPlatform(platform) => page_of!(self, page, "s.platform = $3", platform),
             Selection::InChat(chat) => page_of!(self, page, "s.chat = $3", chat),
         }))
+    }
+
+    /// Returns `limit` sessions after the first `skip`, the last used first. Empty ones are left out.
+    pub async fn by_last_use(self, platform: Option<&str>, skip: u64, limit: u64) -> Result<Vec<Listed>> {
+        Ok(decode(fetch!(
+            self.0,
+            select_sessions!(
+                "s.title IS NOT NULL AND s.parent_id IS NULL AND ($1 IS NULL OR s.platform = $1)
+                 ORDER BY s.used_at DESC, s.id DESC LIMIT $2 OFFSET $3"
+            ),
+            platform,
+            limit,
+            skip,
+        )))
     }
 
     /// Returns the sessions that changed after `revision`, in the order of their last changes, a hundred at a time.
@@ -101,7 +147,8 @@ impl Records<'_> {
 fn decode(rows: Vec<SessionRow>) -> Vec<Listed> {
     let listed = |row: SessionRow| {
         let created_at = to_time(row.created_at).unwrap_or_default();
-        Listed { created_at, revision: row.revision, session: row.decode() }
+        let used_at = to_time(row.used_at).unwrap_or_default();
+        Listed { created_at, used_at, revision: row.revision, session: row.decode() }
     };
     rows.into_iter().map(listed).collect()
 }

@@ -1,8 +1,11 @@
 //! Sums of what models have used.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
 use jiff::Timestamp;
 use jiff::civil::Date;
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 use tenax_core::ids::{PieceId, SessionId};
 
 use crate::query::{fetch, to_time};
@@ -27,9 +30,26 @@ struct DailyRow {
 }
 
 impl Records<'_> {
-    /// Sums all calls, those of deleted sessions too, by the days of a place that is `offset` from UTC.
-    /// The oldest day comes first.
-    pub async fn daily_usage(self, since: Timestamp, offset: Offset) -> Result<Vec<DailyUsage>> {
+    /// Sums the calls of `period`, those of deleted sessions too, by the days of `zone`. The oldest day comes first.
+    pub async fn daily_usage(self, period: Range<Timestamp>, zone: &TimeZone) -> Result<Vec<DailyUsage>> {
+        // Neither database knows the zone, so each stretch between two changes of the clocks is summed on its own.
+        let changes = zone.following(period.start).map(|change| change.timestamp());
+        let ends: Vec<_> = changes.take_while(|at| *at < period.end).chain([period.end]).collect();
+        let (mut start, mut sums) = (period.start, BTreeMap::new());
+        for end in ends {
+            for row in self.usage_at_offset(start..end, zone.to_offset(start)).await? {
+                let UsageTotal { purpose, model, calls, usage } = row.total.clone();
+                let add = |DailyUsage { total, .. }: &mut DailyUsage| {
+                    (total.calls, total.usage) = (total.calls + calls, total.usage + usage);
+                };
+                sums.entry((row.day, row.platform.clone(), purpose, model)).and_modify(add).or_insert(row);
+            }
+            start = end;
+        }
+        Ok(sums.into_values().collect())
+    }
+
+    async fn usage_at_offset(self, period: Range<Timestamp>, offset: Offset) -> Result<Vec<DailyUsage>> {
         let rows: Vec<DailyRow> = fetch!(
             self.0,
             concat!(
@@ -39,17 +59,18 @@ impl Records<'_> {
                       SELECT c.created_at, platform, purpose, model, 1 AS calls, input, cached, cache_writes,
                              output, cost, partly_priced, estimated
                       FROM model_calls c CROSS JOIN (SELECT id, platform FROM sessions) AS s
-                      WHERE s.id = c.session_id AND c.created_at >= $1
+                      WHERE s.id = c.session_id AND c.created_at >= $1 AND c.created_at < $4
                       UNION ALL
                       SELECT period_start, platform, purpose, model, calls, input, cached, cache_writes,
                              output, cost, partly_priced, estimated
-                      FROM deleted_usage WHERE period_start >= $1
+                      FROM deleted_usage WHERE period_start >= $1 AND period_start < $4
                   ) AS used
-                  GROUP BY 1, platform, purpose, model ORDER BY 1, platform, purpose, model"
+                  GROUP BY 1, platform, purpose, model"
             ),
-            since,
+            period.start,
             i64::from(offset.seconds()) * 1000,
             DAY_MILLISECONDS,
+            period.end,
         );
         let decode = |DailyRow { day, platform, total }| {
             let day = Offset::UTC.to_datetime(to_time(day * DAY_MILLISECONDS)?).date();

@@ -88,27 +88,31 @@ pub async fn find(store: &Store, query: Query<'_>) -> Result<Vec<Hit>> {
     let Query { words, audiences, below, before, limit } = query;
     let mut hits = Vec::new();
     for audience in audiences {
-        let terms = words.terms().cloned().chain([audience.tag()]);
-        let (sql, terms): (_, Vec<_>) = match store.is_remote() {
-            true => (ON_POSTGRES, terms.collect()),
-            false => (ON_SQLITE, terms.map(|term| format!("\"{term}\"")).collect()),
-        };
-        let rows: Vec<(i64, i64, Option<String>, i64, String)> =
-            fetch!(store, sql, terms.join(" ").as_str(), below, before, limit as u64);
-        hits.extend(readable(rows.into_iter().map(|(id, session, title, at, body)| {
-            Ok(Hit {
-                id,
-                session: SessionId(session),
-                title,
-                at: to_time(at)?,
-                speech: Speech::decode(&body)?,
-            })
-        })));
+        let terms = words.terms().cloned().chain([audience.tag()]).collect();
+        hits.extend(with_terms(store, terms, below, before, limit).await?);
     }
     hits.sort_by_key(|hit| -hit.id);
     hits.dedup_by_key(|hit| hit.id);
     hits.truncate(limit);
     Ok(hits)
+}
+
+/// Does the same in every chat, for the owner.
+pub async fn find_anywhere(store: &Store, words: &Words, limit: usize) -> Result<Vec<Hit>> {
+    catch_up(store).await?;
+    with_terms(store, words.terms().cloned().collect(), i64::MAX, Timestamp::MAX, limit).await
+}
+
+async fn with_terms(store: &Store, terms: Vec<String>, below: i64, before: Timestamp, limit: usize) -> Result<Vec<Hit>> {
+    let (sql, terms) = match store.is_remote() {
+        true => (ON_POSTGRES, terms),
+        false => (ON_SQLITE, terms.iter().map(|term| format!("\"{term}\"")).collect()),
+    };
+    let rows: Vec<(i64, i64, Option<String>, i64, String)> =
+        fetch!(store, sql, terms.join(" ").as_str(), below, before, limit as u64);
+    Ok(readable(rows.into_iter().map(|(id, session, title, at, body)| {
+        Ok(Hit { id, session: SessionId(session), title, at: to_time(at)?, speech: Speech::decode(&body)? })
+    })))
 }
 
 /// Returns what was said next in the session of `hit`, unless its id is not `below`.

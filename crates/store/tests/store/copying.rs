@@ -17,8 +17,8 @@ crate::on_both!(
 
 /// A row for every table, with every column filled, and some with none that may be left out.
 const SAMPLE: &str = "
-    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]', 6, '{}', 'u', 'r', '{}', 'low'),
-                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]', 6, '{}', 'u', 'r', '{}', 'low', 53),
+                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 56);
     INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 'f/', 41, 42, 'a:b', 1, TRUE);
     INSERT INTO lines VALUES ('a:b', '{}', TRUE);
     INSERT INTO goal_requests VALUES (52, '{}');
@@ -26,13 +26,14 @@ const SAMPLE: &str = "
     INSERT INTO baselines VALUES (40, 1, '{}');
     INSERT INTO rollbacks VALUES (1, 10, '{}');
     INSERT INTO goal_actions VALUES (43, 1, 40, 'a:p', '{}', 44);
+    INSERT INTO incidents VALUES (54, 1, 40, '{}', 55);
     INSERT INTO queue VALUES (9, 1, 'p', '', '[]', 'album', TRUE, FALSE, '{}', 'h');
     INSERT INTO turns VALUES (10, 1, '{}', 11, 12, 40);
     INSERT INTO verdicts VALUES (13, 1, '{}', 14, 40);
     INSERT INTO signals VALUES (15, 's', '{}');
     INSERT INTO model_calls VALUES (16, 1, 'agent', 'm', 1, 2, 3, 9007199254740993, TRUE, 17, 40, 4, TRUE);
     INSERT INTO deleted_usage VALUES (31, 'a', 'agent', 'm', 1, 2, 3, 4, 5, 6, TRUE, FALSE);
-    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40, TRUE);
+    INSERT INTO outbox VALUES (18, 'a:b', 't', 'k', TRUE, 'pending', 'e', TRUE, 'p', 19, 20, 1, 40, TRUE, 'g');
     INSERT INTO jobs VALUES (21, 'a:b', '{}', 't', '{}', 22, TRUE, '{}', 47, '{}');
     INSERT INTO memories VALUES (23, 'a:p', 't');
     INSERT INTO reply_windows VALUES ('a:b', 24, TRUE);

@@ -31,7 +31,7 @@ async fn old_keys_and_finished_pieces_go_and_nothing_else(database: Database) {
             }
             let piece = |id| Piece { id: PieceId(id), text: "text".into(), kind: Kind::File, silent: false };
             for id in 1..=4 {
-                outbox::add_pending(tx, &chat(), None, &piece(id), day(1)).await?;
+                outbox::add_pending(tx, &chat(), None, &piece(id), "", day(1)).await?;
                 outbox::attach(tx, PieceId(id), vec![1]).await?;
             }
             outbox::mark_sent(tx, PieceId(1), "post", day(1)).await?;

@@ -1,6 +1,6 @@
 use futures::FutureExt;
 use jiff::Timestamp;
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 use tenax_core::ids::ChatKey;
 use tenax_core::session::Session;
 use tenax_core::usage::{Money, Usage};
@@ -45,8 +45,8 @@ async fn session(store: &Store, chat: &str, calls: &'static [(i64, &str, Option<
 async fn totals(store: &Store) -> Vec<Vec<DailyUsage>> {
     let mut all = Vec::new();
     for minutes in [0, 345, -600] {
-        let offset = Offset::from_seconds(minutes * 60).unwrap();
-        all.push(store.records().daily_usage(minute(0), offset).await.unwrap());
+        let zone = TimeZone::fixed(Offset::from_seconds(minutes * 60).unwrap());
+        all.push(store.records().daily_usage(minute(0)..minute(9999), &zone).await.unwrap());
     }
     all
 }

@@ -17,7 +17,7 @@ use tenax_core::transcript::Origin;
 use tenax_core::turn::{self, ChildRequest, Ending, Errand, Prompt, Turn};
 use tenax_core::usage::Usage;
 use tenax_llm::StandIn;
-use tenax_store::{Purpose, Result, goals, history};
+use tenax_store::{Incident, Purpose, Result, goals, history};
 
 use super::child;
 use super::tx::SessionTx;
@@ -216,7 +216,10 @@ async fn carry_out_for_turn(
     match effect {
         // A child's parent takes the place of its chat.
         SendReply { text, is_last: true } if is_child => tx.report().answer = Some(Ok(text)),
-        ReportFailure(cause) if is_child => tx.report().answer = Some(Err(cause)),
+        ReportFailure(cause) if is_child => {
+            tx.record(&Incident::Failure(cause.clone())).await?;
+            tx.report().answer = Some(Err(cause));
+        }
         Warn(warning) if is_child => tx.report().add_to_answer(&warning),
         Count { .. } if is_child => {}
         AskParent { reason, action } => {
@@ -346,6 +349,7 @@ fn end_turn(tx: &mut SessionTx<'_>, ending: Ending) -> Vec<Effect> {
 async fn report_failure(tx: &mut SessionTx<'_>, cause: String, bears_on_goal: bool) -> Result<Vec<Effect>> {
     tracing::warn!(chat = %tx.session().chat, "a turn failed: {cause}");
     tx.after_commit(|services| services.metrics.count_failed_turn());
+    tx.record(&Incident::Failure(cause.clone())).await?;
     if bears_on_goal && tx.session().goal.as_ref().is_some_and(Goal::is_running) {
         return Ok(to_goal(tx, goal::Event::Trouble(cause)));
     }
