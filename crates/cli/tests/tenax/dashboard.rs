@@ -23,7 +23,7 @@ impl Calls {
         assert!(self.next().await.send(answer).is_ok(), "the call was abandoned");
     }
 
-    async fn play_turn(&self, reply: &str, done: bool, reason: &str) {
+    pub async fn play_turn(&self, reply: &str, done: bool, reason: &str) {
         self.answer(Answer::text(reply)).await;
         self.answer(verdict(done, reason)).await;
     }
@@ -63,7 +63,7 @@ async fn a_goal_from_the_form_advances_without_a_reload() {
     browser.press("New goal").await;
     browser.type_into("[name=text]", "Make a file").await;
     browser.type_into("[name=checks]", "test -f made").await;
-    browser.type_into("[name=turns]", "5").await;
+    browser.type_into("[name=max_turns]", "5").await;
     browser.press("Start working").await;
     browser.sees("0 / 5").await;
     browser.evaluate("window.sameDocument = true").await;
@@ -76,9 +76,8 @@ async fn a_goal_from_the_form_advances_without_a_reload() {
     browser.type_into("#text", "half a thought").await;
 
     calls.answer(shell("touch made")).await;
-    calls.play_turn("Made.", true, "It is there.").await;
-    calls.answer(verdict(true, "The reviewer finds it too.")).await;
-    browser.has("#receipt .check.achieved").await;
+    calls.play_turn("Made.", false, "It is nearly there.").await;
+    browser.sees("It is nearly there.").await;
     let kept = "[window.sameDocument, document.querySelector('.call').open, document.activeElement.value]";
     assert_eq!(browser.evaluate(kept).await, json!([true, true, "half a thought"]));
     assert_eq!(browser.errors().await, json!([]));
@@ -101,7 +100,7 @@ async fn a_goal_that_is_paused_mid_turn_delivers_its_reply_unjudged() {
     let _thinking = calls.next().await;
     assert!(site.provider.calls().iter().all(|call| call.model() == "agent"));
     browser.press("Stop").await;
-    browser.sees("paused — by /stop").await;
+    browser.sees("Paused — by /stop").await;
 }
 
 #[tokio::test]
@@ -169,7 +168,7 @@ async fn a_script_tag_is_text_both_while_a_reply_streams_and_as_markdown() {
     write(&format!("a **picture**: ![plot]({}/plot.png)", daemon.url), Some("stop"));
     events.unbounded_send("data: [DONE]\n\n".to_owned()).unwrap();
     browser.has(".reply strong").await;
-    browser.has("#drafts:empty").await;
+    browser.until("!document.querySelector('.draft')").await;
     browser.sees(&format!("{script} and a picture: Image: plot")).await;
     assert_eq!(browser.evaluate(traces).await, json!([null, null]));
     assert_eq!(browser.errors().await, json!([]));
@@ -180,7 +179,7 @@ async fn a_script_tag_is_text_both_while_a_reply_streams_and_as_markdown() {
 
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
-async fn the_platforms_page_lets_a_stranger_in_and_shows_a_failed_send() {
+async fn a_stranger_is_let_in_and_a_failed_send_is_shown() {
     let (mut site, telegram) = (Site::polite().await, FakeTelegram::start().await);
     site.config["platforms"]["telegram"] = json!({"token": TOKEN, "api_url": telegram.api_url()});
     let (daemon, browser) = (site.serve().await, Browser::start().await);
@@ -189,8 +188,7 @@ async fn the_platforms_page_lets_a_stranger_in_and_shows_a_failed_send() {
     stranger.sees("tenax pair").await;
     browser.open(site.succeeds(&["dashboard"]).await.trim()).await;
     browser.sees("1 person is waiting").await;
-    browser.open(&format!("{}/platforms", daemon.url)).await;
-    browser.sees("Connected").await;
+    browser.open(&format!("{}/people", daemon.url)).await;
 
     let description = "Forbidden: bot was blocked by the user".to_owned();
     telegram.fail("sendMessage", Fault::Refuse { code: 403, description });
@@ -198,6 +196,7 @@ async fn the_platforms_page_lets_a_stranger_in_and_shows_a_failed_send() {
     browser.agree().await;
     browser.sees("Let in telegram user 8").await;
     browser.sees("Nobody is waiting").await;
+    browser.press("Platforms").await;
     browser.has("#failed .cause").await;
     stranger.say("hi again");
     stranger.sees("Hello.").await;
@@ -222,13 +221,12 @@ async fn files_go_both_ways_and_a_job_is_removed() {
     browser.evaluate(&format!("(() => {hand_over})()")).await;
     browser.press("dropped.txt").await;
     browser.type_into("#text", &format!("Send it back{ENTER}")).await;
-    browser.sees("uploads/pasted.txt").await;
+    browser.has("#timeline .attachment").await;
+    assert_eq!(browser.texts("#timeline .attachment").await, ["März.html", "pasted.txt"]);
     browser.has("#attached:empty").await;
-    assert_eq!(browser.evaluate("document.body.innerText.includes('dropped')").await, false);
+    assert_eq!(browser.evaluate("document.body.innerText.match(/dropped|uploads/) !== null").await, false);
 
-    let prompt = browser.evaluate("document.querySelector('.prompt').textContent").await;
-    let path = prompt.as_str().unwrap().split(' ').find(|word| word.ends_with("uploads/März.html")).unwrap();
-    calls.answer(Answer::call("send_file", json!({ "path": path }))).await;
+    calls.answer(Answer::call("send_file", json!({"path": "uploads/März.html"}))).await;
     calls.answer(Answer::call("schedule", json!({"action": "add", "when": "in 2h", "text": "Tea"}))).await;
     calls.answer(Answer::text("All done.")).await;
     browser.sees("All done.").await;

@@ -1,4 +1,4 @@
-//! Headless Chromium, driven through `chromedriver` as a person would use it.
+//! Headless Chromium or Firefox, driven through WebDriver as a person would use it.
 
 use std::process::Stdio;
 
@@ -48,36 +48,66 @@ pub struct Browser {
 
 impl Browser {
     pub async fn start() -> Self {
-        let profile = tempfile::tempdir().unwrap();
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env("TMPDIR", profile.path()).process_group(0).stdout(Stdio::piped());
-        let driver = command.spawn().expect("chromedriver is on PATH");
-        let mut browser = Self { driver, url: String::new(), profile };
-        browser.url = format!("http://127.0.0.1:{}/session", soon("chromedriver", browser.port()).await);
-
+        let mut browser = Self::drive("chromedriver", "successfully on port ").await;
         let mut flags = FLAGS.map(str::to_owned).to_vec();
         flags.push(format!("--user-data-dir={}", browser.profile.path().display()));
         // Chromium's sandbox refuses to start as root.
         flags.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
-        let capabilities = json!({
-            "goog:chromeOptions": {"args": flags, "prefs": {"download.default_directory": browser.profile.path()}},
-            "goog:loggingPrefs": {"browser": "SEVERE"},
-            "timeouts": {"implicit": PATIENCE_MILLISECONDS},
-        });
-        let session = browser.ask("", json!({"capabilities": {"alwaysMatch": capabilities}})).await;
-        browser.url = format!("{}/{}", browser.url, session["sessionId"].as_str().unwrap());
+        let options = json!({"args": flags, "prefs": {"download.default_directory": browser.profile.path()}});
+        browser.begin(json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "SEVERE"}})).await;
         browser.run_before_each_page(WITNESS).await;
         browser
     }
 
-    async fn port(&mut self) -> String {
-        let mut lines = BufReader::new(self.driver.stdout.as_mut().unwrap()).lines();
-        loop {
-            let line = lines.next_line().await.unwrap().expect("chromedriver names its port");
-            if let Some((_, port)) = line.split_once("successfully on port ") {
-                return port.trim_end_matches('.').to_owned();
+    /// Starts Firefox, which has none of the methods that need Chromium's own protocol.
+    pub async fn firefox() -> Self {
+        let mut browser = Self::drive("geckodriver", "Listening on 127.0.0.1:").await;
+        let prefs = json!({"network.dns.disabled": true, "network.proxy.type": 0});
+        browser.begin(json!({"moz:firefoxOptions": {"args": ["-headless"], "prefs": prefs}})).await;
+        browser
+    }
+
+    /// Starts a driver, which prints its port after `words`.
+    async fn drive(program: &str, words: &str) -> Self {
+        let (profile, mut command) = (tempfile::tempdir().unwrap(), Command::new(program));
+        command.arg("--port=0").env("TMPDIR", profile.path()).env("HOME", profile.path());
+        let mut driver = command.process_group(0).stdout(Stdio::piped()).spawn().expect("the driver is on PATH");
+        let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
+        let port = loop {
+            let line = soon(program, lines.next_line()).await.unwrap().expect("the driver names its port");
+            if let Some((_, port)) = line.split_once(words) {
+                break port.trim_end_matches('.').to_owned();
             }
+        };
+        tokio::spawn(async move { while let Ok(Some(_)) = lines.next_line().await {} });
+        Self { driver, url: format!("http://127.0.0.1:{port}/session"), profile }
+    }
+
+    async fn begin(&mut self, mut capabilities: Value) {
+        capabilities["timeouts"] = json!({"implicit": PATIENCE_MILLISECONDS, "script": PATIENCE_MILLISECONDS});
+        let session = self.ask("", json!({"capabilities": {"alwaysMatch": capabilities}})).await;
+        self.url = format!("{}/{}", self.url, session["sessionId"].as_str().unwrap());
+    }
+
+    /// Waits until the script `condition` is true.
+    pub async fn until(&self, condition: &str) {
+        let wait = format!("return new Promise((end) => {{ const look = () => ({condition}) ? end() : setTimeout(look, 30); look(); }})");
+        if let Err(fault) = self.send("/execute/sync", json!({"script": wait, "args": []})).await {
+            panic!("{condition}: {fault}\nThe page has: {}", self.evaluate("document.body.innerText").await);
         }
+    }
+
+    /// Returns the text of each element that the selector matches.
+    pub async fn texts(&self, selector: &str) -> Vec<String> {
+        let texts = format!("[...document.querySelectorAll('{selector}')].map((it) => it.textContent.trim())");
+        serde_json::from_value(self.evaluate(&texts).await).unwrap()
+    }
+
+    /// Makes the window `width` pixels wide, in the colour scheme `light` or `dark`.
+    pub async fn look(&self, width: u32, scheme: &str) {
+        let metrics = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
+        self.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
+        self.cdp("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]})).await;
     }
 
     pub async fn open(&self, url: &str) {
@@ -108,7 +138,7 @@ impl Browser {
 
     /// Waits for the button or link to settle, and presses it.
     pub async fn press(&self, label: &str) {
-        self.click(&format!("(//button | //a)[normalize-space() = '{label}']")).await;
+        self.click(&format!("(//button | //a | //summary)[normalize-space() = '{label}' or @aria-label = '{label}']")).await;
     }
 
     /// Says yes to the question that is open.
@@ -117,13 +147,14 @@ impl Browser {
     }
 
     /// Clicks a control, and again if it changed just then, as a person would.
-    async fn click(&self, xpath: &str) {
+    pub async fn click(&self, xpath: &str) {
         loop {
             let control = self.find("xpath", &format!("{xpath}[not(@aria-disabled)]")).await;
+            self.evaluate("void addEventListener('click', (click) => window.lastClick = click, true)").await;
             match self.send(&format!("/element/{control}/click"), json!({})).await {
                 Ok(_) if !self.was_refused().await => return,
                 Ok(_) => {}
-                Err(fault) => assert!(fault.to_string().contains("stale element"), "{fault}"),
+                Err(fault) => assert!(fault.to_string().contains("stale"), "{fault}"),
             }
         }
     }
@@ -238,7 +269,7 @@ impl Browser {
         self.ask("/se/log", json!({"type": "browser"})).await
     }
 
-    async fn cdp(&self, command: &str, parameters: Value) -> Value {
+    pub async fn cdp(&self, command: &str, parameters: Value) -> Value {
         self.ask("/goog/cdp/execute", json!({"cmd": command, "params": parameters})).await
     }
 

@@ -3,31 +3,18 @@
 use serde_json::{Value, json};
 use tenax_llm::fake::Answer;
 
-use crate::dashboard::{Calls, signed_in, site};
-use crate::dashboard_browser::{Browser, Device, ENTER};
-use crate::site::{Daemon, HTTP_TOKEN, Site, get, shell};
+use crate::dashboard::{signed_in, site};
+use crate::dashboard_browser::{Device, ENTER};
+use crate::dashboard_scene::Scene;
+use crate::site::shell;
 
 const APPROVE: &str = "[id^=approve-]";
 const REFUSAL: &str = "so nothing was done";
 
-/// A signed-in browser, on a site where every command needs approval.
-struct Scene {
-    site: Site,
-    calls: Calls,
-    daemon: Daemon,
-    browser: Browser,
-}
-
 impl Scene {
-    async fn start() -> Self {
-        let (mut site, calls) = site().await;
-        site.config["tools"]["approvals"] = "always".into();
-        let (daemon, browser) = signed_in(&site).await;
-        Self { site, calls, daemon, browser }
-    }
-
-    async fn send(&self, chat: &str, text: &str) {
-        self.site.succeeds(&["send", "--no-wait", "--chat", &format!("api:{chat}"), text]).await;
+    /// Starts on a site where every command needs approval.
+    async fn wary() -> Self {
+        Self::with(|site| site.config["tools"]["approvals"] = "always".into()).await
     }
 
     /// Starts a goal in the chat `name`, which asks to run `touch <name>`, and waits for the page to show it.
@@ -35,10 +22,6 @@ impl Scene {
         self.send(name, &format!("/goal Make {name}")).await;
         self.calls.answer(shell(&format!("touch {name}"))).await;
         self.browser.sees(&format!("touch {name}")).await;
-    }
-
-    async fn session(&self, chat: &str) -> Value {
-        get(format!("{}/api/chats/api:{chat}", self.daemon.url), Some(HTTP_TOKEN)).await.1.parse().unwrap()
     }
 
     async fn is_asking(&self, chat: &str) -> bool {
@@ -55,7 +38,7 @@ impl Scene {
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_double_press_on_approve_answers_one_request_and_names_it() {
     for device in [Device::Mouse, Device::Finger] {
-        let scene = Scene::start().await;
+        let scene = Scene::wary().await;
         let browser = &scene.browser;
         scene.request("older").await;
         scene.request("newer").await;
@@ -82,7 +65,7 @@ async fn a_double_press_on_approve_answers_one_request_and_names_it() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_new_request_waits_behind_the_card_that_is_pointed_at() {
-    let scene = Scene::start().await;
+    let scene = Scene::wary().await;
     let browser = &scene.browser;
     scene.request("chosen").await;
     let (spot, places) = (browser.aim_at("[id^=deny-]").await, scene.places_of_cards().await);
@@ -102,7 +85,7 @@ async fn a_new_request_waits_behind_the_card_that_is_pointed_at() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_request_that_has_just_appeared_takes_no_yes_that_was_typed_before() {
-    let scene = Scene::start().await;
+    let scene = Scene::wary().await;
     let browser = &scene.browser;
     browser.press("Chat").await;
     browser.sees("Talk to your agent").await;
@@ -118,7 +101,7 @@ async fn a_request_that_has_just_appeared_takes_no_yes_that_was_typed_before() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_request_that_has_just_appeared_takes_no_click_and_no_key() {
-    let scene = Scene::start().await;
+    let scene = Scene::wary().await;
     let browser = &scene.browser;
     scene.request("dashboard").await;
     let soon_after = Some(browser.appearance_of(APPROVE).await + 500.0);
@@ -138,7 +121,7 @@ async fn a_request_that_has_just_appeared_takes_no_click_and_no_key() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_double_click_on_pause_does_not_resume() {
-    let scene = Scene::start().await;
+    let scene = Scene::wary().await;
     let browser = &scene.browser;
     scene.send("a", "/goal Think hard").await;
     let _thinking = scene.calls.next().await;
@@ -156,21 +139,21 @@ async fn a_double_click_on_pause_does_not_resume() {
 #[tokio::test]
 #[ignore = "needs Chromium and chromedriver"]
 async fn a_question_takes_no_second_press_and_no_answer_about_a_goal_that_has_been_replaced() {
-    let scene = Scene::start().await;
+    let scene = Scene::wary().await;
     let browser = &scene.browser;
     scene.send("a", "/goal The first").await;
     let _thinking = scene.calls.next().await;
     browser.press("The first").await;
-    browser.aim_at("#clear").await;
+    browser.aim_at("[id^=clear-]").await;
     let now = browser.evaluate("Date.now()").await.as_f64();
-    browser.strike("#clear", "Enter", false, None).await;
+    browser.strike("[id^=clear-]", "Enter", false, None).await;
     browser.has("dialog[open] #cancel:focus").await;
     browser.strike("#agree", "Enter", false, now.map(|now| now + 300.0)).await;
     assert!(browser.was_refused().await);
 
     scene.send("a", "/stop").await;
     scene.send("a", "/goal The second").await;
-    browser.has("#clear[data-about='The second']").await;
+    browser.sees("Cleared or replaced").await;
     browser.agree().await;
     browser.sees(REFUSAL).await;
     assert_eq!(scene.session("a").await["goal"]["text"], "The second");

@@ -73,18 +73,17 @@ async fn goals_that_need_a_person_come_first_however_old_they_are() {
 async fn a_goals_page_tells_its_story_and_usage_adds_it_up() {
     let server = Server::start().await;
     let mut changes = changes(&server).await;
-    let id = server.say("api:a", "/goal Make it\ncheck: test -f made").await["session"]["id"].take();
+    let id = server.say("api:a", "/goal Make it\ncheck: test -f made").await["session"]["goal"]["id"].take();
     server.stage.play_turn("It is **made**.", true, "So it says.").await;
     server.stage.agent.next().await.run("touch made; echo $((6 * 7))");
     server.stage.play_turn("Now it is.", true, "It is there.").await;
     server.stage.reviewer.next().await.verdict(true, "So it is.");
     changes.skip_to("achieved").await;
 
-    let first =
-        ["Tokens by turn", "Turn 2: 440 tokens", "<strong>made</strong>", "Turn 1", "failed, exit status 1"];
-    let second =
-        ["<details", "touch made", "<pre>42", "Turn 2", "Goal achieved", "passed", "660 tokens, $0.06"];
-    shows_in_order(&page(&server, &format!("/sessions/{id}"), 200).await, &[&first[..], &second].concat());
+    let outcome = ["Goal achieved", "passed", "So it is.", "660 tokens, $0.06", "Changed files"];
+    let story = ["<strong>made</strong>", "Turn 1", "failed, exit status 1", "touch made", ">42", "Turn 2"];
+    let facts = ["Tokens by turn", "Turn 2: 440 tokens"];
+    shows_in_order(&page(&server, &format!("/goals/{id}"), 200).await, &[&outcome[..], &story, &facts].concat());
     shows_in_order(
         &page(&server, "/usage", 200).await,
         &["$0.06", "660", "By model", "puppet", "By platform", "api"],
@@ -120,7 +119,8 @@ async fn markup_from_a_user_a_model_or_a_tool_stays_text_on_every_page() {
     let (_, session) = changes.skip_to("expires_at").await;
 
     let own = [format!("/sessions/{}", session["id"]), format!("/chat/{name}")];
-    for path in ["/", "/goals/approval", "/sessions", &own[0], &own[1]] {
+    let goal = format!("/goals/{}", session["goal"]["id"]);
+    for path in ["/", "/goals/approval", "/goals/new", "/sessions", &own[0], &own[1], &goal] {
         let html = page(&server, path, 200).await;
         assert!(html.contains("&#60;blink&#62;") && !html.contains("<blink"), "{path}: {html}");
     }
