@@ -13,6 +13,7 @@ use tokio::process::{Child, Command};
 pub const ENTER: char = '\u{E007}';
 /// How long the driver waits for an element. Only a failing test waits it out.
 const PATIENCE_MILLISECONDS: u32 = 40_000;
+const MOST_CLICKS: u32 = 50;
 const FLAGS: [&str; 8] = [
     "--headless",
     "--window-size=1280,900",
@@ -148,15 +149,21 @@ impl Browser {
 
     /// Clicks a control, and again if it changed just then, as a person would.
     pub async fn click(&self, xpath: &str) {
-        loop {
+        for _ in 0..MOST_CLICKS {
             let control = self.find("xpath", &format!("{xpath}[not(@aria-disabled)]")).await;
             self.evaluate("void addEventListener('click', (click) => window.lastClick = click, true)").await;
             match self.send(&format!("/element/{control}/click"), json!({})).await {
                 Ok(_) if !self.was_refused().await => return,
                 Ok(_) => {}
+                // A bar that stays in view covers it, so a person would scroll on.
+                Err(fault) if fault.to_string().contains("intercepted") => {
+                    let found = format!("document.evaluate({}, document).iterateNext()", json!(xpath));
+                    self.evaluate(&format!("void {found}?.scrollIntoView({{block: 'center'}})")).await;
+                }
                 Err(fault) => assert!(fault.to_string().contains("stale"), "{fault}"),
             }
         }
+        panic!("{xpath} never took a click");
     }
 
     /// Returns whether the page refused the last click, whichever device made it.
