@@ -6,6 +6,7 @@ use tenax_core::rollback::RollbackReport;
 use tenax_core::schedule::{Gate, GateRun, SILENT};
 use tenax_core::text::{counted, headline, listed};
 use tenax_core::thread_history::{Extent, Quoted, ThreadHistory};
+use tenax_core::transcript::GOAL_BRIEFING;
 use tenax_core::turn::{Flaw, Skip, WARN_AT_ROUND};
 use tenax_core::wait::Wake;
 
@@ -16,8 +17,8 @@ const FAILED_CHECKS_SHOWN: usize = 5;
 const EARLIER_GOALS_SHOWN: usize = 20;
 
 const CONTINUATION: &str = "[Continuing toward your standing goal]";
-const STANDING_GOAL: &str = "\n\n[That is your standing goal.";
-const EARLIER_GOALS: &str = "[These goals came before this one, in other sessions. They are not yours to finish.]";
+const EARLIER_GOALS: &str =
+    "[These goals came before this one, in other sessions. They are not yours to finish.]";
 const SAVED_FILE: &str = "[A file, saved as ";
 
 /// The note that a model gets when its goal has to wait for a repository.
@@ -92,8 +93,9 @@ pub fn saved_path(line: &str) -> Option<&str> {
 
 /// Returns the message that set a goal, if `prompt` is one that [`first_turn`] wrote.
 pub fn message_of_first_turn(prompt: &str) -> Option<&str> {
-    let (message, _) = prompt.rsplit_once(STANDING_GOAL)?;
-    let after_others = message.split_once("</earlier_goals>\n\n").filter(|_| message.starts_with(EARLIER_GOALS));
+    let (message, _) = prompt.rsplit_once(GOAL_BRIEFING)?;
+    let after_others =
+        message.split_once("</earlier_goals>\n\n").filter(|_| message.starts_with(EARLIER_GOALS));
     Some(after_others.map_or(message, |(_, own)| own))
 }
 
@@ -175,9 +177,7 @@ pub fn after_goals(message: &str, earlier: &[Goal]) -> String {
     };
     let lines = earlier[earlier.len().saturating_sub(EARLIER_GOALS_SHOWN)..].iter().map(line);
     let list = fenced("earlier_goals", &lines.collect::<Vec<_>>().join("\n"));
-    format!(
-        "{EARLIER_GOALS}\n{list}\n\n{message}"
-    )
+    format!("{EARLIER_GOALS}\n{list}\n\n{message}")
 }
 
 /// Writes what stands in the place of a conversation that was summarised. The goal is repeated from the
@@ -243,9 +243,8 @@ pub fn first_turn(message: &str, goal: &Goal, others: &[Goal]) -> String {
         Some(_) => " The rest of the workspace can be read but not written.",
         None => "",
     };
-    let opening = format!(
-        "{message}{STANDING_GOAL} Its budget is {budget}. Commands start in {place}.{bounds}]"
-    );
+    let opening =
+        format!("{message}{GOAL_BRIEFING} Its budget is {budget}. Commands start in {place}.{bounds}]");
     [opening].into_iter().chain(conditions(goal)).chain(company(others)).collect::<Vec<_>>().join("\n\n")
 }
 

@@ -16,9 +16,11 @@ mod import;
 mod judge_eval;
 mod log_queue;
 mod logging;
+mod login;
 mod maintenance;
 mod models;
 mod pair;
+mod reload;
 mod send;
 mod serve;
 mod service;
@@ -34,12 +36,16 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use tenax_config::Installation;
+use tenax_tools::document_reader;
 use tokio::runtime::Builder;
 
 use crate::command_line::{Arguments, Command, JudgeCommand};
 use crate::terminal::Mode;
 
 pub fn run() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == document_reader::COMMAND) {
+        return document_reader::main();
+    }
     let Arguments { command } = Arguments::parse();
     // Otherwise `println!` would drop control characters, such as those in an export.
     anstream::ColorChoice::Always.write_global();
@@ -74,8 +80,11 @@ async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
             terminal::changes::roll_back(&found()?, target, paths, confirm).await?
         }
         Some(Command::Serve { listen }) => serve::serve(&created()?, listen).await?,
+        Some(Command::Reload) => reload::run().await?,
         Some(Command::Doctor) => return doctor::run(created()).await,
         Some(Command::Setup(arguments)) => setup::run(created()?, arguments).await?,
+        Some(Command::Login(arguments)) => login::sign_in(&created()?, arguments).await?,
+        Some(Command::Logout { name }) => login::sign_out(&found()?, &name).await?,
         Some(Command::Service(command)) => service::run(command).await?,
         Some(Command::Status { json }) => return status::status(&found()?, json).await,
         Some(Command::Send { chat, no_wait, text }) => send::send(&found()?, &chat, &text, no_wait).await?,

@@ -155,6 +155,17 @@ impl Line {
         self.is_held = false;
     }
 
+    /// Holds the line of a chat that is no longer private, and takes out of it what only its person may see.
+    pub fn conceal(&mut self) {
+        self.run.clear();
+        self.waiting.retain(|it| matches!(it.start, Start::Set(_)));
+        for waiting in &mut self.waiting {
+            (waiting.title, waiting.job, waiting.obstacle) =
+                ("A goal that was asked for in private".into(), None, None);
+        }
+        self.hold();
+    }
+
     /// Returns the goals that the next summing-up tells of, in the order in which they started.
     pub fn run(&self) -> &[GoalId] {
         &self.run
@@ -207,7 +218,9 @@ mod tests {
 
     #[test]
     fn a_goal_moves_in_either_direction() {
-        for (number, other, order) in [(3, 1, [3, 1, 2]), (1, 3, [2, 1, 3]), (2, 2, [1, 2, 3]), (2, 9, [1, 2, 3])] {
+        for (number, other, order) in
+            [(3, 1, [3, 1, 2]), (1, 3, [2, 1, 3]), (2, 2, [1, 2, 3]), (2, 9, [1, 2, 3])]
+        {
             let mut line = line_of(&[1, 2, 3]);
             assert_eq!((line.move_before(number, other), line), (other != 9, line_of(&order)));
         }

@@ -17,7 +17,8 @@ const FOR_PROGRAMS: [&str; 3] = ["api", "v1", "metrics"];
 pub(crate) async fn answer(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
     match request.uri().path().split('/').nth(1).unwrap_or_default() {
         "webhooks" => {
-            ApiError::not_found("There is no such webhook. `tenax doctor` lists those that are on.").into_response()
+            ApiError::not_found("There is no such webhook. `tenax doctor` lists those that are on.")
+                .into_response()
         }
         first if !FOR_PROGRAMS.contains(&first) && is_from_browser(request.headers()) => {
             dashboard::no_such_page(&access, request.headers().clone()).await

@@ -5,7 +5,7 @@ use std::mem;
 
 use serde_json::{Value, json};
 use tenax_core::tool::{ToolCall, ToolSpec};
-use tenax_core::transcript::{Message, Replay, Reply};
+use tenax_core::transcript::{Image, Message, Replay, Reply};
 use tenax_core::usage::Usage;
 
 use crate::cause::Cause;
@@ -16,16 +16,26 @@ use crate::format::{
     Draft, Format, Reader, encoded, finalize_call, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
+use crate::provider::Provider;
 use crate::{billing, refusal};
+
+/// The group of all tools on a ChatGPT plan.
+const NAMESPACE: &str = "tenax";
 
 pub(crate) struct Responses {
     model: String,
     origin: String,
+    /// Whether a ChatGPT plan pays. It refuses system messages, an output limit and tools outside a namespace.
+    is_on_plan: bool,
 }
 
 impl Responses {
     pub fn of(endpoint: &Endpoint) -> Self {
-        Self { model: endpoint.model.clone(), origin: format!("{} responses", endpoint.origin()) }
+        Self {
+            model: endpoint.model.clone(),
+            origin: format!("{} responses", endpoint.origin()),
+            is_on_plan: endpoint.provider == Provider::ChatGpt,
+        }
     }
 }
 
@@ -43,18 +53,34 @@ impl Format for Responses {
         if let Some(effort) = request.effort {
             body["reasoning"] = json!({ "effort": effort });
         }
-        if let Some(cap) = request.max_output_tokens {
+        if let Some(cap) = request.max_output_tokens.filter(|_| !self.is_on_plan) {
             body["max_output_tokens"] = cap.into();
         }
         if !request.tools.is_empty() {
             body["tools"] = request.tools.iter().copied().map(tool).collect();
         }
         body["input"] = request.messages.iter().flat_map(|message| items(message, &self.origin)).collect();
+        if self.is_on_plan {
+            adapt_to_plan(&mut body);
+        }
         encoded(&body)
     }
 
     fn reader(&self) -> Box<dyn Reader + '_> {
         Box::new(Items { origin: &self.origin, done: Vec::new(), cut_short: false })
+    }
+}
+
+fn adapt_to_plan(body: &mut Value) {
+    if let Some(tools) = body.get_mut("tools") {
+        *tools = json!([{ "type": "namespace", "name": NAMESPACE, "description": "Your tools.", "tools": tools.take() }]);
+    }
+    for item in body["input"].as_array_mut().into_iter().flatten() {
+        if item["role"] == "system" {
+            item["role"] = "developer".into();
+        } else if item["type"] == "function_call" {
+            item["namespace"] = NAMESPACE.into();
+        }
     }
 }
 
@@ -68,21 +94,27 @@ fn items(message: &Message, origin: &str) -> Vec<Value> {
     match message {
         Message::System { text } => vec![said("system", text)],
         Message::User { text } => vec![said("user", text)],
-        Message::Image(image) => {
-            vec![
-                json!({ "role": "user", "content": [{ "type": "input_image", "image_url": image.data_url() }] }),
-            ]
-        }
+        Message::Image(image) => vec![json!({ "role": "user", "content": [image_part(image)] })],
         Message::Assistant(reply) => {
             own_replay(reply, origin).and_then(Value::as_array).cloned().unwrap_or_else(|| {
                 let text = (!reply.text.is_empty()).then(|| said("assistant", &reply.text));
                 text.into_iter().chain(reply.calls.iter().map(call_item)).collect()
             })
         }
-        Message::Tool { call_id, text } => {
-            vec![json!({ "type": "function_call_output", "call_id": portable_id(call_id), "output": text })]
+        Message::Tool { call_id, text, images } => {
+            let output: Value = if images.is_empty() {
+                text.as_str().into()
+            } else {
+                let text = json!({ "type": "input_text", "text": text });
+                [text].into_iter().chain(images.iter().map(image_part)).collect()
+            };
+            vec![json!({ "type": "function_call_output", "call_id": portable_id(call_id), "output": output })]
         }
     }
+}
+
+fn image_part(image: &Image) -> Value {
+    json!({ "type": "input_image", "image_url": image.data_url() })
 }
 
 fn call_item(call: &ToolCall) -> Value {

@@ -47,7 +47,9 @@ pub use incidents::Incident;
 pub use open::Store;
 pub use outbox::{Delivery, LOG_PAGE, Unsent};
 pub use overview::{Applicant, Census, FailedSend, Overview, PairedUser};
-pub use records::{Child, Content, QueuedMessage, DailyUsage, Entry, GoalRecord, Listed, Page, Records, Selection};
+pub use records::{
+    Child, Content, DailyUsage, Entry, GoalRecord, Listed, Page, QueuedMessage, Records, Selection,
+};
 pub use sessions::SessionSummary;
 pub use sign_ins::{SignIn, SignIns};
 pub use tx::Tx;

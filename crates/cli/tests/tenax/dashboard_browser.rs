@@ -55,7 +55,9 @@ impl Browser {
         // Chromium's sandbox refuses to start as root.
         flags.extend(geteuid().is_root().then(|| "--no-sandbox".to_owned()));
         let options = json!({"args": flags, "prefs": {"download.default_directory": browser.profile.path()}});
-        browser.begin(json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "SEVERE"}})).await;
+        browser
+            .begin(json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "SEVERE"}}))
+            .await;
         browser.run_before_each_page(WITNESS).await;
         browser
     }
@@ -72,7 +74,8 @@ impl Browser {
     async fn drive(program: &str, words: &str) -> Self {
         let (profile, mut command) = (tempfile::tempdir().unwrap(), Command::new(program));
         command.arg("--port=0").env("TMPDIR", profile.path()).env("HOME", profile.path());
-        let mut driver = command.process_group(0).stdout(Stdio::piped()).spawn().expect("the driver is on PATH");
+        let mut driver =
+            command.process_group(0).stdout(Stdio::piped()).spawn().expect("the driver is on PATH");
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
         let port = loop {
             let line = soon(program, lines.next_line()).await.unwrap().expect("the driver names its port");
@@ -85,14 +88,17 @@ impl Browser {
     }
 
     async fn begin(&mut self, mut capabilities: Value) {
-        capabilities["timeouts"] = json!({"implicit": PATIENCE_MILLISECONDS, "script": PATIENCE_MILLISECONDS});
+        capabilities["timeouts"] =
+            json!({"implicit": PATIENCE_MILLISECONDS, "script": PATIENCE_MILLISECONDS});
         let session = self.ask("", json!({"capabilities": {"alwaysMatch": capabilities}})).await;
         self.url = format!("{}/{}", self.url, session["sessionId"].as_str().unwrap());
     }
 
     /// Waits until the script `condition` is true.
     pub async fn until(&self, condition: &str) {
-        let wait = format!("return new Promise((end) => {{ const look = () => ({condition}) ? end() : setTimeout(look, 30); look(); }})");
+        let wait = format!(
+            "return new Promise((end) => {{ const look = () => ({condition}) ? end() : setTimeout(look, 30); look(); }})"
+        );
         if let Err(fault) = self.send("/execute/sync", json!({"script": wait, "args": []})).await {
             panic!("{condition}: {fault}\nThe page has: {}", self.evaluate("document.body.innerText").await);
         }
@@ -100,7 +106,8 @@ impl Browser {
 
     /// Returns the text of each element that the selector matches.
     pub async fn texts(&self, selector: &str) -> Vec<String> {
-        let texts = format!("[...document.querySelectorAll('{selector}')].map((it) => it.textContent.trim())");
+        let texts =
+            format!("[...document.querySelectorAll('{selector}')].map((it) => it.textContent.trim())");
         serde_json::from_value(self.evaluate(&texts).await).unwrap()
     }
 
@@ -108,7 +115,11 @@ impl Browser {
     pub async fn look(&self, width: u32, scheme: &str) {
         let metrics = json!({"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": false});
         self.cdp("Emulation.setDeviceMetricsOverride", metrics).await;
-        self.cdp("Emulation.setEmulatedMedia", json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]})).await;
+        self.cdp(
+            "Emulation.setEmulatedMedia",
+            json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]}),
+        )
+        .await;
     }
 
     pub async fn open(&self, url: &str) {
@@ -139,7 +150,10 @@ impl Browser {
 
     /// Waits for the button or link to settle, and presses it.
     pub async fn press(&self, label: &str) {
-        self.click(&format!("(//button | //a | //summary)[normalize-space() = '{label}' or @aria-label = '{label}']")).await;
+        self.click(&format!(
+            "(//button | //a | //summary)[normalize-space() = '{label}' or @aria-label = '{label}']"
+        ))
+        .await;
     }
 
     /// Says yes to the question that is open.

@@ -82,7 +82,9 @@ async fn what_is_written_is_sent_once_or_kept() {
     std::fs::write(&file, "x".repeat(600_000)).unwrap();
     browser.type_into("#picker", file.to_str().unwrap()).await;
     scene.write(&format!("one{ENTER}two{ENTER}three")).await;
-    browser.until("[...outbox.querySelectorAll('progress')].some((it) => it.value > 0 && it.value < 1)").await;
+    browser
+        .until("[...outbox.querySelectorAll('progress')].some((it) => it.value > 0 && it.value < 1)")
+        .await;
     assert_eq!(browser.evaluate(WARNS).await, true);
     browser.until("timeline.querySelectorAll('.pending').length === 3 && !outbox.children.length").await;
     browser.cdp("Network.emulateNetworkConditions", link(0, -1)).await;
@@ -190,8 +192,19 @@ async fn a_goals_timeline_has_what_people_did_and_its_card_has_the_totals() {
     browser.sees("Paused — by /stop").await;
     assert_eq!(browser.texts(".call .badge").await, ["Denied", "Stopped"]);
     let actions = browser.texts(".action span").await;
-    let expected = ["Goal resumed", "Denied", "Approved", "Goal paused", "Budget changed", "Goal resumed", "Goal stopped"];
-    assert!(actions.len() == 7 && actions.iter().zip(expected).all(|(it, start)| it.starts_with(start)), "{actions:?}");
+    let expected = [
+        "Goal resumed",
+        "Denied",
+        "Approved",
+        "Goal paused",
+        "Budget changed",
+        "Goal resumed",
+        "Goal stopped",
+    ];
+    assert!(
+        actions.len() == 7 && actions.iter().zip(expected).all(|(it, start)| it.starts_with(start)),
+        "{actions:?}"
+    );
     scene.audit().await;
 
     browser.press("Resume").await;

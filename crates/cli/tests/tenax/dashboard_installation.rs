@@ -54,7 +54,8 @@ async fn people_are_managed_stuck_sends_are_listed_and_a_broken_route_stops_no_o
 
     let post = "{method: 'POST', body: '{}', headers: {Authorization: 'Bearer open sesame, please'}}";
     for (path, status) in [("good", 202), ("good/", 202), ("broken", 503), ("good/more", 404)] {
-        let answer = browser.evaluate(&format!("fetch('/webhooks/{path}', {post}).then((it) => it.status)")).await;
+        let answer =
+            browser.evaluate(&format!("fetch('/webhooks/{path}', {post}).then((it) => it.status)")).await;
         assert_eq!(answer, status, "{path}");
     }
 
@@ -69,7 +70,10 @@ async fn people_are_managed_stuck_sends_are_listed_and_a_broken_route_stops_no_o
     browser.sees("A route is off: platforms.webhook.routes.broken").await;
     browser.evaluate("import('/assets/live.js').then(({refresh}) => void (async () => { for (;;) await refresh(); })())").await;
     browser.until("failed.textContent.split('The later cause').length === 6").await;
-    assert_eq!(browser.texts("#failed .cause small").await, ["No active goal. Set one with /goal <text>."; 5]);
+    assert_eq!(
+        browser.texts("#failed .cause small").await,
+        ["No active goal. Set one with /goal <text>."; 5]
+    );
     for path in ["/platforms", "/sign-ins", "/goals/active"] {
         scene.visit(path).await;
         scene.audit().await;
@@ -119,7 +123,11 @@ async fn jobs_and_days_are_in_order_and_in_the_browsers_zone() {
     browser.cdp("Emulation.setTimezoneOverride", json!({"timezoneId": "America/New_York"})).await;
 
     scene.visit("/usage?days=365").await;
-    for (row, cost) in [(format!("#day-{}", day.yesterday().unwrap()), "$1.00"), (format!("#day-{day}"), "$2.00"), ("tfoot".into(), "$3.00")] {
+    for (row, cost) in [
+        (format!("#day-{}", day.yesterday().unwrap()), "$1.00"),
+        (format!("#day-{day}"), "$2.00"),
+        ("tfoot".into(), "$3.00"),
+    ] {
         assert_eq!(browser.texts(&format!("{row} td:last-child")).await, [cost]);
     }
     scene.audit().await;
@@ -131,7 +139,10 @@ async fn jobs_and_days_are_in_order_and_in_the_browsers_zone() {
     browser.point_at((5.0, 5.0)).await;
     browser.until("jobs.children.length === 50").await;
     let rows = browser.texts("#jobs li > :first-child").await;
-    assert!(rows.iter().zip(1..).all(|(row, hours)| row.starts_with(&format!("In {hours} hours"))), "{rows:?}");
+    assert!(
+        rows.iter().zip(1..).all(|(row, hours)| row.starts_with(&format!("In {hours} hours"))),
+        "{rows:?}"
+    );
     let due = zone.to_datetime(now + SignedDuration::from_hours(1)).strftime("%-I:%M").to_string();
     assert!(rows[0].contains(&due) && rows[0].ends_with("set by you"), "{}", rows[0]);
 }

@@ -23,7 +23,9 @@ async fn main_path(scene: &Scene) {
 
     browser.press("New goal").await;
     browser.has("[name=max_turns][placeholder='20']").await;
-    for (field, typed) in [("text", "Raise the tax"), ("folder", "shpo"), ("protect", "*.lock"), ("max_time", "$5")] {
+    for (field, typed) in
+        [("text", "Raise the tax"), ("folder", "shpo"), ("protect", "*.lock"), ("max_time", "$5")]
+    {
         browser.type_into(&format!("[name={field}]"), typed).await;
     }
     for (field, mended) in [("max_time", "1h"), ("folder", "shop")] {
@@ -51,7 +53,9 @@ async fn main_path(scene: &Scene) {
     browser.press("Raise the tax").await;
     browser.has(".patch .added .keyword").await;
     let outcome = browser.texts("#outcome").await.concat();
-    for words in ["The rate is 2.", "⚠ Tests", "tests/test_tax.py", "The reviewer finds it too.", "1 of 2 done"] {
+    for words in
+        ["The rate is 2.", "⚠ Tests", "tests/test_tax.py", "The reviewer finds it too.", "1 of 2 done"]
+    {
         assert!(outcome.contains(words), "{words} is not in {outcome}");
     }
     assert_eq!(browser.texts(".changed bdi").await, ["tests/test_tax.py", "NOTE.md", "tax.py"]);
@@ -64,7 +68,9 @@ async fn main_path(scene: &Scene) {
         ("Whole goal", "Roll back all", "tests/test_tax.py", Some("assert rate() == 1\n")),
     ] {
         browser.press(tab).await;
-        browser.until(&format!("document.querySelector('.tabs [aria-current=true]')?.textContent === '{tab}'")).await;
+        browser
+            .until(&format!("document.querySelector('.tabs [aria-current=true]')?.textContent === '{tab}'"))
+            .await;
         browser.press(button).await;
         browser.agree().await;
         browser.until(&format!("toast.textContent.includes('{path}')")).await;
@@ -137,7 +143,9 @@ async fn a_diff_of_5000_files_opens_a_page_at_a_time() {
     let scene = Scene::with(|_| ()).await;
     let Scene { calls, browser, .. } = &scene;
     scene.send("a", "/goal Generate").await;
-    calls.answer(shell("for n in $(seq 1000 5998); do echo \"x = $n\" > $n.py; done; seq 2000 > long.txt")).await;
+    calls
+        .answer(shell("for n in $(seq 1000 5998); do echo \"x = $n\" > $n.py; done; seq 2000 > long.txt"))
+        .await;
     let _thinking = calls.next().await;
     let watch = "window.longest = 0; new PerformanceObserver((tasks) => tasks.getEntries()
         .forEach((it) => longest = Math.max(longest, it.duration))).observe({type: 'longtask'})";

@@ -43,7 +43,8 @@ impl Scene {
 
     /// Fails if axe-core finds anything serious on the page, wide and light or narrow and dark, or if it scrolls sideways.
     pub async fn audit(&self) {
-        let folder = std::env::var("TENAX_TEST_VENV").expect("TENAX_TEST_VENV names the folder with axe-core");
+        let folder =
+            std::env::var("TENAX_TEST_VENV").expect("TENAX_TEST_VENV names the folder with axe-core");
         let axe = std::fs::read_to_string(format!("{folder}/node_modules/axe-core/axe.min.js")).unwrap();
         self.browser.evaluate(&format!("void (() => {{ {axe}\n}})()")).await;
         let serious = "axe.run({preload: false, resultTypes: ['violations']}).then(({violations}) => violations

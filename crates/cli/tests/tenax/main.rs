@@ -4,6 +4,7 @@
 
 mod all_day;
 mod bad_input;
+mod browser;
 mod changes;
 mod clients;
 mod clients_python;
@@ -18,10 +19,13 @@ mod dashboard_review;
 mod dashboard_scene;
 mod dashboard_sign_in;
 mod doctor;
+mod documents;
 mod format_1;
+mod images;
 mod import;
 mod import_sample;
 mod judge_eval;
+mod login;
 mod matrix;
 mod matrix_synapse;
 mod models;
@@ -30,9 +34,11 @@ mod one_goal;
 mod proof;
 mod read_only;
 mod real_work;
+mod reload;
 #[cfg(target_os = "linux")]
 mod resources;
 mod service;
 mod setup;
 mod site;
+mod skills;
 mod upkeep;

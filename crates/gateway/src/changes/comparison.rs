@@ -57,7 +57,12 @@ impl Comparison {
         Ok(comparison)
     }
 
-    fn of(checkpoints: &Checkpoints, changes: Vec<Change>, checks: &[String], files: Range<usize>) -> Result<Self, Error> {
+    fn of(
+        checkpoints: &Checkpoints,
+        changes: Vec<Change>,
+        checks: &[String],
+        files: Range<usize>,
+    ) -> Result<Self, Error> {
         let sorted = by_safeguard(checkpoints, changes, checks)?;
         let (mut comparison, mut bytes) = (Self::default(), 0);
         comparison.changes.safeguards = altered(&sorted);

@@ -134,9 +134,9 @@ pub async fn find_part(
     let has_gap = rows.iter().any(|row| row.body.after.is_none());
     let (checks, root) =
         (record.map(|goal| goal.criteria().checks.clone()), folder.clone().unwrap_or_default());
-    let compared = services
-        .recorder
-        .run(move |checkpoints| Comparison::of_rows(checkpoints, &root, &rows, &checks.unwrap_or_default(), files));
+    let compared = services.recorder.run(move |checkpoints| {
+        Comparison::of_rows(checkpoints, &root, &rows, &checks.unwrap_or_default(), files)
+    });
     let mut comparison = compared.await.map_err(|cause| Refusal::NoCheckpoint(cause.to_string()))?;
     let gap = has_gap.then(|| "the folder can't be recorded as it is now".to_owned());
     comparison.changes.unrecorded = baseline::load(services, goal).await?.unrecorded.or(gap);

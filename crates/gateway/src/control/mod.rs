@@ -3,6 +3,7 @@
 
 mod history;
 mod model;
+mod reload;
 mod report;
 pub mod sessions;
 
@@ -62,6 +63,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::Sessions => sessions::list(tx).await?,
         Command::Resume(wanted) => sessions::resume(tx, &wanted).await?,
         Command::Status => Outgoing::info(report::status(tx).await?).urgent(),
+        Command::Reload => reload::begin(tx),
         Command::Usage => Outgoing::info(report::usage(tx).await?),
         Command::Help => Outgoing::info(help()).in_own_words(),
         Command::Unreadable(fault) => return Err(Refusal::Unreadable(fault).into()),
@@ -90,9 +92,7 @@ async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &P
 
 /// Carries out `/goal resume`, which lets the line go on too.
 async fn resume(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
-    let answer = goal::control::resume(tx).await?;
-    tx.line_mut().release();
-    Ok(answer)
+    Ok(goal::control::resume(tx).await?.with_hint(line::edit::let_go_on(tx)))
 }
 
 /// Carries out `/stop`. If that finds nothing to stop, the person may mean a goal in a thread or its channel.
@@ -107,7 +107,7 @@ async fn stop_here(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
 
 fn request_of(tx: &SessionTx<'_>, post: &Post, brief: Brief) -> GoalRequest {
     let (budget, prompt) =
-        (tx.services().settings.budget.with(brief.budget), prompt_of(tx, post, &brief.text));
+        (tx.services().settings().budget.with(brief.budget), prompt_of(tx, post, &brief.text));
     GoalRequest::new(brief, budget, prompt)
 }
 

@@ -20,7 +20,7 @@ pub(super) async fn start_new(tx: &mut SessionTx<'_>) -> Outcome<String> {
 }
 
 pub(super) async fn list(tx: &mut SessionTx<'_>) -> Result<Outgoing> {
-    let zone = &tx.services().settings.timezone;
+    let zone = &tx.services().settings().timezone;
     let (db, session) = tx.db();
     Ok(match &sessions::list(db, &session.chat).await?[..] {
         [] => Outgoing::info("This chat has no sessions yet."),
@@ -33,7 +33,7 @@ pub(super) async fn list(tx: &mut SessionTx<'_>) -> Result<Outgoing> {
 
 pub(super) async fn resume(tx: &mut SessionTx<'_>, wanted: &str) -> Outcome<Outgoing> {
     tx.ensure_idle("switch sessions")?;
-    let zone = &tx.services().settings.timezone;
+    let zone = &tx.services().settings().timezone;
     let (db, current) = tx.db();
     let all = sessions::list(db, &current.chat).await?;
     go_to(tx, choose(&all, wanted, zone)?.id).await
@@ -44,7 +44,8 @@ pub async fn go_to(tx: &mut SessionTx<'_>, id: SessionId) -> Outcome<Outgoing> {
     if id != tx.session().id {
         tx.ensure_idle("switch sessions")?;
         let (db, current) = tx.db();
-        let session = sessions::get(db, id).await?.filter(|it| it.chat == current.chat && it.parent.is_none());
+        let session =
+            sessions::get(db, id).await?.filter(|it| it.chat == current.chat && it.parent.is_none());
         let session = session.ok_or_else(|| Refusal::NoSessionMatches(id.to_string()))?;
         if session.damage.is_some() {
             return Err(Refusal::SessionDamaged(id).into());

@@ -17,7 +17,7 @@ use tenax_tools::SHELL;
 use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, effects};
-use crate::{folder, rights};
+use crate::{folder, line, rights};
 
 /// The most other goals that a model is told of.
 const COMPANY_SHOWN: u64 = 3;
@@ -33,8 +33,10 @@ pub async fn set_now(tx: &mut SessionTx<'_>, request: GoalRequest) -> Outcome {
     let (db, session) = tx.db();
     let number = goals::next_number(db, session).await?;
     set(tx, request, number).await?;
-    tx.line_mut().release();
-    Ok(())
+    match line::edit::let_go_on(tx).trim_start() {
+        "" => Ok(()),
+        hint => Ok(tx.say(Outgoing::info(hint).in_own_words().silent(true)).await?),
+    }
 }
 
 /// Sets or replaces the goal of a session that has no work, and opens its first turn.
@@ -129,11 +131,11 @@ pub fn ensure_shell(tx: &SessionTx<'_>) -> Result<(), Refusal> {
 
 /// Refuses a money budget unless the price of every model that it would pay for is known.
 pub(super) fn ensure_prices(tx: &SessionTx<'_>) -> Result<(), Refusal> {
-    let models = &tx.services().models;
+    let models = &tx.services().models();
     let agent = models.of(tx.session());
     let settings = [(&*agent, "model.price"), (models.judge(), "auxiliary.goal_judge.price")];
     let reviewer =
-        tx.services().settings.review.then(|| (models.reviewer(), "auxiliary.goal_reviewer.price"));
+        tx.services().settings().review.then(|| (models.reviewer(), "auxiliary.goal_reviewer.price"));
     let delegate = models.delegate().map(|model| (model, "auxiliary.delegate.price"));
     match settings.into_iter().chain(reviewer).chain(delegate).find(|(model, _)| !model.is_priced()) {
         Some((model, setting)) => Err(Refusal::NoPrice { model: model.name().to_owned(), setting }),

@@ -137,7 +137,8 @@ async fn act_once(
         return Ok(Err(ActError::NotCurrent));
     }
     let (queued, needed_worker) = (session.queued, session.needs_worker());
-    let mut cancelled = if queued > 0 && act.is_stop() { queue::messages(db, session.id).await? } else { Vec::new() };
+    let mut cancelled =
+        if queued > 0 && act.is_stop() { queue::messages(db, session.id).await? } else { Vec::new() };
     cancelled.retain(|message| message.writer.as_ref().is_some_and(Author::is_local));
     let is_typed = matches!(act, Act::Say(_) | Act::Show { .. });
     if let Err(refusal) = separate(carry_out(tx, act).await)? {

@@ -32,7 +32,12 @@ impl Gateway {
     }
 
     /// Does the same, but lists and compares only the files at the places `files`. The rest are counted.
-    pub async fn part_of_diff(&self, id: SessionId, subject: Subject, files: Range<usize>) -> Result<Diff, ActError> {
+    pub async fn part_of_diff(
+        &self,
+        id: SessionId,
+        subject: Subject,
+        files: Range<usize>,
+    ) -> Result<Diff, ActError> {
         self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
         Ok(separate(diff::find_part(&self.services, id, &Author::default(), subject, files).await)??)
     }

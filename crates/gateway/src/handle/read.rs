@@ -39,27 +39,28 @@ impl Gateway {
         self.services.clock.sleep_until(time).await;
     }
 
-    pub fn timezone(&self) -> &TimeZone {
-        &self.services.settings.timezone
+    pub fn timezone(&self) -> TimeZone {
+        self.services.settings().timezone.clone()
     }
 
     /// Returns the budget of a goal that names none.
     pub fn default_budget(&self) -> Budget {
-        self.services.settings.budget
+        self.services.settings().budget
     }
 
     pub fn daily_limits(&self) -> DailyLimits {
-        self.services.settings.daily_limits
+        self.services.settings().daily_limits
     }
 
     /// Returns the path of the owners' workspace.
     pub fn workspace(&self) -> String {
-        self.services.tools.folder().display().to_string()
+        self.services.tools().folder().display().to_string()
     }
 
     /// Returns the names of the agent's model and the judge's.
-    pub fn model_names(&self) -> (&str, &str) {
-        (self.services.models.main().name(), self.services.models.judge().name())
+    pub fn model_names(&self) -> (String, String) {
+        let models = self.services.models();
+        (models.main().name().to_owned(), models.judge().name().to_owned())
     }
 
     pub fn totals(&self) -> Totals {
@@ -128,11 +129,17 @@ impl Gateway {
     pub async fn search(&self, typed: &str) -> Result<Vec<(Listed, String)>> {
         let Some(words) = Words::read(typed) else { return Ok(Vec::new()) };
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        for Hit { session, speech, .. } in search::find_anywhere(&self.services.store, &words, MOST_HITS).await? {
+        for Hit { session, speech, .. } in
+            search::find_anywhere(&self.services.store, &words, MOST_HITS).await?
+        {
             if seen.insert(session) {
                 let start = words.place_in(&speech.text).unwrap_or(0).saturating_sub(BYTES_BEFORE_HIT);
                 let start = speech.text.floor_char_boundary(start);
-                let excerpt = format!("{}{}", if start > 0 { "…" } else { "" }, headline(&speech.text[start..], HIT_CHARS));
+                let excerpt = format!(
+                    "{}{}",
+                    if start > 0 { "…" } else { "" },
+                    headline(&speech.text[start..], HIT_CHARS)
+                );
                 found.extend(self.records().session(session).await?.map(|listed| (listed, excerpt)));
             }
         }

@@ -76,7 +76,8 @@ async fn take_plan(
             if request.if_head_moved == IfHeadMoved::Refuse || tx.terms().unattended =>
         {
             let cure = "To go ahead, give the API `confirm`, or `tenax rollback` --confirm.";
-            finish(tx, turn, Stored::Unconfirmed(format!("Nothing was put back, because {reason}. {cure}"))).await
+            finish(tx, turn, Stored::Unconfirmed(format!("Nothing was put back, because {reason}. {cure}")))
+                .await
         }
         Some(concern) => approval::ask(tx, concern).await,
         None => {

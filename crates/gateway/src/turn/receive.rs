@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use tenax_adapter::FetchError;
 use tenax_agent::prompt;
-use tenax_core::file::{Attachment, Document, LARGEST_FILE, LARGEST_IMAGE, Source, safe_name};
+use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, safe_name};
 use tenax_core::text::headline;
 use tenax_core::transcript::Image;
 use tenax_core::turn::{Event, Prompt};
@@ -23,8 +23,6 @@ use crate::session::{SessionTx, queue};
 /// An album is whole when no more of it has come for this long.
 const ALBUM_GAP: Duration = Duration::from_millis(1500);
 const FETCH_ATTEMPTS: u32 = 4;
-/// The most bytes of images in one message. It is well within what providers allow a whole request.
-const IMAGE_BYTES: usize = 15 << 20;
 
 pub(super) async fn run(worker: &Worker<'_>, tools: &Tools, mut prompt: Prompt) -> Result<(), Halt> {
     let services = worker.services();
@@ -49,7 +47,7 @@ async fn take_file(
 ) {
     match obtain(worker, tools, attachment).await {
         Ok((path, file)) if attachment.is_voice => {
-            received.add_recording(worker.services().models.transcriber(), &path, &file).await
+            received.add_recording(worker.models().transcriber(), &path, &file).await
         }
         Ok((path, file)) => received.add_file(&path, &file),
         Err(cause) => {
@@ -81,7 +79,8 @@ async fn obtain(
 
 async fn fetch(worker: &Worker<'_>, handle: &str) -> Result<Vec<u8>, FetchError> {
     let services = worker.services();
-    let files = services.platforms.of(worker.chat()).and_then(|platform| platform.adapter().files());
+    let adapter = services.platforms.of(worker.chat()).map(|platform| platform.adapter());
+    let files = adapter.as_ref().and_then(|adapter| adapter.files());
     let files = files.ok_or(FetchError::Permanent("files can't be fetched from this platform".into()))?;
     for failures in 1..FETCH_ATTEMPTS {
         match files.fetch(handle).await {
@@ -136,9 +135,8 @@ impl ReceivedFiles {
     fn add_file(&mut self, path: &str, file: &Document) {
         self.needs_answer = true;
         self.notes.push(prompt::saved_file(path, file.content.len()));
-        let room = IMAGE_BYTES - self.images.iter().map(|image| image.base64.len()).sum::<usize>();
         match Image::of(&file.content) {
-            Some(image) if image.base64.len() <= room.min(LARGEST_IMAGE) => self.images.push(image),
+            Some(image) if image.fits_beside(&self.images) => self.images.push(image),
             Some(_) => {
                 self.add_failure(format!("{} is saved, but is too large to show to the model.", file.name))
             }

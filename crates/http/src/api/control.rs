@@ -225,9 +225,16 @@ pub(super) async fn act(
     act: Act,
     key: Option<String>,
 ) -> Result<Json<Receipt>> {
-    let tenax_gateway::Receipt { session, answers, made_work, is_repeat, cancelled } = gateway.act(to, act, key).await?;
+    let tenax_gateway::Receipt { session, answers, made_work, is_repeat, cancelled } =
+        gateway.act(to, act, key).await?;
     let cancelled = cancelled.into_iter().map(Into::into).collect();
-    Ok(Json(Receipt { answers, made_work, repeat: is_repeat, cancelled, session: find(gateway, session).await?.into() }))
+    Ok(Json(Receipt {
+        answers,
+        made_work,
+        repeat: is_repeat,
+        cancelled,
+        session: find(gateway, session).await?.into(),
+    }))
 }
 
 /// Reads an integer, which may be written as `7.0`. JSON Schema allows that, and some languages write it so.

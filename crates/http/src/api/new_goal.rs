@@ -40,18 +40,30 @@ pub(super) struct NewGoal {
 impl NewGoal {
     pub fn brief(&self) -> Result<Brief> {
         let Self { text, checks, budget, folder, protect, .. } = self;
-        within_limit(text.len() + checks.iter().chain(folder).chain(protect).map(String::len).sum::<usize>())?;
-        let fields = Fields { checks, budget: budget.as_deref(), folder: folder.as_deref(), protected: protect };
+        within_limit(
+            text.len() + checks.iter().chain(folder).chain(protect).map(String::len).sum::<usize>(),
+        )?;
+        let fields =
+            Fields { checks, budget: budget.as_deref(), folder: folder.as_deref(), protected: protect };
         let brief = Brief::from_form(text, fields)
             .map_err(|fault| ApiError::conflict(fault).in_field(faulty_field(text, fields)))?;
 
         let read_turns = |typed: &str| typed.trim().parse().ok().filter(|turns| *turns > 0);
         let read_time = |typed: &str| duration::parse(typed).ok();
         let budget = BudgetChange {
-            turns: part("max_turns", &self.max_turns, read_turns, "a number of turns, such as 40")?.or(brief.budget.turns),
-            tokens: part("max_tokens", &self.max_tokens, read_tokens, "a number of tokens, such as 500k or 2M")?.or(brief.budget.tokens),
-            cost: part("max_cost", &self.max_cost, read_cost, "an amount of dollars, such as 5 or 0.50")?.or(brief.budget.cost),
-            time: part("max_time", &self.max_time, read_time, "a length of time, such as 45m or 3h")?.or(brief.budget.time),
+            turns: part("max_turns", &self.max_turns, read_turns, "a number of turns, such as 40")?
+                .or(brief.budget.turns),
+            tokens: part(
+                "max_tokens",
+                &self.max_tokens,
+                read_tokens,
+                "a number of tokens, such as 500k or 2M",
+            )?
+            .or(brief.budget.tokens),
+            cost: part("max_cost", &self.max_cost, read_cost, "an amount of dollars, such as 5 or 0.50")?
+                .or(brief.budget.cost),
+            time: part("max_time", &self.max_time, read_time, "a length of time, such as 45m or 3h")?
+                .or(brief.budget.time),
         };
         Ok(Brief { budget, ..brief })
     }
@@ -67,10 +79,20 @@ fn faulty_field(text: &str, Fields { checks, budget, folder, protected }: Fields
         ("folder", Fields { folder, ..none }),
         ("protect", Fields { protected, ..none }),
     ];
-    alone.into_iter().find(|(_, fields)| Brief::from_form(text, *fields).is_err()).map_or("text", |(name, _)| name)
+    alone
+        .into_iter()
+        .find(|(_, fields)| Brief::from_form(text, *fields).is_err())
+        .map_or("text", |(name, _)| name)
 }
 
-fn part<T>(field: &'static str, typed: &Option<String>, read: fn(&str) -> Option<T>, wanted: &str) -> Result<Option<T>> {
-    let refusal = |typed| ApiError::conflict(format!("I can't read \"{}\" as {wanted}.", headline(typed, 60))).in_field(field);
+fn part<T>(
+    field: &'static str,
+    typed: &Option<String>,
+    read: fn(&str) -> Option<T>,
+    wanted: &str,
+) -> Result<Option<T>> {
+    let refusal = |typed| {
+        ApiError::conflict(format!("I can't read \"{}\" as {wanted}.", headline(typed, 60))).in_field(field)
+    };
     typed.as_deref().map(|typed| read(typed).ok_or_else(|| refusal(typed))).transpose()
 }

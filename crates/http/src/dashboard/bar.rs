@@ -53,7 +53,17 @@ impl Bar {
         Self::of("Tokens", used, limit, compact, |tokens| tokens as f64)
     }
 
-    fn of<T: Copy>(name: &'static str, used: T, limit: Option<T>, show: fn(T) -> String, size: fn(T) -> f64) -> Self {
-        Self { name, used: show(used), limit: limit.map(|limit| (show(limit), percent(size(used), size(limit)))) }
+    fn of<T: Copy>(
+        name: &'static str,
+        used: T,
+        limit: Option<T>,
+        show: fn(T) -> String,
+        size: fn(T) -> f64,
+    ) -> Self {
+        Self {
+            name,
+            used: show(used),
+            limit: limit.map(|limit| (show(limit), percent(size(used), size(limit)))),
+        }
     }
 }

@@ -31,7 +31,8 @@ impl From<ToolCall> for Call {
             Ok(fields) => fields.into_iter().map(unquoted).collect(),
             Err(_) => vec![("arguments".to_owned(), arguments)],
         };
-        let telling = arguments.iter().find(|(name, _)| name == "command" || name == "path").or(arguments.first());
+        let telling =
+            arguments.iter().find(|(name, _)| name == "command" || name == "path").or(arguments.first());
         let subject = telling.map(|(_, value)| headline(value, SUBJECT_CHARS)).unwrap_or_default();
         Self { id, tool: name, subject, arguments, ..Self::default() }
     }

@@ -94,8 +94,10 @@ impl From<Listed> for Card {
 impl From<(GoalRecord, ChatKey)> for Card {
     fn from((GoalRecord { goal, session, created_at, .. }, chat): (GoalRecord, ChatKey)) -> Self {
         let changes = goal.receipt().map(|receipt| &receipt.changes);
-        let (tone, label) = if goal.is_achieved() { ("achieved", "Achieved") } else { ("paused", "Left unfinished") };
-        let sum = |changes: &Changes| format!("{} changed, {}", counted(changes.file_count, "file"), changes.lines);
+        let (tone, label) =
+            if goal.is_achieved() { ("achieved", "Achieved") } else { ("paused", "Left unfinished") };
+        let sum =
+            |changes: &Changes| format!("{} changed, {}", counted(changes.file_count, "file"), changes.lines);
         Self {
             id: session,
             key: format!("goal-{}", goal.id()),
@@ -122,7 +124,12 @@ impl Controls {
         let Some(goal) = session.unfinished_goal() else { return idle };
         if !session.is_current {
             let address = numbered_goal(&session.chat, goal.number());
-            return Self { resume: Some(format!("{address}/resume")), clear: Some(address), is_set_aside: true, ..idle };
+            return Self {
+                resume: Some(format!("{address}/resume")),
+                clear: Some(address),
+                is_set_aside: true,
+                ..idle
+            };
         }
         let address = format!("/api/sessions/{}/goal", session.id);
         Self {
@@ -146,7 +153,9 @@ impl Standing {
             _ if !session.is_current => ("paused", "Set aside"),
             Some(State::Active) => ("active", "Active"),
             Some(State::Waiting(_)) => ("waiting", "Waiting"),
-            Some(State::Paused(_)) if session.goal.iter().any(Goal::needs_person) => ("approval", "Stopped short"),
+            Some(State::Paused(_)) if session.goal.iter().any(Goal::needs_person) => {
+                ("approval", "Stopped short")
+            }
             Some(State::Paused(_)) => ("paused", "Paused"),
             Some(State::Blocked) => ("blocked", "Blocked"),
             None => ("paused", "Idle"),
@@ -159,7 +168,9 @@ fn situation(session: &Session) -> Option<String> {
     match session.unfinished_goal().map(Goal::state) {
         _ if session.approval().is_some() => None,
         _ if let Some(damage) = &session.damage => Some(format!("it can't be read ({damage})")),
-        _ if let Some(outage) = session.outage() => Some(format!("waiting for the model — {}", outage.cause())),
+        _ if let Some(outage) = session.outage() => {
+            Some(format!("waiting for the model — {}", outage.cause()))
+        }
         Some(State::Waiting(wait)) if session.is_current => Some(format!("waiting {wait}")),
         _ => session.is_busy().then(|| session.activity().to_owned()),
     }
@@ -185,7 +196,9 @@ pub(super) fn origin(chat: &ChatKey) -> (&str, &str) {
     match (chat.platform(), chat.address()) {
         (api::PLATFORM, "dashboard") => ("dashboard", "chat"),
         (api::PLATFORM, name) if name.starts_with(FORM_CHAT) => ("dashboard", "form"),
-        (api::PLATFORM, name) if name.len() == 16 && hex::decode(name).is_ok() => (api::PLATFORM, "unnamed chat"),
+        (api::PLATFORM, name) if name.len() == 16 && hex::decode(name).is_ok() => {
+            (api::PLATFORM, "unnamed chat")
+        }
         named => named,
     }
 }

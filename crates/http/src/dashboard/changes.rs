@@ -104,7 +104,8 @@ pub(super) async fn list(
     if number != page.number() {
         comparison = scope.compare(&gateway, on_page(number)).await?;
     }
-    let is_busy = gateway.records().session(scope.session).await?.is_some_and(|listed| listed.session.is_busy());
+    let is_busy =
+        gateway.records().session(scope.session).await?.is_some_and(|listed| listed.session.is_busy());
     off_thread(move || {
         let Comparison { mut changes, patches } = comparison;
         let (mut patches, mut room, mut files) = (patches.into_iter(), UNFOLDED_LINES, Vec::new());
@@ -135,8 +136,12 @@ pub(super) async fn patch(
     let scope = Scope::read(&gateway, goal, turn).await?;
     let Comparison { mut changes, patches } = scope.compare(&gateway, file..file.saturating_add(1)).await?;
     let change = changes.files.pop().filter(|change| change.path == path);
-    let change = change.ok_or_else(|| ApiError::conflict("The goal's files have changed since. Reload the page."))?;
-    off_thread(move || render(Patch::new(&change, &patches.concat(), from, &scope.patch_address(file, &path)))).await
+    let change =
+        change.ok_or_else(|| ApiError::conflict("The goal's files have changed since. Reload the page."))?;
+    off_thread(move || {
+        render(Patch::new(&change, &patches.concat(), from, &scope.patch_address(file, &path)))
+    })
+    .await
 }
 
 /// Shows the `⚠` lines of a goal that has no receipt to take them from.
@@ -147,7 +152,9 @@ pub(super) async fn warnings(State(gateway): State<Gateway>, Path(goal): Path<Go
 
 /// Highlighting takes long enough to hold up the chats that share the thread.
 async fn off_thread(work: impl FnOnce() -> Rendered + Send + 'static) -> Rendered {
-    tokio::task::spawn_blocking(work).await.map_err(|bug| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, bug))?
+    tokio::task::spawn_blocking(work)
+        .await
+        .map_err(|bug| ApiError::new(StatusCode::INTERNAL_SERVER_ERROR, bug))?
 }
 
 impl Scope {
@@ -175,8 +182,13 @@ impl Scope {
         self.turns.iter().find(|turn| turn.is_chosen)
     }
 
-    async fn compare(&self, gateway: &Gateway, files: Range<usize>) -> std::result::Result<Comparison, ActError> {
-        let subject = self.chosen().map_or(Subject::Goal(self.goal), |turn| Subject::Turn(Target::Turn(turn.number)));
+    async fn compare(
+        &self,
+        gateway: &Gateway,
+        files: Range<usize>,
+    ) -> std::result::Result<Comparison, ActError> {
+        let subject =
+            self.chosen().map_or(Subject::Goal(self.goal), |turn| Subject::Turn(Target::Turn(turn.number)));
         Ok(gateway.part_of_diff(self.session, subject, files).await?.comparison)
     }
 
@@ -207,15 +219,24 @@ impl List {
     /// Returns the rollback of the goal or the chosen turn, or of one `path` in it, if there can be one now.
     fn rollback(&self, path: Option<&str>) -> Option<Rollback> {
         let Scope { turns, is_newest_goal, .. } = &self.scope;
-        let first = self.scope.chosen().or(turns.first()).filter(|_| !self.is_busy && !self.files.is_empty())?;
+        let first =
+            self.scope.chosen().or(turns.first()).filter(|_| !self.is_busy && !self.files.is_empty())?;
         let (point, beyond) = match self.scope.chosen() {
             Some(turn) => (format!("before “{}”", turn.label), turn.later),
             None => ("before this goal".to_owned(), turns.last()?.later),
         };
-        let to = if self.scope.chosen().is_none() && *is_newest_goal { "all".to_owned() } else { first.number.to_string() };
+        let to = if self.scope.chosen().is_none() && *is_newest_goal {
+            "all".to_owned()
+        } else {
+            first.number.to_string()
+        };
         let question = match (path, beyond) {
-            (Some(path), _) => format!("Put {path} back as it was {point}? Every later change to it is undone, whoever made it."),
-            (None, 0) => format!("Put the files back as they were {point}? A file that somebody else has changed since is left alone."),
+            (Some(path), _) => format!(
+                "Put {path} back as it was {point}? Every later change to it is undone, whoever made it."
+            ),
+            (None, 0) => format!(
+                "Put the files back as they were {point}? A file that somebody else has changed since is left alone."
+            ),
             (None, _) => format!(
                 "Put the files back as they were {point}? That also undoes {} of this session.",
                 counted(beyond as u64, "later turn")

@@ -52,9 +52,17 @@ impl Chart {
         let places = columns.len().max(FEWEST_PLACES) as f64;
         let (last, gap) = (columns.len().saturating_sub(1), (1.0 - FILL) / 2.0);
         // Labels that are closer than half the chart's width could overlap on a phone.
-        let marks = [(0, gap, "start", true), (last / 2, 0.5, "middle", last + 1 >= FEWEST_PLACES), (last, 1.0 - gap, "end", last >= 3)];
+        let marks = [
+            (0, gap, "start", true),
+            (last / 2, 0.5, "middle", last + 1 >= FEWEST_PLACES),
+            (last, 1.0 - gap, "end", last >= 3),
+        ];
         let mark = |(place, within, anchor, has_room): (usize, f64, _, bool)| {
-            Some((columns.get(place).filter(|_| has_room)?.label.clone(), percent(place as f64 + within, places), anchor))
+            Some((
+                columns.get(place).filter(|_| has_room)?.label.clone(),
+                percent(place as f64 + within, places),
+                anchor,
+            ))
         };
         let marks = marks.into_iter().filter_map(mark).collect();
         let mut rectangles = Vec::new();

@@ -37,11 +37,13 @@ impl HtmlSafe for Timed {}
 impl Display for Timed {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for part in self.0.split_inclusive(" UTC") {
-            let timed = part.split_at_checked(part.len().saturating_sub("2031-01-31 09:00 UTC".len())).and_then(|(words, time)| {
-                let time = DateTime::strptime("%Y-%m-%d %H:%M UTC", time).ok()?;
-                let words = words.strip_suffix(&time.strftime("%a ").to_string()).unwrap_or(words);
-                Some((words, TimeZone::UTC.to_timestamp(time).ok()?))
-            });
+            let timed = part
+                .split_at_checked(part.len().saturating_sub("2031-01-31 09:00 UTC".len()))
+                .and_then(|(words, time)| {
+                    let time = DateTime::strptime("%Y-%m-%d %H:%M UTC", time).ok()?;
+                    let words = words.strip_suffix(&time.strftime("%a ").to_string()).unwrap_or(words);
+                    Some((words, TimeZone::UTC.to_timestamp(time).ok()?))
+                });
             Html.write_escaped_str(&mut *f, timed.map_or(part, |(words, _)| words))?;
             timed.map_or(Ok(()), |(_, time)| At(time).fmt(f))?;
         }

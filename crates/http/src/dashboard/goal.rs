@@ -39,9 +39,15 @@ struct GoalPage {
     events: String,
 }
 
-pub(super) async fn show(gateway: &Gateway, id: GoalId, cursor: Cursor, View { turn, page }: View) -> Rendered {
+pub(super) async fn show(
+    gateway: &Gateway,
+    id: GoalId,
+    cursor: Cursor,
+    View { turn, page }: View,
+) -> Rendered {
     let record = find_goal(gateway, id).await?;
-    let listed = gateway.records().session(record.session).await?.ok_or(ActError::NoSuchSession(record.session))?;
+    let listed =
+        gateway.records().session(record.session).await?.ok_or(ActError::NoSuchSession(record.session))?;
     let (session, began) = (&listed.session, When(record.created_at));
     // The session was read later, so its copy of the goal agrees with its card.
     let goal = session.goal.clone().filter(|goal| goal.id() == id).unwrap_or_else(|| record.goal.clone());
@@ -59,7 +65,8 @@ pub(super) async fn show(gateway: &Gateway, id: GoalId, cursor: Cursor, View { t
         false => None,
     };
     let timeline = Timeline::read(gateway, session, Some(id), cursor, Narrator::Judge).await?;
-    let (composer, events) = (Composer::of_session(session).filter(|_| !is_over), events_of(gateway, session));
+    let (composer, events) =
+        (Composer::of_session(session).filter(|_| !is_over), events_of(gateway, session));
     let card = match is_over {
         true => Card::from((tenax_gateway::GoalRecord { goal: goal.clone(), ..record }, listed.session.chat)),
         false => Card { began, ..listed.into() },
@@ -74,7 +81,9 @@ impl GoalPage {
             _ if self.is_over => "Cleared or replaced before it was achieved".to_owned(),
             State::Blocked => "Blocked: it needs your answer".to_owned(),
             State::Paused(cause) => format!("Paused — {cause}"),
-            _ if self.card.controls.is_set_aside => "Set aside: it does nothing until it is resumed".to_owned(),
+            _ if self.card.controls.is_set_aside => {
+                "Set aside: it does nothing until it is resumed".to_owned()
+            }
             _ if self.card.approval.is_some() => "It waits for your approval".to_owned(),
             State::Waiting(_) => "Asleep".to_owned(),
             State::Active => "Under way".to_owned(),
@@ -98,14 +107,22 @@ impl GoalPage {
             Some(Review::Unneeded) => None,
             None => self.goal.objections().last().map(|objection| ("The review objects", objection.clone())),
         };
-        let caveats = self.goal.receipt().and_then(Inspection::caveats).map(|it| ("Left out or assumed", it.to_owned()));
+        let caveats = self
+            .goal
+            .receipt()
+            .and_then(Inspection::caveats)
+            .map(|it| ("Left out or assumed", it.to_owned()));
         review.into_iter().chain(caveats).collect()
     }
 
     fn spend(&self) -> Chart {
         let column = |entry: &LogEntry| Column {
             label: format!("Turn {}", entry.turn),
-            slices: vec![Slice { tone: outcome(entry).tone, amount: entry.spent.tokens, note: entry.spent.bill() }],
+            slices: vec![Slice {
+                tone: outcome(entry).tone,
+                amount: entry.spent.tokens,
+                note: entry.spent.bill(),
+            }],
         };
         Chart::new("Tokens by turn", self.log.iter().map(column).collect(), compact)
     }

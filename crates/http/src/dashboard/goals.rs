@@ -45,7 +45,13 @@ const fn group(
 static GROUPS: [Group; 8] = [
     group("approval", "Awaiting approval", NEEDS_YOU, "approval", Some(Selection::AwaitingApproval)),
     group("blocked", "Blocked", NEEDS_YOU, "blocked", Some(Selection::WithLiveGoal("blocked"))),
-    group("short", "Stopped short", NEEDS_YOU, "approval", Some(Selection::WithPausedGoal { by_itself: true })),
+    group(
+        "short",
+        "Stopped short",
+        NEEDS_YOU,
+        "approval",
+        Some(Selection::WithPausedGoal { by_itself: true }),
+    ),
     group("aside", "Set aside", NEEDS_YOU, "paused", Some(Selection::SetAside)),
     group("active", "Active", UNDER_WAY, "active", Some(Selection::WithLiveGoal("active"))),
     group("waiting", "Waiting", UNDER_WAY, "waiting", Some(Selection::WithLiveGoal("waiting"))),
@@ -109,7 +115,9 @@ impl Shelf {
     async fn read(gateway: &Gateway, group: &'static Group, page: Page) -> Result<Self> {
         let records = gateway.records();
         let cards = match group.selection {
-            Some(selection) => Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0),
+            Some(selection) => {
+                Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0)
+            }
             None => Paged::of(records.achieved_goals(page).await?, page, |(record, _)| record.goal.id().0),
         };
         Ok(Self { group, cards })
@@ -122,9 +130,15 @@ impl Shelf {
 
 impl Overview {
     fn section(&self, heading: &'static str) -> Section<'_> {
-        let shelves = self.shelves.iter().filter(|it| it.group.section == heading && !it.cards.items.is_empty());
-        let section_of = |line: &LinePanel| if line.session.line.needs_person() { NEEDS_YOU } else { UNDER_WAY };
-        Section { heading, shelves: shelves.collect(), lines: self.lines.iter().filter(|it| section_of(it) == heading).collect() }
+        let shelves =
+            self.shelves.iter().filter(|it| it.group.section == heading && !it.cards.items.is_empty());
+        let section_of =
+            |line: &LinePanel| if line.session.line.needs_person() { NEEDS_YOU } else { UNDER_WAY };
+        Section {
+            heading,
+            shelves: shelves.collect(),
+            lines: self.lines.iter().filter(|it| section_of(it) == heading).collect(),
+        }
     }
 
     /// Returns the sections that are not empty.

@@ -31,9 +31,13 @@ impl Highlighter {
 
     /// Splits each of `lines`, which follow each other and have no tabs, into tokens.
     pub fn run(&mut self, lines: Vec<String>) -> Vec<Vec<Token>> {
-        let Some(inner) = &mut self.0 else { return lines.into_iter().map(|line| vec![Token::plain(line)]).collect() };
+        let Some(inner) = &mut self.0 else {
+            return lines.into_iter().map(|line| vec![Token::plain(line)]).collect();
+        };
         let is_short = |line: &str| line.len() <= LONGEST_LINE;
-        inner.run(&Vec::from_iter(lines.iter().map(|line| if is_short(line) { line.clone() } else { String::new() })));
+        inner.run(&Vec::from_iter(
+            lines.iter().map(|line| if is_short(line) { line.clone() } else { String::new() }),
+        ));
         let tokens = |(at, line): (usize, String)| match is_short(&line) {
             true => inner.line(at, &line).into_iter().map(Token::from).collect(),
             false => vec![Token::plain(line)],
@@ -64,9 +68,9 @@ fn class_of(kind: &str) -> Option<&'static str> {
 
 #[cfg(test)]
 mod tests {
+    use rand::SeedableRng;
     use rand::rngs::StdRng;
     use rand::seq::IndexedRandom;
-    use rand::SeedableRng;
 
     use super::*;
 
@@ -78,15 +82,43 @@ mod tests {
 
     #[test]
     fn no_text_is_lost_or_changed() {
-        let parts = ["\"", "'", "`", "\\", "/*", "*/", "#", "f\"", "${", "{", "}", "<!--", "-->", "**", "é", "日本", "👩‍💻", " ", "if", "a(", "1", "$("];
+        let parts = [
+            "\"",
+            "'",
+            "`",
+            "\\",
+            "/*",
+            "*/",
+            "#",
+            "f\"",
+            "${",
+            "{",
+            "}",
+            "<!--",
+            "-->",
+            "**",
+            "é",
+            "日本",
+            "👩‍💻",
+            " ",
+            "if",
+            "a(",
+            "1",
+            "$(",
+        ];
         let mut random = StdRng::seed_from_u64(1);
         for extension in ["rs", "py", "js", "ts", "rb", "sh", "html", "md", "yaml", "kt", "php", "txt"] {
             let mut highlighter = Highlighter::of(extension);
             for _ in 0..30 {
                 let mut line = || (0..8).map(|_| *parts.choose(&mut random).unwrap()).collect::<String>();
                 let lines = vec![line(), line(), String::new(), line().repeat(60), line()];
-                let joined = |tokens: Vec<Token>| tokens.into_iter().map(|token| token.text).collect::<String>();
-                assert_eq!(Vec::from_iter(highlighter.run(lines.clone()).into_iter().map(joined)), lines, "{extension}");
+                let joined =
+                    |tokens: Vec<Token>| tokens.into_iter().map(|token| token.text).collect::<String>();
+                assert_eq!(
+                    Vec::from_iter(highlighter.run(lines.clone()).into_iter().map(joined)),
+                    lines,
+                    "{extension}"
+                );
             }
         }
     }

@@ -37,9 +37,16 @@ impl LinePanel {
             let (goal, ahead) = (waiting.get(at)?, waiting.get(at.checked_sub(1)?)?);
             Some((format!("{}/move", numbered_goal(chat, goal.number)), ahead.number))
         };
-        let moves = |at| [Move { direction: "up", request: step_up(at) }, Move { direction: "down", request: step_up(at + 1) }];
+        let moves = |at| {
+            [
+                Move { direction: "up", request: step_up(at) },
+                Move { direction: "down", request: step_up(at + 1) },
+            ]
+        };
         let places = waiting.iter().enumerate();
-        places.map(|(at, goal)| Place { goal, address: numbered_goal(chat, goal.number), moves: moves(at) }).collect()
+        places
+            .map(|(at, goal)| Place { goal, address: numbered_goal(chat, goal.number), moves: moves(at) })
+            .collect()
     }
 
     /// Returns the title of the goal that the line waits for.

@@ -162,7 +162,10 @@ mod tests {
 
     #[test]
     fn a_bare_address_is_a_link_except_in_code() {
-        assert_eq!(html("(https://a.test/b_c)."), r#"<p>(<a href="https://a.test/b_c">https://a.test/b_c</a>).</p>"#);
+        assert_eq!(
+            html("(https://a.test/b_c)."),
+            r#"<p>(<a href="https://a.test/b_c">https://a.test/b_c</a>).</p>"#
+        );
         for plain in ["`https://a.test`", "    https://a.test", "file:///etc/passwd"] {
             assert!(!html(plain).contains("<a "), "{plain}");
         }

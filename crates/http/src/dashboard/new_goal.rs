@@ -33,9 +33,14 @@ struct Form {
     budget: Budget,
 }
 
-pub(super) async fn show(State(gateway): State<Gateway>, Query(Choice { chat: chosen }): Query<Choice>) -> Rendered {
+pub(super) async fn show(
+    State(gateway): State<Gateway>,
+    Query(Choice { chat: chosen }): Query<Choice>,
+) -> Rendered {
     let mut busy = Vec::new();
-    for selection in [Selection::WithLiveGoal("active"), Selection::WithLiveGoal("waiting"), Selection::WithLine] {
+    for selection in
+        [Selection::WithLiveGoal("active"), Selection::WithLiveGoal("waiting"), Selection::WithLine]
+    {
         busy.extend(gateway.records().sessions(selection, Page::newest(CHATS_OFFERED)).await?);
     }
     let mut chats: BTreeMap<_, _> = chosen.iter().map(|chat| (chat.clone(), offer(chat, None))).collect();
@@ -47,7 +52,8 @@ pub(super) async fn show(State(gateway): State<Gateway>, Query(Choice { chat: ch
 }
 
 fn offer(chat: &ChatKey, ahead: Option<&str>) -> String {
-    let ((place, name), ahead) = (origin(chat), ahead.map(|text| format!(", after “{}”", headline(text, 50))));
+    let ((place, name), ahead) =
+        (origin(chat), ahead.map(|text| format!(", after “{}”", headline(text, 50))));
     format!("In line in {place} {}{}", headline(name, 30), ahead.unwrap_or_default())
 }
 

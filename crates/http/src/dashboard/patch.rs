@@ -40,7 +40,11 @@ impl Patch {
         let left = all.count();
         highlight(&file.path, &mut shown);
         let more = (left > 0).then(|| (grouped(left as u64), format!("{address}&from={}", from + ROWS)));
-        Self { notes: if from == 0 { notes(file, patch, shown.is_empty()) } else { Vec::new() }, rows: shown, more }
+        Self {
+            notes: if from == 0 { notes(file, patch, shown.is_empty()) } else { Vec::new() },
+            rows: shown,
+            more,
+        }
     }
 }
 
@@ -50,7 +54,9 @@ fn notes(file: &FileChange, patch: &str, has_no_rows: bool) -> Vec<String> {
         Some("100755") => Some("It is now executable."),
         Some(_) => Some("It is no longer executable."),
         None if file.is_ignored => Some("The ignore rules cover it, so it is shown by name only."),
-        None if has_no_rows && patch.is_empty() => Some("There are no lines to show: it is binary or too large, or only its permissions changed."),
+        None if has_no_rows && patch.is_empty() => {
+            Some("There are no lines to show: it is binary or too large, or only its permissions changed.")
+        }
         None => has_no_rows.then_some("It is empty."),
     };
     let doubt = file.is_shared.then_some("Somebody else may have made some or all of this change.");
@@ -60,13 +66,18 @@ fn notes(file: &FileChange, patch: &str, has_no_rows: bool) -> Vec<String> {
 fn rows(patch: &str) -> impl Iterator<Item = Row> {
     // A carriage return is worth showing only where some lines lack it.
     let is_code = |line: &&str| line.starts_with([' ', '+', '-']);
-    let all_end_in_return = patch.split('\n').skip_while(|line| !line.starts_with("@@")).filter(is_code).all(|line| line.ends_with('\r'));
+    let all_end_in_return = patch
+        .split('\n')
+        .skip_while(|line| !line.starts_with("@@"))
+        .filter(is_code)
+        .all(|line| line.ends_with('\r'));
     let mut next: Option<(u64, u64)> = None;
     patch.split('\n').filter_map(move |line| {
         let sign = line.chars().next()?;
         let (text, old, new) = match (sign, &mut next) {
             ('@', _) => {
-                let mut starts = line.split(' ').skip(1).map(|range| range.get(1..)?.split(',').next()?.parse().ok());
+                let mut starts =
+                    line.split(' ').skip(1).map(|range| range.get(1..)?.split(',').next()?.parse().ok());
                 next = starts.next().flatten().zip(starts.next().flatten());
                 (line, None, None)
             }
@@ -100,7 +111,8 @@ fn highlight(path: &str, rows: &mut [Row]) {
                 continue;
             }
             let mut rows: Vec<_> = hunk.iter_mut().filter(|row| [side, ' '].contains(&row.sign)).collect();
-            let lines = rows.iter().map(|row| row.tokens.iter().map(|token| token.text.as_str()).collect()).collect();
+            let lines =
+                rows.iter().map(|row| row.tokens.iter().map(|token| token.text.as_str()).collect()).collect();
             rows.iter_mut().zip(highlighter.run(lines)).for_each(|(row, tokens)| row.tokens = tokens);
         }
     }

@@ -33,7 +33,9 @@ struct Admitted {
 pub(super) async fn show(State(gateway): State<Gateway>) -> Rendered {
     let (now, limits) = (gateway.now(), gateway.daily_limits());
     let spending = gateway.overview().spending_on(gateway.timezone().to_datetime(now).date()).await?;
-    let day = |person: &PersonId, role| Bars::of_day(spending.get(person).copied().unwrap_or_default(), limits.of(role));
+    let day = |person: &PersonId, role| {
+        Bars::of_day(spending.get(person).copied().unwrap_or_default(), limits.of(role))
+    };
     let admitted = |person: Person| Admitted {
         name: name_of(&person),
         address: format!("/api/people/{}/{}", encoded(&person.platform), encoded(&person.user_id)),
@@ -41,7 +43,8 @@ pub(super) async fn show(State(gateway): State<Gateway>) -> Rendered {
         day: day(&PersonId::new(&person.platform, &person.user_id), person.role),
         person,
     };
-    let route = |id: &PersonId| Some((id.as_str().strip_prefix("webhook:")?.to_owned(), day(id, Role::Route)));
+    let route =
+        |id: &PersonId| Some((id.as_str().strip_prefix("webhook:")?.to_owned(), day(id, Role::Route)));
     let (people, applicants) = (gateway.people().await?, gateway.overview().applicants(now).await?);
     render(PeoplePage {
         applicants,

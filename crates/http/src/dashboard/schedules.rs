@@ -32,7 +32,7 @@ struct Row {
 }
 
 pub(super) async fn show(State(gateway): State<Gateway>, Query(page): Query<Numbered>) -> Rendered {
-    let (mut jobs, people, zone) = (gateway.jobs().await?, gateway.people().await?, gateway.timezone().clone());
+    let (mut jobs, people, zone) = (gateway.jobs().await?, gateway.people().await?, gateway.timezone());
     jobs.sort_by_key(|job| (job.due_at.is_none(), job.due_at));
     let number = page.within(jobs.len(), LISTED);
     let pager = Pager { number, has_more: number * LISTED < jobs.len(), rest: String::new() };
@@ -43,10 +43,15 @@ pub(super) async fn show(State(gateway): State<Gateway>, Query(page): Query<Numb
             _ if job.due_at.is_none() => job.timing(&zone),
             Rule::Once => String::new(),
             Rule::Every(interval) => format!(", then every {}", duration::show(*interval)),
-            Rule::Cron(pattern) => format!(", then by cron {pattern} in {}", zone.iana_name().unwrap_or("Tenax's zone")),
+            Rule::Cron(pattern) => {
+                format!(", then by cron {pattern} in {}", zone.iana_name().unwrap_or("Tenax's zone"))
+            }
         },
         author: name_among(&people, &job.author.person),
         job,
     };
-    render(SchedulesPage { rows: jobs.into_iter().skip((number - 1) * LISTED).take(LISTED).map(row).collect(), pager })
+    render(SchedulesPage {
+        rows: jobs.into_iter().skip((number - 1) * LISTED).take(LISTED).map(row).collect(),
+        pager,
+    })
 }

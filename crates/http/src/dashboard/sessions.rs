@@ -78,13 +78,20 @@ pub(super) async fn list(
     } else {
         let mut found = gateway.search(&filter.q).await?;
         found.retain(|(listed, _)| platform.is_none_or(|name| listed.session.chat.platform() == name));
-        found.into_iter().skip(skip).map(|(listed, words)| Row { excerpt: Some(words), ..listed.into() }).collect()
+        found
+            .into_iter()
+            .skip(skip)
+            .map(|(listed, words)| Row { excerpt: Some(words), ..listed.into() })
+            .collect()
     };
     let rest = format!("&platform={}&q={}", encoded(&filter.platform), encoded(&filter.q));
     let pager = Pager { number: page.number(), has_more: rows.len() > LISTED, rest };
     rows.truncate(LISTED);
     let connected = gateway.health().into_iter().map(|health| health.platform);
-    let platforms = connected.map(str::to_owned).chain(rows.iter().map(|row| row.card.chat.platform().to_owned())).collect();
+    let platforms = connected
+        .map(str::to_owned)
+        .chain(rows.iter().map(|row| row.card.chat.platform().to_owned()))
+        .collect();
     render(List { rows, platforms, filter, pager })
 }
 

@@ -97,11 +97,17 @@ impl Timeline {
         let is_live = cursor.before.is_none() && (goal.is_none() || goal == session.scope().goal);
         // Both are read before the history, into which they move, so that neither is missing for a moment.
         let draft = gateway.draft(&session.chat).filter(|_| is_live && session.is_current);
-        let queued = if is_live && session.queued > 0 { records.queued(session.id).await? } else { Vec::new() };
-        let Paged::<Entry> { items, next } = Paged::of(records.history(session.id, goal, page).await?, page, |entry| entry.id);
+        let queued =
+            if is_live && session.queued > 0 { records.queued(session.id).await? } else { Vec::new() };
+        let Paged::<Entry> { items, next } =
+            Paged::of(records.history(session.id, goal, page).await?, page, |entry| entry.id);
 
         let newest = items.first().map_or(0, |entry| entry.id);
-        let ids = items.last().map_or(0, |entry| entry.id)..cursor.before.unwrap_or(if is_live { i64::MAX } else { newest });
+        let ids = items.last().map_or(0, |entry| entry.id)..cursor.before.unwrap_or(if is_live {
+            i64::MAX
+        } else {
+            newest
+        });
         let mut children = records.children(session.id, ids).await?.into_iter().peekable();
         // A child's timeline is shown on its parent's page.
         let own_page = session.parent.map(|_| format!("/sessions/{}", session.id)).unwrap_or_default();
@@ -136,17 +142,30 @@ impl Timeline {
         self.moments.push(Moment { key, at: At(at), step });
     }
 
-    fn add_child(&mut self, Child { id, assignment, task, created_at }: Child, parent: &Session, now: Timestamp) {
+    fn add_child(
+        &mut self,
+        Child { id, assignment, task, created_at }: Child,
+        parent: &Session,
+        now: Timestamp,
+    ) {
         let (role, task) = match assignment {
             Assignment::Review => ("Review", "The reviewer looks at the work".to_owned()),
-            Assignment::Task { .. } => ("Child agent", headline(&task, TASK_CHARS)),
+            Assignment::Task { .. } => {
+                ("Child agent", headline(task.split("\n\n").next().unwrap_or_default(), TASK_CHARS))
+            }
         };
         let version = parent.turn.iter().any(|turn| turn.children().contains(&id)).then(|| now.to_string());
         self.add(id.to_string(), created_at, Step::Child(ChildStep { id, role, task, version }));
     }
 
     /// Adds what is happening now: the calls without a result, the reply so far, and the messages that wait.
-    fn add_present(&mut self, session: &Session, draft: Option<String>, queued: Vec<QueuedMessage>, now: Timestamp) {
+    fn add_present(
+        &mut self,
+        session: &Session,
+        draft: Option<String>,
+        queued: Vec<QueuedMessage>,
+        now: Timestamp,
+    ) {
         let children = session.turn.as_ref().map_or(0, |turn| turn.children().len());
         let open_calls = self.moments.iter_mut().filter_map(|moment| match &mut moment.step {
             Step::Call(call) if call.result.is_none() && session.turn.is_some() => Some(call),
@@ -177,7 +196,10 @@ impl Timeline {
         match (content, narrator) {
             (Content::Verdict(verdict), Narrator::Judge) => vec![Step::Verdict(verdict)],
             (Content::Notice(kind, _), Narrator::Judge) if self.has_told(kind, at) => Vec::new(),
-            (Content::Notice(NoticeKind::GoalWaiting | NoticeKind::GoalStatus | NoticeKind::Delay, text), _) => {
+            (
+                Content::Notice(NoticeKind::GoalWaiting | NoticeKind::GoalStatus | NoticeKind::Delay, text),
+                _,
+            ) => {
                 vec![Step::TimedNotice(Timed(text))]
             }
             (Content::Notice(_, text), _) => vec![Step::Notice(text)],
@@ -185,8 +207,12 @@ impl Timeline {
             (Content::Incident(Incident::Command(text)), _) => vec![Step::Command(text)],
             (Content::Incident(Incident::Failure(cause)), Narrator::Judge) => vec![Step::Failure(cause)],
             (Content::Action(action, person), Narrator::Judge) if action != Action::Set => {
-                let by = person.map(|person| if person == PersonId::owner() { "you".to_owned() } else { person.to_string() });
-                vec![Step::Action(Timed(by.map_or_else(|| action.to_string(), |by| format!("{action} — {by}"))))]
+                let by = person.map(|person| {
+                    if person == PersonId::owner() { "you".to_owned() } else { person.to_string() }
+                });
+                vec![Step::Action(Timed(
+                    by.map_or_else(|| action.to_string(), |by| format!("{action} — {by}")),
+                ))]
             }
             (Content::Message(message, origin), _) => self.take_in_message(message, origin, narrator),
             _ => Vec::new(),
@@ -198,11 +224,16 @@ impl Timeline {
             (Message::Image(image), _) => vec![Step::Image(image.media_type)],
             (Message::User { text }, Origin::Person | Origin::Job) => {
                 let written = Written::of(&text);
-                let terms = (written.sets_goal && narrator == Narrator::Judge).then(|| Step::Briefing("What the agent was told", text));
+                let terms = (written.sets_goal && narrator == Narrator::Judge)
+                    .then(|| Step::Briefing("What the agent was told", text));
                 [Step::Prompt(written)].into_iter().chain(terms).collect()
             }
-            (Message::User { text }, Origin::Summary) => vec![Step::Briefing("A summary replaced the conversation so far", text)],
-            (Message::User { text }, Origin::Note) => vec![Step::Briefing("Tenax gave the agent a note", text)],
+            (Message::User { text }, Origin::Summary) => {
+                vec![Step::Briefing("A summary replaced the conversation so far", text)]
+            }
+            (Message::User { text }, Origin::Note) => {
+                vec![Step::Briefing("Tenax gave the agent a note", text)]
+            }
             (Message::User { text }, Origin::Continuation) if narrator == Narrator::Judge => {
                 vec![Step::Briefing("Continuing toward the goal", text)]
             }
@@ -210,7 +241,10 @@ impl Timeline {
                 let words = (!reply.text.trim().is_empty()).then_some(Step::Reply(Markdown(reply.text)));
                 words.into_iter().chain(reply.calls.into_iter().map(|call| Step::Call(call.into()))).collect()
             }
-            (Message::Tool { call_id, text }, _) => Vec::from_iter(self.join_call(&call_id, text)),
+            (Message::Tool { call_id, text, images }, _) => {
+                let images = images.into_iter().map(|image| Step::Image(image.media_type));
+                self.join_call(&call_id, text).into_iter().chain(images).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -218,7 +252,8 @@ impl Timeline {
     /// Returns whether the verdicts, actions and failures tell what a notice of this kind does.
     fn has_told(&self, kind: NoticeKind, at: Timestamp) -> bool {
         use NoticeKind::{GoalAchieved, GoalBlocked, GoalContinuing, GoalSet};
-        let mut just_before = self.moments.iter().rev().take_while(|it| at.duration_since(it.at.0) < SAME_MOMENT);
+        let mut just_before =
+            self.moments.iter().rev().take_while(|it| at.duration_since(it.at.0) < SAME_MOMENT);
         let nearest = just_before.find(|it| !matches!(it.step, Step::Verdict(_)));
         matches!(kind, GoalSet | GoalContinuing | GoalBlocked | GoalAchieved)
             || nearest.is_some_and(|it| matches!(it.step, Step::Action(_) | Step::Failure(_)))

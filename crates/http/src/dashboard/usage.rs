@@ -68,13 +68,17 @@ struct Sum {
     estimated: bool,
 }
 
-pub(super) async fn show(State(gateway): State<Gateway>, Query(period): Query<Period>, headers: HeaderMap) -> Rendered {
+pub(super) async fn show(
+    State(gateway): State<Gateway>,
+    Query(period): Query<Period>,
+    headers: HeaderMap,
+) -> Rendered {
     let days = period.days.unwrap_or(30);
     if !PERIODS.contains(&days) {
         return Err(ApiError::bad_request(format!("`days` is one of {PERIODS:?}.")));
     }
     let browsers = header(&headers, ZONE_HEADER)?.and_then(|name| TimeZone::get(name).ok());
-    let zone = browsers.unwrap_or_else(|| gateway.timezone().clone());
+    let zone = browsers.unwrap_or_else(|| gateway.timezone());
     let rows = gateway.daily_usage(days, &zone).await?;
     let today = zone.to_datetime(gateway.now()).date();
     let mut dates: Vec<_> = today.series((-1).day()).take(days.into()).collect();

@@ -83,7 +83,10 @@ async fn a_goals_page_tells_its_story_and_usage_adds_it_up() {
     let outcome = ["Goal achieved", "passed", "So it is.", "660 tokens, $0.06", "Changed files"];
     let story = ["<strong>made</strong>", "Turn 1", "failed, exit status 1", "touch made", ">42", "Turn 2"];
     let facts = ["Tokens by turn", "Turn 2: 440 tokens"];
-    shows_in_order(&page(&server, &format!("/goals/{id}"), 200).await, &[&outcome[..], &story, &facts].concat());
+    shows_in_order(
+        &page(&server, &format!("/goals/{id}"), 200).await,
+        &[&outcome[..], &story, &facts].concat(),
+    );
     shows_in_order(
         &page(&server, "/usage", 200).await,
         &["$0.06", "660", "By model", "puppet", "By platform", "api"],

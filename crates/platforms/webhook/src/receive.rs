@@ -58,7 +58,10 @@ pub(crate) fn router(webhook: Arc<Webhook>, inbox: Arc<dyn Inbox>) -> Router {
         large_bodies: LargeBodyPermits::default(),
         parsing: Arc::new(Semaphore::new(MAX_PARSING)),
     };
-    Router::new().route("/webhooks/{route}", post(handle)).route("/webhooks/{route}/", post(handle)).with_state(Arc::new(receiver))
+    Router::new()
+        .route("/webhooks/{route}", post(handle))
+        .route("/webhooks/{route}/", post(handle))
+        .with_state(Arc::new(receiver))
 }
 
 async fn handle(

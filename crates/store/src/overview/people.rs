@@ -44,8 +44,11 @@ impl Overview<'_> {
 
     /// Returns what each person and route has spent on `day`, which must be today.
     pub async fn spending_on(self, day: Date) -> Result<BTreeMap<PersonId, DailySpending>> {
-        let rows: Vec<(String, i64, i64)> =
-            fetch!(self.0, "SELECT person, tokens, cost FROM daily_spending WHERE day = $1", day.to_string().as_str());
+        let rows: Vec<(String, i64, i64)> = fetch!(
+            self.0,
+            "SELECT person, tokens, cost FROM daily_spending WHERE day = $1",
+            day.to_string().as_str()
+        );
         let decode = |(person, tokens, cost): (String, i64, i64)| {
             let spent = DailySpending { tokens: tokens.unsigned_abs(), cost: Money(cost.unsigned_abs()) };
             (PersonId::from_stored(person), spent)

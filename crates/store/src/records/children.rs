@@ -36,7 +36,12 @@ impl Records<'_> {
                 Some(Message::User { text }) => text,
                 _ => String::new(),
             };
-            Ok(Child { id: SessionId(id), assignment: from_json(&assignment)?, task, created_at: to_time(at)? })
+            Ok(Child {
+                id: SessionId(id),
+                assignment: from_json(&assignment)?,
+                task,
+                created_at: to_time(at)?,
+            })
         })))
     }
 }

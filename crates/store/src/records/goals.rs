@@ -46,8 +46,10 @@ impl Records<'_> {
             page.before,
             page.limit,
         );
-        let (goals, chats): (Vec<_>, Vec<_>) =
-            rows.into_iter().map(|(body, session, created, closed, chat)| ((body, session, created, closed), chat)).unzip();
+        let (goals, chats): (Vec<_>, Vec<_>) = rows
+            .into_iter()
+            .map(|(body, session, created, closed, chat)| ((body, session, created, closed), chat))
+            .unzip();
         Ok(readable(decode(goals).zip(chats).map(|(record, chat)| Ok((record?, to_chat(chat)?)))))
     }
 }
