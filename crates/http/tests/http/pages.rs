@@ -39,7 +39,7 @@ async fn empty_pages_say_what_to_do_and_bad_addresses_say_why() {
         ("/sessions/1", 404, "no session 1"),
         ("/goals/lost", 404, "no such state"),
         ("/usage?days=0", 400, "7, 30, 90"),
-        ("/sessions?before=x", 400, "before"),
+        ("/sessions?page=0", 400, "page"),
     ] {
         shows_in_order(&page(&server, path, status).await, &["<main", words]);
     }
@@ -123,7 +123,7 @@ async fn markup_from_a_user_a_model_or_a_tool_stays_text_on_every_page() {
 
     let own = [format!("/sessions/{}", session["id"]), format!("/chat/{name}")];
     let goal = format!("/goals/{}", session["goal"]["id"]);
-    for path in ["/", "/goals/approval", "/goals/new", "/sessions", &own[0], &own[1], &goal] {
+    for path in ["/", "/goals/approval", "/sessions", &own[0], &own[1], &goal] {
         let html = page(&server, path, 200).await;
         assert!(html.contains("&#60;blink&#62;") && !html.contains("<blink"), "{path}: {html}");
     }

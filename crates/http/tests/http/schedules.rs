@@ -23,7 +23,7 @@ async fn jobs_are_listed_newest_first_by_the_page_and_removed_once() {
     let second = server.get(&format!("/api/schedules?limit=1&before={}", first["next"])).await;
     assert_eq!((&second["items"][0]["text"], &second["next"]), (&json!("<b>Tea</b>"), &json!(null)));
     let html = page(&server, "/schedules", 200).await;
-    shows_in_order(&html, &["Mend the build", "then every 2h", "Tea"]);
+    shows_in_order(&html, &["Tea", "set by", "Mend the build", "then every 2h"]);
     assert!(!html.contains("<b>Tea"), "{html}");
 
     let remove = || server.request(Method::DELETE, &format!("/api/schedules/{}", goal["id"]));
