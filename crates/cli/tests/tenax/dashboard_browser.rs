@@ -32,6 +32,10 @@ const WITNESS: &str = "
         for (const button of document.querySelectorAll('button')) button.appearedAt ??= Date.now();
     }).observe(document, {subtree: true, childList: true});";
 
+/// Marks the page until a click gets past its guard. Unlike `WITNESS`, it works in Firefox too.
+const MARK_UNTIL_CLICKED: &str = "void (document.head.dataset.unclicked = 'true',
+    document.addEventListener('click', () => delete document.head.dataset.unclicked, true))";
+
 /// A point in the window, in CSS pixels.
 pub type Spot = (f64, f64);
 
@@ -165,9 +169,9 @@ impl Browser {
     pub async fn click(&self, xpath: &str) {
         for _ in 0..MOST_CLICKS {
             let control = self.find("xpath", &format!("{xpath}[not(@aria-disabled)]")).await;
-            self.evaluate("void addEventListener('click', (click) => window.lastClick = click, true)").await;
+            self.evaluate(MARK_UNTIL_CLICKED).await;
             match self.send(&format!("/element/{control}/click"), json!({})).await {
-                Ok(_) if !self.was_refused().await => return,
+                Ok(_) if self.evaluate("'unclicked' in document.head.dataset").await == false => return,
                 Ok(_) => {}
                 // A bar that stays in view covers it, so a person would scroll on.
                 Err(fault) if fault.to_string().contains("intercepted") => {

@@ -126,7 +126,7 @@ impl Servers {
     }
 
     pub async fn try_remote(&self) -> Vec<(String, Result<usize, String>)> {
-        let remote = self.all.iter().filter(|server| server.is_remote());
+        let remote = self.all.iter().map(|slot| &slot.server).filter(|server| server.is_remote());
         join_all(remote.map(|server| async { (server.name.clone(), server.count_tools().await) })).await
     }
 
