@@ -77,7 +77,10 @@ impl Browser {
     /// Starts a driver, which prints its port after `words`.
     async fn drive(program: &str, words: &str) -> Self {
         let (profile, mut command) = (tempfile::tempdir().unwrap(), Command::new(program));
-        command.arg("--port=0").env("TMPDIR", profile.path()).env("HOME", profile.path());
+        // Chromium refuses to download into the home itself.
+        let home = profile.path().join("home");
+        std::fs::create_dir(&home).unwrap();
+        command.arg("--port=0").env("TMPDIR", profile.path()).env("HOME", home);
         let mut driver =
             command.process_group(0).stdout(Stdio::piped()).spawn().expect("the driver is on PATH");
         let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines();
@@ -174,7 +177,7 @@ impl Browser {
                 Ok(_) if self.evaluate("'unclicked' in document.head.dataset").await == false => return,
                 Ok(_) => {}
                 // A bar that stays in view covers it, so a person would scroll on.
-                Err(fault) if fault.to_string().contains("intercepted") => {
+                Err(fault) if fault.to_string().contains("not clickable") => {
                     let found = format!("document.evaluate({}, document).iterateNext()", json!(xpath));
                     self.evaluate(&format!("void {found}?.scrollIntoView({{block: 'center'}})")).await;
                 }

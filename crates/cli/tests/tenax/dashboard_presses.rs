@@ -129,8 +129,7 @@ async fn a_double_click_on_pause_does_not_resume() {
     browser.tap(Device::Mouse, spot, 1, None).await;
     let appeared = browser.appearance_of("[id^=resume-]").await;
     for (count, time) in [(1, Some(appeared + 100.0)), (2, None)] {
-        browser.aim_at("[id^=resume-]").await;
-        browser.tap(Device::Mouse, spot, count, time).await;
+        browser.tap(Device::Mouse, browser.aim_at("[id^=resume-]").await, count, time).await;
         assert!(browser.was_refused().await);
     }
     assert_eq!(scene.session("a").await["goal"]["state"], "paused");

@@ -225,7 +225,7 @@ impl Timeline {
             (Message::User { text }, Origin::Person | Origin::Job) => {
                 let written = Written::of(&text);
                 let terms = (written.sets_goal && narrator == Narrator::Judge)
-                    .then(|| Step::Briefing("What the agent was told", text));
+                    .then_some(Step::Briefing("What the agent was told", text));
                 [Step::Prompt(written)].into_iter().chain(terms).collect()
             }
             (Message::User { text }, Origin::Summary) => {
