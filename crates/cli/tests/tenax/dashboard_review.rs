@@ -75,7 +75,8 @@ async fn main_path(scene: &Scene) {
         browser.agree().await;
         browser.until(&format!("toast.textContent.includes('{path}')")).await;
         assert_eq!(fs::read_to_string(shop.join(path)).ok().as_deref(), content);
-        browser.evaluate("toast.click()").await;
+        // The next question must count this rollback, or it would change while it is open.
+        browser.go("refresh").await;
     }
 }
 
