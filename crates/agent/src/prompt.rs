@@ -4,7 +4,7 @@ use tenax_core::goal::{CheckResult, Criteria, Goal, numbered};
 use tenax_core::inbound::{Audience, Post};
 use tenax_core::rollback::RollbackReport;
 use tenax_core::schedule::{Gate, GateRun, SILENT};
-use tenax_core::text::{headline, listed};
+use tenax_core::text::{counted, headline, listed};
 use tenax_core::thread_history::{Extent, Quoted, ThreadHistory};
 use tenax_core::transcript::GOAL_BRIEFING;
 use tenax_core::turn::{Flaw, Skip, WARN_AT_ROUND};
@@ -17,6 +17,9 @@ const FAILED_CHECKS_SHOWN: usize = 5;
 const EARLIER_GOALS_SHOWN: usize = 20;
 
 const CONTINUATION: &str = "[Continuing toward your standing goal]";
+const EARLIER_GOALS: &str =
+    "[These goals came before this one, in other sessions. They are not yours to finish.]";
+const SAVED_FILE: &str = "[A file, saved as ";
 
 /// The note that a model gets when its goal has to wait for a repository.
 pub const REPOSITORY_TAKEN: &str = "[Another goal is at work in this git repository, so yours waits. Until you are asked to \
@@ -76,6 +79,24 @@ pub fn lost_processes(list: &str) -> String {
     format!(
         "[Tenax was restarted, which ended these background processes. Start again any that you need.]\n{list}"
     )
+}
+
+/// Tells the model of a file that came with a message.
+pub fn saved_file(path: &str, bytes: usize) -> String {
+    format!("{SAVED_FILE}{path} ({})]", counted(bytes as u64, "byte"))
+}
+
+/// Returns the path in a line that [`saved_file`] wrote.
+pub fn saved_path(line: &str) -> Option<&str> {
+    Some(line.strip_prefix(SAVED_FILE)?.strip_suffix(")]")?.rsplit_once(" (")?.0)
+}
+
+/// Returns the message that set a goal, if `prompt` is one that [`first_turn`] wrote.
+pub fn message_of_first_turn(prompt: &str) -> Option<&str> {
+    let (message, _) = prompt.rsplit_once(GOAL_BRIEFING)?;
+    let after_others =
+        message.split_once("</earlier_goals>\n\n").filter(|_| message.starts_with(EARLIER_GOALS));
+    Some(after_others.map_or(message, |(_, own)| own))
 }
 
 /// Adds to a message that its files never came.
@@ -156,9 +177,7 @@ pub fn after_goals(message: &str, earlier: &[Goal]) -> String {
     };
     let lines = earlier[earlier.len().saturating_sub(EARLIER_GOALS_SHOWN)..].iter().map(line);
     let list = fenced("earlier_goals", &lines.collect::<Vec<_>>().join("\n"));
-    format!(
-        "[These goals came before this one, in other sessions. They are not yours to finish.]\n{list}\n\n{message}"
-    )
+    format!("{EARLIER_GOALS}\n{list}\n\n{message}")
 }
 
 /// Writes what stands in the place of a conversation that was summarised. The goal is repeated from the

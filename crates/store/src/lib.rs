@@ -14,6 +14,7 @@ pub mod daily_spending;
 pub mod goals;
 pub mod history;
 pub mod imports;
+pub mod incidents;
 pub mod ingress;
 pub mod jobs;
 pub mod line;
@@ -42,10 +43,13 @@ mod writer;
 pub use access::PairingRequest;
 pub use database::Location;
 pub use error::{OpenError, Result, StoreError};
+pub use incidents::Incident;
 pub use open::Store;
 pub use outbox::{Delivery, LOG_PAGE, Unsent};
 pub use overview::{Applicant, Census, FailedSend, Overview, PairedUser};
-pub use records::{Content, DailyUsage, Entry, GoalRecord, Listed, Page, Records, Selection};
+pub use records::{
+    Child, Content, DailyUsage, Entry, GoalRecord, Listed, Page, QueuedMessage, Records, Selection,
+};
 pub use sessions::SessionSummary;
 pub use sign_ins::{SignIn, SignIns};
 pub use tx::Tx;

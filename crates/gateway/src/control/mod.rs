@@ -5,7 +5,7 @@ mod history;
 mod model;
 mod reload;
 mod report;
-mod sessions;
+pub mod sessions;
 
 use tenax_agent::prompt;
 use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand};

@@ -10,6 +10,8 @@ mod manage;
 mod people;
 mod read;
 mod reload;
+mod transcript;
 
 pub use act::{Act, ActError, Addressee, Receipt};
 pub use gateway::Gateway;
+pub use transcript::{Written, skip_in};

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use tenax_adapter::FetchError;
+use tenax_agent::prompt;
 use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, safe_name};
-use tenax_core::text::{counted, headline};
+use tenax_core::text::headline;
 use tenax_core::transcript::Image;
 use tenax_core::turn::{Event, Prompt};
 use tenax_llm::Transcriber;
@@ -133,8 +134,7 @@ impl ReceivedFiles {
 
     fn add_file(&mut self, path: &str, file: &Document) {
         self.needs_answer = true;
-        self.notes
-            .push(format!("[A file, saved as {path} ({})]", counted(file.content.len() as u64, "byte")));
+        self.notes.push(prompt::saved_file(path, file.content.len()));
         match Image::of(&file.content) {
             Some(image) if image.fits_beside(&self.images) => self.images.push(image),
             Some(_) => {
