@@ -313,3 +313,24 @@ CREATE TABLE incidents (
     created_at BIGINT NOT NULL
 );
 CREATE INDEX incidents_by_session ON incidents (session_id, id);
+
+CREATE TABLE image_parts (
+    id         BIGINT PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    key        TEXT COLLATE "C" NOT NULL,
+    part       BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    base64     TEXT   NOT NULL
+);
+CREATE UNIQUE INDEX image_parts_by_key ON image_parts (session_id, key, part);
+INSERT INTO image_parts
+SELECT id, session_id, CAST(id AS TEXT), 0, created_at, rtrim(substr(body, strpos(body, '"base64":"') + 10), '"}')
+FROM messages WHERE body LIKE '{"role":"image",%"base64":"%';
+UPDATE messages
+SET body = substr(body, 1, strpos(body, '"base64":"') - 1) || '"key":"' || p.key || '","size":' || length(p.base64) || '}'
+FROM image_parts p WHERE p.id = messages.id;
+
+CREATE TABLE trimmed_messages (
+    id   BIGINT PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    body TEXT NOT NULL
+);

@@ -377,3 +377,27 @@ CREATE TABLE incidents (
     created_at BIGINT NOT NULL
 );
 CREATE INDEX incidents_by_session ON incidents (session_id, id);
+
+-- The content of the images that a session's messages refer to, in base64 and in parts.
+CREATE TABLE image_parts (
+    id         INTEGER PRIMARY KEY,
+    session_id BIGINT NOT NULL REFERENCES sessions (id),
+    key        TEXT   NOT NULL,
+    part       BIGINT NOT NULL, -- from 0
+    created_at BIGINT NOT NULL,
+    base64     TEXT   NOT NULL
+);
+CREATE UNIQUE INDEX image_parts_by_key ON image_parts (session_id, key, part);
+-- An image that lay in its message becomes one part, under the message's id.
+INSERT INTO image_parts
+SELECT id, session_id, CAST(id AS TEXT), 0, created_at, rtrim(substr(body, instr(body, '"base64":"') + 10), '"}')
+FROM messages WHERE body LIKE '{"role":"image",%"base64":"%';
+UPDATE messages
+SET body = substr(body, 1, instr(body, '"base64":"') - 1) || '"key":"' || p.key || '","size":' || length(p.base64) || '}'
+FROM image_parts p WHERE p.id = messages.id;
+
+-- What a model is sent in the place of a message that has been trimmed.
+CREATE TABLE trimmed_messages (
+    id   INTEGER PRIMARY KEY REFERENCES messages (id) ON DELETE CASCADE,
+    body TEXT NOT NULL -- JSON
+);

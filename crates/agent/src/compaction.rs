@@ -3,7 +3,7 @@
 use tenax_core::text::{headline, tail};
 use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::Message;
-use tenax_llm::{Completion, ModelError, Request, Trouble};
+use tenax_llm::{Completion, Model, ModelError, Request, Trouble};
 
 use crate::caller::Caller;
 use crate::fence::fenced;
@@ -11,26 +11,54 @@ use crate::fence::fenced;
 const BYTES_PER_TOKEN: u64 = 4;
 const IMAGE_TOKENS: u64 = 1600;
 const FULL_AT_PERCENT: u64 = 80;
+const NEAR_TIER_PERCENT: u64 = 90;
+/// The limit for a model whose rates are not known to rise. Each call pays for all of its prompt even so.
+const DEFAULT_PRICE_TIER: u64 = 200_000;
 /// The rest of the window is for the summary, and for text that takes more tokens than most.
 const TRANSCRIPT_PERCENT: u64 = 50;
 const SHORTEST_TRANSCRIPT: usize = 2000;
 const CALL_CHARS: usize = 600;
 const RESULT_BYTES: usize = 1500;
 
+/// The sizes of a prompt, in tokens, that a conversation is kept below.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    window: Option<u64>,
+    /// A longer prompt would fit, but costs too much.
+    price_tier: u64,
+}
+
+impl Limits {
+    pub fn of(model: &dyn Model) -> Self {
+        Self { window: model.context_length(), price_tier: model.price_tier().unwrap_or(DEFAULT_PRICE_TIER) }
+    }
+}
+
 /// Returns whether a conversation, with the tools that go with every request, is due for compaction.
-pub(crate) fn is_full(history: &[Message], tools: &[&ToolSpec], window: u64) -> bool {
+pub(crate) fn is_full(history: &[Message], tools: &[&ToolSpec], limits: Limits) -> bool {
+    let Some(first_reply) = history.iter().position(|it| matches!(it, Message::Assistant(_))) else {
+        return false;
+    };
+    let tokens = size(history, tools);
+    let fills_window = limits.window.is_some_and(|window| tokens >= window / 100 * FULL_AT_PERCENT);
+    // A turn's prompt outlasts a summary. If that alone nears the tier, a summary after every step would save nothing.
+    let would_save = || estimate(&history[first_reply..]) >= limits.price_tier / 10;
+    fills_window || (tokens >= limits.price_tier / 100 * NEAR_TIER_PERCENT && would_save())
+}
+
+/// Returns the size of the next request in tokens.
+fn size(history: &[Message], tools: &[&ToolSpec]) -> u64 {
     let counted = history.iter().enumerate().rev().find_map(|(position, message)| match message {
         Message::Assistant(reply) => {
             Some(reply.context_tokens?.saturating_add(estimate(&history[position + 1..])))
         }
         _ => None,
     });
-    // A server that drops what overflows counts too few, so the estimate is a floor.
     let bytes =
         |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.to_string().len();
-    let estimated =
-        || estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
-    can_shrink(history) && counted.unwrap_or(0).max(estimated()) >= window / 100 * FULL_AT_PERCENT
+    let estimated = estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
+    // A server that drops what overflows counts too few, so the estimate is a floor.
+    counted.unwrap_or(0).max(estimated)
 }
 
 /// Returns whether a summary could shorten `history`. A summary has no reply in it, so one never follows another.
@@ -54,11 +82,9 @@ fn estimate(messages: &[Message]) -> u64 {
 /// start has the earlier summary.
 pub async fn summarise(caller: Caller<'_>, history: &[Message]) -> Result<Completion, ModelError> {
     let transcript: String = history.iter().map(retell).collect();
-    let window = caller
-        .model
-        .context_length()
-        .map(|tokens| (tokens / 100 * TRANSCRIPT_PERCENT).saturating_mul(BYTES_PER_TOKEN));
-    let mut room = window.and_then(|bytes| bytes.try_into().ok()).unwrap_or(usize::MAX).min(transcript.len());
+    let Limits { window, price_tier } = Limits::of(caller.model);
+    let tokens = (window.unwrap_or(u64::MAX) / 100 * TRANSCRIPT_PERCENT).min(price_tier / 100 * FULL_AT_PERCENT);
+    let mut room = transcript.len().min(tokens.saturating_mul(BYTES_PER_TOKEN).try_into().unwrap_or(usize::MAX));
     loop {
         let messages = [
             Message::System { text: include_str!("../prompts/summary.md").to_owned() },
@@ -111,8 +137,18 @@ mod tests {
     #[test]
     fn the_larger_of_the_providers_count_and_the_estimate_decides() {
         let tool = ToolSpec { name: "big".into(), description: "x".repeat(2000), parameters: true.into() };
-        assert!(!is_full(&exchange(799), &[], 1000));
-        assert!(is_full(&exchange(800), &[], 1000));
-        assert!(is_full(&exchange(10), &[&tool], 1000));
+        let limits = Limits { window: Some(1000), price_tier: DEFAULT_PRICE_TIER };
+        assert!(!is_full(&exchange(799), &[], limits));
+        assert!(is_full(&exchange(800), &[], limits));
+        assert!(is_full(&exchange(10), &[&tool], limits));
+    }
+
+    #[test]
+    fn a_summary_comes_before_the_price_tier_unless_it_would_save_nothing() {
+        let limits = Limits { window: None, price_tier: 4000 };
+        let long_chat = |tokens| [exchange(0), exchange(tokens)].concat();
+        assert!(!is_full(&long_chat(3599), &[], limits));
+        assert!(is_full(&long_chat(3600), &[], limits));
+        assert!(!is_full(&exchange(5000), &[], limits));
     }
 }

@@ -1,5 +1,5 @@
 //! All that calls a model: a [turn](Agent::run) between it and its tools, the [judge](judge()),
-//! the [`review`] and [`compaction`].
+//! the [`review`], [`trimming`] and [`compaction`].
 //!
 //! Storage comes in as a [`Journal`] and tools as a `Toolbox`, so it depends only on `tenax-core`
 //! and `tenax-llm`.
@@ -13,6 +13,7 @@ mod fence;
 mod judge;
 pub mod prompt;
 pub mod review;
+pub mod trimming;
 mod turn;
 mod verdict;
 

@@ -4,23 +4,27 @@ use std::time::{Duration, Instant};
 
 use tenax_core::effort::Effort;
 use tenax_core::goal::Fingerprint;
+use tenax_core::image::{Image, ImageRef};
 use tenax_core::outbound::Progress;
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, ToolCall, ToolOutput, ToolSpec, Toolbox};
 use tenax_core::transcript::{Message, unanswered_calls};
 use tenax_core::turn::Flaw;
-use tenax_llm::{Completion, Delta, Meter, Model, ModelError, Request, Trouble};
+use tenax_llm::{Completion, Delta, ImageStore, Meter, Model, ModelError, Request, Trouble};
 use tracing::{Instrument, info_span};
 
 use crate::call_as_text;
 use crate::caller::Caller;
-use crate::compaction::{can_shrink, is_full};
+use crate::compaction::{Limits, can_shrink, is_full};
 
 /// Where a turn keeps its steps. Each method returns once its step is durable, so a turn can be
 /// dropped anywhere and run again from its history.
 pub trait Journal: Sync {
     /// Why the turn must not go on for now. It is handed straight back to the caller.
     type Halt;
+
+    /// Returns `history` as the next model call is to have it, which is [trimmed](crate::trimming) now and then.
+    fn trim(&self, history: Vec<Message>) -> impl Future<Output = Result<Vec<Message>, Self::Halt>> + Send;
 
     /// Allows the next model call, and returns the time that it may spend between attempts. To forbid it, halt.
     fn begin_step(&self) -> impl Future<Output = Result<Duration, Self::Halt>> + Send;
@@ -35,6 +39,9 @@ pub trait Journal: Sync {
         concern: Option<Concern>,
         writes: bool,
     ) -> impl Future<Output = Result<Permission, Self::Halt>> + Send;
+
+    /// Stores the images that a call has shown, so that its result can refer to them.
+    fn store_images(&self, images: Vec<Image>) -> impl Future<Output = Result<Vec<ImageRef>, Self::Halt>> + Send;
 
     /// Records a call's result. At the `end` of a step it returns what people have said for the turn to take in.
     fn record_result(
@@ -80,6 +87,8 @@ pub struct Agent<'a> {
     pub effort: Option<Effort>,
     pub meter: &'a Meter,
     pub tools: &'a Toolbox<'a>,
+    /// The place where the journal stores images, if it does.
+    pub images: Option<&'a dyn ImageStore>,
 }
 
 impl Agent<'_> {
@@ -96,7 +105,7 @@ impl Agent<'_> {
             let mut calls = unanswered_calls(&history).into_iter().peekable();
             while let Some(call) = calls.next() {
                 let ToolOutput { text, images, .. } = self.use_tool(&call, journal).await?;
-                let result = Message::Tool { call_id: call.id, text, images };
+                let result = Message::Tool { call_id: call.id, text, images: journal.store_images(images).await? };
                 history.push(result.clone());
                 let end = calls.peek().is_none().then(|| self.step_end(&history, steps_left));
                 history.extend(journal.record_result(result, end).await?);
@@ -104,7 +113,8 @@ impl Agent<'_> {
             if steps_left == 0 {
                 return Ok(Ending::OutOfSteps);
             }
-            if self.model.context_length().is_some_and(|window| is_full(&history, &specs, window)) {
+            history = journal.trim(history).await?;
+            if is_full(&history, &specs, Limits::of(self.model)) {
                 return Ok(Ending::OutOfRoom(history));
             }
             steps_left -= 1;
@@ -132,7 +142,7 @@ impl Agent<'_> {
         tools: &[&ToolSpec],
         journal: &impl Journal,
     ) -> Result<Completion, ModelError> {
-        let request = Request { tools, effort: self.effort, ..Request::of(history) };
+        let request = Request { tools, images: self.images, effort: self.effort, ..Request::of(history) };
         let show = |delta| match delta {
             Delta::Text(text) => journal.show(Progress::Text(text)),
             Delta::Discarded => journal.show(Progress::Discarded),

@@ -16,6 +16,7 @@ pub mod file;
 pub mod folder;
 pub mod goal;
 pub mod ids;
+pub mod image;
 pub mod inbound;
 pub mod line;
 pub mod markdown;

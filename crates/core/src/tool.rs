@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::arguments;
 use crate::text::headline;
-use crate::transcript::Image;
+use crate::image::Image;
 
 const LABEL_CHARS: usize = 120;
 

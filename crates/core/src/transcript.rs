@@ -1,15 +1,11 @@
 //! A session's history, as it is stored and as it is replayed to a model.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use crate::file::{LARGEST_IMAGE, image_format};
+use crate::image::ImageRef;
 use crate::tool::ToolCall;
-
-/// The most bytes of images in one message. It is well within what providers allow a whole request.
-const IMAGE_BYTES: usize = 15 << 20;
 
 /// The words with which Tenax's own part of a goal's first prompt begins. That part may tell of other chats' goals.
 pub const GOAL_BRIEFING: &str = "\n\n[That is your standing goal.";
@@ -42,14 +38,14 @@ pub enum Message {
         text: String,
     },
     /// An image that came with the user's message before it.
-    Image(Image),
+    Image(ImageRef),
     Assistant(Reply),
     Tool {
         call_id: String,
         text: String,
         /// What the tool showed the model, such as a screenshot.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        images: Vec<Image>,
+        images: Vec<ImageRef>,
     },
 }
 
@@ -59,7 +55,7 @@ impl Message {
         Self::Tool { call_id: call_id.into(), text: text.into(), images: Vec::new() }
     }
 
-    pub fn images(&self) -> &[Image] {
+    pub fn images(&self) -> &[ImageRef] {
         match self {
             Self::Image(image) => std::slice::from_ref(image),
             Self::Tool { images, .. } => images,
@@ -75,30 +71,6 @@ impl Message {
             },
             (message, _) => message,
         }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Image {
-    pub media_type: String,
-    pub base64: String,
-}
-
-impl Image {
-    /// Encodes an image, if it is in a format that models take. Providers go by the content, not the name.
-    pub fn of(content: &[u8]) -> Option<Self> {
-        let format = image_format(content)?;
-        Some(Self { media_type: format!("image/{format}"), base64: BASE64_STANDARD.encode(content) })
-    }
-
-    /// Returns whether providers take it in one message with the `others`.
-    pub fn fits_beside(&self, others: &[Self]) -> bool {
-        let together: usize = others.iter().chain([self]).map(|image| image.base64.len()).sum();
-        self.base64.len() <= LARGEST_IMAGE && together <= IMAGE_BYTES
-    }
-
-    pub fn data_url(&self) -> String {
-        format!("data:{};base64,{}", self.media_type, self.base64)
     }
 }
 

@@ -35,6 +35,7 @@ use crate::provider::Provider;
 use crate::responses::Responses;
 use crate::retry::{Retries, Timeouts};
 use crate::stale::StaleReasoning;
+use crate::upload::Upload;
 use crate::{billing, refusal};
 
 const LARGEST_ERROR: u64 = 64 << 10;
@@ -74,6 +75,10 @@ impl Model for Client {
         self.endpoint.context_length.or_else(|| *self.window.get()?)
     }
 
+    fn price_tier(&self) -> Option<u64> {
+        self.endpoint.price.as_ref()?.tiers.iter().map(|tier| tier.above).min()
+    }
+
     fn is_priced(&self) -> bool {
         self.endpoint.price.is_some() || self.endpoint.provider == Provider::OpenRouter
     }
@@ -103,8 +108,8 @@ impl Model for Client {
             let messages = self.refused_images.remove_from(request.messages, &suspect_images);
             let messages = self.stale_reasoning.remove_from(messages);
             let sent = adjustments.apply(Request { messages: &messages, ..request }, &self.endpoint);
-            let body = self.format.body(sent, adjustments.output_cap_name);
-            let request_bytes = images::billable_bytes(&body, &messages);
+            let body = Upload::new(self.format.body(sent, adjustments.output_cap_name), sent);
+            let request_bytes = body.billable_bytes();
             let charge =
                 move |usage| billing::total(billed, billing::priced(usage, self.endpoint.price.as_ref()));
             let on_growth = |bytes| set_meter(Some(charge(billing::estimate(request_bytes, bytes))));
@@ -164,22 +169,22 @@ impl Client {
     /// Sends the request once, and succeeds when `reader` has seen the proper end of a reply.
     async fn attempt(
         &self,
-        body: Vec<u8>,
+        body: Upload<'_>,
         reader: &mut dyn Reader,
         draft: &mut Draft<'_>,
     ) -> Result<(), Failure> {
         let silence = self.timeouts.silence;
-        let response = timeout(silence, self.post(body)).await.map_err(|_| Cause::Silent(silence))??;
+        let response = timeout(silence, self.post(&body)).await.map_err(|_| Cause::Silent(silence))??;
         read_answer(events::reader(response), reader, draft, self.timeouts).await
     }
 
     /// Returns the response, if it is a success. A login's token that is refused is renewed once.
-    async fn post(&self, body: Vec<u8>) -> Result<Response, Failure> {
+    async fn post(&self, body: &Upload<'_>) -> Result<Response, Failure> {
         let key = self.endpoint.current_key(None).await?;
         let Some(token) = key.as_ref().filter(|_| self.endpoint.provider == Provider::ChatGpt) else {
             return self.post_with(key.as_ref(), body).await;
         };
-        match self.post_with(Some(token), body.clone()).await {
+        match self.post_with(Some(token), body).await {
             Err(Failure { status: Some(401), .. }) => {
                 let renewed = self.endpoint.current_key(Some(token.expose_secret())).await?;
                 self.post_with(renewed.as_ref(), body).await
@@ -188,9 +193,9 @@ impl Client {
         }
     }
 
-    async fn post_with(&self, key: Option<&SecretString>, body: Vec<u8>) -> Result<Response, Failure> {
+    async fn post_with(&self, key: Option<&SecretString>, body: &Upload<'_>) -> Result<Response, Failure> {
         let request = self.endpoint.request_with(key, Method::POST, self.format.path()).await?;
-        let response = request.header(CONTENT_TYPE, "application/json").body(body).send().await?;
+        let response = body.attach_to(request.header(CONTENT_TYPE, "application/json")).send().await?;
         if response.status().is_success() {
             return Ok(response);
         }

@@ -37,6 +37,11 @@ impl Chain {
         [&self.first].into_iter().chain(&self.others)
     }
 
+    /// Returns the model that the next call goes to first.
+    fn current(&self) -> Option<&Arc<dyn Model>> {
+        self.all().nth(self.outage().map_or(0, |outage| outage.stand_in))
+    }
+
     fn outage(&self) -> Option<Outage> {
         self.outage.lock().clone().filter(|outage| outage.since.elapsed() < OUTAGE_COOLDOWN)
     }
@@ -49,7 +54,11 @@ impl Model for Chain {
     }
 
     fn context_length(&self) -> Option<u64> {
-        self.all().nth(self.outage().map_or(0, |outage| outage.stand_in))?.context_length()
+        self.current()?.context_length()
+    }
+
+    fn price_tier(&self) -> Option<u64> {
+        self.current()?.price_tier()
     }
 
     fn is_priced(&self) -> bool {

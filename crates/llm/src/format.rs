@@ -28,7 +28,7 @@ pub(crate) trait Format: Send + Sync {
 
     /// Returns the request's body. Each body must extend the one before it, or the provider's prompt cache is
     /// lost. `cap_name` is for a format whose servers disagree on the name of the output limit.
-    fn body(&self, request: Request<'_>, cap_name: OutputCapName) -> Vec<u8>;
+    fn body(&self, request: Request<'_>, cap_name: OutputCapName) -> String;
 
     fn reader(&self) -> Box<dyn Reader + '_>;
 }
@@ -151,8 +151,8 @@ pub(crate) fn finalize_call(
     Ok(call)
 }
 
-pub(crate) fn encoded(body: &impl serde::Serialize) -> Vec<u8> {
-    serde_json::to_vec(body).expect("every key in a request is a string")
+pub(crate) fn encoded(body: &impl serde::Serialize) -> String {
+    serde_json::to_string(body).expect("every key in a request is a string")
 }
 
 pub(crate) fn parse_event<T: serde::de::DeserializeOwned>(data: &[u8]) -> Result<T, Failure> {

@@ -13,8 +13,6 @@ use tenax_core::transcript::Message;
 use crate::cause::Cause;
 use crate::failure::Failure;
 
-/// The length of a text that costs about as much as a photo, at four bytes a token.
-const IMAGE_EQUIVALENT_BYTES: usize = 6400;
 const MAX_REMEMBERED: usize = 2048;
 const IMAGE_PLACEHOLDER: &str =
     "[An image was here, but this model could not take it. Say so if it matters.]";
@@ -86,12 +84,6 @@ fn may_be_about_images(failure: &Failure) -> bool {
     }
 }
 
-/// Returns the size of a text that would cost as much as this request.
-pub(crate) fn billable_bytes(body: &[u8], messages: &[Message]) -> usize {
-    let images = messages.iter().flat_map(Message::images);
-    images.fold(body.len(), |bytes, image| bytes.saturating_sub(image.base64.len()) + IMAGE_EQUIVALENT_BYTES)
-}
-
 /// Lists each image's position in the history, its index in its message, and its fingerprint.
 ///
 /// The index is no part of the fingerprint, because it changes when an earlier image is left out.
@@ -99,7 +91,7 @@ fn fingerprints(messages: &[Message]) -> impl DoubleEndedIterator<Item = (usize,
     messages.iter().enumerate().flat_map(|(position, message)| {
         message.images().iter().enumerate().map(move |(index, image)| {
             let mut hasher = DefaultHasher::new();
-            (position, &image.base64).hash(&mut hasher);
+            (position, &image.key).hash(&mut hasher);
             (position, index, hasher.finish())
         })
     })

@@ -35,11 +35,12 @@ mod retry;
 mod stale;
 mod think;
 mod transcription;
+mod upload;
 
 pub use client::connect;
 pub use config::{ApiMode, ConfigError, ModelConfig, OutputCapName};
 pub use fallback::with_fallbacks;
-pub use model::{Completion, Delta, Meter, Model, ModelError, Request, StandIn, Trouble};
+pub use model::{Completion, Delta, ImageStore, Meter, Model, ModelError, Request, StandIn, Trouble};
 pub use ollama::{ollama_base_url, ollama_models};
 pub use price::{Price, PriceTier};
 pub use provider::Provider;

@@ -1,11 +1,14 @@
 //! The [`Model`] trait and its types, which are all that the rest of Tenax knows about a model.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures::stream::BoxStream;
 use parking_lot::Mutex;
 use tenax_core::effort::Effort;
+use tenax_core::image::ImageRef;
 use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::{Message, Reply};
 use tenax_core::turn::Flaw;
@@ -18,6 +21,11 @@ pub trait Model: Send + Sync {
 
     /// Returns the size of its context window in tokens, if that is known.
     fn context_length(&self) -> Option<u64>;
+
+    /// Returns the length of a prompt, in tokens, above which its rates rise, if there is one.
+    fn price_tier(&self) -> Option<u64> {
+        None
+    }
 
     /// Returns whether its calls come with a cost, which a money budget needs.
     fn is_priced(&self) -> bool;
@@ -43,9 +51,17 @@ pub trait Model: Send + Sync {
     ) -> Result<Completion, ModelError>;
 }
 
-#[derive(Clone, Copy, Debug)]
+/// The place that has the content of the images which messages refer to.
+pub trait ImageStore: Sync {
+    /// Returns the image's base64, in parts. Nothing is read until the stream is polled.
+    fn read(&self, image: &ImageRef) -> BoxStream<'static, io::Result<String>>;
+}
+
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub messages: &'a [Message],
+    /// It is needed if any of the messages has an image.
+    pub images: Option<&'a dyn ImageStore>,
     pub tools: &'a [&'a ToolSpec],
     /// The limit on output, including reasoning, unless the model's settings have one. `None` leaves it to the
     /// provider.
@@ -65,6 +81,7 @@ impl<'a> Request<'a> {
     pub fn of(messages: &'a [Message]) -> Self {
         Self {
             messages,
+            images: None,
             tools: &[],
             max_output_tokens: None,
             effort: None,

@@ -5,7 +5,8 @@ use std::mem;
 
 use serde_json::{Value, json};
 use tenax_core::tool::{ToolCall, ToolSpec};
-use tenax_core::transcript::{Image, Message, Replay, Reply};
+use tenax_core::image::ImageRef;
+use tenax_core::transcript::{Message, Replay, Reply};
 use tenax_core::usage::Usage;
 
 use crate::cause::Cause;
@@ -16,6 +17,7 @@ use crate::format::{
     Draft, Format, Reader, encoded, finalize_call, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
+use crate::upload::data_url;
 use crate::provider::Provider;
 use crate::{billing, refusal};
 
@@ -44,7 +46,7 @@ impl Format for Responses {
         "/responses"
     }
 
-    fn body(&self, request: Request<'_>, _: OutputCapName) -> Vec<u8> {
+    fn body(&self, request: Request<'_>, _: OutputCapName) -> String {
         let mut body = json!({ "model": self.model, "stream": true, "store": false });
         // The GPT-4 family does not reason, and refuses to be asked for it.
         if !self.model.starts_with("gpt-4") {
@@ -113,8 +115,8 @@ fn items(message: &Message, origin: &str) -> Vec<Value> {
     }
 }
 
-fn image_part(image: &Image) -> Value {
-    json!({ "type": "input_image", "image_url": image.data_url() })
+fn image_part(image: &ImageRef) -> Value {
+    json!({ "type": "input_image", "image_url": data_url(image) })
 }
 
 fn call_item(call: &ToolCall) -> Value {

@@ -130,22 +130,42 @@ pub async fn of_turn(tx: &mut Tx, scope: Scope) -> Result<Vec<(Message, Origin)>
     rows.iter().map(|(body, origin)| decode(body, origin.as_deref())).collect()
 }
 
-/// Returns what a model is sent: the newest system message and what follows it, less what is withdrawn.
-/// The messages have their times, as they are in `zone`.
-pub async fn context(store: &Store, session: SessionId, zone: &TimeZone) -> Result<Vec<Message>> {
-    let rows: Vec<(String, Option<String>, i64)> = fetch!(
+/// Returns what a model is sent, with each message's id: the newest system message and what follows it, less
+/// what is withdrawn. Trimmed messages are in their short form, and times are as they are in `zone`.
+pub async fn context(store: &Store, session: SessionId, zone: &TimeZone) -> Result<Vec<(i64, Message)>> {
+    let rows: Vec<(i64, String, Option<String>, i64)> = fetch!(
         store,
-        "SELECT body, origin, created_at FROM messages WHERE session_id = $1 AND NOT withdrawn AND id >= COALESCE((
+        "SELECT m.id, COALESCE(t.body, m.body), m.origin, m.created_at
+         FROM messages m LEFT JOIN trimmed_messages t ON t.id = m.id
+         WHERE m.session_id = $1 AND NOT m.withdrawn AND m.id >= COALESCE((
              SELECT id FROM messages WHERE session_id = $1 AND opens = 'context' AND NOT withdrawn
              ORDER BY id DESC LIMIT 1
-         ), 0) ORDER BY id",
+         ), 0) ORDER BY m.id",
         session
     );
-    let dated = |(body, origin, at): (String, Option<String>, i64)| {
+    let dated = |(id, body, origin, at): (i64, String, Option<String>, i64)| {
         let (message, origin) = decode(&body, origin.as_deref())?;
-        Ok(message.dated(origin, to_time(at)?, zone))
+        Ok((id, message.dated(origin, to_time(at)?, zone)))
     };
     rows.into_iter().map(dated).collect()
+}
+
+/// Puts `short` in the place of the message `id` in the [`context`]. Every other query still gives the original.
+pub async fn trim(tx: &mut Tx, id: i64, short: &Message) -> Result<()> {
+    execute!(tx, "INSERT INTO trimmed_messages (id, body) VALUES ($1, $2)", id, to_json(short)?);
+    Ok(())
+}
+
+/// Returns the original of one of the session's trimmed messages, with its time.
+pub async fn untrimmed(store: &Store, session: SessionId, id: i64) -> Result<Option<(Message, Timestamp)>> {
+    let mut rows: Vec<(String, i64)> = fetch!(
+        store,
+        "SELECT m.body, m.created_at FROM messages m JOIN trimmed_messages t ON t.id = m.id
+         WHERE m.id = $1 AND m.session_id = $2 AND NOT m.withdrawn",
+        id,
+        session
+    );
+    rows.pop().map(|(body, at)| Ok((from_json(&body)?, to_time(at)?))).transpose()
 }
 
 /// Returns the goal's last `limit` replies that call tools and messages that people wrote, oldest first.

@@ -13,6 +13,7 @@ pub mod checkpoints;
 pub mod daily_spending;
 pub mod goals;
 pub mod history;
+pub mod images;
 pub mod imports;
 pub mod incidents;
 pub mod ingress;

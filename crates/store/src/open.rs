@@ -108,7 +108,7 @@ impl Ids {
                  UNION ALL SELECT MAX(id) FROM verdicts UNION ALL SELECT MAX(id) FROM signals
                  UNION ALL SELECT MAX(id) FROM jobs UNION ALL SELECT MAX(id) FROM memories
                  UNION ALL SELECT MAX(id) FROM goals UNION ALL SELECT MAX(id) FROM goal_actions
-                 UNION ALL SELECT MAX(id) FROM incidents
+                 UNION ALL SELECT MAX(id) FROM incidents UNION ALL SELECT MAX(id) FROM image_parts
                  UNION ALL SELECT MAX(id) FROM checkpoints
              ) AS ids",
         );

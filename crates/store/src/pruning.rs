@@ -46,6 +46,7 @@ const DELETE_PIECES_OF_SESSION: &[&str] = &[
 const DELETE_SESSION: &[&str] = &[
     "DELETE FROM queue WHERE session_id = $1",
     "DELETE FROM messages WHERE session_id = $1",
+    "DELETE FROM image_parts WHERE session_id = $1",
     "DELETE FROM verdicts WHERE session_id = $1",
     "DELETE FROM goal_actions WHERE session_id = $1",
     "DELETE FROM incidents WHERE session_id = $1",
@@ -83,7 +84,7 @@ const FINISHED_PIECES: Sweep = Sweep {
 const ENDED_TURNS: Sweep =
     Sweep { find: find!("turns", "ended_at < $3"), delete: &["DELETE FROM turns WHERE id = $1"] };
 
-const HISTORY: [Sweep; 6] = [
+const HISTORY: [Sweep; 7] = [
     // What a model is still sent stays. So does what `/undo` of a recent compaction would bring back.
     Sweep {
         find: find!(
@@ -94,6 +95,18 @@ const HISTORY: [Sweep; 6] = [
              ))"
         ),
         delete: &["DELETE FROM messages WHERE id = $1"],
+    },
+    // An image goes whole, once no message refers to it.
+    Sweep {
+        find: find!(
+            "image_parts p",
+            "part = 0 AND created_at < $3 AND NOT EXISTS (
+                 SELECT 1 FROM messages m WHERE m.session_id = p.session_id AND m.body LIKE '%\"key\":\"' || p.key || '\"%'
+             )"
+        ),
+        delete: &[
+            "DELETE FROM image_parts WHERE (session_id, key) = (SELECT session_id, key FROM image_parts WHERE id = $1)",
+        ],
     },
     Sweep { find: find!("verdicts", "created_at < $3"), delete: &["DELETE FROM verdicts WHERE id = $1"] },
     Sweep {

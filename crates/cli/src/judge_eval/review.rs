@@ -12,6 +12,7 @@ use tenax_core::budget::Spending;
 use tenax_core::goal::{Finding, Review};
 use tenax_core::ids::SessionId;
 use tenax_core::outbound::Progress;
+use tenax_core::image::{Image, ImageRef};
 use tenax_core::tool::Concern;
 use tenax_core::transcript::Message;
 use tenax_llm::{Completion, Meter, Model, Request};
@@ -63,7 +64,7 @@ async fn run(model: &dyn Model, tools: &Tools, dossier: &Dossier, spent: &mut Sp
         (tools.for_review(SessionId(1)), Meter::default(), Tally::default(), Instant::now());
     let history =
         vec![review::instructions(), Message::User { text: dossier.present(model.context_length()) }];
-    let Ok(ending) = Agent { model, effort: None, meter: &meter, tools: &tools.toolbox() }
+    let Ok(ending) = Agent { model, effort: None, meter: &meter, tools: &tools.toolbox(), images: None }
         .run(history, review::STEPS, &journal)
         .await;
     spent.add(Spending { time: began.elapsed(), ..journal.0.into_inner().1 });
@@ -79,12 +80,16 @@ async fn run(model: &dyn Model, tools: &Tools, dossier: &Dossier, spent: &mut Sp
     }
 }
 
-/// A journal that keeps only the number of steps and what they cost.
+/// A journal that keeps only the number of steps and what they cost. The cases are text, so it keeps no images.
 #[derive(Default)]
 struct Tally(Mutex<(u32, Spending)>);
 
 impl Journal for Tally {
     type Halt = Infallible;
+
+    async fn trim(&self, history: Vec<Message>) -> Result<Vec<Message>, Infallible> {
+        Ok(history)
+    }
 
     async fn begin_step(&self) -> Result<Duration, Infallible> {
         self.0.lock().0 += 1;
@@ -98,6 +103,10 @@ impl Journal for Tally {
 
     async fn begin_call(&self, _: Option<Concern>, _: bool) -> Result<Permission, Infallible> {
         Ok(Permission::Granted)
+    }
+
+    async fn store_images(&self, _: Vec<Image>) -> Result<Vec<ImageRef>, Infallible> {
+        Ok(Vec::new())
     }
 
     async fn record_result(&self, _: Message, end: Option<StepEnd>) -> Result<Vec<Message>, Infallible> {

@@ -41,7 +41,7 @@ impl Fingerprint {
                 Message::Tool { text, images, .. } => {
                     let head = &text[..text.floor_char_boundary(RESULT_END_BYTES)];
                     (head, tail(text, RESULT_END_BYTES), text.len()).hash(&mut hasher);
-                    images.iter().for_each(|image| image.base64.hash(&mut hasher));
+                    images.iter().for_each(|image| image.key.hash(&mut hasher));
                 }
                 Message::System { .. } | Message::User { .. } | Message::Image(_) => {}
             }

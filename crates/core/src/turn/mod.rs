@@ -30,7 +30,8 @@ use crate::goal::{Action, Fingerprint, Inspection, Verdict};
 use crate::ids::{ApprovalId, GoalId, PieceId, SessionId, TurnId};
 use crate::inbound::Choice;
 use crate::outbound::Progress;
-use crate::transcript::{Image, Message, Origin, Reply};
+use crate::image::ImageRef;
+use crate::transcript::{Message, Origin, Reply};
 pub use delegation::{ChildRequest, Delegation, MAX_CHILDREN_AT_ONCE, MAX_CHILDREN_PER_TURN, Task};
 pub use errand::Errand;
 pub use outage::{FailedCall, Outage};
@@ -185,7 +186,7 @@ pub enum Event {
     /// The prompt's files have been fetched, and `text` now describes them.
     Received {
         text: String,
-        images: Vec<Image>,
+        images: Vec<ImageRef>,
         needs_answer: bool,
     },
     /// The model has replied. A reply without calls is the turn's last.

@@ -1,9 +1,9 @@
-//! Putting a summary in the place of a session's context.
+//! Shortening a session's context, by trimming it or by putting a summary in its place.
 //!
-//! Nothing is deleted. The system prompt is appended again, and a context begins at the newest one.
+//! Nothing is deleted. For a summary the system prompt is appended again, and a context begins at the newest one.
 
 use futures::FutureExt;
-use tenax_agent::{Caller, compaction, prompt};
+use tenax_agent::{Caller, compaction, prompt, trimming};
 use tenax_core::transcript::{Message, Origin};
 use tenax_core::turn::{Event, Stage};
 use tenax_llm::Completion;
@@ -14,6 +14,22 @@ use super::worker::{Halt, Worker};
 use crate::outbox::Outgoing;
 use crate::session::SessionTx;
 use crate::session::effects::{bill_call, tell_turn};
+
+/// Drops the old tool outputs and images from the context, and returns what is left.
+pub(super) async fn trim(worker: &Worker<'_>) -> Result<Vec<Message>, Halt> {
+    let changed = trimming::trim(worker.context_with_ids().await?);
+    let stored = worker.step(|tx| {
+        async move {
+            for (id, short) in &changed {
+                history::trim(tx.db().0, *id, short).await?;
+            }
+            Ok(())
+        }
+        .boxed()
+    });
+    stored.await?;
+    Ok(worker.context().await?)
+}
 
 /// Summarises `history`, for `/compact` or for a turn that has run out of room.
 pub(super) async fn run(worker: &Worker<'_>, history: Vec<Message>) -> Result<(), Halt> {

@@ -10,6 +10,7 @@ mod compact;
 mod documents;
 mod errand;
 mod failure;
+mod images;
 mod inspection;
 mod receive;
 mod run;

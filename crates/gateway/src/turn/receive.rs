@@ -7,13 +7,15 @@ use futures::FutureExt;
 use tenax_adapter::FetchError;
 use tenax_agent::prompt;
 use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, safe_name};
+use tenax_core::image::{Image, ImageRef};
 use tenax_core::text::headline;
-use tenax_core::transcript::Image;
 use tenax_core::turn::{Event, Prompt};
 use tenax_llm::Transcriber;
 use tenax_store::Result;
 use tenax_tools::Tools;
+use tokio::task::spawn_blocking;
 
+use super::images;
 use super::worker::{Halt, Worker};
 use crate::outbox::Outgoing;
 use crate::runtime::back_off;
@@ -34,7 +36,7 @@ pub(super) async fn run(worker: &Worker<'_>, tools: &Tools, mut prompt: Prompt) 
     }
     let mut received = ReceivedFiles::default();
     for attachment in &prompt.files {
-        services.transfers.run(take_file(worker, tools, attachment, &mut received)).await;
+        services.transfers.run(take_file(worker, tools, attachment, &mut received)).await?;
     }
     worker.step(|tx| finish(tx, prompt.text, received).boxed()).await
 }
@@ -44,17 +46,18 @@ async fn take_file(
     tools: &Tools,
     attachment: &Attachment,
     received: &mut ReceivedFiles,
-) {
+) -> Result<(), Halt> {
     match obtain(worker, tools, attachment).await {
         Ok((path, file)) if attachment.is_voice => {
             received.add_recording(worker.models().transcriber(), &path, &file).await
         }
-        Ok((path, file)) => received.add_file(&path, &file),
+        Ok((path, file)) => received.add_file(worker, &path, file).await?,
         Err(cause) => {
             let (name, cause) = (safe_name(&attachment.name), cause.trim_end_matches('.'));
             received.add_failure(format!("{name} could not be taken: {cause}."))
         }
     }
+    Ok(())
 }
 
 /// Returns the file with its path in the working folder.
@@ -119,7 +122,7 @@ async fn finish(tx: &mut SessionTx<'_>, text: String, received: ReceivedFiles) -
 struct ReceivedFiles {
     /// What the model is told about them.
     notes: Vec<String>,
-    images: Vec<Image>,
+    images: Vec<ImageRef>,
     /// What the chat is told about them.
     notices: Vec<Outgoing>,
     /// At least one of them gave the model something to answer.
@@ -132,16 +135,19 @@ impl ReceivedFiles {
         self.notices.push(Outgoing::warning(what));
     }
 
-    fn add_file(&mut self, path: &str, file: &Document) {
+    async fn add_file(&mut self, worker: &Worker<'_>, path: &str, file: Document) -> Result<(), Halt> {
         self.needs_answer = true;
-        self.notes.push(prompt::saved_file(path, file.content.len()));
-        match Image::of(&file.content) {
-            Some(image) if image.fits_beside(&self.images) => self.images.push(image),
-            Some(_) => {
-                self.add_failure(format!("{} is saved, but is too large to show to the model.", file.name))
+        let Document { name, content } = file;
+        self.notes.push(prompt::saved_file(path, content.len()));
+        // Encoding a photo takes milliseconds, for which the other chats must not wait.
+        match spawn_blocking(move || Image::of(&content)).await.ok().flatten() {
+            Some(image) if image.fits_beside(self.images.iter().map(|it| it.size).sum()) => {
+                self.images.push(images::store(worker, image).await?)
             }
+            Some(_) => self.add_failure(format!("{name} is saved, but is too large to show to the model.")),
             None => {}
         }
+        Ok(())
     }
 
     async fn add_recording(&mut self, transcriber: Option<&Transcriber>, path: &str, recording: &Document) {

@@ -127,7 +127,7 @@ impl Runner {
                 let own_site =
                     Site::of(parent, parents_turn, turn.author(), site.tools.for_child(session.id));
                 let history = briefing::prepare(worker, &own_site, session, turn).await?;
-                let toolbox = tools::for_child(&own_site.tools, &terms).await;
+                let toolbox = tools::for_child(worker, &own_site.tools, &terms).await;
                 let recorded = Recorded { site: &own_site, recordings: &self.recordings };
                 work::run(worker, &toolbox, history, turn.steps(), Some(recorded), Some(&site.tools)).await
             }

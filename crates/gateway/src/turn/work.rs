@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use parking_lot::Mutex;
-use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd, review};
+use tenax_agent::{Agent, Ending, Journal, Permission, StepEnd, review, trimming};
 use tenax_core::goal::Review;
 use tenax_core::ids::GoalId;
+use tenax_core::image::{Image, ImageRef};
 use tenax_core::outbound::Progress;
 use tenax_core::session::{Assignment, Session};
 use tenax_core::tool::{Concern, Toolbox};
@@ -17,6 +18,7 @@ use tenax_llm::{Completion, StandIn};
 use tenax_store::{Purpose, Result, history};
 use tenax_tools::Tools;
 
+use super::images::{self, SessionImages};
 use super::worker::{Halt, Worker};
 use super::{approval, compact, failure};
 use crate::changes::joint::JointRecordings;
@@ -29,6 +31,8 @@ use crate::session::{SessionTx, queue};
 /// The journal of one run of the loop: it commits each step, and records the folder around each call that can write.
 struct WorkJournal<'a> {
     worker: &'a Worker<'a>,
+    /// The model has the tool with which to read again what a trim drops.
+    may_trim: bool,
     /// What to record. It is taken away when it can't be, so that a huge folder is not searched for every call.
     recorded: Mutex<Option<Recorded<'a>>>,
     /// The call that is running, if it is being recorded.
@@ -55,8 +59,10 @@ pub(super) async fn run(
     let is_reviewer = worker.assignment() == Some(Assignment::Review);
     let limit = if is_reviewer { review::STEPS } else { worker.services().settings().max_steps };
     let metering = worker.metering(Purpose::Agent);
-    let agent = Agent { model: worker.model(), effort: worker.effort(), meter: metering.meter(), tools };
-    let journal = WorkJournal { worker, recorded: Mutex::new(recorded), recording: Mutex::default() };
+    let (model, effort, images) = (worker.model(), worker.effort(), SessionImages::of(worker));
+    let agent = Agent { model, effort, meter: metering.meter(), tools, images: Some(&images) };
+    let may_trim = tools.names().contains(&trimming::REREAD);
+    let journal = WorkJournal { worker, may_trim, recorded: Mutex::new(recorded), recording: Mutex::default() };
     let ending = agent.run(history, limit.saturating_sub(steps), &journal).await?;
     drop(metering);
     match ending {
@@ -74,6 +80,10 @@ pub(super) async fn run(
 
 impl Journal for WorkJournal<'_> {
     type Halt = Halt;
+
+    async fn trim(&self, history: Vec<Message>) -> Result<Vec<Message>, Halt> {
+        if self.may_trim && trimming::is_due(&history) { compact::trim(self.worker).await } else { Ok(history) }
+    }
 
     async fn begin_step(&self) -> Result<Duration, Halt> {
         self.worker.authorize_model_call().await
@@ -108,6 +118,14 @@ impl Journal for WorkJournal<'_> {
         }
         *self.recording.lock() = recording;
         Ok(permission)
+    }
+
+    async fn store_images(&self, shown: Vec<Image>) -> Result<Vec<ImageRef>, Halt> {
+        let mut stored = Vec::new();
+        for image in shown {
+            stored.push(images::store(self.worker, image).await?);
+        }
+        Ok(stored)
     }
 
     async fn record_result(&self, result: Message, end: Option<StepEnd>) -> Result<Vec<Message>, Halt> {

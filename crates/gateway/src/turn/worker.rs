@@ -108,6 +108,10 @@ impl<'a> Worker<'a> {
 
     /// Returns the session's history, as its model is sent it.
     pub async fn context(&self) -> Result<Vec<Message>, StoreError> {
+        Ok(self.context_with_ids().await?.into_iter().map(|(_, message)| message).collect())
+    }
+
+    pub async fn context_with_ids(&self) -> Result<Vec<(i64, Message)>, StoreError> {
         history::context(&self.services.store, self.session, &self.services.settings().timezone).await
     }
 

@@ -44,7 +44,7 @@ async fn four_run_side_by_side_and_each_call_gets_its_own_result() {
     assert!(a.messages.len() == 2 && !format!("{:?}", a.messages).contains("SECRET"));
     assert!(
         a.tools.contains(&"shell".into())
-            && !a.tools.iter().any(|it| tenax_gateway::CHAT_TOOLS.contains(&&**it))
+            && a.tools.iter().filter(|it| tenax_gateway::CHAT_TOOLS.contains(&it.as_str())).eq(["reread"])
     );
     chat.ask("/status", "waiting for its child agents").await;
     chat.say("/steer By age").await;

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use tenax_core::file::LARGEST_IMAGE;
+use tenax_core::image::Image;
 use tenax_core::tool::ToolCall;
-use tenax_core::transcript::{Image, Message, Reply};
+use tenax_core::transcript::{Message, Reply};
 use tenax_tools::SHELL;
 
 use crate::database::time;
@@ -22,6 +23,8 @@ const NO_RESULT: &str = "The outcome of this call is unknown, since no result wa
 #[derive(Default)]
 pub struct Transcript {
     pub messages: Vec<(Message, Timestamp)>,
+    /// The content of the images that the messages refer to, by key.
+    pub images: BTreeMap<String, Image>,
     /// The number of rows that were left out, by reason.
     pub left_out: BTreeMap<&'static str, usize>,
     /// The id of the newest row that is a message.
@@ -77,7 +80,11 @@ impl History {
         }
         self.close_calls();
         self.push(Message::User { text: if text.trim().is_empty() { "[An image]".into() } else { text } });
-        images.into_iter().for_each(|image| self.push(Message::Image(image)));
+        for image in images {
+            let reference = image.reference();
+            self.transcript.images.insert(reference.key.clone(), image);
+            self.push(Message::Image(reference));
+        }
     }
 
     fn add_reply(&mut self, row: &Value) {
@@ -166,7 +173,8 @@ impl History {
 fn image(part: &Value) -> Option<Image> {
     let url = part["image_url"]["url"].as_str().or(part["image_url"].as_str())?;
     let (media_type, base64) = url.strip_prefix("data:")?.split_once(";base64,")?;
-    let is_taken = IMAGE_TYPES.contains(&media_type) && base64.len() <= LARGEST_IMAGE;
+    let is_base64 = base64.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+    let is_taken = IMAGE_TYPES.contains(&media_type) && base64.len() <= LARGEST_IMAGE && is_base64;
     is_taken.then(|| Image { media_type: media_type.into(), base64: base64.into() })
 }
 
@@ -228,7 +236,7 @@ mod tests {
         ]);
         let expected = json!([
             {"role": "user", "text": "Look"},
-            {"role": "image", "media_type": "image/png", "base64": "AAAA"},
+            Message::Image(Image { media_type: "image/png".into(), base64: "AAAA".into() }.reference()),
         ]);
         assert_eq!(
             convert(json!([{"role": "user", "content": format!("{STRUCTURED}{parts}")}])),

@@ -16,7 +16,7 @@ use tenax_core::ids::{ChatKey, GoalId, PersonId};
 use tenax_core::session::{Session, TITLE_CHARS};
 use tenax_core::text::headline;
 use tenax_core::transcript::{Message, Origin};
-use tenax_store::{Tx, goals, sessions};
+use tenax_store::{Tx, goals, images, sessions};
 
 use self::goal::UnfinishedGoal;
 use self::history::{History, Transcript};
@@ -162,6 +162,9 @@ impl ImportedSession {
             sessions::save(tx, present, aside, left_at).await?;
         }
         let fresh = sessions::create(tx, &chat, record.started_at).await?;
+        for part in transcript.images.iter().flat_map(|(key, image)| images::split(image, key)).collect::<Vec<_>>() {
+            images::put(tx, fresh.id, &part, left_at).await?;
+        }
         for (message, time) in transcript.messages {
             match message {
                 Message::User { text } => {

@@ -59,7 +59,7 @@ impl Format for Dialect {
         "/chat/completions"
     }
 
-    fn body(&self, request: Request<'_>, cap_name: OutputCapName) -> Vec<u8> {
+    fn body(&self, request: Request<'_>, cap_name: OutputCapName) -> String {
         self.write(request, cap_name)
     }
 

@@ -10,12 +10,14 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use tenax_core::effort::Effort;
 use tenax_core::tool::ToolSpec;
-use tenax_core::transcript::{Image, Message, Reply};
+use tenax_core::image::ImageRef;
+use tenax_core::transcript::{Message, Reply};
 
 use super::{Dialect, REPLAY_CALLS, REPLAY_MESSAGE};
 use crate::config::OutputCapName;
 use crate::format::{encoded, own_replay, portable_id, well_formed};
 use crate::model::Request;
+use crate::upload::data_url;
 
 /// A tool's message can hold only text, and nothing may come between the results of one reply. So their
 /// images follow the last result, in the user's role and under this line.
@@ -96,7 +98,7 @@ struct Entry<'a> {
 #[derive(Default)]
 struct Content<'a> {
     text: Option<Cow<'a, str>>,
-    images: Vec<&'a Image>,
+    images: Vec<&'a ImageRef>,
 }
 
 /// Content is written as a list of parts only where it must be, since some servers accept only a string.
@@ -107,7 +109,7 @@ impl Serialize for Content<'_> {
         }
         let text = self.text.iter().map(|text| json!({"type": "text", "text": text}));
         let images =
-            self.images.iter().map(|it| json!({"type": "image_url", "image_url": {"url": it.data_url()}}));
+            self.images.iter().map(|it| json!({"type": "image_url", "image_url": {"url": data_url(it)}}));
         serializer.collect_seq(text.chain(images))
     }
 }
@@ -128,7 +130,7 @@ struct Invocation<'a> {
 }
 
 impl Dialect {
-    pub(super) fn write(&self, request: Request<'_>, cap_name: OutputCapName) -> Vec<u8> {
+    pub(super) fn write(&self, request: Request<'_>, cap_name: OutputCapName) -> String {
         let cap = |name| request.max_output_tokens.filter(|_| cap_name == name);
         let has_tools = !request.tools.is_empty();
         let effort = request.effort.or((self.reasons_by_default && has_tools).then_some(Effort::None));

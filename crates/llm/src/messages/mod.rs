@@ -8,12 +8,14 @@ mod reader;
 use serde_json::{Value, json};
 use tenax_core::effort::Effort;
 use tenax_core::tool::{ToolCall, ToolSpec};
-use tenax_core::transcript::{Image, Message, Reply};
+use tenax_core::image::ImageRef;
+use tenax_core::transcript::{Message, Reply};
 
 use crate::config::OutputCapName;
 use crate::endpoint::Endpoint;
 use crate::format::{Format, Reader, encoded, own_replay, portable_id, well_formed};
 use crate::model::Request;
+use crate::upload::placeholder;
 
 /// The default for `max_tokens`, which is required and includes thinking. Every current model allows this
 /// much.
@@ -35,7 +37,7 @@ impl Format for Messages {
         "/messages"
     }
 
-    fn body(&self, request: Request<'_>, _: OutputCapName) -> Vec<u8> {
+    fn body(&self, request: Request<'_>, _: OutputCapName) -> String {
         let max_tokens = request.max_output_tokens.unwrap_or(DEFAULT_OUTPUT_TOKENS);
         let mut body = json!({ "model": self.model, "stream": true, "max_tokens": max_tokens });
         match request.effort {
@@ -104,11 +106,12 @@ fn text_block(text: &str) -> impl Iterator<Item = Value> {
     (!text.trim().is_empty()).then(|| json!({ "type": "text", "text": text })).into_iter()
 }
 
-fn image_block(Image { media_type, base64 }: &Image) -> Value {
-    json!({ "type": "image", "source": { "type": "base64", "media_type": media_type, "data": base64 } })
+fn image_block(image: &ImageRef) -> Value {
+    let source = json!({ "type": "base64", "media_type": image.media_type, "data": placeholder(image) });
+    json!({ "type": "image", "source": source })
 }
 
-fn result_block(call_id: &str, text: &str, images: &[Image]) -> Value {
+fn result_block(call_id: &str, text: &str, images: &[ImageRef]) -> Value {
     let content: Value = if images.is_empty() {
         text.into()
     } else {

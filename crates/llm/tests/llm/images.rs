@@ -1,10 +1,26 @@
-use tenax_core::transcript::Image;
-use tenax_llm::ApiMode;
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use tenax_core::image::{Image, ImageRef};
+use tenax_llm::{ApiMode, ImageStore};
 
 use super::*;
 
+/// A store in which an image's key, read backwards, is its content. Each character is a part.
+pub struct Images;
+
+impl ImageStore for Images {
+    fn read(&self, image: &ImageRef) -> BoxStream<'static, std::io::Result<String>> {
+        stream::iter(image.key.chars().rev().map(|it| Ok(it.to_string())).collect::<Vec<_>>()).boxed()
+    }
+}
+
+fn stored(content: &[u8]) -> ImageRef {
+    let image = Image::of(content).unwrap();
+    ImageRef { key: image.base64.chars().rev().collect(), ..image.reference() }
+}
+
 fn image(content: &[u8]) -> Message {
-    Message::Image(Image::of(content).unwrap())
+    Message::Image(stored(content))
 }
 
 #[tokio::test]
@@ -86,7 +102,7 @@ async fn images_are_not_blamed_for_a_failure_that_was_not_theirs() {
 /// Returns a history in which one reply made two calls, and the first showed `images`.
 fn shown_by_a_tool(images: &[&[u8]]) -> Vec<Message> {
     let call = |id: &str| ToolCall { id: id.into(), name: "read_file".into(), arguments: "{}".into() };
-    let images = images.iter().map(|content| Image::of(content).unwrap()).collect();
+    let images = images.iter().map(|content| stored(content)).collect();
     vec![
         user("look"),
         Message::Assistant(Reply { calls: vec![call("a"), call("b")], ..Reply::default() }),

@@ -54,6 +54,8 @@ const SAMPLE: &str = "
     INSERT INTO sign_ins VALUES ('id', 'issuer', 'digest', 'b', 31, 32);
     WITH RECURSIVE ids (id) AS (SELECT 100 UNION ALL SELECT id + 1 FROM ids WHERE id < 222)
     INSERT INTO messages SELECT id, 1, 'body ' || id, 'turn', id % 2, 30, 40, 10, 'o', '{}' FROM ids;
+    INSERT INTO image_parts VALUES (57, 1, 'k', 0, 58, 'R0lG');
+    INSERT INTO trimmed_messages VALUES (101, '{}');
     INSERT INTO search VALUES (100, 'some terms');";
 
 /// Every row of every table, as SQL literals.

@@ -4,7 +4,8 @@ use std::fs;
 
 use serde_json::json;
 use tenax_core::file::Document;
-use tenax_core::transcript::{Image, Message};
+use tenax_core::image::Image;
+use tenax_core::transcript::Message;
 use tenax_llm::fake::{Answer, FakeProvider};
 
 use super::Service;
@@ -45,7 +46,7 @@ pub async fn an_album_is_one_message_and_the_model_sees_it<S: Service>() {
     busy.say("Ready.");
 
     let call = scene.stage.agent.next().await.about("which is best?");
-    assert!(call.messages.ends_with(&photos.map(|it| Message::Image(Image::of(&it.content).unwrap()))));
+    assert!(call.messages.ends_with(&photos.map(|it| Message::Image(Image::of(&it.content).unwrap().reference()))));
     call.say("The second.");
     scene.settle().await;
 }

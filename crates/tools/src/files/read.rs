@@ -13,7 +13,7 @@ use tenax_core::arguments::scalar;
 use tenax_core::file::{LARGEST_IMAGE, image_format, image_size};
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolOutput, ToolSpec};
-use tenax_core::transcript::Image;
+use tenax_core::image::Image;
 use tenax_documents::Container;
 
 use super::access::in_sandbox;
@@ -117,7 +117,7 @@ fn open(path: &Path, first: usize, count: usize) -> io::Result<Opened> {
 fn read_image(file: File) -> io::Result<ToolOutput> {
     let mut content = Vec::new();
     file.take(LARGEST_IMAGE as u64).read_to_end(&mut content)?;
-    let image = Image::of(&content).filter(|image| image.fits_beside(&[])).ok_or_else(|| {
+    let image = Image::of(&content).filter(|image| image.fits_beside(0)).ok_or_else(|| {
         io::Error::other("this image is over 3.75 MB; make a smaller copy with the shell, and read that")
     })?;
     let (width, height) = image_size(&content).ok_or_else(|| io::Error::other("this image is damaged"))?;

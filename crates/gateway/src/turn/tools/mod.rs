@@ -5,11 +5,13 @@ mod goal;
 mod memory;
 mod plan;
 mod recall;
+mod reread;
 mod save_skill;
 mod schedule;
 mod send_file;
 mod step;
 
+use tenax_agent::trimming::REREAD;
 use tenax_core::terms::Terms;
 use tenax_core::tool::{ToolSpec, Toolbox};
 use tenax_tools::Tools;
@@ -18,14 +20,15 @@ pub(super) use self::goal::spec as goal_tool_spec;
 pub(super) use self::send_file::NAME as SEND_FILE;
 use super::worker::Worker;
 
-/// The names of the tools that act on the chat, for checking a config before any turn exists.
-pub const CHAT_TOOLS: [&str; 8] = [
+/// The names of the tools that act on the chat or its history, for checking a config before any turn exists.
+pub const CHAT_TOOLS: [&str; 9] = [
     goal::NAME,
     plan::NAME,
     delegate::NAME,
     schedule::NAME,
     memory::NAME,
     recall::NAME,
+    REREAD,
     save_skill::NAME,
     send_file::NAME,
 ];
@@ -44,6 +47,7 @@ pub(super) async fn toolbox<'a>(
     toolbox.add(schedule::ScheduleTool { worker, tools });
     toolbox.add(memory::MemoryTool(worker));
     toolbox.add(recall::Recall(worker));
+    toolbox.add(reread::Reread(worker));
     if tools.reaches_files() {
         toolbox.add(save_skill::SaveSkill::new(tools));
     }
@@ -57,8 +61,9 @@ pub(super) async fn toolbox<'a>(
 }
 
 /// Lists the tools of a child agent, which are its parent's without those that act on the chat.
-pub(super) async fn for_child<'a>(tools: &'a Tools, terms: &Terms) -> Toolbox<'a> {
+pub(super) async fn for_child<'a>(worker: &'a Worker<'a>, tools: &'a Tools, terms: &Terms) -> Toolbox<'a> {
     let mut toolbox = tools.builtin();
+    toolbox.add(reread::Reread(worker));
     tools.add_mcp_tools(&mut toolbox).await;
     toolbox.retain(|name| terms.allow(name));
     toolbox
