@@ -11,13 +11,15 @@ use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Mishap, Weather, stage};
+
+const PHOTO_BYTES: usize = 3_000_000;
 
 /// What the bot has done. Each person has the private chat of their own number.
 pub enum BotAction<'a> {
@@ -57,16 +59,32 @@ impl BotApi {
     ) -> Self {
         let people = People::default();
         let shared: Shared = (people.clone(), weather, Arc::new(witness));
-        let (url, _server) =
-            stage::serve(Router::new().route("/{token}/{method}", post(answer)).with_state(shared)).await;
+        let routes = Router::new().route("/{token}/{method}", post(answer)).route("/file/{token}/{id}", get(photo));
+        let (url, _server) = stage::serve(routes.with_state(shared)).await;
         Self { url, people, _server }
     }
 }
 
 impl People {
     pub fn say(&self, person: usize, text: &str) {
+        self.send(|| self.message(person, text));
+    }
+
+    /// Sends a photo of 3 MB, which differs from every other.
+    pub fn send_photo(&self, person: usize) {
+        self.send(|| {
+            let mut message = self.message(person, "");
+            let id = message["message_id"].to_string();
+            message.as_object_mut().unwrap().remove("text");
+            message["photo"] =
+                json!([{"file_id": id, "file_unique_id": id, "width": 4000, "height": 3000, "file_size": PHOTO_BYTES}]);
+            message
+        });
+    }
+
+    fn send(&self, message: impl FnOnce() -> Value) {
         self.unconfirmed.send_modify(|unconfirmed| {
-            let message = self.message(person, text);
+            let message = message();
             unconfirmed.push_back(json!({"update_id": message["message_id"], "message": message}));
         });
     }
@@ -90,6 +108,13 @@ impl People {
         drop(tokio::time::timeout(hold, changes.wait_for(|updates| !updates.is_empty())).await);
         self.unconfirmed.borrow().iter().take(100).cloned().collect()
     }
+}
+
+/// Returns a file that begins as a JPEG does.
+async fn photo(Path((_, id)): Path<(String, String)>) -> Vec<u8> {
+    let mut content = [b"\xff\xd8\xff\xe0", id.as_bytes(), b"."].concat();
+    content.resize(PHOTO_BYTES, 7);
+    content
 }
 
 async fn answer(
@@ -118,6 +143,10 @@ async fn answer(
             let text = parameters["text"].as_str().unwrap();
             witness(BotAction::Wrote { person, text, token: &token, unanswered: mishap.is_some() }, &people);
             people.message(person, text)
+        }
+        "getfile" => {
+            let id = &parameters["file_id"];
+            json!({"file_id": id, "file_unique_id": id, "file_size": PHOTO_BYTES, "file_path": id})
         }
         "deletemessage" => {
             witness(BotAction::Deleted { person }, &people);

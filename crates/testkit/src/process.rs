@@ -6,6 +6,8 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {
     pub resident_kb: u64,
+    /// The most that has ever been resident.
+    pub peak_kb: u64,
     /// The part of that which is no mapped file, such as the program's own code.
     pub private_kb: u64,
     pub descriptors: u64,
@@ -26,6 +28,7 @@ impl Footprint {
         };
         Self {
             resident_kb: number(&status, "VmRSS:"),
+            peak_kb: number(&status, "VmHWM:"),
             private_kb: number(&status, "RssAnon:"),
             descriptors: fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count() as u64,
             children: each("/proc", "status")

@@ -6,8 +6,10 @@
 #![expect(clippy::unwrap_used, reason = "a benchmark that goes wrong should stop, as a test does")]
 
 mod age;
+mod cost;
 mod load;
 mod outage;
+mod photos;
 mod platforms;
 mod rig;
 mod speed;
@@ -29,6 +31,12 @@ async fn main() {
     }
     if is_wanted("outage") {
         outage::measure().await;
+    }
+    if is_wanted("cost") {
+        cost::measure().await;
+    }
+    if is_wanted("photos") {
+        photos::measure().await;
     }
     if is_wanted("platforms") {
         platforms::measure().await;

@@ -97,10 +97,15 @@ impl Rig {
 
     /// Does the same, however long it takes.
     pub async fn ask_patiently(&self, person: usize, text: &str, words: &'static str) -> Duration {
+        self.time(person, words, || self.telegram.people.say(person, text)).await
+    }
+
+    /// Returns the time from `act` until `person` is sent `words`.
+    pub async fn time(&self, person: usize, words: &'static str, act: impl FnOnce()) -> Duration {
         let (sender, arrival) = oneshot::channel();
         self.expectations.lock().insert(person, (words, sender));
         let began = Instant::now();
-        self.telegram.people.say(person, text);
+        act();
         let took = arrival.await.unwrap() - began;
         self.provider.forget_calls();
         took

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use flate2::read::GzDecoder;
 use serde_json::{Value, json};
-use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use tenax_llm::fake::{Answer, Call};
 use tenax_telegram::fake::{FakeTelegram, TOKEN};
 use tenax_testkit::Postgres;
@@ -171,4 +171,44 @@ async fn a_backup_is_restored_into_postgres() {
     site.config["database"]["url"] = server.url().into();
     site.succeeds(&["restore", fixture("backup.tar.gz").to_str().unwrap()]).await;
     everything_is_there_and_goes_on(site).await;
+}
+
+/// A photo as that release stored it, at the end of one chat. The fixtures have none.
+const ADD_PHOTO: &str = r#"
+    INSERT INTO messages (id, session_id, body, created_at)
+    SELECT (SELECT MAX(id) + 1000 FROM messages), id, '{"role":"image","media_type":"image/gif","base64":"R0lGODlhIQ=="}', 1
+    FROM sessions WHERE chat = 'telegram:1010' AND left_at IS NULL"#;
+
+async fn the_photo_reaches_the_model(mut site: Site) {
+    let telegram = FakeTelegram::start().await;
+    site.config["platforms"]["telegram"] =
+        json!({"token": TOKEN, "api_url": telegram.api_url(), "allowed_users": [1010]});
+    let (person, _daemon) = (telegram.person(1010), site.serve().await);
+    person.say("What is on it?");
+    person.sees("After ").await;
+    let url = r#""data:image/gif;base64,R0lGODlhIQ==""#;
+    assert!(site.provider.calls().iter().any(|call| call.raw.contains("What is on it?") && call.raw.contains(url)));
+}
+
+#[tokio::test]
+async fn a_photo_in_sqlite_is_upgraded() {
+    let site = site().await;
+    tar::Archive::new(unzipped("sqlite.tar.gz")).unpack(site.home()).unwrap();
+    let mut connection = SqliteConnection::connect(site.home().join("tenax.db").to_str().unwrap()).await.unwrap();
+    sqlx::raw_sql(ADD_PHOTO).execute(&mut connection).await.unwrap();
+    connection.close().await.unwrap();
+    the_photo_reaches_the_model(site).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_photo_in_postgres_is_upgraded() {
+    let (mut site, server) = (site().await, Postgres::start().await);
+    for script in [read_to_string(unzipped("postgres.sql.gz")).unwrap(), ADD_PHOTO.to_owned()] {
+        let mut connection = PgConnection::connect(&server.url()).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(script)).execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+    }
+    site.config["database"]["url"] = server.url().into();
+    the_photo_reaches_the_model(site).await;
 }

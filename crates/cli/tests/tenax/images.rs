@@ -11,7 +11,7 @@ use tenax_telegram::fake::{FakeTelegram, TOKEN};
 use crate::site::{HTTP_TOKEN, Site, get};
 
 /// The header of a PNG image of 3 by 2 pixels.
-const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x03\0\0\0\x02\x08\x02\0\0\0";
+pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x03\0\0\0\x02\x08\x02\0\0\0";
 
 /// Returns a site whose agent calls `tool` on a file with `content`, and then repeats the result.
 async fn site_with(tool: &'static str, content: &[u8], can_see: bool) -> Site {

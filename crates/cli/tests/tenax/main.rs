@@ -41,4 +41,5 @@ mod service;
 mod setup;
 mod site;
 mod skills;
+mod trimming;
 mod upkeep;

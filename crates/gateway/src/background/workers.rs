@@ -30,13 +30,18 @@ pub(super) async fn dispatch(services: Arc<Services>) {
 
 async fn serve(services: Arc<Services>, runner: Arc<Runner>, session: SessionId) {
     let mut failures = 0;
-    while let Some(ticket) = services.scheduler.next_work(session) {
+    while let Some(mut ticket) = services.scheduler.next_work(session) {
+        let claimed = ticket.claimed.take();
         let mut work = pin!(async {
-            let permit = wait_for_worker(&services, session, &ticket).await;
             let earlier_failures = std::mem::take(&mut failures);
-            // The box is made only now, so that a session that waits for a permit stays small.
-            let worked = Box::pin(runner.run(session, earlier_failures > 0)).await;
-            drop(permit);
+            // The work is boxed, so that a session that waits for a permit stays small.
+            let worked = match claimed {
+                Some(claimed) => Box::pin(runner.run(&claimed.session)).await,
+                None => {
+                    let _permit = wait_for_worker(&services, session, &ticket).await;
+                    Box::pin(runner.claim_and_run(session, earlier_failures > 0)).await
+                }
+            };
             let Err(error) = worked else { return };
             failures = earlier_failures + 1;
             if services.store.fault().is_some() {
@@ -56,7 +61,7 @@ async fn serve(services: Arc<Services>, runner: Arc<Runner>, session: SessionId)
 }
 
 /// Waits for a permit, and tells a person who is kept waiting.
-async fn wait_for_worker<'a>(services: &'a Arc<Services>, session: SessionId, ticket: &Ticket) -> Permit<'a> {
+async fn wait_for_worker(services: &Arc<Services>, session: SessionId, ticket: &Ticket) -> Permit {
     let mut permit = pin!(services.scheduler.permit(ticket));
     let has_waited_long = async {
         ticket.reaches(Priority::Awaited).await;

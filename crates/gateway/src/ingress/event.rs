@@ -17,14 +17,17 @@ use crate::refusal::Outcome;
 use crate::services::Services;
 use crate::session::{SessionTx, chat, open};
 use crate::turn::approval;
+use crate::turn::claim::claim_at_once;
 use crate::{control, goal, people};
 
-/// Takes in one event from `platform`.
+/// Takes in one event from `platform`. Its turn may begin in the same commit only if it `is_last` of its chat's
+/// events there, since a later one may edit it.
 pub(super) async fn take_in(
     services: &Arc<Services>,
     db: &mut Tx,
     platform: &Platform,
     inbound: Inbound,
+    is_last: bool,
 ) -> Result<()> {
     let author = match inbound.event.sender() {
         Some(sender) => people::admitted(db, platform, &sender.id).await?,
@@ -52,10 +55,12 @@ pub(super) async fn take_in(
         },
     };
     tx.act_as(author);
-    let handled = tx.run(|tx| {
-        async {
+    let may_claim = is_last && matches!(event, Event::Message(_));
+    let handled = tx.run(move |tx| {
+        async move {
             let outcome = handle(tx, event).await;
-            answer_refusal(tx, outcome).await
+            answer_refusal(tx, outcome).await?;
+            if may_claim { claim_at_once(tx).await } else { Ok(()) }
         }
         .boxed()
     });

@@ -58,7 +58,7 @@ impl Inbox for PlatformInbox {
                 if needs_a_turn(&inbound.event) && queue::backlog(db, &group).await? >= limit.into() {
                     return Ok(Offered::NoRoom);
                 }
-                take_in(&services, db, &platform, inbound).await.map(|()| Offered::Taken)
+                take_in(&services, db, &platform, inbound, true).await.map(|()| Offered::Taken)
             }
             .boxed()
         });
@@ -89,8 +89,10 @@ impl PlatformInbox {
         let Self { services, platform } = self.clone();
         let committed = self.services.store.write(|db| {
             async move {
-                for inbound in events {
-                    take_in(&services, db, &platform, inbound).await?;
+                let last_of_chat: HashMap<_, _> = events.iter().map(|it| it.chat.clone()).zip(0..).collect();
+                for (inbound, position) in events.into_iter().zip(0..) {
+                    let is_last = last_of_chat[&inbound.chat] == position;
+                    take_in(&services, db, &platform, inbound, is_last).await?;
                 }
                 match cursor {
                     Some(cursor) => {

@@ -25,7 +25,7 @@ pub(crate) use open_calls::{Metering, OpenCalls};
 pub(crate) use permits::Permit;
 pub(crate) use reloads::Reloads;
 pub use reloads::{NotReloaded, ReloadRequest, Reloaded};
-pub(crate) use scheduler::{Demand, Priority, Scheduler, Ticket};
+pub(crate) use scheduler::{Claimed, Demand, Priority, Scheduler, Ticket};
 pub(crate) use stopped_schedules::StoppedSchedules;
 pub(crate) use stopwatch::{Stopwatch, Stopwatches};
 pub(crate) use tasks::Tasks;

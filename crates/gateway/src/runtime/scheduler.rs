@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 
 use parking_lot::Mutex;
 use tenax_core::ids::SessionId;
+use tenax_core::session::Session;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -46,12 +47,21 @@ struct Slot {
     is_retry: bool,
     priority: watch::Sender<Priority>,
     interrupt: CancellationToken,
+    claimed: Option<Box<Claimed>>,
+}
+
+/// Work that was claimed in the commit which brought it, with the permit for it.
+pub(crate) struct Claimed {
+    /// The session as that commit left it.
+    pub session: Session,
+    pub permit: Permit,
 }
 
 /// A session's next piece of work.
 pub(crate) struct Ticket {
     /// This token fires when the worker must drop the work and look at the rows again.
     pub interrupt: CancellationToken,
+    pub claimed: Option<Box<Claimed>>,
     is_retry: bool,
     priority: watch::Sender<Priority>,
 }
@@ -71,17 +81,31 @@ impl Scheduler {
                 slot.priority.send_modify(|so_far| *so_far = priority.max(*so_far));
             }
             (Entry::Vacant(vacant), Some(Demand { priority, is_retry })) => {
-                let (priority, interrupt) = (watch::Sender::new(priority), CancellationToken::new());
-                vacant.insert(Slot { has_work: true, is_retry, priority, interrupt });
+                vacant.insert(Slot { is_retry, ..Slot::new(priority) });
                 self.new_slots.push(session);
             }
             (Entry::Vacant(_), None) => {}
         }
     }
 
+    /// Returns a permit for a person's work in `session`, if that has no task and a worker is free.
+    pub fn permit_at_once(&self, session: SessionId) -> Option<Permit> {
+        if self.slots.lock().contains_key(&session) { None } else { self.permits.for_person_at_once() }
+    }
+
+    /// Starts a task on work that is claimed already. If the session has got one meanwhile, that claims the work again.
+    pub fn hand_over(&self, claimed: Claimed) {
+        let session = claimed.session.id;
+        if let Entry::Vacant(vacant) = self.slots.lock().entry(session) {
+            vacant.insert(Slot { claimed: Some(Box::new(claimed)), ..Slot::new(Priority::Ordinary) });
+            self.new_slots.push(session);
+        }
+    }
+
     /// Makes the session's worker drop what it is doing and look at the rows again.
     pub fn interrupt(&self, session: SessionId) {
-        if let Some(slot) = self.slots.lock().get(&session) {
+        if let Some(slot) = self.slots.lock().get_mut(&session) {
+            slot.claimed = None;
             slot.interrupt.cancel();
         }
     }
@@ -102,12 +126,16 @@ impl Scheduler {
         }
         let slot = slot.into_mut();
         slot.interrupt = CancellationToken::new();
-        let is_retry = std::mem::take(&mut slot.is_retry);
-        Some(Ticket { interrupt: slot.interrupt.clone(), is_retry, priority: slot.priority.clone() })
+        let (is_retry, claimed) = (std::mem::take(&mut slot.is_retry), slot.claimed.take());
+        if claimed.is_some() {
+            // The work has its worker, so nobody is waiting for one.
+            slot.priority.send_replace(Priority::Ordinary);
+        }
+        Some(Ticket { interrupt: slot.interrupt.clone(), claimed, is_retry, priority: slot.priority.clone() })
     }
 
     /// Waits for a free worker. Background work moves to the people's queue as soon as a person joins in.
-    pub async fn permit(&self, ticket: &Ticket) -> Permit<'_> {
+    pub async fn permit(&self, ticket: &Ticket) -> Permit {
         if ticket.is_retry {
             self.permits.space_retry().await;
         }
@@ -118,6 +146,13 @@ impl Scheduler {
         };
         ticket.priority.send_modify(|priority| *priority = Priority::Ordinary.min(*priority));
         permit
+    }
+}
+
+impl Slot {
+    fn new(priority: Priority) -> Self {
+        let (priority, interrupt) = (watch::Sender::new(priority), CancellationToken::new());
+        Self { has_work: true, is_retry: false, priority, interrupt, claimed: None }
     }
 }
 

@@ -9,6 +9,7 @@ use tenax_core::turn::{self, Prompt};
 use tenax_store::Result;
 
 use crate::goal::set::company;
+use crate::runtime::Claimed;
 use crate::session::effects::{open_turn, tell_goal, tell_turn};
 use crate::session::{SessionTx, queue, repository};
 use crate::{daily_limit, line, people};
@@ -46,6 +47,19 @@ pub(super) async fn claim(tx: &mut SessionTx<'_>) -> Result<Option<Session>> {
     }
     tell_turn(tx, turn::Event::Claimed).await?;
     Ok(Some(tx.session().clone()))
+}
+
+/// Claims the work that the operation has brought to an idle session, if a worker is free. That saves the turn a commit.
+pub async fn claim_at_once(tx: &mut SessionTx<'_>) -> Result<()> {
+    let session = tx.session();
+    if session.queued != 1 || session.turn.is_some() || tx.terms().unattended {
+        return Ok(());
+    }
+    let Some(permit) = tx.services().scheduler.permit_at_once(session.id) else { return Ok(()) };
+    if let Some(session) = claim(tx).await? {
+        tx.after_commit(move |services| services.scheduler.hand_over(Claimed { session, permit }));
+    }
+    Ok(())
 }
 
 /// Opens a turn that a person asked for. It sets a blocked goal going again, and that goal pays for

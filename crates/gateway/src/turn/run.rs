@@ -33,22 +33,27 @@ impl Runner {
     }
 
     /// Claims the session's next piece of work, and does it.
-    ///
-    /// The future may be dropped at any point. Whatever it had recorded stands, and the next claim
-    /// goes on from there.
-    pub async fn run(&self, id: SessionId, is_retry: bool) -> Result<(), StoreError> {
+    pub async fn claim_and_run(&self, id: SessionId, is_retry: bool) -> Result<(), StoreError> {
         if is_retry {
             // It is a write, so no model is called while nothing can be stored.
             let restarted = Event::Restarted("The database failed");
             at_session(&self.services, id, |tx| tell_turn(tx, restarted).boxed()).await?;
         }
-        let Some(session) = at_session(&self.services, id, |tx| claim(tx).boxed()).await? else {
-            return Ok(());
-        };
+        match at_session(&self.services, id, |tx| claim(tx).boxed()).await? {
+            Some(session) => self.run(&session).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Does the work of a session that has just been claimed.
+    ///
+    /// The future may be dropped at any point. Whatever it had recorded stands, and the next claim
+    /// goes on from there.
+    pub async fn run(&self, session: &Session) -> Result<(), StoreError> {
         let Some(turn) = &session.turn else { return Ok(()) };
-        let worker = Worker::new(&self.services, &session, turn.id());
+        let worker = Worker::new(&self.services, session, turn.id());
         let done = async {
-            match AssertUnwindSafe(self.run_stage(&worker, &session, turn)).catch_unwind().await {
+            match AssertUnwindSafe(self.run_stage(&worker, session, turn)).catch_unwind().await {
                 Ok(done) => done,
                 Err(_) => {
                     worker
@@ -59,7 +64,7 @@ impl Runner {
                 }
             }
         };
-        match worker.timed(done).instrument(span_of(&session, turn)).await {
+        match worker.timed(done).instrument(span_of(session, turn)).await {
             Ok(()) | Err(Halt::NotOurs) => Ok(()),
             Err(Halt::Store(error)) => Err(error),
         }

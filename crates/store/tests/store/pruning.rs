@@ -3,14 +3,19 @@ use jiff::Timestamp;
 use tenax_core::budget::Budget;
 use tenax_core::goal::{Criteria, Goal};
 use tenax_core::ids::{ChatKey, GoalId, PieceId, SessionId};
+use tenax_core::image::Image;
 use tenax_core::outbound::{Kind, Piece};
 use tenax_core::transcript::{Message, Origin};
 use tenax_core::turn::Prompt;
-use tenax_store::{Content, Page, Store, history, ingress, outbox, pruning, queue, sessions};
+use tenax_store::{Content, Page, Store, history, images, ingress, outbox, pruning, queue, sessions};
 
 use crate::Database;
 
-crate::on_both!(old_keys_and_finished_pieces_go_and_nothing_else, retention_keeps_what_is_recent_or_in_use);
+crate::on_both!(
+    old_keys_and_finished_pieces_go_and_nothing_else,
+    retention_keeps_what_is_recent_or_in_use,
+    an_old_image_goes_whole_once_no_message_refers_to_it,
+);
 
 fn day(number: i64) -> Timestamp {
     Timestamp::from_second(number * 24 * 3600).unwrap()
@@ -103,4 +108,38 @@ async fn retention_keeps_what_is_recent_or_in_use(database: Database) {
     assert_eq!(history(&store, queued).await, Some(vec![-1]));
     assert_eq!(history(&store, paused).await, Some(vec![-1]));
     assert_eq!(history(&store, long).await, Some(vec![-3, 4, -8, 9]));
+}
+
+async fn an_old_image_goes_whole_once_no_message_refers_to_it(database: Database) {
+    let store = database.open().await;
+    let id = session(&store, "photos", &[-1, 9]).await;
+    let image = |letter: &str| Image { media_type: "image/png".into(), base64: letter.repeat(200_000) };
+    let cases = [("A", 1, true), ("B", 1, false), ("C", 9, false)];
+    let stored = store.write(move |tx| {
+        async move {
+            let scope = sessions::get(tx, id).await?.unwrap().scope();
+            for (letter, at, is_referred_to) in cases {
+                let (image, reference) = (image(letter), image(letter).reference());
+                for part in images::split(&image, &reference.key) {
+                    images::put(tx, id, &part, day(at)).await?;
+                }
+                if is_referred_to {
+                    history::append(tx, scope, &Message::Image(reference), Origin::Person, day(at)).await?;
+                }
+            }
+            Ok(())
+        }
+        .boxed()
+    });
+    stored.await.unwrap();
+
+    pruning::history(&store, day(5)).await.unwrap();
+    for (letter, is_kept) in [("A", true), ("B", false), ("C", true)] {
+        for part in [0, 1] {
+            let found = images::get(&store, id, &image(letter).reference().key, part).await.unwrap();
+            assert_eq!(found.is_some(), is_kept, "{letter} {part}");
+        }
+    }
+    pruning::history(&store, day(10)).await.unwrap();
+    assert_eq!(images::get(&store, id, &image("A").reference().key, 0).await.unwrap(), None);
 }
