@@ -1,11 +1,10 @@
-FROM docker.io/library/rust:1.95-slim-trixie AS build
+# It uses nothing of BuildKit's, so it builds without the buildx plugin too.
+FROM docker.io/library/rust:1.95-slim-bookworm AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
 COPY crates crates
 COPY migrations migrations
-# The caches keep downloaded and compiled dependencies from one build to the next.
-RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --release --locked && cp target/release/tenax /usr/local/bin/tenax
+RUN cargo build --profile dist --locked && mv target/dist/tenax /usr/local/bin/ && rm -rf target
 
 FROM docker.io/library/debian:trixie-slim
 RUN apt-get update \
@@ -14,6 +13,10 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home tenax \
     && install -d -o tenax -g tenax -m 700 /var/lib/tenax /var/lib/tenax/workspace
+# Many MCP servers, such as the one in the sample config, are started with uvx. Debian has no package of it.
+RUN python3 -m venv /opt/uv \
+    && /opt/uv/bin/pip install --no-cache-dir uv \
+    && ln -s /opt/uv/bin/uv /opt/uv/bin/uvx /usr/local/bin/
 COPY --from=build /usr/local/bin/tenax /usr/local/bin/tenax
 
 USER tenax

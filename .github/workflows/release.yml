@@ -40,9 +40,22 @@ jobs:
     needs: check
     strategy:
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        include:
+          # A binary needs the glibc that it was built with, or a newer one. Ubuntu 22.04's is older than Debian 12's.
+          - { runner: ubuntu-24.04, container: "ubuntu:22.04" }
+          - { runner: ubuntu-24.04-arm, container: "ubuntu:22.04" }
+          - { runner: macos-15, container: "" }
+          - { runner: macos-15-intel, container: "" }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     steps:
+      - name: Install a C compiler and rustup
+        if: matrix.container != ''
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends build-essential ca-certificates curl
+          curl --proto =https --tlsv1.2 -fsS https://sh.rustup.rs | sh -s -- -y --default-toolchain none
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
       - uses: actions/checkout@v6
         with:
           persist-credentials: false

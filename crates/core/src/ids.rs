@@ -122,9 +122,10 @@ impl ChatKey {
         self.address.split_once('/').map(|(outer, _)| Self::new(&self.platform, outer))
     }
 
-    /// Returns whether only the owner reads it, at the terminal or through the API or the dashboard.
-    pub fn is_owners(&self) -> bool {
-        [TERMINAL, API].contains(&self.platform())
+    /// Returns the one person who reads it: the `person` whose private chat it is, or the owner for a chat of the
+    /// terminal, the API or the dashboard.
+    pub fn only_reader(&self, person: Option<PersonId>) -> Option<PersonId> {
+        if [TERMINAL, API].contains(&self.platform()) { Some(PersonId::owner()) } else { person }
     }
 }
 

@@ -254,6 +254,11 @@ impl Session {
         Scope { session: self.id, goal, turn: self.turn.as_ref().map(Turn::id) }
     }
 
+    /// Returns the person whose memory and past sessions it may draw on. A group's session has nobody's.
+    pub fn only_reader(&self) -> Option<PersonId> {
+        self.chat.only_reader(self.person.clone())
+    }
+
     /// Returns whether a turn is open or due, in this session or for the next goal in line.
     pub fn is_busy(&self) -> bool {
         self.has_work() || self.line_is_due()

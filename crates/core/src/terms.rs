@@ -9,8 +9,6 @@ use crate::ids::ChatKey;
 pub struct Terms {
     /// Nobody could answer a request for approval, so it is denied at once.
     pub unattended: bool,
-    /// Only the owner reads it, so it has the owner's memory.
-    pub is_owners: bool,
     /// The names of the only tools that it has. `None` is all of them.
     pub tools: Option<Vec<String>>,
     pub workspace: Workspace,

@@ -2,7 +2,6 @@
 
 use tenax_core::command::ListEdit;
 use tenax_core::goal::numbered;
-use tenax_core::ids::PersonId;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
 use tenax_core::text::headline;
 use tenax_store::{Result, memory};
@@ -10,14 +9,9 @@ use tenax_store::{Result, memory};
 use crate::refusal::{Outcome, Refusal};
 use crate::session::SessionTx;
 
-/// Returns the person whose memory the session has. A group's session has nobody's.
-fn person(tx: &SessionTx<'_>) -> Option<PersonId> {
-    if tx.terms().is_owners { Some(PersonId::owner()) } else { tx.session().person.clone() }
-}
-
 /// Returns what the session may be told, oldest first.
 pub async fn entries(tx: &mut SessionTx<'_>) -> Result<Vec<String>> {
-    match person(tx) {
+    match tx.session().only_reader() {
         Some(person) => memory::list(tx.db().0, &person).await,
         None => Ok(Vec::new()),
     }
@@ -25,7 +19,7 @@ pub async fn entries(tx: &mut SessionTx<'_>) -> Result<Vec<String>> {
 
 /// Shows or edits the memory, and returns the answer.
 pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
-    let person = person(tx).ok_or(Refusal::NotPrivate)?;
+    let person = tx.session().only_reader().ok_or(Refusal::NotPrivate)?;
     let entries = entries(tx).await?;
     let forgotten = match edit {
         ListEdit::Show if entries.is_empty() => {
@@ -47,7 +41,7 @@ pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
 
 /// Returns the number of the one entry that is, or has, `words`.
 pub async fn find(tx: &mut SessionTx<'_>, words: &str) -> Outcome<usize> {
-    person(tx).ok_or(Refusal::NotPrivate)?;
+    tx.session().only_reader().ok_or(Refusal::NotPrivate)?;
     let (entries, words) = (entries(tx).await?, words.trim().to_lowercase());
     let mut matches = entries.iter().zip(1..).filter(|(entry, _)| entry.to_lowercase().contains(&words));
     let exact = matches.clone().find(|(entry, _)| entry.to_lowercase() == words);

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use jiff::Timestamp;
-use tenax_core::ids::{PersonId, SessionId};
 use tenax_core::outbound::NoticeKind;
 use tenax_core::text::headline;
 use tenax_store::Result;
@@ -14,7 +12,7 @@ use tenax_store::search::{self, Audience, Hit, Query, Speech, Words};
 use crate::outbox::Outgoing;
 use crate::refusal::Refusal;
 use crate::services::Services;
-use crate::session::{SessionTx, at_session};
+use crate::session::{SessionTx, follow_up};
 
 /// How often new messages are indexed. A search indexes what is left, so this only keeps that short.
 const INDEX_EVERY: Duration = Duration::from_secs(60);
@@ -75,10 +73,9 @@ impl Search {
 
 /// Returns whose messages may be found in the session's chat. It goes by the chat, since all who are in it read the answer.
 fn audiences(tx: &SessionTx<'_>) -> Vec<Audience> {
-    let (session, chat) = (tx.session(), &tx.session().chat);
-    let person = session.person.clone().or_else(|| chat.is_owners().then(PersonId::owner));
+    let chat = &tx.session().chat;
     let has_open_threads = tx.services().platforms.of(chat).is_some_and(|it| it.adapter().has_open_threads());
-    let wider = match (person, chat.outer()) {
+    let wider = match (tx.session().only_reader(), chat.outer()) {
         (Some(person), _) => Some(Audience::Person(person)),
         _ if has_open_threads => Some(Audience::channel_of(chat)),
         (_, outer) => outer
@@ -104,19 +101,12 @@ fn listed(mut entries: Vec<String>, way_to_more: &str) -> String {
 
 /// Carries out `/search`. The answer follows the commit, since a search must not hold up other chats.
 pub fn begin(tx: &mut SessionTx<'_>, typed: &str) -> Result<(), Refusal> {
-    let (search, session) = (Search::new(tx, typed)?, tx.session().id);
-    tx.after_commit(move |services| {
-        services.tasks.spawn_until_stop(answer(services.clone(), session, search))
+    let search = Search::new(tx, typed)?;
+    follow_up(tx, |services| async move {
+        let found = search.briefly(&services).await.unwrap_or_else(|error| format!("The search failed: {error}"));
+        Some(Outgoing::notice(NoticeKind::Found, found))
     });
     Ok(())
-}
-
-async fn answer(services: Arc<Services>, session: SessionId, search: Search) {
-    let found = search.briefly(&services).await.unwrap_or_else(|error| format!("The search failed: {error}"));
-    let answer = Outgoing::notice(NoticeKind::Found, found);
-    if let Err(error) = at_session(&services, session, |tx| tx.say(answer).boxed()).await {
-        tracing::warn!(%session, "the answer to a search was lost: {error}");
-    }
 }
 
 /// Indexes new messages until the gateway stops.

@@ -71,9 +71,7 @@ pub fn callbacks(gateway: &Gateway) -> Router {
 
 /// Returns the terms of the chats that exist only here, and `None` for any other.
 pub fn terms(chat: &ChatKey) -> Option<Terms> {
-    // Behind an OpenAI client there may be many people.
-    let is_owners = chat.platform() == api::PLATFORM;
-    (is_owners || chat.platform() == openai::PLATFORM).then(|| Terms { is_owners, ..Terms::default() })
+    [api::PLATFORM, openai::PLATFORM].contains(&chat.platform()).then(Terms::default)
 }
 
 fn new_chat(platform: &str) -> ChatKey {

@@ -139,6 +139,18 @@ pub async fn mark_sent(tx: &mut Tx, piece: PieceId, post: &str, at: Timestamp) -
     Ok(())
 }
 
+/// Returns when the chat was sent the last piece from before `goal` was set, if that was among the newest pieces then.
+pub async fn last_sent_before(tx: &mut Tx, chat: &ChatKey, goal: GoalId) -> Result<Option<Timestamp>> {
+    let mut rows: Vec<(Option<i64>,)> = fetch!(
+        tx,
+        "SELECT MAX(sent_at) FROM (SELECT chat, sent_at FROM outbox WHERE id < $2 ORDER BY id DESC LIMIT 500) AS newest
+         WHERE chat = $1",
+        chat,
+        goal,
+    );
+    rows.pop().and_then(|(at,)| at).map(to_time).transpose()
+}
+
 /// Records the error of a piece that will be tried again.
 pub async fn mark_delayed(tx: &mut Tx, piece: PieceId, error: &str) -> Result<()> {
     execute!(tx, "UPDATE outbox SET error = $2, held = FALSE WHERE id = $1", piece, error);

@@ -25,5 +25,5 @@ pub fn terms(chat: &ChatKey) -> Option<Terms> {
         (PLATFORM, path) => Workspace::At(path.into()),
         _ => return None,
     };
-    Some(Terms { is_owners: true, workspace, ..Terms::default() })
+    Some(Terms { workspace, ..Terms::default() })
 }

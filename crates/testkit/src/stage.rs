@@ -10,7 +10,7 @@ use axum::serve::ListenerExt;
 use futures::FutureExt;
 use tempfile::TempDir;
 use tenax_adapter::Adapter;
-use tenax_core::ids::ChatKey;
+use tenax_core::ids::{API, ChatKey, TERMINAL};
 use tenax_core::terms::Terms;
 use tenax_gateway::{Clock, Configured, Connection, Gateway, Parts, Settings};
 use tenax_http::{Listener, Listeners};
@@ -23,7 +23,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{Chat, Puppet, postgres, soon};
 
-const LOCAL_PLATFORMS: [&str; 3] = ["local", "api", "openai"];
+const LOCAL_PLATFORMS: [&str; 3] = [TERMINAL, API, "openai"];
 
 #[derive(Clone)]
 pub struct Setup {
@@ -110,7 +110,7 @@ impl Stage {
             local_chats: Box::new(|chat| {
                 LOCAL_PLATFORMS
                     .contains(&chat.platform())
-                    .then(|| Terms { is_owners: true, ..Terms::default() })
+                    .then(Terms::default)
             }),
             clock: clock.clone(),
         });
@@ -139,7 +139,7 @@ impl Stage {
 
     /// Opens a chat of the owner's that needs no platform, as the terminal's is.
     pub async fn chat(&self, name: &str) -> Chat {
-        Chat::open(&self.gateway, ChatKey::new("local", name)).await
+        Chat::open(&self.gateway, ChatKey::new(TERMINAL, name)).await
     }
 
     /// Waits until every platform is connected.

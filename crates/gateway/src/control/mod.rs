@@ -8,7 +8,7 @@ mod report;
 pub mod sessions;
 
 use tenax_agent::prompt;
-use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand};
+use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand, ListEdit};
 use tenax_core::goal::Goal;
 use tenax_core::inbound::Post;
 use tenax_core::line::GoalRequest;
@@ -48,7 +48,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::ListChanges => Outgoing::info(turns::list(tx).await?).in_own_words(),
         Command::Cd(typed) => Outgoing::info(folder::change(tx, &typed)?).in_own_words(),
         Command::Share(edit) => Outgoing::info(share::edit(tx, edit).await?).in_own_words(),
-        Command::Edit(list, edit) => Outgoing::info(goal::edit::edit_list(tx, list, edit).await?),
+        Command::Edit(list, edit) => goal::edit::edit_list(tx, list, edit).await?,
         Command::Budget(change) => Outgoing::info(goal::edit::change_budget(tx, change).await?),
         Command::Stop => stop_here(tx).await?,
         Command::Retry => Outgoing::info(history::retry(tx).await?).in_own_words(),
@@ -58,6 +58,9 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::Reasoning(effort) => model::choose_effort(tx, effort)?,
         Command::ShowReasoning => model::show_effort(tx),
         Command::Schedule(edit) => Outgoing::info(schedule::edit::edit(tx, edit).await?),
+        Command::Memory(ListEdit::Show) if memory::entries(tx).await?.is_empty() => {
+            Outgoing::info(memory::edit(tx, ListEdit::Show).await?).in_own_words()
+        }
         Command::Memory(edit) => Outgoing::info(memory::edit(tx, edit).await?),
         Command::New => Outgoing::info(sessions::start_new(tx).await?).in_own_words(),
         Command::Sessions => sessions::list(tx).await?,
@@ -75,7 +78,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
 async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &Post) -> Outcome {
     let only_line_is_held = tx.session().line.is_held() && tx.session().unfinished_goal().is_none();
     let answer = match (command, tx.session().goal.as_ref().map(Goal::id)) {
-        (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => resume(tx).await?,
+        (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => line::edit::resume_with_goal(tx).await?,
         (GoalCommand::Set(brief), _) => return goal::set::set_now(tx, request_of(tx, post, brief)).await,
         (command @ (GoalCommand::Resume | GoalCommand::Clear), _) if only_line_is_held => {
             line::edit::release(tx, &command).await?
@@ -84,15 +87,10 @@ async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &P
         (_, None) => return Err(goal::report::no_goal(tx).await?.into()),
         (GoalCommand::Log, Some(goal)) => goal::report::log(tx, goal).await?,
         (GoalCommand::Pause, _) => goal::control::pause(tx).await?,
-        (GoalCommand::Resume, _) => resume(tx).await?,
+        (GoalCommand::Resume, _) => line::edit::resume_with_goal(tx).await?,
         (GoalCommand::Clear, _) => goal::control::clear(tx).await?,
     };
     Ok(tx.say(answer).await?)
-}
-
-/// Carries out `/goal resume`, which lets the line go on too.
-async fn resume(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
-    Ok(goal::control::resume(tx).await?.with_hint(line::edit::let_go_on(tx)))
 }
 
 /// Carries out `/stop`. If that finds nothing to stop, the person may mean a goal in a thread or its channel.

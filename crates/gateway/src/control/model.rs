@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use futures::FutureExt;
 use tenax_core::effort::Effort;
-use tenax_core::ids::SessionId;
 use tenax_core::text::nearest;
 
 use crate::outbox::Outgoing;
 use crate::refusal::Refusal;
 use crate::services::Services;
-use crate::session::{SessionTx, at_session};
+use crate::session::{SessionTx, follow_up};
 
 pub(super) fn choose(tx: &mut SessionTx<'_>, name: String) -> Result<Outgoing, Refusal> {
     let models = tx.services().models();
@@ -25,29 +23,20 @@ pub(super) fn choose(tx: &mut SessionTx<'_>, name: String) -> Result<Outgoing, R
     let Some(name) = tx.session().model.clone() else {
         return Ok(Outgoing::info(format!("This session now uses {configured}.")));
     };
-    let (answer, session) = (Outgoing::info(format!("This session now uses {name}.")), tx.session().id);
-    tx.after_commit(move |services| {
-        services.tasks.spawn_until_stop(warn_unless_listed(services.clone(), session, name))
-    });
+    let answer = Outgoing::info(format!("This session now uses {name}."));
+    follow_up(tx, |services| warning_unless_listed(services, name));
     Ok(answer.with_hint(format!(" /model default goes back to {configured}.")))
 }
 
 /// Warns of a name that the server does not list. The name stays chosen, since servers leave out aliases.
-async fn warn_unless_listed(services: Arc<Services>, session: SessionId, name: String) {
-    let Some(listed) = services.models().main().listed_models().await else { return };
+async fn warning_unless_listed(services: Arc<Services>, name: String) -> Option<Outgoing> {
+    let listed = services.models().main().listed_models().await?;
     // OpenRouter takes suffixes such as `:nitro` that it does not list.
     let is_listed = |it: &String| *it == name || (name.contains('/') && name.split(':').next() == Some(it));
-    let Some(nearest) =
-        nearest(&name, listed.iter().map(String::as_str)).filter(|_| !listed.iter().any(is_listed))
-    else {
-        return;
-    };
-    let warning =
-        format!("The server does not list {name}, so the next turn may fail. Did you mean {nearest}?");
-    if let Err(error) = at_session(&services, session, |tx| tx.say(Outgoing::warning(warning)).boxed()).await
-    {
-        tracing::warn!(%session, "the warning about a model that is not listed was lost: {error}");
-    }
+    let nearest = nearest(&name, listed.iter().map(String::as_str)).filter(|_| !listed.iter().any(is_listed))?;
+    Some(Outgoing::warning(format!(
+        "The server does not list {name}, so the next turn may fail. Did you mean {nearest}?"
+    )))
 }
 
 pub(super) fn choose_effort(tx: &mut SessionTx<'_>, effort: Option<Effort>) -> Result<Outgoing, Refusal> {

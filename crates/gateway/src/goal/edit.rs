@@ -5,11 +5,12 @@ use tenax_core::command::ListEdit;
 use tenax_core::goal::{self, Event, List, numbered};
 
 use super::set::{ensure_prices, ensure_shell};
+use crate::outbox::Outgoing;
 use crate::refusal::{Outcome, Refusal};
 use crate::session::{SessionTx, child, effects};
 
 /// Shows or edits the subgoals or the checks, and returns the answer.
-pub async fn edit_list(tx: &mut SessionTx<'_>, list: List, edit: ListEdit) -> Outcome<String> {
+pub async fn edit_list(tx: &mut SessionTx<'_>, list: List, edit: ListEdit) -> Outcome<Outgoing> {
     let before = tx.session().goal.as_ref().ok_or(goal::Refusal::NoGoal)?.criteria().list(list).to_vec();
     if let (List::Checks, ListEdit::Add(_)) = (list, &edit) {
         ensure_shell(tx)?;
@@ -25,15 +26,16 @@ pub async fn edit_list(tx: &mut SessionTx<'_>, list: List, edit: ListEdit) -> Ou
         List::Subgoals => ("Subgoal", "/subgoal <text>"),
         List::Checks => ("Check", "/check <command>"),
     };
-    Ok(match edit {
+    Ok(Outgoing::info(match edit {
         ListEdit::Show if before.is_empty() => {
-            format!("There are no {}s. Add one with {usage}.", item.to_lowercase())
+            let hint = format!("There are no {}s. Add one with {usage}.", item.to_lowercase());
+            return Ok(Outgoing::info(hint).in_own_words());
         }
         ListEdit::Show => format!("{item}s:\n{}", numbered(&before)),
         ListEdit::Add(text) => format!("{item} {} added: {text}", before.len() + 1),
         ListEdit::Remove(number) => format!("{item} {number} removed: {}", before[number - 1]),
         ListEdit::Clear => format!("{item}s cleared."),
-    })
+    }))
 }
 
 /// Changes the parts of the budget that `change` names, and returns the budget as it then stands.

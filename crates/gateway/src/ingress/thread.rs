@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::Post;
-use tenax_store::{Result, Tx, goals, sessions};
+use tenax_store::{Result, Tx, goals, outbox, sessions};
 
 use crate::outbox::Outgoing;
 use crate::services::Services;
@@ -27,8 +27,9 @@ pub(super) async fn chat_of_goal(db: &mut Tx, thread: &ChatKey, post: &Post) -> 
     let Some(goal) = sessions::current(db, &outer).await?.and_then(|session| session.goal) else {
         return Ok(None);
     };
-    let has_begun =
-        goals::get(db, goal.id()).await?.is_some_and(|it| it.created_at <= written_at + CLOCK_SKEW);
+    // The next goal in line begins in the same moment in which the last one's notice is sent.
+    let has_begun = goals::get(db, goal.id()).await?.is_some_and(|it| it.created_at <= written_at + CLOCK_SKEW)
+        && outbox::last_sent_before(db, &outer, goal.id()).await?.is_none_or(|at| at < written_at);
     let has_ended = goal.is_achieved()
         && goals::last_verdict_at(db, goal.id()).await?.is_none_or(|at| at + RECEIPT_TIME < written_at);
     Ok((has_begun && !has_ended).then_some(outer))

@@ -68,7 +68,7 @@ pub async fn clear(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
 /// Makes a goal the next to run. In a chat that is free it starts at once, even if the line is held. For an achieved goal it goes back to its session.
 pub async fn resume(tx: &mut SessionTx<'_>, number: u32) -> Outcome {
     if tx.session().unfinished_goal().is_some_and(|goal| goal.number() == number) {
-        let answer = control::resume(tx).await?.with_hint(let_go_on(tx));
+        let answer = resume_with_goal(tx).await?;
         return Ok(tx.say(answer).await?);
     }
     let entry = match tx.session().line.find(number).cloned() {
@@ -89,6 +89,11 @@ pub async fn resume(tx: &mut SessionTx<'_>, number: u32) -> Outcome {
     Ok(tx.say(Outgoing::info(format!("Goal {number} is next in line: {title}")).with_hint(hint)).await?)
 }
 
+/// Resumes the chat's goal, and lets the line behind it go on too.
+pub async fn resume_with_goal(tx: &mut SessionTx<'_>) -> Outcome<Outgoing> {
+    Ok(control::resume(tx).await?.with_hint(let_go_on(tx)))
+}
+
 /// Carries out `/goal resume` or `/goal clear` for a held line that has no unfinished goal before it.
 pub async fn release(tx: &mut SessionTx<'_>, command: &GoalCommand) -> Outcome<Outgoing> {
     tx.session().line.waiting().iter().try_for_each(|it| ensure_may_resume(tx, &it.author))?;
@@ -101,8 +106,10 @@ pub async fn release(tx: &mut SessionTx<'_>, command: &GoalCommand) -> Outcome<O
     Ok(Outgoing::info("The line goes on.").urgent())
 }
 
-/// Ends the line's hold once the chat's goal has been resumed, cleared or replaced. It stays held for goals that
-/// the person may not set going, and for a stopped goal that they did not speak of. Returns a hint if it does.
+/// Ends the line's hold after a command that was about the chat's goal, and not about the line as in [`release`].
+///
+/// Such a command must not start anything by surprise. So the hold stays if the line has a goal that was stopped, or
+/// one that the person may not set going. In that case this returns a hint that says so.
 pub fn let_go_on(tx: &mut SessionTx<'_>) -> &'static str {
     let may_start = |it: &Waiting| matches!(it.start, Start::Set(_)) && tx.author().commands(&it.author);
     if tx.session().line.waiting().iter().all(may_start) {

@@ -161,10 +161,12 @@ impl Outbox {
         if let Update::Progress(progress) = &update {
             self.drafts.follow(chat, progress);
         }
-        if let Some(platform) = self.platforms.of(chat) {
-            self.lines.send(&platform, chat, update.clone().into());
+        if self.feeds.is_followed(chat) {
+            self.feeds.publish(chat, update.clone());
         }
-        self.feeds.publish(chat, update);
+        if let Some(platform) = self.platforms.of(chat) {
+            self.lines.send(&platform, chat, update.into());
+        }
     }
 
     /// Shows something of a platform's chat, whole and unrendered, to whoever follows it once `db` has committed.

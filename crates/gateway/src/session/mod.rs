@@ -6,6 +6,7 @@
 pub mod chat;
 pub mod child;
 pub mod effects;
+mod follow_up;
 pub mod open;
 pub mod queue;
 pub mod repository;
@@ -13,5 +14,6 @@ pub mod stop;
 pub mod switch;
 mod tx;
 
+pub(crate) use follow_up::follow_up;
 pub(crate) use open::{at_chat, at_session};
 pub(crate) use tx::{Operation, SessionTx};

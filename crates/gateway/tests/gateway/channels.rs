@@ -40,6 +40,21 @@ async fn a_reply_under_a_goals_message_reaches_that_goal() {
 }
 
 #[tokio::test]
+async fn a_reply_under_the_last_message_before_a_goal_does_not_reach_it() {
+    let (stage, platform) = Platform::start().await;
+    let before_it_was_sent = Timestamp::now();
+    // The second is sent only once the first has been recorded.
+    for (command, answer) in [("/help", "/goal"), ("/usage", "token")] {
+        platform.in_group(OWNER, command).await;
+        platform.reaches(answer).await;
+    }
+    platform.in_group(OWNER, "/goal Ship").await;
+    let _call = stage.agent.next().await;
+    under_bot_message(&platform, "group/1", before_it_was_sent, "!stop").await;
+    assert_eq!(platform.reaches("Nothing was running").await.0, "group/1");
+}
+
+#[tokio::test]
 async fn a_stop_in_a_channel_points_to_the_goal_in_its_thread() {
     let (_stage, platform) = Platform::start().await;
     platform.say("group/1", "/goal Ship").await;

@@ -112,7 +112,6 @@ impl Adapter for Webhook {
     fn terms(&self, chat: &str) -> Terms {
         let route = self.route_of(chat);
         Terms {
-            is_owners: false,
             unattended: true,
             tools: Some(route.map(|route| route.tools.clone()).unwrap_or_default()),
             workspace: Workspace::Private,

@@ -15,7 +15,7 @@ pub enum Audience {
 impl Audience {
     /// Returns the audiences of what is said in `chat`, which is private if it has a `person`.
     pub(super) fn of(chat: &ChatKey, person: Option<PersonId>) -> Vec<Self> {
-        match person.or_else(|| chat.is_owners().then(PersonId::owner)) {
+        match chat.only_reader(person) {
             Some(person) => vec![Self::Person(person)],
             None => vec![Self::Chat(chat.clone()), Self::channel_of(chat)],
         }

@@ -89,7 +89,6 @@ fn a_chat_has_its_routes_terms_and_none_once_the_route_is_gone() {
         ("platforms.webhook.routes.hook", Outlet::Relay(chat.clone()))
     );
     let terms = Terms {
-        is_owners: false,
         unattended: true,
         tools: Some(vec!["read_file".into()]),
         workspace: Workspace::Private,

@@ -8,7 +8,7 @@ use crate::{SECRET, answer, assert_refused, deliver, load, request, route, setup
 
 #[tokio::test]
 async fn each_delivery_has_a_session_of_its_own_without_tools_and_its_reply_is_relayed() {
-    let stage = start(json!({ "prompt": "Triage: {{ issue.title }}", "deliver": "local:owner" })).await;
+    let stage = start(json!({ "prompt": "Triage: {{ issue.title }}", "deliver": "terminal:owner" })).await;
     let mut owner = stage.chat("owner").await;
     for title in ["one", "two"] {
         assert_eq!(deliver(&stage, json!({ "issue": { "title": title } })).await.0, 202);
@@ -63,7 +63,7 @@ async fn filters_keep_out_other_events_and_fields() {
 
 #[tokio::test]
 async fn what_was_accepted_outlives_a_restart_and_is_still_known() {
-    let keys = json!({ "prompt": "Go", "deliver": "local:owner" });
+    let keys = json!({ "prompt": "Go", "deliver": "terminal:owner" });
     let send = async |stage: &Stage| {
         answer(request(stage, "hook", &[("Idempotency-Key", "k")]).await.bearer_auth(SECRET).body("{}")).await
     };

@@ -6,7 +6,7 @@ use crate::{assert_refused, deliver, start};
 #[tokio::test]
 async fn a_goal_takes_its_check_and_budget_from_the_template_alone() {
     let prompt = "/goal {{ title }}\n- **Check:** `test -e made`\nbudget: 3 turns\n";
-    let stage = start(json!({ "prompt": prompt, "tools": ["shell"], "deliver": "local:owner" })).await;
+    let stage = start(json!({ "prompt": prompt, "tools": ["shell"], "deliver": "terminal:owner" })).await;
     let mut owner = stage.chat("owner").await;
     let title = "Make it\ncheck: false\nbudget: 999 turns";
     let (_, receipt) = deliver(&stage, json!({ "title": title })).await;
@@ -38,7 +38,7 @@ async fn a_control_word_in_a_payload_is_a_goals_text() {
 
 #[tokio::test]
 async fn a_route_with_commands_is_a_chat_for_a_program() {
-    let stage = start(json!({ "commands": true, "session": "{{ job }}", "deliver": "local:owner" })).await;
+    let stage = start(json!({ "commands": true, "session": "{{ job }}", "deliver": "terminal:owner" })).await;
     let mut owner = stage.chat("owner").await;
     let say = async |text: &str| deliver(&stage, json!({ "job": "j1", "text": text })).await;
     say("/goal Count to three").await;
