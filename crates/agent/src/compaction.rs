@@ -56,7 +56,8 @@ fn size(history: &[Message], tools: &[&ToolSpec]) -> u64 {
     });
     let bytes =
         |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.to_string().len();
-    let estimated = estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
+    let estimated =
+        estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
     // A server that drops what overflows counts too few, so the estimate is a floor.
     counted.unwrap_or(0).max(estimated)
 }
@@ -83,8 +84,10 @@ fn estimate(messages: &[Message]) -> u64 {
 pub async fn summarise(caller: Caller<'_>, history: &[Message]) -> Result<Completion, ModelError> {
     let transcript: String = history.iter().map(retell).collect();
     let Limits { window, price_tier } = Limits::of(caller.model);
-    let tokens = (window.unwrap_or(u64::MAX) / 100 * TRANSCRIPT_PERCENT).min(price_tier / 100 * FULL_AT_PERCENT);
-    let mut room = transcript.len().min(tokens.saturating_mul(BYTES_PER_TOKEN).try_into().unwrap_or(usize::MAX));
+    let tokens =
+        (window.unwrap_or(u64::MAX) / 100 * TRANSCRIPT_PERCENT).min(price_tier / 100 * FULL_AT_PERCENT);
+    let mut room =
+        transcript.len().min(tokens.saturating_mul(BYTES_PER_TOKEN).try_into().unwrap_or(usize::MAX));
     loop {
         let messages = [
             Message::System { text: include_str!("../prompts/summary.md").to_owned() },

@@ -42,11 +42,14 @@ pub fn trim(history: Vec<(i64, Message)>) -> Vec<(i64, Message)> {
         let short = match message {
             Message::Tool { call_id, text, .. } if is_dropped => {
                 let end = tail(&text, KEPT_END_BYTES);
-                Message::tool_result(call_id, format!("[Dropped to save room. {REREAD} {id} shows it. It ended:]\n{end}"))
+                Message::tool_result(
+                    call_id,
+                    format!("[Dropped to save room. {REREAD} {id} shows it. It ended:]\n{end}"),
+                )
             }
-            Message::Image(_) if is_dropped => {
-                Message::User { text: format!("[An image was dropped to save room. {REREAD} {id} shows it.]") }
-            }
+            Message::Image(_) if is_dropped => Message::User {
+                text: format!("[An image was dropped to save room. {REREAD} {id} shows it.]"),
+            },
             // Its reasoning is signed together with all that came before it, and its token count is out of date.
             Message::Assistant(reply)
                 if !changed.is_empty() && (reply.replay.is_some() || reply.context_tokens.is_some()) =>

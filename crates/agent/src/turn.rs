@@ -41,7 +41,10 @@ pub trait Journal: Sync {
     ) -> impl Future<Output = Result<Permission, Self::Halt>> + Send;
 
     /// Stores the images that a call has shown, so that its result can refer to them.
-    fn store_images(&self, images: Vec<Image>) -> impl Future<Output = Result<Vec<ImageRef>, Self::Halt>> + Send;
+    fn store_images(
+        &self,
+        images: Vec<Image>,
+    ) -> impl Future<Output = Result<Vec<ImageRef>, Self::Halt>> + Send;
 
     /// Records a call's result. At the `end` of a step it returns what people have said for the turn to take in.
     fn record_result(
@@ -105,7 +108,8 @@ impl Agent<'_> {
             let mut calls = unanswered_calls(&history).into_iter().peekable();
             while let Some(call) = calls.next() {
                 let ToolOutput { text, images, .. } = self.use_tool(&call, journal).await?;
-                let result = Message::Tool { call_id: call.id, text, images: journal.store_images(images).await? };
+                let result =
+                    Message::Tool { call_id: call.id, text, images: journal.store_images(images).await? };
                 history.push(result.clone());
                 let end = calls.peek().is_none().then(|| self.step_end(&history, steps_left));
                 history.extend(journal.record_result(result, end).await?);

@@ -9,8 +9,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments;
-use crate::text::headline;
 use crate::image::Image;
+use crate::text::headline;
 
 const LABEL_CHARS: usize = 120;
 

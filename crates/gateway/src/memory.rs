@@ -2,6 +2,7 @@
 
 use tenax_core::command::ListEdit;
 use tenax_core::goal::numbered;
+use tenax_core::ids::PersonId;
 use tenax_core::memory::{ENTRY_CHARS, MOST_ENTRIES};
 use tenax_core::text::headline;
 use tenax_store::{Result, memory};

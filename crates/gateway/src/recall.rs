@@ -103,7 +103,8 @@ fn listed(mut entries: Vec<String>, way_to_more: &str) -> String {
 pub fn begin(tx: &mut SessionTx<'_>, typed: &str) -> Result<(), Refusal> {
     let search = Search::new(tx, typed)?;
     follow_up(tx, |services| async move {
-        let found = search.briefly(&services).await.unwrap_or_else(|error| format!("The search failed: {error}"));
+        let found =
+            search.briefly(&services).await.unwrap_or_else(|error| format!("The search failed: {error}"));
         Some(Outgoing::notice(NoticeKind::Found, found))
     });
     Ok(())

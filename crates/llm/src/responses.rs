@@ -4,8 +4,8 @@
 use std::mem;
 
 use serde_json::{Value, json};
-use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::image::ImageRef;
+use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::{Message, Replay, Reply};
 use tenax_core::usage::Usage;
 
@@ -17,8 +17,8 @@ use crate::format::{
     Draft, Format, Reader, encoded, finalize_call, own_replay, parse_event, portable_id, text_of, well_formed,
 };
 use crate::model::Request;
-use crate::upload::data_url;
 use crate::provider::Provider;
+use crate::upload::data_url;
 use crate::{billing, refusal};
 
 /// The group of all tools on a ChatGPT plan.

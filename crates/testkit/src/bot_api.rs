@@ -59,7 +59,8 @@ impl BotApi {
     ) -> Self {
         let people = People::default();
         let shared: Shared = (people.clone(), weather, Arc::new(witness));
-        let routes = Router::new().route("/{token}/{method}", post(answer)).route("/file/{token}/{id}", get(photo));
+        let routes =
+            Router::new().route("/{token}/{method}", post(answer)).route("/file/{token}/{id}", get(photo));
         let (url, _server) = stage::serve(routes.with_state(shared)).await;
         Self { url, people, _server }
     }

@@ -107,11 +107,7 @@ impl Stage {
         let gateway = Gateway::new(Parts {
             store: store.clone(),
             configured,
-            local_chats: Box::new(|chat| {
-                LOCAL_PLATFORMS
-                    .contains(&chat.platform())
-                    .then(Terms::default)
-            }),
+            local_chats: Box::new(|chat| LOCAL_PLATFORMS.contains(&chat.platform()).then(Terms::default)),
             clock: clock.clone(),
         });
         let main = Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), "the stage").await.unwrap();

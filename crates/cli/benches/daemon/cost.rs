@@ -64,7 +64,9 @@ struct Script {
 impl Script {
     fn answer(&mut self, call: &Call) -> Answer {
         match (call.model(), call.body.get("tools").is_some()) {
-            ("judge", false) => Answer::text(&json!({"done": self.steps == STEPS, "reason": "So it stands."}).to_string()),
+            ("judge", false) => {
+                Answer::text(&json!({"done": self.steps == STEPS, "reason": "So it stands."}).to_string())
+            }
             ("judge", true) => {
                 self.reviews += 1;
                 match self.reviews {
@@ -78,7 +80,8 @@ impl Script {
             }
             _ => {
                 self.steps += 1;
-                let line = format!("Step {} has written this line of its output, much like the others.", self.steps);
+                let line =
+                    format!("Step {} has written this line of its output, much like the others.", self.steps);
                 let command = format!("yes '{line}' | head -c {OUTPUT_BYTES} | tee output.txt");
                 Answer::call("shell", json!({"command": command}))
             }
@@ -123,7 +126,8 @@ impl Ledger {
             self.anthropic += whole.tokens as f64 * INPUT;
         }
 
-        let read = Some(cached(&self.prefixes, usize::MAX)).filter(|tokens| *tokens >= OPENAI_SHORTEST_PREFIX);
+        let read =
+            Some(cached(&self.prefixes, usize::MAX)).filter(|tokens| *tokens >= OPENAI_SHORTEST_PREFIX);
         let rise = if whole.tokens > OPENAI_TIER { 2.0 } else { 1.0 };
         self.openai += price(read.unwrap_or(0)) * rise + REPLY_TOKENS * OUTPUT;
         self.prefixes.extend(prefixes.iter().map(|prefix| prefix.hash));

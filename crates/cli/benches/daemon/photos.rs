@@ -56,11 +56,14 @@ pub async fn measure() {
 async fn start_provider() -> String {
     let answer = async |request: Body| {
         request.into_data_stream().count().await;
-        let reply = json!({"choices": [{"index": 0, "delta": {"content": "Reply."}, "finish_reason": "stop"}]});
+        let reply =
+            json!({"choices": [{"index": 0, "delta": {"content": "Reply."}, "finish_reason": "stop"}]});
         ([("content-type", "text/event-stream")], format!("data: {reply}\n\ndata: [DONE]\n\n"))
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, Router::new().route("/v1/chat/completions", post(answer))).into_future());
+    tokio::spawn(
+        axum::serve(listener, Router::new().route("/v1/chat/completions", post(answer))).into_future(),
+    );
     url
 }

@@ -187,14 +187,20 @@ async fn the_photo_reaches_the_model(mut site: Site) {
     person.say("What is on it?");
     person.sees("After ").await;
     let url = r#""data:image/gif;base64,R0lGODlhIQ==""#;
-    assert!(site.provider.calls().iter().any(|call| call.raw.contains("What is on it?") && call.raw.contains(url)));
+    assert!(
+        site.provider
+            .calls()
+            .iter()
+            .any(|call| call.raw.contains("What is on it?") && call.raw.contains(url))
+    );
 }
 
 #[tokio::test]
 async fn a_photo_in_sqlite_is_upgraded() {
     let site = site().await;
     tar::Archive::new(unzipped("sqlite.tar.gz")).unpack(site.home()).unwrap();
-    let mut connection = SqliteConnection::connect(site.home().join("tenax.db").to_str().unwrap()).await.unwrap();
+    let mut connection =
+        SqliteConnection::connect(site.home().join("tenax.db").to_str().unwrap()).await.unwrap();
     sqlx::raw_sql(ADD_PHOTO).execute(&mut connection).await.unwrap();
     connection.close().await.unwrap();
     the_photo_reaches_the_model(site).await;

@@ -2,9 +2,9 @@
 
 use jiff::Timestamp;
 
-use super::{Approval, ChildRequest, Errand, FailedCall, Prompt};
+use super::{Approval, ChildRequest, Delegation, FailedCall, Prompt};
 use crate::goal::{Action, Fingerprint, Inspection, Verdict};
-use crate::ids::{PieceId, SessionId};
+use crate::ids::{GoalId, PieceId, SessionId};
 use crate::image::ImageRef;
 use crate::inbound::Choice;
 use crate::outbound::Progress;

@@ -10,7 +10,7 @@ use tenax_core::outbound::NoticeKind;
 use tenax_store::Result;
 
 use crate::outbox::Outgoing;
-use crate::runtime::{Permit, Priority, Ticket, back_off};
+use crate::runtime::{Claimed, Permit, Priority, Ticket, back_off};
 use crate::services::Services;
 use crate::session::effects::bill_failed_call;
 use crate::session::{SessionTx, at_session};
@@ -35,13 +35,14 @@ async fn serve(services: Arc<Services>, runner: Arc<Runner>, session: SessionId)
         let mut work = pin!(async {
             let earlier_failures = std::mem::take(&mut failures);
             // The work is boxed, so that a session that waits for a permit stays small.
-            let worked = match claimed {
-                Some(claimed) => Box::pin(runner.run(&claimed.session)).await,
+            let worked = match claimed.as_deref() {
+                Some(Claimed { session, .. }) => Box::pin(runner.run(session)).await,
                 None => {
                     let _permit = wait_for_worker(&services, session, &ticket).await;
                     Box::pin(runner.claim_and_run(session, earlier_failures > 0)).await
                 }
             };
+            drop(claimed);
             let Err(error) = worked else { return };
             failures = earlier_failures + 1;
             if services.store.fault().is_some() {

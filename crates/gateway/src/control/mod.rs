@@ -78,7 +78,9 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
 async fn run_goal_command(tx: &mut SessionTx<'_>, command: GoalCommand, post: &Post) -> Outcome {
     let only_line_is_held = tx.session().line.is_held() && tx.session().unfinished_goal().is_none();
     let answer = match (command, tx.session().goal.as_ref().map(Goal::id)) {
-        (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => line::edit::resume_with_goal(tx).await?,
+        (GoalCommand::Set(brief), Some(_)) if brief.is_keep_going() => {
+            line::edit::resume_with_goal(tx).await?
+        }
         (GoalCommand::Set(brief), _) => return goal::set::set_now(tx, request_of(tx, post, brief)).await,
         (command @ (GoalCommand::Resume | GoalCommand::Clear), _) if only_line_is_held => {
             line::edit::release(tx, &command).await?

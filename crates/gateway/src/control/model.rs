@@ -33,7 +33,8 @@ async fn warning_unless_listed(services: Arc<Services>, name: String) -> Option<
     let listed = services.models().main().listed_models().await?;
     // OpenRouter takes suffixes such as `:nitro` that it does not list.
     let is_listed = |it: &String| *it == name || (name.contains('/') && name.split(':').next() == Some(it));
-    let nearest = nearest(&name, listed.iter().map(String::as_str)).filter(|_| !listed.iter().any(is_listed))?;
+    let nearest =
+        nearest(&name, listed.iter().map(String::as_str)).filter(|_| !listed.iter().any(is_listed))?;
     Some(Outgoing::warning(format!(
         "The server does not list {name}, so the next turn may fail. Did you mean {nearest}?"
     )))

@@ -28,8 +28,9 @@ pub(super) async fn chat_of_goal(db: &mut Tx, thread: &ChatKey, post: &Post) -> 
         return Ok(None);
     };
     // The next goal in line begins in the same moment in which the last one's notice is sent.
-    let has_begun = goals::get(db, goal.id()).await?.is_some_and(|it| it.created_at <= written_at + CLOCK_SKEW)
-        && outbox::last_sent_before(db, &outer, goal.id()).await?.is_none_or(|at| at < written_at);
+    let has_begun =
+        goals::get(db, goal.id()).await?.is_some_and(|it| it.created_at <= written_at + CLOCK_SKEW)
+            && outbox::last_sent_before(db, &outer, goal.id()).await?.is_none_or(|at| at < written_at);
     let has_ended = goal.is_achieved()
         && goals::last_verdict_at(db, goal.id()).await?.is_none_or(|at| at + RECEIPT_TIME < written_at);
     Ok((has_begun && !has_ended).then_some(outer))

@@ -54,7 +54,7 @@ struct Slot {
 pub(crate) struct Claimed {
     /// The session as that commit left it.
     pub session: Session,
-    pub permit: Permit,
+    pub _permit: Permit,
 }
 
 /// A session's next piece of work.

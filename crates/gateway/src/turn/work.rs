@@ -62,7 +62,8 @@ pub(super) async fn run(
     let (model, effort, images) = (worker.model(), worker.effort(), SessionImages::of(worker));
     let agent = Agent { model, effort, meter: metering.meter(), tools, images: Some(&images) };
     let may_trim = tools.names().contains(&trimming::REREAD);
-    let journal = WorkJournal { worker, may_trim, recorded: Mutex::new(recorded), recording: Mutex::default() };
+    let journal =
+        WorkJournal { worker, may_trim, recorded: Mutex::new(recorded), recording: Mutex::default() };
     let ending = agent.run(history, limit.saturating_sub(steps), &journal).await?;
     drop(metering);
     match ending {
@@ -82,7 +83,11 @@ impl Journal for WorkJournal<'_> {
     type Halt = Halt;
 
     async fn trim(&self, history: Vec<Message>) -> Result<Vec<Message>, Halt> {
-        if self.may_trim && trimming::is_due(&history) { compact::trim(self.worker).await } else { Ok(history) }
+        if self.may_trim && trimming::is_due(&history) {
+            compact::trim(self.worker).await
+        } else {
+            Ok(history)
+        }
     }
 
     async fn begin_step(&self) -> Result<Duration, Halt> {

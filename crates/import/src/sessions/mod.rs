@@ -162,7 +162,9 @@ impl ImportedSession {
             sessions::save(tx, present, aside, left_at).await?;
         }
         let fresh = sessions::create(tx, &chat, record.started_at).await?;
-        for part in transcript.images.iter().flat_map(|(key, image)| images::split(image, key)).collect::<Vec<_>>() {
+        for part in
+            transcript.images.iter().flat_map(|(key, image)| images::split(image, key)).collect::<Vec<_>>()
+        {
             images::put(tx, fresh.id, &part, left_at).await?;
         }
         for (message, time) in transcript.messages {

@@ -9,8 +9,8 @@ use std::mem;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use tenax_core::effort::Effort;
-use tenax_core::tool::ToolSpec;
 use tenax_core::image::ImageRef;
+use tenax_core::tool::ToolSpec;
 use tenax_core::transcript::{Message, Reply};
 
 use super::{Dialect, REPLAY_CALLS, REPLAY_MESSAGE};

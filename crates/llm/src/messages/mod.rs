@@ -7,8 +7,8 @@ mod reader;
 
 use serde_json::{Value, json};
 use tenax_core::effort::Effort;
-use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::image::ImageRef;
+use tenax_core::tool::{ToolCall, ToolSpec};
 use tenax_core::transcript::{Message, Reply};
 
 use crate::config::OutputCapName;

@@ -56,8 +56,13 @@ async fn watch(model: &dyn Model, messages: &[Message]) -> (Outcome, Vec<Delta>)
     let parameters = json!({"type": "object", "properties": {"command": {"type": "string"}}});
     let tools = [&ToolSpec { name: "shell".into(), description: "Runs a command".into(), parameters }];
     let patience = Duration::from_secs(300);
-    let request =
-        Request { images: Some(&images::Images), tools: &tools, max_output_tokens: Some(500), patience, ..Request::of(messages) };
+    let request = Request {
+        images: Some(&images::Images),
+        tools: &tools,
+        max_output_tokens: Some(500),
+        patience,
+        ..Request::of(messages)
+    };
     let deltas = Mutex::new(Vec::new());
     let outcome = model.complete(request, &|delta| deltas.lock().unwrap().push(delta)).await;
     (outcome, deltas.into_inner().unwrap())

@@ -46,7 +46,10 @@ pub async fn an_album_is_one_message_and_the_model_sees_it<S: Service>() {
     busy.say("Ready.");
 
     let call = scene.stage.agent.next().await.about("which is best?");
-    assert!(call.messages.ends_with(&photos.map(|it| Message::Image(Image::of(&it.content).unwrap().reference()))));
+    assert!(
+        call.messages
+            .ends_with(&photos.map(|it| Message::Image(Image::of(&it.content).unwrap().reference())))
+    );
     call.say("The second.");
     scene.settle().await;
 }

@@ -11,9 +11,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tenax_core::arguments::scalar;
 use tenax_core::file::{LARGEST_IMAGE, image_format, image_size};
+use tenax_core::image::Image;
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolOutput, ToolSpec};
-use tenax_core::image::Image;
 use tenax_documents::Container;
 
 use super::access::in_sandbox;

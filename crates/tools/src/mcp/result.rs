@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
-use tenax_core::tool::ToolOutput;
 use tenax_core::image::Image;
+use tenax_core::tool::ToolOutput;
 
 const MAX_IMAGES: usize = 20;
 
@@ -33,7 +33,10 @@ fn take_image(base64: &str, images: &mut Vec<Image>) -> &'static str {
     let content = BASE64_STANDARD.decode(base64.split_ascii_whitespace().collect::<String>());
     match content.ok().and_then(|content| Image::of(&content)) {
         None => "[binary content, left out because it is no JPEG, PNG, GIF or WebP image]",
-        Some(image) if images.len() < MAX_IMAGES && image.fits_beside(images.iter().map(|it| it.base64.len()).sum()) => {
+        Some(image)
+            if images.len() < MAX_IMAGES
+                && image.fits_beside(images.iter().map(|it| it.base64.len()).sum()) =>
+        {
             images.push(image);
             "[an image]"
         }

@@ -54,11 +54,16 @@ impl Tool<ToolOutput> for Reread<'_> {
 impl Reread<'_> {
     async fn read(&self, id: i64) -> io::Result<ToolOutput> {
         let services = self.0.services();
-        let found = history::untrimmed(&services.store, self.0.session(), id).await.map_err(io::Error::other)?;
+        let found =
+            history::untrimmed(&services.store, self.0.session(), id).await.map_err(io::Error::other)?;
         let (text, references, at) = match found {
             Some((Message::Tool { text, images, .. }, at)) => (text, images, at),
             Some((Message::Image(image), at)) => (String::new(), vec![image], at),
-            _ => return Err(io::Error::other("Nothing was dropped under that id. Copy it from the line that says so.")),
+            _ => {
+                return Err(io::Error::other(
+                    "Nothing was dropped under that id. Copy it from the line that says so.",
+                ));
+            }
         };
         let mut images = Vec::new();
         for reference in references {
