@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use tenax_core::goal::LogEntry;
 use tenax_core::ids::{GoalId, PersonId, SessionId};
 use tenax_core::outbound::{NoticeKind, Progress};
+use tenax_core::transcript::Message;
 use tenax_gateway::{Content, Page, Settings};
 use tenax_testkit::{Setup, Stage};
 
+use crate::project::lay;
 use crate::{reply, rests, set_goal, start, start_with};
 
 const BLOCKED: &str = r#"{"done": true, "blocked": true, "reason": "No password."}"#;
@@ -44,6 +47,24 @@ async fn a_second_goal_leaves_the_first_its_receipt_and_is_not_judged_on_its_evi
     assert!(kept.goal == first && kept.closed_at.is_some());
     assert!(has_receipt(&history(&stage, session, Some(first.id())).await));
     assert!(!has_receipt(&history(&stage, session, Some(chat.goal().await.id())).await));
+}
+
+#[tokio::test]
+async fn the_judge_is_told_that_a_long_result_which_was_read_again_is_old() {
+    let (stage, mut chat) = start().await;
+    lay(&stage, &[("log", &format!("{}\n", "x".repeat(99)).repeat(200))]);
+    set_goal(&stage, &mut chat, "Read").await.call_all("", vec![("read_file", json!({"path": "log"})); 20]);
+    stage.agent.next().await.run("echo one");
+    stage.agent.next().await.run("echo two");
+    let call = stage.agent.next().await;
+    let id = call.messages.iter().find_map(|message| match message {
+        Message::Tool { text, .. } => text.split_once("room. reread ")?.1.split(' ').next(),
+        _ => None,
+    });
+    let arguments = json!({"id": id.unwrap()});
+    call.call("reread", arguments);
+    let judge = reply(&stage, &mut chat, stage.agent.next().await, "Done.").await;
+    assert!(judge.prompt().contains("This is a copy from"));
 }
 
 #[tokio::test]

@@ -70,9 +70,10 @@ impl Reread<'_> {
             let base64 = SessionImages::of(self.0).read(&reference).try_collect().await?;
             images.push(Image { media_type: reference.media_type, base64 });
         }
-        // The judge reads this too, and must not take an old run of the tests for a new one.
+        // The judge reads this too, and must not take an old run of the tests for a new one. It is shown only
+        // the end of a result, so the warning comes last.
         let time = services.settings().timezone.to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string();
-        let text = format!("[This is a copy from {time}. Things may have changed since.]\n{text}");
+        let text = format!("{text}\n[This is a copy from {time}. Things may have changed since.]");
         Ok(ToolOutput { text, images, failed: false })
     }
 }
