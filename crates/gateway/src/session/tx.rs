@@ -152,6 +152,11 @@ impl<'a> SessionTx<'a> {
         }
     }
 
+    /// Marks what follows as Tenax's own doing, so that a goal's record credits nobody with it.
+    pub fn forget_actor(&mut self) {
+        self.actor = None;
+    }
+
     pub fn is_asked_by(&self, person: &PersonId) -> bool {
         self.actor() == Some(person)
     }

@@ -56,6 +56,7 @@ pub async fn claim_at_once(tx: &mut SessionTx<'_>) -> Result<()> {
         return Ok(());
     }
     let Some(permit) = tx.services().scheduler.permit_at_once(session.id) else { return Ok(()) };
+    tx.forget_actor();
     if let Some(session) = claim(tx).await? {
         tx.after_commit(move |services| services.scheduler.hand_over(Claimed { session, _permit: permit }));
     }

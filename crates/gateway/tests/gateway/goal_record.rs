@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tenax_core::goal::LogEntry;
-use tenax_core::ids::{GoalId, PersonId, SessionId};
+use tenax_core::goal::{Action, LogEntry};
+use tenax_core::ids::{ChatKey, GoalId, PersonId, SessionId};
 use tenax_core::outbound::{NoticeKind, Progress};
 use tenax_core::transcript::Message;
 use tenax_gateway::{Content, Page, Settings};
 use tenax_testkit::{Setup, Stage};
 
-use crate::project::lay;
+use crate::platform::Platform;
+use crate::project::{lay, repository};
 use crate::{reply, rests, set_goal, start, start_with};
 
 const BLOCKED: &str = r#"{"done": true, "blocked": true, "reason": "No password."}"#;
@@ -117,6 +118,22 @@ async fn what_people_did_is_recorded_with_the_goal() {
     let actions: Vec<_> = history(&stage, session, Some(goal)).await.into_iter().filter_map(action).collect();
     let names = ["set", "paused", "budget_changed", "criteria_changed", "resumed", "stopped", "cleared"];
     assert_eq!(actions, names.map(|name| (name, Some(PersonId::owner()))));
+}
+
+#[tokio::test]
+async fn a_wait_for_the_repository_is_not_credited_to_the_person_who_wrote() {
+    let (stage, platform) = Platform::start().await;
+    repository(&stage, ".", '1');
+    platform.say("dm", "/goal Log in").await;
+    stage.agent.next().await.say("I am stuck.");
+    stage.judge.next().await.say(BLOCKED);
+    platform.reaches("⛔").await;
+    let _running = set_goal(&stage, &mut stage.chat("other").await, "Refactor").await;
+    platform.say("dm", "hunter2").await;
+    let _call = stage.agent.next().await.about("hunter2");
+    let session = stage.gateway.session(&ChatKey::new("test", "dm")).await.unwrap().unwrap();
+    let history = history(&stage, session.id, None).await;
+    assert!(history.iter().any(|it| matches!(it, Content::Action(Action::PutToSleep(_), None))));
 }
 
 #[tokio::test]
