@@ -239,10 +239,8 @@ fn company(others: &[Goal]) -> Option<String> {
 /// Writes the prompt of a goal's first turn: the `message` that set it, and then what the agent needs to know.
 pub fn first_turn(message: &str, goal: &Goal, others: &[Goal]) -> String {
     let (place, budget) = (place_of(goal), goal.budget());
-    let bounds = match goal.folder().filter(|folder| !folder.is_workspace()) {
-        Some(_) => " The rest of the workspace can be read but not written.",
-        None => "",
-    };
+    let bounds =
+        goal.folder().and_then(|folder| folder.limits()).map(|it| format!(" {it}")).unwrap_or_default();
     let opening =
         format!("{message}{GOAL_BRIEFING} Its budget is {budget}. Commands start in {place}.{bounds}]");
     [opening].into_iter().chain(conditions(goal)).chain(company(others)).collect::<Vec<_>>().join("\n\n")

@@ -26,6 +26,17 @@ impl Folder {
         self.name.is_empty()
     }
 
+    /// Returns the sentence that says what can't be written from this folder, unless it is the whole workspace.
+    pub fn limits(&self) -> Option<&'static str> {
+        if self.is_workspace() {
+            None
+        } else if Path::new(&self.name).is_relative() {
+            Some("The rest of the workspace can be read but not written.")
+        } else {
+            Some("It is outside the workspace, which can be read but not written.")
+        }
+    }
+
     /// Returns the path that identifies its git repository, if it is in one.
     pub fn repository(&self) -> Option<&str> {
         self.git_dirs.last().map(String::as_str)

@@ -91,8 +91,8 @@ pub fn change(tx: &mut SessionTx<'_>, typed: &str) -> Result<String, Refusal> {
     let author = tx.author();
     let who = if author.is_owner() { "This chat now works" } else { "You now work" };
     let mut answer = format!("{who} in {}.", folder.path);
-    if author.is_owner() && !folder.is_workspace() {
-        answer += " The rest of the workspace can be read but not written.";
+    if let Some(limits) = folder.limits().filter(|_| author.is_owner()) {
+        answer += &format!(" {limits}");
     }
     if let Some(goals) =
         tx.session().unfinished_goal().and_then(|goal| goal.folder()).filter(|it| it.path != folder.path)

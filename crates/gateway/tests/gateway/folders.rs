@@ -1,4 +1,6 @@
 use tenax_core::transcript::Message;
+use tenax_testkit::Setup;
+use tenax_tools::ToolsConfig;
 
 use crate::project::{assert_has, claim, lay, read, repository, turn};
 use crate::{reply, restart, rests, set_goal, start};
@@ -49,6 +51,19 @@ async fn cd_moves_the_shell_tells_the_model_and_outlasts_new_and_undo() {
     chat.ask("/new", "new session").await;
     chat.ask("/cd", "workspace/shop").await;
     chat.ask("/cd ..", "workspace.").await;
+}
+
+#[tokio::test]
+async fn a_folder_of_write_paths_is_not_called_a_part_of_the_workspace() {
+    let (stage, _) = start().await;
+    let outside = stage.home().join("outside");
+    std::fs::create_dir(&outside).unwrap();
+    lay(&stage, &[("shop/a", "")]);
+    let tools = ToolsConfig { write_paths: vec![outside.clone()], ..Setup::default().tools };
+    let (stage, mut chat) = restart(stage, Setup { tools, ..Setup::default() }).await;
+    chat.ask("/cd shop", "The rest of the workspace").await;
+    chat.ask(&format!("/cd {}", outside.display()), "It is outside the workspace").await;
+    drop(set_goal(&stage, &mut chat, "Tidy").await.about("It is outside the workspace"));
 }
 
 #[tokio::test]
