@@ -11,6 +11,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::author::Author;
+use crate::command::Brief;
 use crate::duration;
 use crate::ids::{ChatKey, JobId};
 use crate::text::headline;
@@ -190,6 +191,12 @@ pub fn show(time: Timestamp, zone: &TimeZone) -> String {
 }
 
 impl Job {
+    /// Returns the job's text on one line. Of a goal it leaves out the labels, such as `check:`.
+    pub fn title(&self) -> String {
+        let brief = if self.task == Task::Goal { Brief::read(&self.text).ok() } else { None };
+        headline(brief.as_ref().map_or(&self.text, |brief| &brief.text), 200)
+    }
+
     /// Says when the job runs, as in `Fri 2031-01-31 09:00 CET, then every 2h`.
     pub fn timing(&self, zone: &TimeZone) -> String {
         let Some(due_at) = self.due_at else {

@@ -121,7 +121,7 @@ pub(crate) async fn withdraw_if_lapsed(tx: &mut SessionTx<'_>) -> Result<()> {
 pub(crate) async fn stop_job(tx: &mut SessionTx<'_>, job: &Job) -> Result<()> {
     tx.services().stopped_schedules.add(&job.chat);
     jobs::stop(tx.db().0, job.id).await?;
-    let news = format!("This job is stopped, because {}: {}", lapse(&job.author), headline(&job.text, 200));
+    let news = format!("This job is stopped, because {}: {}", lapse(&job.author), job.title());
     tx.say(Outgoing::warning(news)).await
 }
 

@@ -16,6 +16,9 @@ use crate::goal::by_agent;
 use crate::refusal::{HOW_TO_SCHEDULE, Outcome, Refusal};
 use crate::session::SessionTx;
 
+/// The most lines of one goal that the list shows.
+const MOST_LINES_SHOWN: usize = 8;
+
 /// A job as the agent asks for it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NewJob {
@@ -47,7 +50,7 @@ pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
     for job in removed {
         jobs::remove(db, job.id).await?;
     }
-    let what = if let [job] = removed { headline(&job.text, 200) } else { "all jobs".into() };
+    let what = if let [job] = removed { job.title() } else { "all jobs".into() };
     Ok(format!("Removed from the schedule: {what}"))
 }
 
@@ -88,5 +91,15 @@ fn line(job: &Job, zone: &TimeZone) -> String {
     let gate = job.gate.as_ref().map(|gate| {
         format!("\n   It acts only if this fails or has a new output: {}", headline(&gate.command, 200))
     });
-    format!("{} for {}: {}{}", job.task, job.timing(zone), headline(&job.text, 200), gate.unwrap_or_default())
+    format!("{} for {}: {}{}", job.task, job.timing(zone), shown_text(job), gate.unwrap_or_default())
+}
+
+/// Shortens a job's text for the list. A goal keeps its lines, so that each of its labels stands apart.
+fn shown_text(job: &Job) -> String {
+    if job.task != Task::Goal {
+        return job.title();
+    }
+    let mut lines = job.text.lines().map(|line| headline(line, 200)).filter(|line| !line.is_empty());
+    let shown = lines.by_ref().take(MOST_LINES_SHOWN).collect::<Vec<_>>().join("\n   ");
+    if lines.next().is_some() { shown + "\n   …" } else { shown }
 }

@@ -10,7 +10,6 @@ use tenax_agent::prompt;
 use tenax_core::command::Brief;
 use tenax_core::ids::JobId;
 use tenax_core::schedule::{Gate, GateRun, Job, Task, show};
-use tenax_core::text::headline;
 use tenax_core::transcript::Origin;
 use tenax_core::turn::Prompt;
 use tenax_store::{Result, goals, jobs};
@@ -102,7 +101,7 @@ fn begin_gate(tx: &mut SessionTx<'_>, id: JobId, gate: Gate) {
 
 /// Does what the job is for. `late` is empty, or says when the job was due.
 async fn do_task(tx: &mut SessionTx<'_>, job: &Job, late: &str, gated: Option<(&Gate, &GateRun)>) -> Outcome {
-    let heading = format!("⏰ Scheduled{late}: {}", headline(&job.text, 200));
+    let heading = format!("⏰ Scheduled{late}: {}", job.title());
     let with_news =
         |text: String| gated.map_or(text.clone(), |(gate, run)| prompt::with_gate_news(&text, gate, run));
     match job.task {

@@ -155,6 +155,20 @@ async fn a_scheduled_goal_keeps_its_check_and_can_only_lower_the_budget() {
 }
 
 #[tokio::test]
+async fn a_scheduled_goal_is_listed_with_its_labels_on_their_own_lines() {
+    let (stage, mut chat) = start().await;
+    chat.say("please schedule it").await;
+    let text = "Tidy up\n\ncheck: test -f tidy\nbudget: 5 turns";
+    let job = json!({"action": "add", "when": "in 1h", "kind": "goal", "text": text});
+    stage.agent.next().await.call("schedule", job);
+    stage.agent.next().await.say("Set.");
+    chat.skip_to("Set.").await;
+    chat.ask("/schedule", ": Tidy up\n   check: test -f tidy\n   budget: 5 turns").await;
+    let removed = chat.ask("/schedule remove 1", "Removed").await;
+    assert!(removed.ends_with(": Tidy up"), "{removed}");
+}
+
+#[tokio::test]
 async fn a_scheduled_check_needs_the_approval_of_a_command_and_must_be_readable() {
     let tools = ToolsConfig { approvals: Approvals::Always, ..ToolsConfig::default() };
     let (stage, mut chat) = start_with(Setup { tools, ..Setup::default() }).await;
