@@ -11,7 +11,7 @@ use futures::stream::BoxStream;
 use reqwest::StatusCode;
 use serde_json::json;
 use tenax_config::Installation;
-use tenax_core::ids::ChatKey;
+use tenax_core::ids::{ApprovalId, ChatKey};
 use tenax_core::outbound::{Progress, Update};
 use tenax_http::api::{ChatEvent, GoalState, Receipt, Session};
 use tenax_terminal::{Connection, ConnectionError, Standing};
@@ -45,8 +45,18 @@ impl Remote {
         Ok(Self { chat, updates: Mutex::new(updates), _relay: AbortOnDropHandle::new(relay) })
     }
 
-    pub async fn awaits_approval(&self) -> Result<bool> {
-        Ok(self.chat.session().await?.approval.is_some())
+    /// Returns the request for approval that the chat waits on, if there is one.
+    pub async fn open_request(&self) -> Result<Option<ApprovalId>> {
+        match self.chat.session().await {
+            Ok(session) => Ok(session.approval.map(|approval| ApprovalId(approval.id))),
+            // Nothing has been said in the chat yet.
+            Err(error)
+                if error.downcast_ref().is_some_and(|it: &ApiFailure| it.status == StatusCode::NOT_FOUND) =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
     }
 }
 
