@@ -50,7 +50,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
         // Before standing by, so that a mistake in the settings does not first show at a failover.
         let tools = reloader.installation().tools()?.tried().await;
         let platforms = adapters::wanted_and_logged(reloader.installation(), &tools);
-        reloader.note_unusable(&platforms);
+        reloader.note_faults(&platforms);
         let store = match opened.take() {
             Some(store) => store,
             None => tokio::select! {

@@ -4,6 +4,7 @@
 //! It reads the files anew as a `reading`, compares that with the last, and makes every part before it replaces any.
 
 mod command;
+mod faults;
 mod reading;
 mod reloader;
 

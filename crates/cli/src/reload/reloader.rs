@@ -8,6 +8,7 @@ use tenax_gateway::{Gateway, NotReloaded, ReloadRequest, Reloaded};
 use tenax_tools::Tools;
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::faults::Faults;
 use super::reading::{Changes, Reading};
 use crate::models::{Models, main_model};
 use crate::{adapters, wiring};
@@ -26,14 +27,14 @@ pub struct Reloader {
     last: Reading,
     models: Models,
     platforms: Platforms,
-    /// The platforms that are off because their settings can't work.
-    unusable: Vec<&'static str>,
+    /// The faults of the platforms' settings that are in force.
+    faults: Faults,
 }
 
 impl Reloader {
     pub fn new(installation: &Installation, models: Models, platforms: Platforms) -> Result<Self> {
         let first = Reading::of(installation.clone())?;
-        Ok(Self { last: first.clone(), first, models, platforms, unusable: Vec::new() })
+        Ok(Self { last: first.clone(), first, models, platforms, faults: Faults::default() })
     }
 
     pub fn installation(&self) -> &Installation {
@@ -44,9 +45,10 @@ impl Reloader {
         self.models.clone()
     }
 
-    /// Notes which of the platforms that a gateway starts with are unusable. A reload puts up with only those.
-    pub fn note_unusable(&mut self, made: &[AdapterResult]) {
-        self.unusable = made.iter().filter_map(|made| Some(made.as_ref().err()?.platform)).collect();
+    /// Records the faults of the platforms that a gateway starts with. A reload is refused for an unusable platform
+    /// only if that platform was not unusable before.
+    pub fn note_faults(&mut self, made: &[AdapterResult]) {
+        self.faults = Faults::of(made);
     }
 
     /// Answers the `requests` of a gateway that has started, for as long as it is polled.
@@ -78,10 +80,12 @@ impl Reloader {
             old_tools.reconfigured(&config.tools, &config.mcp_servers, |it| !changes.touch_mcp_server(it));
         let tools = tools?.tried().await;
         let made = self.next_platforms(installation, &tools)?;
+        let faults = Faults::of(&made);
 
         let known = old_tools.limitations();
         let mut warnings: Vec<_> = tools.limitations().into_iter().filter(|it| !known.contains(it)).collect();
         warnings.extend(made.iter().filter_map(|made| Some(made.as_ref().err()?.to_string())));
+        warnings.extend(faults.since(&self.faults));
         warnings.extend(changes.overridden.iter().map(|name| {
             format!(
                 "{name} has changed in .env, but the environment that Tenax was started with overrides it."
@@ -90,9 +94,12 @@ impl Reloader {
         let configured = wiring::configured(installation, models.clone(), tools, made)?;
 
         let needs_restart = next.since(&self.first).needing_restart();
-        self.unusable = configured.unusable.iter().map(|(platform, _)| *platform).collect();
+        let old_faults = std::mem::replace(&mut self.faults, faults);
         (self.last, self.models) = (next, models);
-        let mut notes = gateway.reconfigure(configured, |platform| changes.touch_platform(platform)).await;
+        let has_changed = |platform: &str| {
+            changes.touch_platform(platform) || self.faults.differ_for(platform, &old_faults)
+        };
+        let mut notes = gateway.reconfigure(configured, has_changed).await;
         notes.extend(warnings);
         Ok(Reloaded { changed: changes.reloadable(), needs_restart, notes })
     }
@@ -116,7 +123,7 @@ impl Reloader {
         }
         let made = adapters::wanted(installation, tools);
         let mut errors = made.iter().filter_map(|made| made.as_ref().err());
-        if let Some(error) = errors.find(|error| !self.unusable.contains(&error.platform)) {
+        if let Some(error) = errors.find(|error| !self.faults.is_unusable(error.platform)) {
             bail!("The settings of {} can't work: {}", error.platform, error.cause);
         }
         Ok(made)
