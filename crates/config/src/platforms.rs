@@ -56,7 +56,7 @@ impl Platforms {
         self.make(&|_, name| variables.get(name), home)
     }
 
-    /// Returns the name of each variable that is read while the adapters are made, after its platform's.
+    /// Lists the variables that are read while the adapters are made, as pairs of a platform and a variable's name.
     pub fn variables_read(&self, variables: &Variables, home: &Path) -> Vec<(&'static str, String)> {
         let names = RefCell::new(Vec::new());
         let note = |platform: &'static str, name: &str| {

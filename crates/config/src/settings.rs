@@ -51,7 +51,7 @@ pub struct Config {
     /// The time zone for schedules and daily totals. `None` means the system's.
     #[serde(deserialize_with = "values::timezone")]
     pub timezone: Option<TimeZone>,
-    /// It is no setting, and is filled in when the file is read.
+    /// The hashes by which a reload finds the changed keys. This is not a key of the file.
     #[serde(skip)]
     pub outline: Outline,
 }

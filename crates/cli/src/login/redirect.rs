@@ -19,9 +19,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+/// The time that the user has to sign in.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
+/// The time that the browser has to fetch the last page, once the answer has come.
 const WAIT_FOR_BROWSER: Duration = Duration::from_secs(1);
-/// The most that is read of standard input.
+/// The most bytes that are read from standard input.
 const MOST_PASTED: u64 = 1 << 20;
 
 /// The address to which a service sends the browser once the user has answered it.
@@ -101,6 +103,7 @@ fn read_pasted(expected: &Expected, arrivals: &mpsc::UnboundedSender<Url>) {
     for line in lines.filter(|line| !line.trim().is_empty()) {
         // Browsers leave out the scheme, and people add quotes.
         let query = line.split_once('?').and_then(|(_, rest)| rest.split(['#', '"', '\'', '>', ' ']).next());
+        // The address that the user was to open has the right `state` too, but only it has a `response_type`.
         let is_answer = |redirect: &Url| parameter(redirect, "response_type").is_none();
         match query.and_then(|query| expected.redirect_with(query.trim())).filter(is_answer) {
             Some(redirect) => return drop(arrivals.send(redirect)),

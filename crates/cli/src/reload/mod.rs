@@ -1,7 +1,8 @@
 //! Settings without a restart.
 //!
-//! `tenax reload` (in `command`), `/reload` and SIGHUP all end up in one queue, which the `reloader` works through.
-//! It reads the files anew as a `reading`, compares that with the last, and makes every part before it replaces any.
+//! `tenax reload`, `/reload` and SIGHUP all put a request in one queue, which the [`Reloader`] works through. For each
+//! request it reads the files again and finds what has changed. It makes the new models, tools and adapters before it
+//! replaces any of the old ones, so settings that can't work change nothing.
 
 mod command;
 mod faults;

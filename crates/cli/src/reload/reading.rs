@@ -35,7 +35,7 @@ pub struct Changes {
     /// The variables that were changed in `.env` to no effect, since the process has them too.
     pub overridden: Vec<String>,
     skills: BTreeSet<String>,
-    /// The platforms that read one of the `variables`.
+    /// The platforms that read one of the changed variables.
     platforms: BTreeSet<&'static str>,
 }
 
@@ -57,6 +57,7 @@ impl Reading {
         })
     }
 
+    /// Returns what has changed from `earlier` to this reading.
     pub fn since(&self, earlier: &Self) -> Changes {
         let Installation { home, config, variables: values } = &self.installation;
         let variables = values.differences(&earlier.installation.variables);

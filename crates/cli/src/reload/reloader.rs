@@ -22,8 +22,9 @@ pub enum Platforms {
 
 /// The settings that are in force in this process.
 pub struct Reloader {
-    /// The reading at the start, which still decides the keys that need a restart.
+    /// The settings at the start. Those that need a restart still have these values.
     first: Reading,
+    /// The settings at the last reload that succeeded, or else at the start.
     last: Reading,
     models: Models,
     platforms: Platforms,
@@ -104,7 +105,8 @@ impl Reloader {
         Ok(Reloaded { changed: changes.reloadable(), needs_restart, notes })
     }
 
-    /// Connects the models anew only if they may have changed, since they hold what they have learnt of their providers.
+    /// Returns the models for the new settings. The present ones are kept unless their settings may have changed,
+    /// since they remember what they have learnt about their providers.
     async fn next_models(&self, installation: &Installation, changes: &Changes) -> Result<Models> {
         let Installation { home, config, variables } = installation;
         if !changes.touch_models() {
@@ -116,7 +118,8 @@ impl Reloader {
         wiring::priced(installation, Models::connect(home, config, variables, &main)?)
     }
 
-    /// Makes the adapters. A slip that would take a platform off fails, since its owner may have no other way in.
+    /// Makes the adapters. It fails if a mistake in the settings would turn a platform off, since the owner may
+    /// have no other way to reach Tenax.
     fn next_platforms(&self, installation: &Installation, tools: &Tools) -> Result<Vec<AdapterResult>> {
         if self.platforms == Platforms::None {
             return Ok(Vec::new());

@@ -40,7 +40,7 @@ pub struct ChatGptLogin {
     file: LoginFile,
 }
 
-/// The content of the file. All but the tokens outlasts signing out.
+/// The content of the login's file. Signing out removes only the tokens.
 #[derive(Serialize, Deserialize)]
 struct Saved {
     service: Service,
@@ -70,6 +70,7 @@ impl Tokens {
         })
     }
 
+    /// Returns whether the access token is not about to expire, and is not the one that the API has `refused`.
     fn are_usable(&self, refused: Option<&str>) -> bool {
         Timestamp::now().as_second() + RENEWAL_MARGIN < self.expires_at && refused != Some(&self.access)
     }
@@ -97,7 +98,7 @@ impl ChatGptLogin {
         if tokens.are_usable(refused) {
             return Ok(tokens.access);
         }
-        // In a task of its own, so that a stopped turn can't drop the answer with the only refresh token.
+        // The answer holds the only valid refresh token. A task of its own stores it even if the caller is cancelled.
         let renewal = tokio::spawn(self.clone().renew(refused.map(str::to_owned)));
         renewal.await.map_err(|cause| LoginError::Unreachable(cause.to_string()))?
     }
