@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::NamedTempFile;
-use tenax_core::text::grouped;
+use tenax_core::text::{grouped, headline};
 use tenax_core::tool::Concern;
 
 use crate::skills::{self, SKILLS};
@@ -45,7 +45,7 @@ impl SkillProposal {
     pub fn new(draft: SkillDraft, home: &Path) -> Result<Self, String> {
         let (name, root) = (checked_name(&draft.name)?, home.join(SKILLS));
         let text = text_of(&name, &draft)?;
-        let existing = skills::files(home).into_iter().find(|file| has_name(file, &name));
+        let existing = find_existing(home, &name);
         let file = existing.clone().unwrap_or_else(|| root.join(&name).join("SKILL.md"));
         ensure_inside(&root, &file).map_err(|cause| format!("The skill {name} can't be saved: {cause}."))?;
         if existing.is_some() && !draft.replace {
@@ -62,7 +62,14 @@ impl SkillProposal {
         let name = &self.name;
         let reason = match (self.replaces, self.file.exists()) {
             (false, _) => format!("it adds the skill {name}, which every later session may follow"),
-            (true, true) => format!("it replaces the skill {name}, which every later session may follow"),
+            (true, true) => {
+                // A skill that was found by its folder may have another name, and that is the one that is lost.
+                let old = skills::read(&self.file).map_or_else(|_| name.clone(), |skill| skill.name);
+                format!(
+                    "it replaces the skill {}, which every later session may follow",
+                    headline(&old, LONGEST_NAME)
+                )
+            }
             (true, false) => {
                 format!("it adds or replaces the skill {name}, which every later session may follow")
             }
@@ -119,10 +126,16 @@ fn text_of(name: &str, SkillDraft { description, steps, .. }: &SkillDraft) -> Re
     Ok(format!("---\nname: {name}\ndescription: {description}\n---\n{steps}\n"))
 }
 
-/// Returns whether the skill in `file`, or its folder, goes by `name`.
-fn has_name(file: &Path, name: &str) -> bool {
-    file.parent().and_then(Path::file_name).is_some_and(|folder| folder.eq_ignore_ascii_case(name))
-        || skills::read(file).is_ok_and(|skill| skill.name.eq_ignore_ascii_case(name))
+/// Returns the file of the skill that has `name`, or else of one in a folder of that name. Only the folder finds
+/// a skill that can't be read, or whose own name a draft may not have.
+fn find_existing(home: &Path, name: &str) -> Option<PathBuf> {
+    let files = skills::files(home);
+    let has_name = |file: &Path| skills::read(file).is_ok_and(|skill| skill.name.eq_ignore_ascii_case(name));
+    let is_in_folder = |file: &Path| {
+        file.parent().and_then(Path::file_name).is_some_and(|folder| folder.eq_ignore_ascii_case(name))
+    };
+    let named = files.iter().find(|file| has_name(file.as_path()));
+    named.or_else(|| files.iter().find(|file| is_in_folder(file.as_path()))).cloned()
 }
 
 /// Fails if the way from `root` to `file` has a link, which may lead anywhere.
@@ -133,5 +146,38 @@ fn ensure_inside(root: &Path, file: &Path) -> io::Result<()> {
             link.display()
         ))),
         None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add_skill(home: &Path, folder: &str, name: &str) -> PathBuf {
+        let file = home.join(SKILLS).join(folder).join("SKILL.md");
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(&file, format!("---\nname: {name}\ndescription: Old\n---\n")).unwrap();
+        file
+    }
+
+    #[test]
+    fn a_replacement_goes_by_the_name_before_the_folder_and_says_which_skill_is_lost() {
+        let home = tempfile::tempdir().unwrap();
+        let replacement = || {
+            let draft = SkillDraft {
+                name: "deploy".into(),
+                description: "New".into(),
+                steps: "Go.".into(),
+                replace: true,
+            };
+            SkillProposal::new(draft, home.path()).unwrap()
+        };
+        let in_its_folder = add_skill(home.path(), "deploy", "release");
+        assert_eq!(replacement().file, in_its_folder);
+        assert!(replacement().concern().reason.starts_with("it replaces the skill release,"));
+
+        let with_its_name = add_skill(home.path(), "ship", "deploy");
+        assert_eq!(replacement().file, with_its_name);
+        assert!(replacement().concern().reason.starts_with("it replaces the skill deploy,"));
     }
 }
