@@ -24,6 +24,14 @@ pub struct OAuthConfig {
     pub redirect_port: u16,
 }
 
+impl OAuthConfig {
+    /// Returns the configured secret, if it belongs to the client `id`.
+    fn secret_of(&self, id: &str) -> Option<String> {
+        let secret = self.client_secret.as_ref().filter(|_| self.client_id.as_deref() == Some(id))?;
+        Some(secret.expose_secret().to_owned())
+    }
+}
+
 /// The login for the server at one address. It holds no token itself, so it sees at once what another
 /// process did.
 #[derive(Clone)]
@@ -98,8 +106,10 @@ impl McpLogin {
         manager.resolve_metadata().await.ok();
         manager.set_metadata(saved.service);
         manager.set_credential_store(self.clone());
+        // The owner may have put a new secret in the config since the sign-in.
+        let secret = self.config.secret_of(&saved.credentials.client_id).or(saved.client_secret);
         let mut client = OAuthClientConfig::new(saved.credentials.client_id, self.url.as_str());
-        client.client_secret = saved.client_secret;
+        client.client_secret = secret;
         manager.configure_client(client).map_err(unusable)?;
         Ok(Some(manager))
     }
@@ -118,7 +128,7 @@ impl McpLogin {
         let client = match &self.config.client_id {
             Some(id) => {
                 let mut client = OAuthClientConfig::new(id, redirect_uri);
-                client.client_secret = self.config.client_secret.as_ref().map(|it| it.expose_secret().into());
+                client.client_secret = self.config.secret_of(id);
                 client
             }
             None => manager.register_client("Tenax", redirect_uri, &scopes).await.map_err(|cause| {
@@ -216,5 +226,20 @@ impl CredentialStore for McpLogin {
 
     async fn on_refresh_token_rejected(&self, _: &StoredCredentials) -> Result<(), AuthError> {
         self.clear().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_configured_secret_goes_only_with_the_configured_client() {
+        let config: OAuthConfig =
+            serde_json::from_value(json!({"client_id": "ours", "client_secret": "new"})).unwrap();
+        assert_eq!(config.secret_of("ours").as_deref(), Some("new"));
+        assert_eq!(config.secret_of("another"), None);
     }
 }
