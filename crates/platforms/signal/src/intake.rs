@@ -83,13 +83,11 @@ pub(crate) async fn read(signal: &Signal, envelope: &Envelope) -> Option<Inbound
 fn content<'a>(signal: &Signal, envelope: &'a Envelope) -> Option<(&'a Message, Option<i64>)> {
     let of_edit = |edit: &'a Edit| (&edit.data_message, Some(edit.target_sent_timestamp));
     if let Some(synced) = &envelope.sync_message {
-        // Of all that the account's other devices send, only a note to signal is for the bot.
+        // Of all that the account's other devices send, only a note to self is for the bot.
         let sent =
             synced.sent_message.as_ref().filter(|it| signal.is_me(it.destination_number.as_deref()))?;
         if !signal.is_personal() {
-            info!(
-                "a note to signal was ignored; to be heard there, add the account's number to allowed_users"
-            );
+            info!("a note to self was ignored; to be heard there, add the account's number to allowed_users");
             return None;
         }
         return Some(sent.edit_message.as_ref().map_or((&sent.message, None), of_edit));
