@@ -9,11 +9,10 @@ use serde_json::json;
 use tenax_core::text::headline;
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
-use tenax_sandbox::timeout_while_awake;
 use url::Url;
 
 use super::address::PublicClient;
-use super::limits::{LARGEST_BODY, TIMEOUT};
+use super::limits::{LARGEST_BODY, within_time_limit};
 use super::page::Page;
 use crate::approval::Effect;
 use crate::context::Context;
@@ -56,8 +55,7 @@ impl Tool for WebFetch<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        let fetched = timeout_while_awake(TIMEOUT, arguments.fetch(self.client)).await;
-        let fetched = fetched.unwrap_or_else(|| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
+        let fetched = within_time_limit(arguments.fetch(self.client)).await;
         fetched
             .map(|text| self.context.shorten(&text))
             .map_err(|cause| format!("{} could not be read: {cause}", headline(&arguments.url, 200)))

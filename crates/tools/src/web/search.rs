@@ -10,10 +10,9 @@ use serde_json::{Value, json};
 use tenax_core::text::{headline, listed};
 use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
-use tenax_sandbox::timeout_while_awake;
 use url::Url;
 
-use super::limits::{LARGEST_BODY, TIMEOUT};
+use super::limits::{LARGEST_BODY, within_time_limit};
 use crate::approval::Effect;
 use crate::config::WebConfig;
 use crate::context::Context;
@@ -164,8 +163,7 @@ impl Tool for WebSearch<'_> {
     }
 
     async fn run(&self, arguments: Arguments) -> ToolResult {
-        let found = timeout_while_awake(TIMEOUT, self.engine.search(&arguments.query)).await;
-        let found = found.unwrap_or_else(|| Err(format!("it took over {} seconds", TIMEOUT.as_secs())));
+        let found = within_time_limit(self.engine.search(&arguments.query)).await;
         found.map_err(|cause| format!("The search failed: {cause}."))
     }
 }
