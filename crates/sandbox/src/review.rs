@@ -11,13 +11,13 @@ const INSTALLED: [&str; 3] = [".cargo/bin", ".local/bin", ".local/lib"];
 
 /// What a reviewer has in the place of the private home and the usual variables.
 #[derive(Debug)]
-pub(crate) struct ReviewRoom {
+pub(crate) struct ReviewerSetup {
     /// The only folder that it can write. It is both its `HOME` and its `TMPDIR`.
     pub scratch: PathBuf,
     pub environment: Environment,
 }
 
-impl ReviewRoom {
+impl ReviewerSetup {
     /// Turns the grants of the agent's commands into the reviewer's. `logins` are the paths that only credentials need.
     pub fn restrict(&self, grants: Vec<Grant>, home: &Path, logins: &[PathBuf], folder: &Path) -> Vec<Grant> {
         let restricted = grants.into_iter().filter_map(|Grant { path, access }| match access {

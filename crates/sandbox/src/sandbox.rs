@@ -15,7 +15,7 @@ use crate::config::SandboxConfig;
 use crate::error::SandboxError;
 use crate::grants::TMP;
 use crate::policy::Policy;
-use crate::review::ReviewRoom;
+use crate::review::ReviewerSetup;
 use crate::session_dir::SessionDir;
 use crate::supervisor::Supervisor;
 
@@ -30,7 +30,7 @@ pub struct Sandbox {
     /// The folders that an owner has shared with the chat.
     pub(crate) shared: Vec<PathBuf>,
     /// It is set only in a reviewer's sandbox.
-    pub(crate) review: Option<Arc<ReviewRoom>>,
+    pub(crate) review: Option<Arc<ReviewerSetup>>,
     session_dir: SessionDir,
     /// The foreground commands that this sandbox and its clones have started, until their processes are gone.
     pub(crate) commands: TaskTracker,
@@ -116,7 +116,7 @@ impl Sandbox {
         let session_dir = self.policy.paths.session_dir(reviewer, self.principal());
         let scratch = session_dir.path().join("scratch");
         let environment = self.account.environment.for_review(&self.account, &scratch);
-        Self { review: Some(Arc::new(ReviewRoom { scratch, environment })), session_dir, ..self.clone() }
+        Self { review: Some(Arc::new(ReviewerSetup { scratch, environment })), session_dir, ..self.clone() }
     }
 
     /// Returns the same sandbox for the session `child`, which has a shell state of its own.

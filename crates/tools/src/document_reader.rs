@@ -28,17 +28,17 @@ pub const COMMAND: &str = "internal-read-document";
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MEMORY_LIMIT: usize = 512 << 20;
-const LONGEST_COMPLAINT: usize = 600;
+const LONGEST_ERROR: usize = 600;
 
 /// The readers that may run at once, which bounds the memory that they take together.
 static READERS: Semaphore = Semaphore::const_new(2);
 
-/// Returns what `take` makes of the document's text. It may stop reading early. `timeout` can only shorten
+/// Returns what `read_text` makes of the document's text. It may stop reading early. `timeout` can only shorten
 /// the time limit.
 pub(crate) async fn read(
     file: File,
     timeout: Duration,
-    take: impl FnOnce(BufReader<PipeReader>) -> io::Result<String> + Send + 'static,
+    read_text: impl FnOnce(BufReader<PipeReader>) -> io::Result<String> + Send + 'static,
 ) -> io::Result<String> {
     if file.metadata()?.len() > LARGEST_FILE as u64 {
         return Err(io::Error::other(format!(
@@ -56,15 +56,15 @@ pub(crate) async fn read(
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .spawn()?;
-    let taken = spawn_blocking(move || take(BufReader::new(text)));
+    let result = spawn_blocking(move || read_text(BufReader::new(text)));
     let finished = async {
-        let mut complaint = Vec::new();
+        let mut error_text = Vec::new();
         if let Some(stderr) = reader.stderr.take() {
-            stderr.take(LONGEST_COMPLAINT as u64).read_to_end(&mut complaint).await?;
+            stderr.take(LONGEST_ERROR as u64).read_to_end(&mut error_text).await?;
         }
         match reader.wait().await? {
-            status if status.success() => taken.await?,
-            status => Err(io::Error::other(explain(status, &String::from_utf8_lossy(&complaint)))),
+            status if status.success() => result.await?,
+            status => Err(io::Error::other(explain(status, &String::from_utf8_lossy(&error_text)))),
         }
     };
     let limit = timeout.min(TIME_LIMIT);
@@ -82,14 +82,14 @@ fn own_program() -> io::Result<PathBuf> {
 }
 
 /// Words a reader's failure. One that Rust's runtime has aborted leaves only the runtime's own message.
-fn explain(status: ExitStatus, complaint: &str) -> String {
+fn explain(status: ExitStatus, error_text: &str) -> String {
     match status.signal() {
-        None => headline(complaint, LONGEST_COMPLAINT),
-        Some(_) if complaint.contains("memory allocation") => format!(
+        None => headline(error_text, LONGEST_ERROR),
+        Some(_) if error_text.contains("memory allocation") => format!(
             "reading this document needs over {} of memory, so it was stopped; it unpacks to far more than its size",
             megabytes(MEMORY_LIMIT)
         ),
-        Some(_) if complaint.contains("stack") => {
+        Some(_) if error_text.contains("stack") => {
             "this document is damaged: a part of it contains itself".into()
         }
         Some(signal) => format!("the reader of this document was killed by signal {signal}"),

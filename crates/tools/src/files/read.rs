@@ -25,7 +25,7 @@ use crate::text_file::{self, TextFile};
 
 const PAGE_BYTES: usize = 32 * 1024;
 /// The size of the largest file that is paged, since reaching a line means reading all before it.
-const LARGEST_FILE: u64 = 1 << 30;
+const LARGEST_TEXT_FILE: u64 = 1 << 30;
 /// The length of the start of a file, by which its kind is told.
 const START_BYTES: usize = 64;
 const NOT_UTF_8: &str = "[this file is not UTF-8, and each \u{fffd} stands for bytes that could not be read; \
@@ -82,7 +82,7 @@ impl Tool<ToolOutput> for ReadFile<'_> {
         let count = if arguments.max_lines == 0 { usize::MAX } else { arguments.max_lines };
         let (Context { sandbox, timeout, .. }, path) = (self.0, &arguments.path);
         match in_sandbox(sandbox, path, "tools.read_paths", move |path| open(path, first, count)).await {
-            Ok(Opened::Read(output)) => output,
+            Ok(Opened::Output(output)) => output,
             Ok(Opened::Document(file)) => {
                 let read = document_reader::read(file, *timeout, move |text| page(text, first, count)).await;
                 read.map_err(|cause| format!("{}: {cause}.", headline(path, 300))).into()
@@ -97,8 +97,10 @@ pub fn concern_about_reading(context: &Context, path: &str) -> Option<Concern> {
     context.concern(Effect::ReadsFile, || format!("Read {path}"))
 }
 
+/// The result of opening a file in the sandbox.
 enum Opened {
-    Read(ToolOutput),
+    /// What the model gets of a text file or an image, which has been read already.
+    Output(ToolOutput),
     /// A file that is left to the document reader.
     Document(File),
 }
@@ -109,8 +111,8 @@ fn open(path: &Path, first: usize, count: usize) -> io::Result<Opened> {
     let length = file.read_at(&mut start, 0)?;
     Ok(match &start[..length] {
         start if Container::of(start).is_some() => Opened::Document(file),
-        start if image_format(start).is_some() => Opened::Read(read_image(file)?),
-        _ => Opened::Read(Ok(read_text(file, first, count)?).into()),
+        start if image_format(start).is_some() => Opened::Output(read_image(file)?),
+        _ => Opened::Output(Ok(read_text(file, first, count)?).into()),
     })
 }
 
@@ -131,12 +133,12 @@ fn read_image(file: File) -> io::Result<ToolOutput> {
 /// Returns a page of a text file, after a note if the file is not UTF-8.
 fn read_text(file: File, first: usize, count: usize) -> io::Result<String> {
     let size = file.metadata()?.len();
-    let Some(TextFile { encoding, content }) = text_file::open(file.take(LARGEST_FILE))? else {
+    let Some(TextFile { encoding, content }) = text_file::open(file.take(LARGEST_TEXT_FILE))? else {
         return Err(io::Error::other(format!(
             "this file of {size} bytes is binary, or UTF-16 without a byte order mark; use the shell"
         )));
     };
-    if size > LARGEST_FILE {
+    if size > LARGEST_TEXT_FILE {
         return Err(io::Error::other("this file is over 1 GiB; use the shell"));
     }
     let page = page(content, first, count)?;
