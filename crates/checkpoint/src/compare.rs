@@ -170,7 +170,7 @@ impl Differences {
     }
 }
 
-/// A side that is `None` is empty.
+/// Adds the differences between two trees to `found`. A side that is `None` counts as an empty folder.
 fn compare_trees(
     store: &Store,
     folder: &Path,

@@ -9,7 +9,8 @@ use crate::snapshot::{Finder, Lookup, Node, Omission, Tree};
 use crate::store::Store;
 use crate::{caches, name};
 
-/// A path that doesn't exist is covered. One that goes through a link or out of the folder is not.
+/// Returns whether deleting `path` would lose only caches and what the snapshot can bring back. That is true
+/// of a path that doesn't exist, and false of one that goes through a link or out of the folder.
 pub(crate) fn covers(store: &Store, snapshot: SnapshotId, path: &Path) -> Result<bool, Error> {
     let mut finder = Finder::new(store, &store.snapshot(snapshot)?);
     let Some(normal) = name::normalize(path) else { return Ok(false) };

@@ -77,7 +77,8 @@ pub(crate) fn write_link(dir: &Dir, name: &Path, target: &Path) -> io::Result<()
     replace(dir, name, |temporary| Ok(rustix::fs::symlinkat(target, dir, temporary)?))
 }
 
-/// Renaming is atomic, and doesn't write through a link of either kind.
+/// Has `create` make a file or a link under a temporary name, and renames that to `name`. Renaming is atomic,
+/// and doesn't write through a symbolic or a hard link.
 fn replace(dir: &Dir, name: &Path, create: impl FnOnce(&Path) -> io::Result<()>) -> io::Result<()> {
     let temporary = temporary_name(name);
     let result = create(&temporary).and_then(|()| Ok(rustix::fs::renameat(dir, &*temporary, dir, name)?));

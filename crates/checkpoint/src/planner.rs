@@ -91,7 +91,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// A folder that has become a cache since a span wrote this path in it has to stay with the path.
+    /// Notes that `path` is not put back. If a folder above it has since become a cache that the plan would
+    /// remove, that folder is kept too.
     fn leave(&mut self, path: &Path, reason: Reason) {
         for (parent, name) in path.ancestors().filter_map(|it| it.parent().zip(it.file_name())) {
             if let Ok(index) = self.plan.steps.binary_search_by(|step| (*step.path).cmp(parent)) {
@@ -101,7 +102,8 @@ impl Planner<'_> {
         self.plan.left.push((Name::new(path), reason));
     }
 
-    /// A named path needs the folders that the spans removed from above it.
+    /// Plans to bring back a folder that the spans removed, because a path that was asked for by name lies in
+    /// it.
     fn add_missing_parent(&mut self, path: &Path, history: &History) -> Result<(), Error> {
         if history.first.as_ref().is_some_and(Entry::is_folder)
             && matches!(self.current(path, history)?, Ok(None))

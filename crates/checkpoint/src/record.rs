@@ -22,7 +22,7 @@ use crate::scan::{Scanner, Wanted};
 use crate::snapshot::{Node, Snapshot, Tree};
 use crate::store::Store;
 
-/// `now` must be no later than the call.
+/// Records `folder`, and returns the snapshot's id. `now` must be no later than the start of this call.
 pub(crate) fn record(
     store: &Store,
     folder: &Path,
@@ -106,7 +106,9 @@ impl Recorder<'_> {
         Some(files.collect())
     }
 
-    /// Also marks as stale the items that can't be trusted next time.
+    /// Builds a folder's tree, and reads the files that differ from `known`. An item that could not be read,
+    /// or that changed too recently for its metadata to be trusted, is marked as stale so that it is read
+    /// again next time.
     fn build_tree(
         &mut self,
         path: &Path,

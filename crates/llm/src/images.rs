@@ -20,7 +20,8 @@ const IMAGE_PLACEHOLDER: &str =
 /// The hash of an image and of its position in the history, so that an image that is sent again is tried again.
 type Fingerprint = u64;
 
-/// The images without which one model has answered a request that it had refused.
+/// The images that one model is no longer sent, because it refused a request with them and answered without
+/// them.
 #[derive(Default)]
 pub(crate) struct RefusedImages(Mutex<VecDeque<Fingerprint>>);
 
@@ -58,7 +59,8 @@ fn leave_out(message: &mut Message, index: usize) {
 }
 
 /// Returns the images in `messages` to leave out of the next attempt, or none if they can't have caused
-/// `failure`. Those that came with the newest go last.
+/// `failure`. The images that came since the reply before the newest image are left out only when no older
+/// ones remain.
 pub(crate) fn suspects(failure: &Failure, messages: &[Message]) -> Vec<Fingerprint> {
     if !may_be_about_images(failure) {
         return Vec::new();

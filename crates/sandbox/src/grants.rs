@@ -129,7 +129,8 @@ impl Sandbox {
         grants.extend([self.workspace(), self.session_dir().path()].map(grant(Access::Read)));
 
         let scratch = real_paths([TMP, SHARED_MEMORY].into_iter().filter(|it| self.opens_scratch(it)));
-        // A folder that is shared from within the workspace is bound by the working folder, as the rest is.
+        // A shared folder inside the workspace gets no grant of its own. Like the rest of the workspace, it
+        // can be written only if it is in the working folder.
         let shared = self.shared.iter().filter(|it| !it.starts_with(self.workspace()));
         let writable = self.git_dirs.iter().chain(shared).chain(&scratch).map(PathBuf::as_path);
         grants.extend(writable.chain([self.folder()]).map(grant(Access::Write)));

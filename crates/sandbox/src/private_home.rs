@@ -61,7 +61,8 @@ impl HomeFiles {
     pub fn write_to(&self, home: &Path) -> io::Result<()> {
         for (name, content) in &self.files {
             let path = home.join(name);
-            // Never opened, since a command may have left a link or a FIFO in its place.
+            // The old entry is removed without being opened, since a command may have left a link or a FIFO
+            // there.
             if path.symlink_metadata().is_ok() {
                 fs::remove_file(&path)?;
             }
@@ -89,7 +90,7 @@ pub fn passable_text(path: &Path, account: &Account) -> Option<String> {
 
 /// Returns the user's global git settings whose keys match `pattern`, as the text of a config file.
 fn git_settings(pattern: &str) -> String {
-    // Asked from `/`, where no repository adds its own.
+    // Git runs in `/`, so that no repository's own settings are included.
     let listing =
         Command::new("git").args(["config", "--null", "--get-regexp", pattern]).current_dir("/").output();
     let listing = listing.map(|output| output.stdout).unwrap_or_default();

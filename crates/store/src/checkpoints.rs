@@ -93,7 +93,7 @@ pub async fn of_session<T: DeserializeOwned>(
     Ok(decode(fetch!(store, select!("WHERE session_id = $1 ORDER BY id"), session)))
 }
 
-/// Does the same inside an operation.
+/// Returns the session's checkpoints, oldest first, from within a transaction.
 pub async fn list<T: DeserializeOwned>(tx: &mut Tx, session: SessionId) -> Result<Vec<Checkpoint<T>>> {
     Ok(decode(fetch!(tx, select!("WHERE session_id = $1 ORDER BY id"), session)))
 }

@@ -65,13 +65,13 @@ pub async fn order_inheritance(tx: &mut Tx) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether that order stands.
+/// Returns whether everybody in `allowed_users` still has to be recorded as an owner.
 pub async fn is_inheritance_due(store: &Store) -> Result<bool> {
     let rows: Vec<(String,)> = fetch!(store, "SELECT name FROM chores WHERE name = $1", INHERIT);
     Ok(!rows.is_empty())
 }
 
-/// Notes that the order has been carried out.
+/// Notes that everybody in `allowed_users` has been recorded as an owner.
 pub async fn finish_inheritance(tx: &mut Tx) -> Result<()> {
     execute!(tx, "DELETE FROM chores WHERE name = $1", INHERIT);
     Ok(())

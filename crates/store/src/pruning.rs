@@ -151,7 +151,7 @@ pub async fn history(store: &Store, before: Timestamp) -> Result<usize> {
     Ok(deleted)
 }
 
-/// Returns the latest time that pruning has believed.
+/// Returns the latest time that pruning has taken to be correct, by which it notices a jump of the clock.
 pub async fn trusted_time(store: &Store) -> Result<Option<Timestamp>> {
     let mut rows: Vec<(String,)> = fetch!(store, "SELECT trusted_time FROM pruning");
     Ok(rows.pop().and_then(|(time,)| time.parse().ok()))

@@ -9,7 +9,8 @@ use crate::{Result, Tx};
 /// The most signals that are kept of one source, while a turn stays open for long.
 const KEPT_SIGNALS: u64 = 1000;
 
-/// Keeps `signal` for the turns that are open, and forgets those that no open turn has seen come.
+/// Stores `signal` for the turns that are open, and deletes the signals that came before the oldest of those
+/// began.
 pub async fn keep(tx: &mut Tx, signal: &Signal) -> Result<()> {
     let (id, source) = (tx.next_id(), signal.source.as_str());
     execute!(tx, "INSERT INTO signals (id, source, body) VALUES ($1, $2, $3)", id, source, to_json(signal)?);

@@ -1,4 +1,5 @@
-//! Reading a document's text in a process of its own, so that a bad file can't stop or swell the daemon.
+//! Reading a document's text in a process of its own, so that a bad file can't crash the daemon or use up its
+//! memory.
 //!
 //! The daemon opens the file inside the sandbox, and starts its own program again with [`COMMAND`] and that
 //! file as its input. That process [limits and seals itself](main) before it reads a byte. It writes the text
@@ -33,8 +34,8 @@ const LONGEST_ERROR: usize = 600;
 /// The readers that may run at once, which bounds the memory that they take together.
 static READERS: Semaphore = Semaphore::const_new(2);
 
-/// Returns what `read_text` makes of the document's text. It may stop reading early. `timeout` can only shorten
-/// the time limit.
+/// Starts a reader for `file`, passes its text to `read_text`, and returns that function's result.
+/// `read_text` may stop reading early. The time limit is `timeout` or `TIME_LIMIT`, whichever is shorter.
 pub(crate) async fn read(
     file: File,
     timeout: Duration,
@@ -81,7 +82,8 @@ fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
-/// Words a reader's failure. One that Rust's runtime has aborted leaves only the runtime's own message.
+/// Returns the message for a reader that has failed. If it ran out of memory or stack, Rust's runtime has
+/// aborted it, and only the runtime's own message tells which it was.
 fn explain(status: ExitStatus, error_text: &str) -> String {
     match status.signal() {
         None => headline(error_text, LONGEST_ERROR),
@@ -102,7 +104,7 @@ pub fn main() -> ExitCode {
     let outcome = panic::catch_unwind(convert);
     match outcome.unwrap_or_else(|_| Err(DocumentError::Damaged("its parser gave up".into()))) {
         Ok(()) => ExitCode::SUCCESS,
-        // The daemon has all that it wants.
+        // The daemon closes the pipe once it has read as much as it needs.
         Err(DocumentError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             write!(io::stderr(), "{error}").ok();
@@ -113,7 +115,7 @@ pub fn main() -> ExitCode {
 
 fn convert() -> Result<(), DocumentError> {
     lower_limit(Resource::Core, 0)?;
-    // The daemon keeps the time. This ends a reader whose daemon has been killed.
+    // The daemon enforces the time limit. This limit only ends a reader whose daemon has been killed.
     lower_limit(Resource::Cpu, 2 * TIME_LIMIT.as_secs())?;
     if cfg!(target_os = "linux") {
         lower_limit(Resource::Data, MEMORY_LIMIT as u64)?;

@@ -21,8 +21,8 @@ pub fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
     }
 }
 
-/// Replaces a file's content in place, which keeps its links, owner and mode. What is beyond the old
-/// end goes first, so that a full disk is met while the old content is still whole.
+/// Replaces a file's content in place, which keeps its links, owner and mode. The part beyond the old end is
+/// written first, so that if the disk is full, the write fails while the old content is still whole.
 pub fn overwrite(file: &mut File, content: &[u8]) -> io::Result<()> {
     let old_length = file.seek(SeekFrom::End(0))?;
     let (within, beyond) = content.split_at(old_length.min(content.len() as u64) as usize);

@@ -94,7 +94,7 @@ impl SkillProposal {
     }
 }
 
-/// Returns the name in lower case, if it is fit to be one folder's.
+/// Returns the name in lower case, if it is safe to use as the name of a folder.
 fn checked_name(written: &str) -> Result<String, String> {
     let name = written.trim().to_ascii_lowercase();
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -106,7 +106,7 @@ fn checked_name(written: &str) -> Result<String, String> {
     })
 }
 
-/// Writes the whole `SKILL.md`.
+/// Returns the whole text of the `SKILL.md`, or says what is wrong with the draft.
 fn text_of(name: &str, SkillDraft { description, steps, .. }: &SkillDraft) -> Result<String, String> {
     if steps.len() > LONGEST_STEPS {
         return Err(format!("The steps are over {} bytes. Shorten them.", grouped(LONGEST_STEPS as u64)));
@@ -121,7 +121,7 @@ fn text_of(name: &str, SkillDraft { description, steps, .. }: &SkillDraft) -> Re
     if steps.is_empty() || steps.contains('\0') {
         return Err("The steps must be text, and can't be empty.".into());
     }
-    // A JSON string is YAML too, whatever signs it holds.
+    // A JSON string is also valid YAML, so this quotes any characters that YAML would treat specially.
     let (name, description) = (Value::from(name), Value::from(description));
     Ok(format!("---\nname: {name}\ndescription: {description}\n---\n{steps}\n"))
 }

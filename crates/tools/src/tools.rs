@@ -52,8 +52,9 @@ impl Tools {
         Self::assemble(config, Sandbox::new(&config.sandbox(), home)?, processes)
     }
 
-    /// Makes the tools that follow these when the settings change. Both have the same background processes, and
-    /// each MCP server that `is_unchanged`. Any other server ends when the last tools that have it are dropped.
+    /// Makes the tools that replace these when the settings change. They keep the background processes, and
+    /// each MCP server that `is_unchanged`. Any other server ends when the last tools that have it are
+    /// dropped.
     pub fn reconfigured(
         &self,
         config: &ToolsConfig,
@@ -301,7 +302,8 @@ impl Tools {
         self.stop_those_processes(|its, _| its == session);
     }
 
-    /// Does the same with the processes that `is_meant` picks by their session and author.
+    /// Begins to end the background processes that `is_meant` picks by their session and author, and returns
+    /// at once.
     pub fn stop_those_processes(&self, is_meant: impl Fn(SessionId, &Author) -> bool) {
         self.context.processes.stop_those(is_meant);
     }

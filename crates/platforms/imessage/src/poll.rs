@@ -65,7 +65,7 @@ async fn poll(
             break;
         }
     }
-    // Only now that all of the old history is noted.
+    // A position that has moved back is stored only now, when all of the old history has been noted.
     if position.has_moved_back() {
         inbox.accept(Vec::new(), Some(position.cursor())).await?;
     }

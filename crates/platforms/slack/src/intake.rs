@@ -33,7 +33,7 @@ pub(crate) struct Addressed<'a> {
 
 impl<'a> Intake<'a> {
     pub async fn open(slack: &'a Slack, inbox: &'a dyn Inbox) -> Result<Self, ConnectionError> {
-        // First, as the answer tells Slack's time.
+        // This call comes first, because its answer sets the clock to Slack's time, which the positions need.
         let identity = slack.identity.get_or_try_init(|| lookup::identity(&slack.api)).await?;
         let load = || async { Positions::load(inbox, slack.api.clock.now()).await.map(Mutex::new) };
         let positions = slack.positions.get_or_try_init(load).await?;

@@ -91,7 +91,8 @@ pub async fn start(sandbox: &Sandbox, state: &ShellState, script: &str) -> io::R
     command.args(["-c", LAUNCHER, "sh", &for_bash, script, &for_sh]);
     command.stdin(OwnedFd::from(theirs)).stdout(output).stderr(report.try_clone()?);
     command.env_clear().envs(sandbox.environment()).current_dir(state.folder(sandbox));
-    // Not as variables yet: one such as LD_PRELOAD would act before the script may start.
+    // The saved variables are passed as a script for the shell to run later. As real variables, one such as
+    // LD_PRELOAD would take effect before the launcher has been told that it may start.
     command.env("TENAX_VARIABLES", state.script());
     Supervisor::prepare(&mut command);
     #[cfg(target_os = "linux")]

@@ -69,7 +69,8 @@ impl<'a> Connections<'a> {
             return Ok(());
         }
         let listening = ip_sockets::listening_at(caller, Protocol::Tcp, target);
-        // The kernel is not left to find that out, since a firewall rule may lead the port to a container.
+        // The guard fails the call itself, because if the call went on, a firewall rule might forward it to a
+        // container.
         if listening.is_empty() {
             self.refusals.add(Refusal::NoListener(target));
             return Err(Errno::CONNREFUSED);
@@ -105,7 +106,7 @@ impl<'a> Connections<'a> {
             };
         };
         match unix_sockets::serving(&servers, &file).as_slice() {
-            // By this error a program knows that the file is left over, and may be replaced.
+            // This error tells a program that the socket file is stale, and may be replaced.
             [] => Err(Errno::CONNREFUSED),
             serving => self.allow_if_own(serving, refusal),
         }

@@ -62,7 +62,8 @@ fn rules(restrictions: Restrictions) -> Vec<Rule> {
         }
         // SCTP can connect through a socket option.
         add(libc::SYS_socket, &[masked(2, !0, libc::IPPROTO_SCTP)], Action::Fail(libc::EPROTONOSUPPORT));
-        // A process that hid its memory could not be judged. It is told that it has, and stays readable.
+        // The guard can't read the memory of a process that has made itself undumpable. So that call reports
+        // success and does nothing.
         add(libc::SYS_prctl, &[masked(0, !0, libc::PR_SET_DUMPABLE), masked(1, !0, 0)], Action::Fail(0));
     }
     if stand_ins {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// The room that is kept free on a large disk. On a small one it is a twentieth.
 const RESERVE: u64 = 1 << 30;
-/// A command may write the reserve divided by this, once the room is below the reserve.
+/// Once the free space is below the reserve, a command may use up one part in this many of the reserve.
 const PARTS: u64 = 16;
 
 /// The disks that one command can write, as they were at the last look.

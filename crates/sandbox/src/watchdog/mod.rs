@@ -118,8 +118,8 @@ impl Watchdog {
 }
 
 impl Watched {
-    /// Kills the command's processes with no grace, in which they would only take more. The launcher is
-    /// spared, since it adopts the orphans, and reports the end.
+    /// Kills the command's processes at once, since with time to clean up they would only use more. The
+    /// launcher is spared, because it adopts the orphans and reports how the command ended.
     fn end(&self, excess: Excess) {
         let pid = |id: u32| Pid::from_raw(id.cast_signed());
         let Some(group) = pid(self.root) else { return };

@@ -100,7 +100,7 @@ pub async fn find(store: &Store, query: Query<'_>) -> Result<Vec<Hit>> {
     Ok(hits)
 }
 
-/// Does the same in every chat, for the owner.
+/// Returns the newest messages of all chats that have all the words. It is for the owner.
 pub async fn find_anywhere(store: &Store, words: &Words, limit: usize) -> Result<Vec<Hit>> {
     catch_up(store).await?;
     with_terms(store, words.terms().cloned().collect(), i64::MAX, Timestamp::MAX, limit).await
@@ -124,7 +124,7 @@ async fn with_terms(
     })))
 }
 
-/// Returns what was said next in the session of `hit`, unless its id is not `below`.
+/// Returns the next thing that was said in the session of `hit`, if its id is less than `below`.
 pub async fn sequel(store: &Store, hit: &Hit, below: i64) -> Result<Option<Speech>> {
     let rows: Vec<(String,)> = fetch!(
         store,

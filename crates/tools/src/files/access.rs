@@ -19,7 +19,8 @@ pub async fn in_sandbox<T: Send + 'static>(
     work: impl FnOnce(&Path) -> io::Result<T> + Send + 'static,
 ) -> Result<T, String> {
     let resolved = ShellState::resolve(sandbox, path);
-    // A reviewer's reads are never put to a person, so where the kernel sets them no bounds, this does.
+    // Nobody is asked to approve a reviewer's reads. So where the kernel enforces no sandbox, they are kept
+    // within the working folder here.
     let bound = (sandbox.is_for_review() && !sandbox.is_enforced()).then(|| sandbox.folder().to_owned());
     let is_beside_folder = resolved.starts_with(sandbox.workspace())
         && !resolved.starts_with(sandbox.folder())

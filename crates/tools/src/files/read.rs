@@ -151,7 +151,8 @@ fn page(mut reader: impl BufRead, first: usize, count: usize) -> io::Result<Stri
     while skipped + 1 < first && reader.skip_until(b'\n')? > 0 {
         skipped += 1;
     }
-    // Twice a page, so that it still overfills one when every CRLF has become an LF.
+    // Two pages' worth of bytes are read, so that there is still more than one page if every CRLF becomes an
+    // LF.
     let mut bytes = Vec::new();
     reader.take(2 * (PAGE_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
     let (text, has_errors) = UTF_8.decode_without_bom_handling(&bytes);

@@ -1,4 +1,5 @@
-//! The OAuth login for one MCP server. The library speaks the protocol, and this keeps what it obtains.
+//! The OAuth login for one MCP server. The `rmcp` crate speaks the protocol, and this module stores the
+//! tokens.
 
 use std::path::Path;
 
@@ -97,12 +98,14 @@ impl McpLogin {
         AuthorizationManager::new_allowing_private_addresses(self.url.clone()).await.map_err(unusable)
     }
 
-    /// Returns what gives requests their tokens and renews them, or `None` if nobody has signed in.
+    /// Returns the manager that supplies the tokens for requests and renews them, or `None` if nobody has
+    /// signed in.
     pub(super) async fn manager(&self) -> Result<Option<AuthorizationManager>, LoginError> {
         let Some(saved) = self.read()? else { return Ok(None) };
         let mut manager = self.new_manager().await?;
-        // This teaches it the server's own name for itself, which a renewal states. The addresses are still
-        // those of the sign-in, so that the refresh token goes only to the service that issued it.
+        // Discovery gives the manager the server's resource identifier, which a renewal has to send. The
+        // endpoints that it finds are replaced by those of the sign-in, so that the refresh token goes only
+        // to the service that issued it.
         manager.resolve_metadata().await.ok();
         manager.set_metadata(saved.service);
         manager.set_credential_store(self.clone());

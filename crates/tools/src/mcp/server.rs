@@ -83,7 +83,8 @@ impl Server {
             let login = self.login_id();
             match self.ask_for_tools(self.connect_timeout).await {
                 Ok(tools) => {
-                    // The log has said that it failed.
+                    // If there was a list already, an earlier attempt has logged a failure, so the recovery
+                    // is logged too.
                     if self.listed.send_replace(Some(self.describe_tools(tools))).is_some() {
                         tracing::info!("the MCP server {} has started", self.name);
                     }
