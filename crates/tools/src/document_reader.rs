@@ -1,4 +1,5 @@
-//! Reading a document's text in a process of its own, so that a bad file can't stop or swell the daemon.
+//! Reading a document's text in a process of its own, so that a bad file can't crash the daemon or use up its
+//! memory.
 //!
 //! The daemon opens the file inside the sandbox, and starts its own program again with [`COMMAND`] and that
 //! file as its input. That process [limits and seals itself](main) before it reads a byte. It writes the text
@@ -28,17 +29,17 @@ pub const COMMAND: &str = "internal-read-document";
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MEMORY_LIMIT: usize = 512 << 20;
-const LONGEST_COMPLAINT: usize = 600;
+const LONGEST_ERROR: usize = 600;
 
 /// The readers that may run at once, which bounds the memory that they take together.
 static READERS: Semaphore = Semaphore::const_new(2);
 
-/// Returns what `take` makes of the document's text. It may stop reading early. `timeout` can only shorten
-/// the time limit.
+/// Starts a reader for `file`, passes its text to `read_text`, and returns that function's result.
+/// `read_text` may stop reading early. The time limit is `timeout` or `TIME_LIMIT`, whichever is shorter.
 pub(crate) async fn read(
     file: File,
     timeout: Duration,
-    take: impl FnOnce(BufReader<PipeReader>) -> io::Result<String> + Send + 'static,
+    read_text: impl FnOnce(BufReader<PipeReader>) -> io::Result<String> + Send + 'static,
 ) -> io::Result<String> {
     if file.metadata()?.len() > LARGEST_FILE as u64 {
         return Err(io::Error::other(format!(
@@ -56,15 +57,15 @@ pub(crate) async fn read(
         .stderr(Stdio::piped())
         .kill_on_drop(true)
         .spawn()?;
-    let taken = spawn_blocking(move || take(BufReader::new(text)));
+    let result = spawn_blocking(move || read_text(BufReader::new(text)));
     let finished = async {
-        let mut complaint = Vec::new();
+        let mut error_text = Vec::new();
         if let Some(stderr) = reader.stderr.take() {
-            stderr.take(LONGEST_COMPLAINT as u64).read_to_end(&mut complaint).await?;
+            stderr.take(LONGEST_ERROR as u64).read_to_end(&mut error_text).await?;
         }
         match reader.wait().await? {
-            status if status.success() => taken.await?,
-            status => Err(io::Error::other(explain(status, &String::from_utf8_lossy(&complaint)))),
+            status if status.success() => result.await?,
+            status => Err(io::Error::other(explain(status, &String::from_utf8_lossy(&error_text)))),
         }
     };
     let limit = timeout.min(TIME_LIMIT);
@@ -81,15 +82,16 @@ fn own_program() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
-/// Words a reader's failure. One that Rust's runtime has aborted leaves only the runtime's own message.
-fn explain(status: ExitStatus, complaint: &str) -> String {
+/// Returns the message for a reader that has failed. If it ran out of memory or stack, Rust's runtime has
+/// aborted it, and only the runtime's own message tells which it was.
+fn explain(status: ExitStatus, error_text: &str) -> String {
     match status.signal() {
-        None => headline(complaint, LONGEST_COMPLAINT),
-        Some(_) if complaint.contains("memory allocation") => format!(
+        None => headline(error_text, LONGEST_ERROR),
+        Some(_) if error_text.contains("memory allocation") => format!(
             "reading this document needs over {} of memory, so it was stopped; it unpacks to far more than its size",
             megabytes(MEMORY_LIMIT)
         ),
-        Some(_) if complaint.contains("stack") => {
+        Some(_) if error_text.contains("stack") => {
             "this document is damaged: a part of it contains itself".into()
         }
         Some(signal) => format!("the reader of this document was killed by signal {signal}"),
@@ -102,7 +104,7 @@ pub fn main() -> ExitCode {
     let outcome = panic::catch_unwind(convert);
     match outcome.unwrap_or_else(|_| Err(DocumentError::Damaged("its parser gave up".into()))) {
         Ok(()) => ExitCode::SUCCESS,
-        // The daemon has all that it wants.
+        // The daemon closes the pipe once it has read as much as it needs.
         Err(DocumentError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             write!(io::stderr(), "{error}").ok();
@@ -113,7 +115,7 @@ pub fn main() -> ExitCode {
 
 fn convert() -> Result<(), DocumentError> {
     lower_limit(Resource::Core, 0)?;
-    // The daemon keeps the time. This ends a reader whose daemon has been killed.
+    // The daemon enforces the time limit. This limit only ends a reader whose daemon has been killed.
     lower_limit(Resource::Cpu, 2 * TIME_LIMIT.as_secs())?;
     if cfg!(target_os = "linux") {
         lower_limit(Resource::Data, MEMORY_LIMIT as u64)?;

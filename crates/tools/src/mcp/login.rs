@@ -1,4 +1,5 @@
-//! The OAuth login for one MCP server. The library speaks the protocol, and this keeps what it obtains.
+//! The OAuth login for one MCP server. The `rmcp` crate speaks the protocol, and this module stores the
+//! tokens.
 
 use std::path::Path;
 
@@ -22,6 +23,14 @@ pub struct OAuthConfig {
     pub scope: Option<String>,
     /// The port to which the browser comes back. With 0 it is any free one.
     pub redirect_port: u16,
+}
+
+impl OAuthConfig {
+    /// Returns the configured secret, if it belongs to the client `id`.
+    fn secret_of(&self, id: &str) -> Option<String> {
+        let secret = self.client_secret.as_ref().filter(|_| self.client_id.as_deref() == Some(id))?;
+        Some(secret.expose_secret().to_owned())
+    }
 }
 
 /// The login for the server at one address. It holds no token itself, so it sees at once what another
@@ -89,17 +98,21 @@ impl McpLogin {
         AuthorizationManager::new_allowing_private_addresses(self.url.clone()).await.map_err(unusable)
     }
 
-    /// Returns what gives requests their tokens and renews them, or `None` if nobody has signed in.
+    /// Returns the manager that supplies the tokens for requests and renews them, or `None` if nobody has
+    /// signed in.
     pub(super) async fn manager(&self) -> Result<Option<AuthorizationManager>, LoginError> {
         let Some(saved) = self.read()? else { return Ok(None) };
         let mut manager = self.new_manager().await?;
-        // This teaches it the server's own name for itself, which a renewal states. The addresses are still
-        // those of the sign-in, so that the refresh token goes only to the service that issued it.
+        // Discovery gives the manager the server's resource identifier, which a renewal has to send. The
+        // endpoints that it finds are replaced by those of the sign-in, so that the refresh token goes only
+        // to the service that issued it.
         manager.resolve_metadata().await.ok();
         manager.set_metadata(saved.service);
         manager.set_credential_store(self.clone());
+        // The owner may have put a new secret in the config since the sign-in.
+        let secret = self.config.secret_of(&saved.credentials.client_id).or(saved.client_secret);
         let mut client = OAuthClientConfig::new(saved.credentials.client_id, self.url.as_str());
-        client.client_secret = saved.client_secret;
+        client.client_secret = secret;
         manager.configure_client(client).map_err(unusable)?;
         Ok(Some(manager))
     }
@@ -118,7 +131,7 @@ impl McpLogin {
         let client = match &self.config.client_id {
             Some(id) => {
                 let mut client = OAuthClientConfig::new(id, redirect_uri);
-                client.client_secret = self.config.client_secret.as_ref().map(|it| it.expose_secret().into());
+                client.client_secret = self.config.secret_of(id);
                 client
             }
             None => manager.register_client("Tenax", redirect_uri, &scopes).await.map_err(|cause| {
@@ -216,5 +229,20 @@ impl CredentialStore for McpLogin {
 
     async fn on_refresh_token_rejected(&self, _: &StoredCredentials) -> Result<(), AuthError> {
         self.clear().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_configured_secret_goes_only_with_the_configured_client() {
+        let config: OAuthConfig =
+            serde_json::from_value(json!({"client_id": "ours", "client_secret": "new"})).unwrap();
+        assert_eq!(config.secret_of("ours").as_deref(), Some("new"));
+        assert_eq!(config.secret_of("another"), None);
     }
 }
