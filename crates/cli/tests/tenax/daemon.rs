@@ -181,5 +181,6 @@ async fn stop_drops_the_rest_of_a_runaway_reply_for_good() {
     }
     telegram.people.say(1, "/stop");
     while !next().await.contains("Stopped. The rest of the reply") {}
+    assert_eq!(next().await, "The conversation had grown long, so it was summarised.");
     assert_eq!(next().await, "Hello.");
 }

@@ -44,7 +44,8 @@ async fn an_owner_sees_the_whole_skill_each_time_and_later_sessions_have_it() {
     let request = send(&site, draft("Tea", &steps)).await;
     assert!(request.contains("it adds the skill tea") && request.contains(&steps), "{request}");
     assert!(!file.exists());
-    assert!(send(&site, "yes").await.contains("The skill is saved"));
+    let answer = send(&site, "yes").await;
+    assert!(answer.starts_with("✓ Approved") && answer.contains("The skill is saved"), "{answer}");
     assert!(request.contains(&fs::read_to_string(&file).unwrap()));
     send(&site, "/new").await;
     send(&site, "hi").await;

@@ -124,7 +124,7 @@ async fn an_old_image_goes_whole_once_no_message_refers_to_it(database: Database
                     images::put(tx, id, &part, day(at)).await?;
                 }
                 if is_referred_to {
-                    history::append(tx, scope, &Message::Image(reference), Origin::Person, day(at)).await?;
+                    history::append(tx, scope, &Message::Image(reference), Origin::Person, day(9)).await?;
                 }
             }
             Ok(())
