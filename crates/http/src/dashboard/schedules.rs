@@ -4,7 +4,6 @@ use askama::Template;
 use axum::extract::State;
 use tenax_core::duration;
 use tenax_core::schedule::{Job, Rule};
-use tenax_core::text::headline;
 use tenax_gateway::Gateway;
 
 use super::figures::At;
@@ -13,7 +12,6 @@ use super::people::name_among;
 use crate::extract::Query;
 
 const LISTED: usize = 50;
-const EXCERPT_CHARS: usize = 300;
 
 #[derive(Template)]
 #[template(path = "schedules.html")]
@@ -37,7 +35,7 @@ pub(super) async fn show(State(gateway): State<Gateway>, Query(page): Query<Numb
     let number = page.within(jobs.len(), LISTED);
     let pager = Pager { number, has_more: number * LISTED < jobs.len(), rest: String::new() };
     let row = |job: Job| Row {
-        excerpt: headline(&job.text, EXCERPT_CHARS),
+        excerpt: job.title(),
         due: job.due_at.map(At),
         timing: match &job.rule {
             _ if job.due_at.is_none() => job.timing(&zone),
