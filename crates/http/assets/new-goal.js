@@ -74,7 +74,7 @@ function showFault(form, fault, error) {
   const field = element(`[name=${new FormData(form).get(error.field) ? error.field : "text"}]`, HTMLElement);
   field.setAttribute("aria-invalid", "true");
   field.setAttribute("aria-describedby", fault.id);
-  field.closest(".fields > *")?.after(fault);
+  field.closest(".pair > *, .fields > *")?.after(fault);
   field.focus();
 }
 
