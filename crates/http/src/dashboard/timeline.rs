@@ -32,8 +32,8 @@ pub(super) struct Timeline {
     moments: Vec<Moment>,
     /// The address of the page before.
     earlier: Option<String>,
-    /// There are newer pages.
-    is_dated: bool,
+    /// It is not the newest page.
+    has_newer: bool,
 }
 
 impl HtmlSafe for Timeline {}
@@ -113,7 +113,7 @@ impl Timeline {
         let own_page = session.parent.map(|_| format!("/sessions/{}", session.id)).unwrap_or_default();
         let name = session.parent.map(|_| format!("-{}", session.id)).unwrap_or_default();
         let earlier = next.map(|before| format!("{own_page}?before={before}#latest"));
-        let mut timeline = Self { name, moments: Vec::new(), earlier, is_dated: cursor.before.is_some() };
+        let mut timeline = Self { name, moments: Vec::new(), earlier, has_newer: cursor.before.is_some() };
         for Entry { id, at, content, .. } in items.into_iter().rev() {
             while let Some(child) = children.next_if(|child| child.id.0 < id) {
                 timeline.add_child(child, session, now);
@@ -130,12 +130,12 @@ impl Timeline {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.moments.is_empty() && !self.is_dated
+        self.moments.is_empty() && !self.has_newer
     }
 
     /// Returns the address of the timeline's end, from a page that has it.
     pub fn latest(&self) -> &'static str {
-        if self.is_dated { "?#latest" } else { "#latest" }
+        if self.has_newer { "?#latest" } else { "#latest" }
     }
 
     fn add(&mut self, key: String, at: Timestamp, step: Step) {
