@@ -1,5 +1,9 @@
 //! axum's extractors, refusing in the shape of every other error.
 
+use std::error::Error;
+
+use axum::extract::path::ErrorKind::{ParseError, ParseErrorAtIndex, ParseErrorAtKey};
+use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
@@ -27,7 +31,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         let found = axum::extract::Path::from_request_parts(parts, state).await;
-        found.map(|path| Self(path.0)).map_err(|fault| ApiError::not_found(fault.body_text()))
+        found.map(|path| Self(path.0)).map_err(|fault| ApiError::not_found(explain(&fault)))
     }
 }
 
@@ -36,8 +40,22 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequestParts<S> for Query<T> {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
         let found = axum::extract::Query::try_from_uri(&parts.uri);
-        found.map(|query| Self(query.0)).map_err(|fault| ApiError::bad_request(fault.body_text()))
+        found.map(|query| Self(query.0)).map_err(|fault| {
+            let cause = fault.source().map_or_else(|| fault.body_text(), ToString::to_string);
+            ApiError::bad_request(format!("A parameter in the address can't be read ({cause})."))
+        })
     }
+}
+
+/// Words a fault of a path. axum's own words for a bad number name a type of Rust's.
+fn explain(fault: &PathRejection) -> String {
+    if let PathRejection::FailedToDeserializePathParams(fault) = fault
+        && let ParseError { value, .. } | ParseErrorAtIndex { value, .. } | ParseErrorAtKey { value, .. } =
+            fault.kind()
+    {
+        return format!("The address has \"{value}\" where a number belongs.");
+    }
+    fault.body_text()
 }
 
 /// Returns a header's text, or `None` if it is missing or empty.

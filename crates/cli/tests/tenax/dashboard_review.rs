@@ -77,6 +77,7 @@ async fn main_path(scene: &Scene) {
         assert_eq!(fs::read_to_string(shop.join(path)).ok().as_deref(), content);
         // The next question must count this rollback, or it would change while it is open.
         browser.go("refresh").await;
+        browser.has("#rolled-back").await;
     }
 }
 

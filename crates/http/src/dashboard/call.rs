@@ -25,6 +25,9 @@ impl From<ToolCall> for Call {
     fn from(ToolCall { id, name, arguments }: ToolCall) -> Self {
         let unquoted = |(name, value)| match value {
             Value::String(text) => (name, text),
+            Value::Array(items) if items.iter().all(Value::is_string) => {
+                (name, items.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n"))
+            }
             other => (name, other.to_string()),
         };
         let arguments: Vec<_> = match serde_json::from_str::<Map<String, Value>>(&arguments) {

@@ -161,11 +161,14 @@ impl Scope {
     async fn read(gateway: &Gateway, goal: GoalId, chosen: Option<i64>) -> Result<Self> {
         let session = find_goal(gateway, goal).await?.session;
         let history = gateway.changes(session).await?;
-        let (all, mut turns) = (history.turns(), Vec::new());
+        let (all, mut turns, mut rollbacks) = (history.turns(), Vec::new(), 0);
         for (turn, later) in all.iter().zip((0..all.len()).rev()) {
             let label = match turn.number_in(goal) {
                 None => continue,
-                Some(_) if turn.is_rollback() => "Rollback".to_owned(),
+                Some(_) if turn.is_rollback() => {
+                    rollbacks += 1;
+                    if rollbacks == 1 { "Rollback".to_owned() } else { format!("Rollback {rollbacks}") }
+                }
                 Some(0) => "Between turns".to_owned(),
                 Some(number) => format!("Turn {number}"),
             };

@@ -30,6 +30,8 @@ struct GoalPage {
     goal: Goal,
     /// It is achieved, cleared or replaced.
     is_over: bool,
+    /// Files of its session have been rolled back since it last changed any.
+    is_rolled_back: bool,
     /// Oldest first.
     log: Vec<LogEntry>,
     /// The address and the version of the fragment with its changes, if it may have any.
@@ -56,10 +58,18 @@ pub(super) async fn show(
     let entries = gateway.records().goal_log(id, Page::newest(CHARTED_TURNS)).await?;
     let verdict = |content| if let Content::Verdict(verdict) = content { Some(verdict) } else { None };
     let log = entries.into_iter().rev().filter_map(|entry| verdict(entry.content)).collect();
+    let mut is_rolled_back = false;
     let changes = match goal.has_written() {
         true => {
+            let history = gateway.changes(session.id).await?;
+            let mut since_its_work = history
+                .turns()
+                .iter()
+                .rev()
+                .take_while(|turn| turn.is_rollback() || turn.number_in(id).is_none());
+            is_rolled_back = since_its_work.any(|turn| turn.is_rollback());
             let turn = turn.map(|turn| format!("&turn={turn}")).unwrap_or_default();
-            let version = format!("{} {}", gateway.changes(session.id).await?.version(), session.is_busy());
+            let version = format!("{} {}", history.version(), session.is_busy());
             Some((format!("/goals/{id}/changes?page={}{turn}", page.unwrap_or(1)), version))
         }
         false => None,
@@ -71,7 +81,7 @@ pub(super) async fn show(
         true => Card::from((tenax_gateway::GoalRecord { goal: goal.clone(), ..record }, listed.session.chat)),
         false => Card { began, ..listed.into() },
     };
-    render(GoalPage { card, goal, is_over, log, changes, timeline, composer, events })
+    render(GoalPage { card, goal, is_over, is_rolled_back, log, changes, timeline, composer, events })
 }
 
 impl GoalPage {
