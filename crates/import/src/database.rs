@@ -7,11 +7,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use futures::{Stream, TryStreamExt};
 use jiff::Timestamp;
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, Params, Row};
 use serde_json::Value;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteRow};
-use sqlx::{Column, ConnectOptions, Row, SqliteConnection};
 
 use crate::chats::Origin;
 use crate::values::text;
@@ -19,7 +18,7 @@ use crate::values::text;
 pub const FILE: &str = "state.db";
 
 pub struct Database {
-    connection: SqliteConnection,
+    connection: Connection,
     pub index: Index,
 }
 
@@ -45,7 +44,7 @@ pub struct Record {
 
 impl Database {
     /// Opens a private copy of the database, or returns `None` if there is no such file.
-    pub async fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(path: &Path) -> Result<Option<Self>> {
         if !path.exists() {
             return Ok(None);
         }
@@ -54,17 +53,20 @@ impl Database {
         let is_whole = copy_with_log(path, &copy)
             .with_context(|| format!("it can't be copied to {} (TMPDIR)", std::env::temp_dir().display()))?;
         ensure!(is_whole, "it changed while it was read; stop Hermes, and import again");
-        let options = SqliteConnectOptions::new().filename(copy).disable_statement_logging();
-        let mut connection = options.connect().await.context("it can't be opened")?;
-        let index = read_index(&mut connection).await.context("it can't be read")?;
+        let connection = Connection::open(copy).context("it can't be opened")?;
+        let index = read_index(&connection).context("it can't be read")?;
         // The copy is open now, so it loses its name here, and not even a kill leaves it behind.
         Ok(Some(Self { connection, index }))
     }
 
-    /// Streams a session's message rows, oldest first.
-    pub fn messages(&mut self, session: &str) -> impl Stream<Item = sqlx::Result<Value>> + Unpin {
-        let query = sqlx::query("SELECT * FROM messages WHERE session_id = $1 ORDER BY id");
-        query.bind(session.to_owned()).fetch(&mut self.connection).map_ok(fields)
+    /// Gives `take` a session's message rows, oldest first.
+    pub fn for_each_message(&self, session: &str, take: impl FnMut(Value)) -> rusqlite::Result<()> {
+        for_each_row(
+            &self.connection,
+            "SELECT * FROM messages WHERE session_id = $1 ORDER BY id",
+            [session],
+            take,
+        )
     }
 }
 
@@ -87,22 +89,19 @@ fn copy_with_log(original: &Path, copy: &Path) -> io::Result<bool> {
     Ok(changes() == before)
 }
 
-async fn read_index(connection: &mut SqliteConnection) -> sqlx::Result<Index> {
+fn read_index(connection: &Connection) -> rusqlite::Result<Index> {
     let mut index = Index::default();
     // Older versions of Hermes have fewer tables.
-    let tables: Vec<String> =
-        sqlx::query_scalar("SELECT name FROM sqlite_master").fetch_all(&mut *connection).await?;
-    let has = |table: &str| tables.iter().any(|name| name == table);
-    if has("state_meta") {
-        let query = sqlx::query("SELECT substr(key, 6) AS id, value FROM state_meta WHERE key LIKE 'goal:%'");
-        let rows = query.fetch_all(&mut *connection).await?.into_iter().map(fields);
-        index.goals.extend(rows.filter_map(|row| text(&row["id"]).zip(text(&row["value"]))));
+    if connection.table_exists(None, "state_meta")? {
+        let query = "SELECT substr(key, 6) AS id, value FROM state_meta WHERE key LIKE 'goal:%'";
+        for_each_row(connection, query, [], |row| {
+            index.goals.extend(text(&row["id"]).zip(text(&row["value"])))
+        })?;
     }
     let mut routes = HashMap::new();
-    if has("gateway_routing") {
-        let query = sqlx::query("SELECT entry_json FROM gateway_routing ORDER BY updated_at");
-        let rows = query.fetch_all(&mut *connection).await?.into_iter().map(fields);
-        let mut entries: Vec<_> = rows.map(|row| json(&row["entry_json"])).collect();
+    if connection.table_exists(None, "gateway_routing")? {
+        let (query, mut entries) = ("SELECT entry_json FROM gateway_routing ORDER BY updated_at", Vec::new());
+        for_each_row(connection, query, [], |row| entries.push(json(&row["entry_json"])))?;
         // The rows are saved all at once, so only the entries tell when each chat was used.
         entries.sort_by_key(|entry| text(&entry["updated_at"]));
         for entry in entries {
@@ -113,8 +112,7 @@ async fn read_index(connection: &mut SqliteConnection) -> sqlx::Result<Index> {
     }
 
     let mut origins: HashMap<String, Origin> = HashMap::new();
-    let mut rows = sqlx::query("SELECT * FROM sessions ORDER BY started_at").fetch(connection).map_ok(fields);
-    while let Some(row) = rows.try_next().await? {
+    for_each_row(connection, "SELECT * FROM sessions ORDER BY started_at", [], |row| {
         let id = text(&row["id"]).unwrap_or_default();
         let origin = Origin::read(&json(&row["origin_json"]))
             .or_else(|| routes.remove(&id))
@@ -131,18 +129,33 @@ async fn read_index(connection: &mut SqliteConnection) -> sqlx::Result<Index> {
             is_subagents: !json(&row["model_config"])["_delegate_from"].is_null(),
             started_at: time(&row["started_at"]).unwrap_or_else(Timestamp::now),
         });
-    }
+    })?;
     Ok(index)
+}
+
+fn for_each_row(
+    connection: &Connection,
+    query: &str,
+    parameters: impl Params,
+    mut take: impl FnMut(Value),
+) -> rusqlite::Result<()> {
+    let mut statement = connection.prepare_cached(query)?;
+    statement.query_map(parameters, |row| Ok(fields(row)))?.try_for_each(|row| row.map(&mut take))
 }
 
 /// Converts a row to an object with each column as text, whatever SQLite stored in it. A missing column reads
 /// as null.
-fn fields(row: SqliteRow) -> Value {
+fn fields(row: &Row<'_>) -> Value {
     let field = |(position, name): (usize, &str)| {
-        let bytes: Vec<u8> = row.try_get_unchecked::<Option<_>, _>(position).ok()??;
-        Some((name.to_owned(), String::from_utf8_lossy(&bytes).into()))
+        let text = match row.get_ref(position).ok()? {
+            ValueRef::Null => return None,
+            ValueRef::Integer(number) => number.to_string(),
+            ValueRef::Real(number) => number.to_string(),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into_owned(),
+        };
+        Some((name.to_owned(), text.into()))
     };
-    Value::Object(row.columns().iter().map(Column::name).enumerate().filter_map(field).collect())
+    Value::Object(row.as_ref().column_names().into_iter().enumerate().filter_map(field).collect())
 }
 
 /// Parses a column of JSON, or returns null.

@@ -68,7 +68,7 @@ async fn import(hermes: &Hermes, target: &mut Target, report: &mut Report, bar: 
     };
 
     bar.set_message("reading");
-    let opened = Database::open(&hermes.path(database::FILE)).await;
+    let opened = Database::open(&hermes.path(database::FILE));
     let mut database = report.or_skip(Kind::Files, database::FILE, opened).flatten();
     let records = database.as_ref().map_or(&[][..], |database| &database.index.sessions);
     bar.inc_length(records.len() as u64);

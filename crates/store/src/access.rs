@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use tenax_core::ids::ChatKey;
 use tenax_core::inbound::Sender;
 
-use crate::query::{changes, execute, fetch, to_chat};
+use crate::query::{execute, fetch, to_chat};
 use crate::{Result, Tx};
 
 /// A stranger who was given a code, and the chat where they wrote.
@@ -22,7 +22,7 @@ pub async fn is_paired(tx: &mut Tx, platform: &str, user: &str) -> Result<bool> 
 
 /// Undoes a pairing, and returns whether there was one.
 pub async fn unpair(tx: &mut Tx, platform: &str, user: &str) -> Result<bool> {
-    Ok(changes!(tx, "DELETE FROM paired_users WHERE platform = $1 AND user_id = $2", platform, user))
+    Ok(execute!(tx, "DELETE FROM paired_users WHERE platform = $1 AND user_id = $2", platform, user) > 0)
 }
 
 /// Returns the users on `platform` who hold a code that is still good.
@@ -69,12 +69,12 @@ pub async fn redeem_code(tx: &mut Tx, code: &str, now: Timestamp) -> Result<Opti
 
 /// Makes `code` admit nobody, and returns whether it still did.
 pub async fn decline_code(tx: &mut Tx, code: &str, now: Timestamp) -> Result<bool> {
-    Ok(changes!(
+    Ok(execute!(
         tx,
         "UPDATE pairing_requests SET declined = TRUE WHERE code = $1 AND expires_at > $2 AND NOT declined",
         code,
         now
-    ))
+    ) > 0)
 }
 
 pub async fn is_anybody_paired(tx: &mut Tx) -> Result<bool> {
@@ -84,7 +84,7 @@ pub async fn is_anybody_paired(tx: &mut Tx) -> Result<bool> {
 
 /// Pairs a person, and returns whether they were not yet paired.
 pub async fn admit(tx: &mut Tx, platform: &str, person: &Sender, now: Timestamp) -> Result<bool> {
-    Ok(changes!(
+    Ok(execute!(
         tx,
         "INSERT INTO paired_users (platform, user_id, name, paired_at) VALUES ($1, $2, $3, $4)
          ON CONFLICT DO NOTHING",
@@ -92,5 +92,5 @@ pub async fn admit(tx: &mut Tx, platform: &str, person: &Sender, now: Timestamp)
         person.id.as_str(),
         person.name.as_str(),
         now,
-    ))
+    ) > 0)
 }

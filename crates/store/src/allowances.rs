@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use tenax_core::ids::ChatKey;
 
-use crate::query::{changes, execute, fetch, to_time};
+use crate::query::{execute, fetch, to_time};
 use crate::{Result, Tx};
 
 /// Returns when the chat's reply window closes, and whether the person has been asked to open it again.
@@ -35,7 +35,7 @@ pub async fn set_reply_window(
 /// Adds `cost` to the day's use unless that would pass `cap`, and says whether it did. The
 /// day's first charge always goes through, so that no piece is too dear ever to be sent.
 pub async fn charge(tx: &mut Tx, platform: &str, day: Timestamp, cost: u64, cap: u64) -> Result<bool> {
-    Ok(changes!(
+    Ok(execute!(
         tx,
         "INSERT INTO meters (platform, day, used) VALUES ($1, $2, $3)
          ON CONFLICT (platform, day) DO UPDATE SET used = meters.used + $3
@@ -44,7 +44,7 @@ pub async fn charge(tx: &mut Tx, platform: &str, day: Timestamp, cost: u64, cap:
         day,
         cost,
         cap,
-    ))
+    ) > 0)
 }
 
 pub async fn refund(tx: &mut Tx, platform: &str, day: Timestamp, cost: u64) -> Result<()> {
@@ -54,11 +54,11 @@ pub async fn refund(tx: &mut Tx, platform: &str, day: Timestamp, cost: u64) -> R
 
 /// Notes that `chat` is told on `day` that the cap is reached, and returns whether that is news to it.
 pub async fn note_cap_reached(tx: &mut Tx, chat: &ChatKey, day: Timestamp) -> Result<bool> {
-    Ok(changes!(
+    Ok(execute!(
         tx,
         "INSERT INTO cap_notices (chat, day) VALUES ($1, $2)
          ON CONFLICT (chat) DO UPDATE SET day = $2 WHERE cap_notices.day <> $2",
         chat,
         day,
-    ))
+    ) > 0)
 }

@@ -5,7 +5,7 @@ use tenax_core::daily_limit::DailySpending;
 use tenax_core::ids::PersonId;
 use tenax_core::usage::{Money, Usage};
 
-use crate::query::{changes, execute, fetch};
+use crate::query::{execute, fetch};
 use crate::{Result, Tx};
 
 /// Adds a model call to the day's sum. The first of a day takes the place of the day before.
@@ -38,5 +38,5 @@ pub async fn of(tx: &mut Tx, person: &PersonId, day: Date) -> Result<DailySpendi
 
 /// Notes that the owners are told of the person's limit, and returns whether that is news today.
 pub async fn note_told(tx: &mut Tx, person: &PersonId) -> Result<bool> {
-    Ok(changes!(tx, "UPDATE daily_spending SET told = TRUE WHERE person = $1 AND NOT told", person))
+    Ok(execute!(tx, "UPDATE daily_spending SET told = TRUE WHERE person = $1 AND NOT told", person) > 0)
 }

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
@@ -11,7 +10,7 @@ pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the database failed ({0}); `tenax doctor` may tell why")]
-    Database(Arc<sqlx::Error>),
+    Database(String),
     #[error("the database's disk is full or failing ({0}); make room on it, and Tenax goes on by itself")]
     Full(String),
     #[error("the database is damaged ({0}); put a backup in its place with `tenax restore FILE`")]
@@ -26,12 +25,6 @@ pub enum StoreError {
     Closed,
 }
 
-impl From<sqlx::Error> for StoreError {
-    fn from(error: sqlx::Error) -> Self {
-        crate::database::sort(error)
-    }
-}
-
 impl StoreError {
     pub(crate) fn unreadable(cause: impl ToString) -> Self {
         Self::Unreadable(cause.to_string())
@@ -44,7 +37,7 @@ impl StoreError {
 
     pub(crate) fn into_loss(self) -> Self {
         match self {
-            Self::Database(cause) => Self::Lost(cause.to_string()),
+            Self::Database(cause) => Self::Lost(cause),
             Self::Lost(_) => self,
             other => Self::Lost(other.to_string()),
         }

@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use tenax_core::ids::ChatKey;
 
-use crate::query::{changes, execute, fetch};
+use crate::query::{execute, fetch};
 use crate::{Result, Store, Tx};
 
 /// Records an event's key, and says whether this is the first time.
 pub async fn first_sight(tx: &mut Tx, platform: &str, key: &str, now: Timestamp) -> Result<bool> {
-    Ok(changes!(
+    Ok(execute!(
         tx,
         "INSERT INTO seen_events (platform, key, seen_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
         platform,
         key,
         now,
-    ))
+    ) > 0)
 }
 
 pub async fn has_seen(tx: &mut Tx, platform: &str, key: &str) -> Result<bool> {

@@ -3,7 +3,7 @@
 use tenax_core::ids::{ChatKey, JobId, PersonId};
 use tenax_core::schedule::Job;
 
-use crate::query::{changes, execute, fetch, from_json, readable, to_author, to_chat, to_json, to_time};
+use crate::query::{execute, fetch, from_json, readable, to_author, to_chat, to_json, to_time};
 use crate::{Result, Store, Tx};
 
 macro_rules! select_jobs {
@@ -67,7 +67,7 @@ pub async fn save(tx: &mut Tx, job: &Job) -> Result<()> {
 
 /// Deletes a job, and returns whether there was one.
 pub async fn remove(tx: &mut Tx, id: JobId) -> Result<bool> {
-    Ok(changes!(tx, "DELETE FROM jobs WHERE id = $1", id))
+    Ok(execute!(tx, "DELETE FROM jobs WHERE id = $1", id) > 0)
 }
 
 /// Stops a job, and keeps the time at which it was due.

@@ -29,7 +29,6 @@ pub mod sessions;
 pub mod signals;
 pub mod usage;
 
-mod batch;
 mod database;
 mod error;
 mod fault;

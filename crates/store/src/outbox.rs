@@ -39,17 +39,11 @@ pub struct Unsent {
     pub held: Option<(String, u64)>,
 }
 
-#[derive(sqlx::FromRow)]
-struct PieceRow {
-    id: i64,
-    chat: String,
-    text: String,
-    kind: String,
-    silent: bool,
-}
+/// The columns `id, chat, text, kind, silent`.
+type PieceRow = (i64, String, String, String, bool);
 
 fn decode(rows: Vec<PieceRow>) -> Vec<(ChatKey, Piece)> {
-    let decode = |PieceRow { id, chat, text, kind, silent }| {
+    let decode = |(id, chat, text, kind, silent): PieceRow| {
         Ok((to_chat(chat)?, Piece { id: PieceId(id), text, kind: from_json(&kind)?, silent }))
     };
     readable(rows.into_iter().map(decode))

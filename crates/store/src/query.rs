@@ -11,15 +11,7 @@ use tenax_core::ids::{ChatKey, GoalId, JobId, PersonId, PieceId, SessionId, Turn
 use crate::database::Value;
 use crate::{Result, StoreError};
 
-/// Runs a statement and says whether it changed any row.
-macro_rules! changes {
-    ($tx:expr, $sql:expr $(, $value:expr)* $(,)?) => {
-        $tx.changes(sqlx::SqlSafeStr::into_sql_str($sql), vec![$($crate::query::Column::encode($value)),*])
-            .await? > 0
-    };
-}
-
-/// Runs a statement.
+/// Runs a statement, and gives the number of rows that it changed.
 macro_rules! execute {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
         $database
@@ -29,7 +21,7 @@ macro_rules! execute {
     };
 }
 
-/// Runs a query and gives its rows, as tuples or as a `FromRow` type.
+/// Runs a query and gives its rows, as tuples or as another `FromRow` type.
 macro_rules! fetch {
     ($database:expr, $sql:expr $(, $value:expr)* $(,)?) => {
         $crate::database::Row::decode_all(
@@ -41,7 +33,7 @@ macro_rules! fetch {
     };
 }
 
-pub(crate) use {changes, execute, fetch};
+pub(crate) use {execute, fetch};
 
 /// A value that can be bound.
 pub(crate) trait Column {

@@ -8,6 +8,7 @@ use tenax_core::folder::Folders;
 use tenax_core::ids::{ChatKey, PersonId, SessionId};
 use tenax_core::session::{Assignment, Parent, Session};
 
+use crate::database::{FromRow, Row};
 use crate::query::{execute, fetch, from_json, readable, to_chat, to_json, to_time};
 use crate::{Result, Store, StoreError, Tx, goals, line};
 
@@ -43,7 +44,7 @@ macro_rules! busy_ids {
     };
 }
 
-#[derive(sqlx::FromRow)]
+/// A row of [`select_sessions`].
 pub(crate) struct SessionRow {
     id: i64,
     chat: String,
@@ -67,6 +68,35 @@ pub(crate) struct SessionRow {
     turn: Option<String>,
     line: Option<String>,
     queued: i64,
+}
+
+impl FromRow for SessionRow {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            id: row.read()?,
+            chat: row.read()?,
+            revision: row.read()?,
+            created_at: row.read()?,
+            used_at: row.read()?,
+            left_at: row.read()?,
+            title: row.read()?,
+            model: row.read()?,
+            person: row.read()?,
+            approved: row.read()?,
+            paste: row.read()?,
+            notes: row.read()?,
+            parent_id: row.read()?,
+            folders: row.read()?,
+            repository: row.read()?,
+            unrecorded: row.read()?,
+            assignment: row.read()?,
+            effort: row.read()?,
+            goal: row.read()?,
+            turn: row.read()?,
+            line: row.read()?,
+            queued: row.read()?,
+        })
+    }
 }
 
 impl SessionRow {

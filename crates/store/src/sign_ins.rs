@@ -3,7 +3,7 @@
 use futures::FutureExt;
 use jiff::Timestamp;
 
-use crate::query::{changes, execute, fetch, to_time};
+use crate::query::{execute, fetch, to_time};
 use crate::{Result, Store};
 
 macro_rules! select_sign_ins {
@@ -73,7 +73,7 @@ impl<'a> SignIns<'a> {
     /// Deletes a sign-in, and returns whether there was one.
     pub async fn remove(self, id: String) -> Result<bool> {
         let removed = self.0.write(move |tx| {
-            async move { Ok(changes!(tx, "DELETE FROM sign_ins WHERE id = $1", id.as_str())) }.boxed()
+            async move { Ok(execute!(tx, "DELETE FROM sign_ins WHERE id = $1", id.as_str()) > 0) }.boxed()
         });
         removed.await
     }

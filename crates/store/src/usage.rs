@@ -5,6 +5,7 @@ use tenax_core::ids::{GoalId, SessionId};
 use tenax_core::session::Session;
 use tenax_core::usage::{Money, Usage};
 
+use crate::database::{FromRow, Row};
 use crate::query::{execute, fetch};
 use crate::{Result, Tx};
 
@@ -42,7 +43,7 @@ pub struct UsageTotal {
     pub usage: Usage,
 }
 
-/// The columns of a [`TotalRow`], for rows that are grouped by purpose and model. `$calls` counts the calls.
+/// The columns of a [`UsageTotal`], for rows that are grouped by purpose and model. `$calls` counts the calls.
 macro_rules! sums {
     ($calls:literal) => {
         concat!(
@@ -58,32 +59,20 @@ macro_rules! sums {
 }
 pub(crate) use sums;
 
-#[derive(sqlx::FromRow)]
-pub(crate) struct TotalRow {
-    purpose: String,
-    model: String,
-    calls: i64,
-    input: i64,
-    cached: i64,
-    cache_writes: i64,
-    output: i64,
-    cost: Option<i64>,
-    partly_priced: bool,
-    estimated: bool,
-}
-
-impl From<TotalRow> for UsageTotal {
-    fn from(row: TotalRow) -> Self {
+impl FromRow for UsageTotal {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let count = |row: &mut Row| row.read().map(i64::unsigned_abs);
+        let (purpose, model, calls) = (row.read()?, row.read()?, count(row)?);
         let usage = Usage {
-            input: row.input.unsigned_abs(),
-            cached: row.cached.unsigned_abs(),
-            cache_writes: row.cache_writes.unsigned_abs(),
-            output: row.output.unsigned_abs(),
-            cost: row.cost.map(|cost| Money(cost.unsigned_abs())),
-            partly_priced: row.partly_priced,
-            estimated: row.estimated,
+            input: count(row)?,
+            cached: count(row)?,
+            cache_writes: count(row)?,
+            output: count(row)?,
+            cost: row.read::<Option<i64>>()?.map(|cost| Money(cost.unsigned_abs())),
+            partly_priced: row.read()?,
+            estimated: row.read()?,
         };
-        Self { purpose: row.purpose, model: row.model, calls: row.calls.unsigned_abs(), usage }
+        Ok(Self { purpose, model, calls, usage })
     }
 }
 
@@ -148,7 +137,7 @@ pub(crate) async fn keep_sums_of(tx: &mut Tx, session: &Session) -> Result<()> {
 }
 
 pub async fn totals(tx: &mut Tx, session: SessionId) -> Result<Vec<UsageTotal>> {
-    let rows: Vec<TotalRow> = fetch!(
+    Ok(fetch!(
         tx,
         concat!(
             "SELECT ",
@@ -156,21 +145,19 @@ pub async fn totals(tx: &mut Tx, session: SessionId) -> Result<Vec<UsageTotal>> 
             " FROM model_calls WHERE session_id = $1 GROUP BY purpose, model ORDER BY purpose, model"
         ),
         session,
-    );
-    Ok(rows.into_iter().map(UsageTotal::from).collect())
+    ))
 }
 
 /// Returns the session's last `limit` calls, newest first, each as a total of one.
 pub async fn last_calls(tx: &mut Tx, session: SessionId, limit: u64) -> Result<Vec<UsageTotal>> {
-    let rows: Vec<TotalRow> = fetch!(
+    Ok(fetch!(
         tx,
         "SELECT purpose, model, CAST(1 AS BIGINT) AS calls, input, cached, cache_writes, output, cost,
                 partly_priced, estimated
          FROM model_calls WHERE session_id = $1 ORDER BY id DESC LIMIT $2",
         session,
         limit,
-    );
-    Ok(rows.into_iter().map(UsageTotal::from).collect())
+    ))
 }
 
 /// Returns the tokens of the agent's newest call, which is how much of the context the session fills.

@@ -4,13 +4,18 @@
 //! transaction and syncs the disk once. Each has a savepoint, so one that fails leaves its
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
+//!
+//! SQLite's calls block, so a group for it runs on another thread. The whole group makes that trip once, since a trip
+//! takes longer than most statements do. Hooks and results always stay on the writer's task.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use rand::distr::{Alphanumeric, SampleString};
+use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::spawn_blocking;
 use tokio::time::MissedTickBehavior;
 
 use crate::database::{COMMIT, HEARTBEAT, Hold};
@@ -41,6 +46,8 @@ impl Store {
 #[derive(Clone)]
 pub(crate) struct Writer(mpsc::UnboundedSender<Order>);
 
+type Group = Vec<Box<dyn Job>>;
+
 enum Order {
     Run(Box<dyn Job>),
     Close,
@@ -50,11 +57,9 @@ impl Writer {
     pub(crate) fn spawn(hold: Hold, ids: Ids, fault: Fault) -> Self {
         let (sender, mut orders) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let mut tx = Tx::new(hold, ids);
-            serve(&mut tx, &mut orders, &fault).await;
-            if fault.is_lasting() {
-                drop(tx);
-            } else {
+            if let Some(tx) = serve(Tx::new(hold, ids), &mut orders, &fault).await
+                && !fault.is_lasting()
+            {
                 tx.hold.release().await;
             }
             // Only now, so that whoever waits for the close finds the database free.
@@ -70,7 +75,8 @@ impl Writer {
     }
 }
 
-async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &Fault) {
+/// Commits operations until the store is closed or fails. It gives `tx` back, unless the runtime has ended first.
+async fn serve(mut tx: Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &Fault) -> Option<Tx> {
     let (mut taken, mut closing) = (Vec::new(), false);
     let mut pulse = tokio::time::interval(HEARTBEAT);
     pulse.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -80,7 +86,7 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: 
             count = orders.recv_many(&mut taken, MAX_GROUP) => closing = count == 0,
             _ = pulse.tick(), if is_full || tx.is_remote() => {
                 if is_full {
-                    look_for_room(tx, fault).await;
+                    tx = look_for_room(tx, fault).await?;
                     continue;
                 }
             }
@@ -93,22 +99,41 @@ async fn serve(tx: &mut Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: 
             }
         }
         // A group with nothing in it is the heartbeat.
-        let committed = match fault.get() {
-            Some(fault) => Err(fault),
-            None => settle(tx, &mut group, fault).await,
-        };
-        group.into_iter().for_each(|job| job.finish(committed.clone()));
+        match fault.get() {
+            Some(fault) => group.into_iter().for_each(|job| job.finish(Err(fault.clone()))),
+            None => (tx, _) = settle(tx, group, fault).await?,
+        }
     }
+    Some(tx)
 }
 
-/// Commits the group and runs its hooks, or else rolls it back and notes any fault of the database.
-async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Result<()> {
-    let Err(mut error) = commit(tx, group).await else {
-        for hook in tx.hooks.drain(..) {
-            if catch_unwind(AssertUnwindSafe(hook)).is_err() {
-                tracing::error!("what follows from a commit hit a bug; please report it with the log");
-            }
+/// Commits the group, runs its hooks and releases its results. A fault of the whole database is noted in `fault`.
+async fn settle(mut tx: Tx, mut group: Group, fault: &Fault) -> Option<(Tx, Result<()>)> {
+    let is_remote = tx.is_remote();
+    let work = async move {
+        tx.hold.connection.set_may_block(true);
+        let committed = commit_or_roll_back(&mut tx, &mut group).await;
+        tx.hold.connection.set_may_block(false);
+        (tx, group, committed)
+    };
+    let (mut tx, group, committed) = match is_remote {
+        true => work.await,
+        false => spawn_blocking(|| Handle::current().block_on(work)).await.ok()?,
+    };
+    for hook in tx.hooks.drain(..) {
+        if catch_unwind(AssertUnwindSafe(hook)).is_err() {
+            tracing::error!("what follows from a commit hit a bug; please report it with the log");
         }
+    }
+    if let Some(error) = committed.clone().err().filter(StoreError::concerns_all) {
+        fault.set(error);
+    }
+    group.into_iter().for_each(|job| job.finish(committed.clone()));
+    Some((tx, committed))
+}
+
+async fn commit_or_roll_back(tx: &mut Tx, group: &mut Group) -> Result<()> {
+    let Err(error) = commit(tx, group).await else {
         if std::mem::take(&mut tx.wants_scrub) && !tx.is_remote() {
             // It fails while a backup reads the log, which is then overwritten in due course.
             tx.script("PRAGMA wal_checkpoint(TRUNCATE)").await.ok();
@@ -118,18 +143,15 @@ async fn settle(tx: &mut Tx, group: &mut [Box<dyn Job>], fault: &Fault) -> Resul
     tx.hooks.clear();
     // SQLite refuses this where it has already rolled back by itself, as on a full disk.
     if !matches!(error, StoreError::Lost(_))
-        && let Err(cause) = tx.undo("ROLLBACK").await
+        && let Err(cause) = tx.script("ROLLBACK").await
         && tx.is_remote()
     {
-        error = cause.into_loss();
-    }
-    if error.concerns_all() {
-        fault.set(error.clone());
+        return Err(cause.into_loss());
     }
     Err(error)
 }
 
-async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
+async fn commit(tx: &mut Tx, group: &mut Group) -> Result<()> {
     tx.script(tx.hold.connection.beginning()).await?;
     let mut jobs = group.iter_mut().peekable();
     while let Some(job) = jobs.next() {
@@ -138,7 +160,7 @@ async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
             job.run(tx).await?;
             match jobs.peek() {
                 Some(_) => tx.script("RELEASE operation; SAVEPOINT operation").await,
-                None => tx.flush().await,
+                None => Ok(()),
             }
         };
         match AssertUnwindSafe(operation).catch_unwind().await.unwrap_or(Err(StoreError::Panicked)) {
@@ -146,7 +168,7 @@ async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
             Err(error) if error.concerns_all() => return Err(error),
             Err(error) => {
                 // This keeps the savepoint, for the next one.
-                tx.undo("ROLLBACK TO operation").await?;
+                tx.script("ROLLBACK TO operation").await?;
                 tx.hooks.truncate(earlier_hooks);
                 job.fail(error);
             }
@@ -157,16 +179,19 @@ async fn commit(tx: &mut Tx, group: &mut [Box<dyn Job>]) -> Result<()> {
 
 /// Writes some ballast and takes it away again. Going on at the first free byte would have models
 /// called for replies that then can't be stored.
-async fn look_for_room(tx: &mut Tx, fault: &Fault) {
+async fn look_for_room(mut tx: Tx, fault: &Fault) -> Option<Tx> {
     // PostgreSQL would compress anything more regular.
     let noise = Alphanumeric.sample_string(&mut rand::rng(), ROOM_TO_GO_ON);
     for ballast in [Some(noise), None] {
         let (job, _) = Call::queued(|tx| replace_ballast(tx, ballast).boxed());
-        if settle(tx, &mut [job], fault).await.is_err() {
-            return;
+        let committed;
+        (tx, committed) = settle(tx, vec![job], fault).await?;
+        if committed.is_err() {
+            return Some(tx);
         }
     }
     fault.note_room();
+    Some(tx)
 }
 
 async fn replace_ballast(tx: &mut Tx, noise: Option<String>) -> Result<()> {

@@ -62,11 +62,9 @@ pub(super) async fn show(
     let changes = match goal.has_written() {
         true => {
             let history = gateway.changes(session.id).await?;
-            let mut since_its_work = history
-                .turns()
-                .iter()
-                .rev()
-                .take_while(|turn| turn.is_rollback() || turn.number_in(id).is_none());
+            let turns = history.turns();
+            let mut since_its_work =
+                turns.iter().rev().take_while(|turn| turn.is_rollback() || turn.number_in(id).is_none());
             is_rolled_back = since_its_work.any(|turn| turn.is_rollback());
             let turn = turn.map(|turn| format!("&turn={turn}")).unwrap_or_default();
             let version = format!("{} {}", history.version(), session.is_busy());

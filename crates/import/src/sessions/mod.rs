@@ -8,7 +8,6 @@ use std::mem::take;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use futures::TryStreamExt;
 use indicatif::ProgressBar;
 use tenax_core::author::Author;
 use tenax_core::budget::Budget;
@@ -52,7 +51,7 @@ pub async fn import(
         let id = record.id.clone();
         let chat = chat_of(&record, chats, target.installation.home.root());
         let Some(chat) = report.or_skip(Kind::Sessions, &id, chat) else { continue };
-        let transcript = read(database, &record).await;
+        let transcript = read(database, &record);
         let Some(transcript) = report.or_skip(Kind::Sessions, &id, transcript) else { continue };
         let (thing, goal) = (format!("session {id}"), goals.remove(&id));
         let version = format!("up to message {}", transcript.last_row);
@@ -102,11 +101,9 @@ fn chat_of(record: &Record, chats: &Chats, home: &Path) -> Result<ChatKey> {
     }
 }
 
-async fn read(database: &mut Database, record: &Record) -> Result<Transcript> {
-    let (mut history, mut rows) = (History::since(record.started_at), database.messages(&record.id));
-    while let Some(row) = rows.try_next().await? {
-        history.add(&row);
-    }
+fn read(database: &Database, record: &Record) -> Result<Transcript> {
+    let mut history = History::since(record.started_at);
+    database.for_each_message(&record.id, |row| history.add(&row))?;
     Ok(history.finish())
 }
 

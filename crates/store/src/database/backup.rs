@@ -10,8 +10,9 @@ use tenax_core::text::counted;
 
 use super::hold::moment;
 use super::location::Kind;
+use super::lock::Lock;
 use super::schema::SCHEMA;
-use super::sqlite::Lock;
+use super::sqlite::Access;
 use super::transfer::Layout;
 use super::view::View;
 use super::{Connection, Hold, Location, Patience, sqlite};
@@ -141,7 +142,7 @@ async fn write_snapshot(reader: &mut Connection, version: i64, file: &Path) -> R
         execute!(reader, "VACUUM INTO $1", &*file.to_string_lossy());
         return Ok(());
     }
-    let mut copy = sqlite::connect(&sqlite::writing(file)).await?;
+    let mut copy = sqlite::connect(file, Access::Write).await?;
     SCHEMA.migrate(&mut copy, version).await?;
     Layout::of(version).await?.transfer(reader, &mut copy).await?;
     // A close that can't fold the log into the file would not say so.

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use futures::future::ok;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
-use sqlx::postgres::{PgDatabaseError, PgRow};
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Connection as _, Executor, FromRow, PgConnection, PgPool, SqlStr, SqliteConnection, SqlitePool};
+use sqlx::{Connection as _, PgConnection, PgPool, SqlStr};
 
-use super::{postgres, sqlite};
-use crate::{Result, StoreError};
+use super::sqlite::{self, Sqlite};
+use super::{Row, postgres};
+use crate::Result;
 
 /// The statements that commit. After an error, PostgreSQL would answer a bare COMMIT by rolling back without a
 /// complaint.
@@ -24,37 +22,8 @@ pub(crate) enum Value {
     Bytes(Option<Vec<u8>>),
 }
 
-macro_rules! bound {
-    ($sql:expr, $values:expr) => {
-        $values.into_iter().fold(sqlx::query($sql), |query, value| match value {
-            Value::Flag(flag) => query.bind(flag),
-            Value::Number(number) => query.bind(number),
-            Value::Text(text) => query.bind(text),
-            Value::Bytes(bytes) => query.bind(bytes),
-        })
-    };
-}
-
-pub(crate) enum Row {
-    Sqlite(SqliteRow),
-    Postgres(PgRow),
-}
-
-impl Row {
-    pub fn decode_all<T>(rows: Vec<Self>) -> Result<Vec<T>>
-    where
-        T: for<'r> FromRow<'r, SqliteRow> + for<'r> FromRow<'r, PgRow>,
-    {
-        let decode = |row: &Self| match row {
-            Self::Sqlite(row) => T::from_row(row).map_err(StoreError::unreadable),
-            Self::Postgres(row) => T::from_row(row).map_err(StoreError::unreadable),
-        };
-        rows.iter().map(decode).collect()
-    }
-}
-
 pub(crate) enum Connection {
-    Sqlite(SqliteConnection),
+    Sqlite(Sqlite),
     Postgres(PgConnection),
 }
 
@@ -68,35 +37,44 @@ impl Connection {
         matches!(self, Self::Postgres(_))
     }
 
-    /// Gives the number of rows changed. SQLite takes several statements, and then it is the last one's.
+    /// Says whether the caller will be on a thread for blocking work, where SQLite can be called directly.
+    pub fn set_may_block(&mut self, may_block: bool) {
+        if let Self::Sqlite(sqlite) = self {
+            sqlite.may_block = may_block;
+        }
+    }
+
+    /// Runs a statement, and returns the number of rows that it changed.
     pub async fn execute(&mut self, sql: SqlStr, values: Vec<Value>) -> Result<u64> {
-        Ok(match self {
-            Self::Sqlite(sqlite) => {
-                let results = sqlite.execute_many(bound!(sql, values));
-                results.try_fold(0, |_, result| ok(result.rows_affected())).await?
-            }
-            Self::Postgres(postgres) => bound!(sql, values).execute(postgres).await?.rows_affected(),
-        })
+        match self {
+            Self::Sqlite(sqlite) => sqlite.execute(sql, values).await,
+            Self::Postgres(server) => Ok(postgres::bound(sql, values).execute(server).await?.rows_affected()),
+        }
     }
 
     pub async fn fetch(&mut self, sql: SqlStr, values: Vec<Value>) -> Result<Vec<Row>> {
-        Ok(self.stream(sql, values).try_collect().await?)
+        match self {
+            Self::Sqlite(sqlite) => sqlite.fetch(sql, values).await,
+            Self::Postgres(server) => {
+                Ok(postgres::bound(sql, values).fetch(server).map_ok(Row::from).try_collect().await?)
+            }
+        }
     }
 
-    pub fn stream(&mut self, sql: SqlStr, values: Vec<Value>) -> BoxStream<'_, sqlx::Result<Row>> {
+    /// Runs a query whose rows may not all fit in memory.
+    pub fn stream(&mut self, sql: SqlStr) -> BoxStream<'_, Result<Row>> {
         match self {
-            Self::Sqlite(sqlite) => bound!(sql, values).fetch(sqlite).map_ok(Row::Sqlite).boxed(),
-            Self::Postgres(postgres) => bound!(sql, values).fetch(postgres).map_ok(Row::Postgres).boxed(),
+            Self::Sqlite(sqlite) => sqlite.stream(sql),
+            Self::Postgres(server) => sqlx::query(sql).fetch(server).map_ok(Row::from).err_into().boxed(),
         }
     }
 
     /// Runs several statements in one round trip.
     pub async fn script(&mut self, sql: &'static str) -> Result<()> {
         match self {
-            Self::Sqlite(sqlite) => _ = sqlx::query(sql).execute(sqlite).await?,
-            Self::Postgres(postgres) => _ = sqlx::raw_sql(sql).execute(postgres).await?,
+            Self::Sqlite(sqlite) => sqlite.script(sql).await,
+            Self::Postgres(server) => Ok(sqlx::raw_sql(sql).execute(server).await.map(drop)?),
         }
-        Ok(())
     }
 
     /// Returns the statement that opens a transaction for writing, with a savepoint named `operation`.
@@ -109,27 +87,29 @@ impl Connection {
     }
 
     pub async fn close(self) -> Result<()> {
-        Ok(match self {
+        match self {
             Self::Sqlite(sqlite) => sqlite.close().await,
-            Self::Postgres(postgres) => postgres.close().await,
-        }?)
+            Self::Postgres(server) => Ok(server.close().await?),
+        }
     }
 }
 
 #[derive(Clone)]
 pub(crate) enum Readers {
-    Sqlite(SqlitePool),
+    Sqlite(Arc<sqlite::Pool>),
     Postgres(PgPool),
 }
 
 impl Readers {
     pub async fn fetch(&self, sql: SqlStr, values: Vec<Value>) -> Result<Vec<Row>> {
-        Ok(match self {
-            Self::Sqlite(pool) => bound!(sql, values).fetch(pool).map_ok(Row::Sqlite).try_collect().await?,
-            Self::Postgres(pool) => {
-                postgres::read(pool, bound!(sql, values)).await?.into_iter().map(Row::Postgres).collect()
-            }
-        })
+        match self {
+            Self::Sqlite(pool) => pool.clone().fetch(sql, values).await,
+            Self::Postgres(pool) => Ok(postgres::read(pool, postgres::bound(sql, values))
+                .await?
+                .into_iter()
+                .map(Row::from)
+                .collect()),
+        }
     }
 
     pub async fn close(&self) {
@@ -138,18 +118,4 @@ impl Readers {
             Self::Postgres(pool) => pool.close().await,
         }
     }
-}
-
-/// Picks out the errors that are the whole database's, and not one statement's.
-pub(crate) fn sort(error: sqlx::Error) -> StoreError {
-    let sorted = match error.as_database_error() {
-        Some(error) => match error.try_downcast_ref::<PgDatabaseError>() {
-            Some(error) => postgres::sort(error),
-            None => sqlite::sort(error),
-        },
-        // SQLite reports its own troubles with files as errors of the database.
-        None if matches!(error, sqlx::Error::Io(_)) => Some(StoreError::Lost(error.to_string())),
-        None => None,
-    };
-    sorted.unwrap_or_else(|| StoreError::Database(Arc::new(error)))
 }

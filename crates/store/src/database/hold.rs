@@ -6,8 +6,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::location::Kind;
+use super::lock::Lock;
 use super::schema::{SCHEMA, Schema};
-use super::sqlite::Lock;
+use super::sqlite::Access;
 use super::view::View;
 use super::{Connection, HEARTBEAT, Location, postgres, sqlite};
 use crate::{OpenError, Result};
@@ -89,12 +90,12 @@ impl Hold {
             is_fit?;
         }
         let connection =
-            sqlite::connect(&sqlite::writing(path)).await.map_err(|error| location.explain(error))?;
+            sqlite::connect(path, Access::Write).await.map_err(|error| location.explain(error))?;
         lock.note_opening();
         Ok(Self { connection, lock: Some(lock), _view: None })
     }
 
-    async fn upgrade(&mut self, location: &Location, schema: &Schema) -> Result<(), OpenError> {
+    async fn upgrade(&mut self, location: &Location, schema: &Schema<'_>) -> Result<(), OpenError> {
         let version = schema.version_of(&mut self.connection, location).await?;
         if version == schema.newest() {
             return Ok(());
@@ -157,19 +158,8 @@ pub(super) fn moment() -> String {
 
 #[cfg(test)]
 mod tests {
-    use sqlx::SqlSafeStr;
-    use sqlx::migrate::{Migration, MigrationType, Migrator};
-
+    use super::super::schema::Migration;
     use super::*;
-
-    fn next_release() -> Schema {
-        let extend = |migrator: &Migrator| {
-            let (version, sql) = (SCHEMA.newest() + 1, "DELETE FROM cursors".into_sql_str());
-            let next = Migration::new(version, "next".into(), MigrationType::Simple, sql, false);
-            Migrator::with_migrations(migrator.iter().cloned().chain([next]).collect())
-        };
-        Schema { sqlite: extend(&SCHEMA.sqlite), postgres: extend(&SCHEMA.postgres) }
-    }
 
     async fn a_migration_leaves_a_copy_that_the_old_release_opens(url: &str) {
         let home = tempfile::tempdir().unwrap();
@@ -177,7 +167,9 @@ mod tests {
         let mut hold = Hold::take(&location, Patience::Refuse).await.unwrap();
         assert!(!location.backups.exists(), "a new database has nothing to lose");
         hold.connection.script("INSERT INTO cursors VALUES ('test', 'name', 'kept')").await.unwrap();
-        hold.upgrade(&location, &next_release()).await.unwrap();
+        let sql = "DELETE FROM cursors";
+        let next_release = [SCHEMA.0, &[Migration { name: "next", sqlite: sql, postgres: sql }]].concat();
+        hold.upgrade(&location, &Schema(&next_release)).await.unwrap();
         hold.release().await;
 
         assert!(matches!(Hold::take(&location, Patience::Wait).await, Err(OpenError::TooNew(_))));

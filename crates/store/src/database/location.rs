@@ -1,13 +1,11 @@
 //! Where a database is, and how to connect to it.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{fmt, io};
 
-use sqlx::pool::PoolOptions;
 use sqlx::postgres::PgConnectOptions;
-use sqlx::sqlite::SqliteConnectOptions;
 
+use super::sqlite::Access;
 use super::{Connection, Readers, postgres, sqlite};
 use crate::{OpenError, StoreError};
 
@@ -58,29 +56,23 @@ impl Location {
         Self { is_immutable: true, ..self.clone() }
     }
 
-    fn reading(&self, path: &Path) -> SqliteConnectOptions {
-        sqlite::reading(path).immutable(self.is_immutable)
+    fn reading(&self) -> Access {
+        if self.is_immutable { Access::ReadImmutable } else { Access::Read }
     }
 
     pub(super) async fn reader(&self) -> Result<Connection, OpenError> {
         match &self.kind {
             Kind::Sqlite(path) if !path.exists() => return Err(OpenError::Missing(self.name())),
-            Kind::Sqlite(path) => sqlite::connect(&self.reading(path)).await,
+            Kind::Sqlite(path) => sqlite::connect(path, self.reading()).await,
             Kind::Postgres(options) => postgres::connect(options).await,
         }
         .map_err(|error| self.explain(error))
     }
 
     pub(crate) fn readers(&self) -> Readers {
-        fn pool<Driver: sqlx::Database>(size: u32) -> PoolOptions<Driver> {
-            PoolOptions::new()
-                .max_connections(size)
-                .idle_timeout(Duration::from_secs(60))
-                .test_before_acquire(false)
-        }
         match &self.kind {
-            Kind::Sqlite(path) => Readers::Sqlite(pool(2).connect_lazy_with(self.reading(path))),
-            Kind::Postgres(options) => Readers::Postgres(postgres::readers(pool(4), *options.clone())),
+            Kind::Sqlite(path) => Readers::Sqlite(sqlite::Pool::new(path, self.reading())),
+            Kind::Postgres(options) => Readers::Postgres(postgres::readers(*options.clone())),
         }
     }
 
@@ -101,13 +93,8 @@ impl Location {
             (_, StoreError::Damaged(cause) | StoreError::Unreadable(cause)) => {
                 OpenError::Unusable { path, cause }
             }
-            (Kind::Sqlite(_), StoreError::Database(cause)) => {
-                OpenError::Unusable { path, cause: cause.to_string() }
-            }
-            (Kind::Postgres(_), StoreError::Database(cause)) => match &*cause {
-                sqlx::Error::Database(cause) => OpenError::Refused { path, cause: cause.message().into() },
-                cause => OpenError::Refused { path, cause: cause.to_string() },
-            },
+            (Kind::Sqlite(_), StoreError::Database(cause)) => OpenError::Unusable { path, cause },
+            (Kind::Postgres(_), StoreError::Database(cause)) => OpenError::Refused { path, cause },
             (_, other) => OpenError::Unusable { path, cause: other.to_string() },
         }
     }

@@ -7,12 +7,12 @@
 use std::io;
 use std::time::Duration;
 
-use sqlx::postgres::{PgArguments, PgConnectOptions, PgDatabaseError, PgPoolOptions, PgRow};
+use sqlx::postgres::{PgArguments, PgConnectOptions, PgPoolOptions, PgRow};
 use sqlx::query::Query;
-use sqlx::{ConnectOptions, Connection as _, PgPool, Postgres};
+use sqlx::{ConnectOptions, Connection as _, PgPool, Postgres, SqlStr};
 use tokio::time::timeout;
 
-use super::Connection;
+use super::{Connection, Value};
 use crate::query::{execute, fetch};
 use crate::{Result, StoreError};
 
@@ -20,6 +20,8 @@ pub(crate) const HEARTBEAT: Duration = Duration::from_secs(3);
 /// The silence after which either side takes the other for gone.
 pub(crate) const SILENCE: Duration = Duration::from_secs(15);
 const IDLE_FOR_LONG: Duration = Duration::from_secs(1);
+const CLOSE_IDLE_AFTER: Duration = Duration::from_secs(60);
+const READERS: u32 = 4;
 const LONGEST_READ: Duration = Duration::from_secs(60);
 /// The first half of the lock's key, "tenx" in ASCII. The other half is the schema, so bots can share a database.
 const LOCK: i64 = 0x7465_6e78;
@@ -57,7 +59,7 @@ pub(super) async fn try_lock(connection: &mut Connection) -> Result<bool> {
         match locked[..] {
             [(true,)] => return Ok(true),
             [(false,)] => {}
-            _ => return Err(sqlx::Error::InvalidArgument("no schema in its search_path exists".into()).into()),
+            _ => return Err(StoreError::Database("no schema in its search_path exists".into())),
         }
         let ended = execute!(
             connection,
@@ -84,7 +86,11 @@ pub(crate) async fn in_time<T>(exchange: impl Future<Output = Result<T>>) -> Res
 }
 
 /// Makes the pool of readers. A connection that has lain idle may have been dropped by a firewall or a proxy.
-pub(super) fn readers(pool: PgPoolOptions, options: PgConnectOptions) -> PgPool {
+pub(super) fn readers(options: PgConnectOptions) -> PgPool {
+    let pool = PgPoolOptions::new()
+        .max_connections(READERS)
+        .idle_timeout(CLOSE_IDLE_AFTER)
+        .test_before_acquire(false);
     let pool = pool.before_acquire(|connection, it| {
         Box::pin(async move {
             if it.idle_for > IDLE_FOR_LONG {
@@ -105,13 +111,29 @@ pub(super) async fn read(pool: &PgPool, query: Query<'_, Postgres, PgArguments>)
     })
 }
 
-pub(super) fn sort(error: &PgDatabaseError) -> Option<StoreError> {
-    let cause = error.message().to_owned();
-    match error.code() {
-        "53100" | "58030" => Some(StoreError::Full(cause)),
-        "XX001" | "XX002" => Some(StoreError::Damaged(cause)),
-        // It is stopping or starting, has no connection to spare, or has become a replica.
-        "57P01" | "57P02" | "57P03" | "53300" | "25006" => Some(StoreError::Lost(cause)),
-        _ => None,
+pub(super) fn bound(sql: SqlStr, values: Vec<Value>) -> Query<'static, Postgres, PgArguments> {
+    values.into_iter().fold(sqlx::query(sql), |query, value| match value {
+        Value::Flag(flag) => query.bind(flag),
+        Value::Number(number) => query.bind(number),
+        Value::Text(text) => query.bind(text),
+        Value::Bytes(bytes) => query.bind(bytes),
+    })
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        let refusal = match error {
+            sqlx::Error::Database(refusal) => refusal,
+            sqlx::Error::Io(_) => return Self::Lost(error.to_string()),
+            _ => return Self::Database(error.to_string()),
+        };
+        let cause = refusal.message().to_owned();
+        match refusal.code().as_deref() {
+            Some("53100" | "58030") => Self::Full(cause),
+            Some("XX001" | "XX002") => Self::Damaged(cause),
+            // It is stopping or starting, has no connection to spare, or has become a replica.
+            Some("57P01" | "57P02" | "57P03" | "53300" | "25006") => Self::Lost(cause),
+            _ => Self::Database(cause),
+        }
     }
 }

@@ -1,38 +1,235 @@
-//! SQLite, where a file lock keeps a second Tenax out.
+//! SQLite, whose calls block. They run on tokio's threads for blocking work.
 
-use std::fs::{self, File, TryLockError};
-use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use sqlx::ConnectOptions;
-use sqlx::error::DatabaseError;
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
+use futures::StreamExt;
+use futures::stream::{self, BoxStream};
+use parking_lot::Mutex;
+use rusqlite::types::{ToSqlOutput, Value as Column, ValueRef};
+use rusqlite::{CachedStatement, ErrorCode, OpenFlags, ToSql};
+use sqlx::SqlStr;
+use tokio::sync::{Semaphore, mpsc};
+use tokio::task::spawn_blocking;
+use url::Url;
 
-use super::Connection;
+use super::{Connection, Row, Value};
 use crate::query::fetch;
-use crate::{OpenError, Result, StoreError};
+use crate::{Result, StoreError};
 
-pub(super) fn reading(path: &Path) -> SqliteConnectOptions {
-    let options = SqliteConnectOptions::new().filename(path).disable_statement_logging().read_only(true);
-    // In KiB, for each connection. The system caches the file too, so more would gain nothing.
-    options.pragma("cache_size", "-512")
+/// The most statements that each connection keeps prepared.
+const PREPARED: usize = 100;
+const READERS: u32 = 2;
+/// The size of each connection's cache, in KiB. The system caches the file too, so more would gain nothing.
+const SETTINGS: &str = "PRAGMA cache_size = -512";
+/// Savepoints keep their journals in the temporary store. Without `secure_delete`, a deleted session's words would
+/// stay in the file.
+const WRITERS_SETTINGS: &str =
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+                                PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Write,
+    Read,
+    /// It reads a file that nobody can write meanwhile, and so needs no files of its own beside it.
+    ReadImmutable,
 }
 
-pub(super) fn writing(path: &Path) -> SqliteConnectOptions {
-    reading(path)
-        .read_only(false)
-        .create_if_missing(true)
-        .journal_mode(SqliteJournalMode::Wal)
-        .synchronous(SqliteSynchronous::Full)
-        // Savepoints keep their journals there.
-        .pragma("temp_store", "memory")
-        // Otherwise a deleted session's words stay in the file.
-        .pragma("secure_delete", "on")
+pub(crate) struct Sqlite {
+    connection: Arc<Mutex<rusqlite::Connection>>,
+    /// Its user is on a thread for blocking work already, so a statement needs no trip to one.
+    pub may_block: bool,
 }
 
-pub(super) async fn connect(options: &SqliteConnectOptions) -> Result<Connection> {
-    Ok(Connection::Sqlite(options.connect().await?))
+pub(super) async fn connect(path: &Path, access: Access) -> Result<Connection> {
+    let path = path.to_owned();
+    let connection = blocking(move || open(&path, access)).await?;
+    Ok(Connection::Sqlite(Sqlite { connection: Arc::new(Mutex::new(connection)), may_block: false }))
+}
+
+impl Sqlite {
+    /// Runs a statement, and returns the number of rows that it changed.
+    pub async fn execute(&self, sql: SqlStr, values: Vec<Value>) -> Result<u64> {
+        self.call(move |connection| {
+            for_each_row(connection, &sql, &values, |_| true).map(|()| connection.changes())
+        })
+        .await
+    }
+
+    pub async fn fetch(&self, sql: SqlStr, values: Vec<Value>) -> Result<Vec<Row>> {
+        self.call(move |connection| all_rows(connection, &sql, &values)).await
+    }
+
+    /// Runs a query whose rows may not all fit in memory.
+    pub fn stream(&self, sql: SqlStr) -> BoxStream<'static, Result<Row>> {
+        let (connection, (sender, mut rows)) = (self.connection.clone(), mpsc::channel(16));
+        spawn_blocking(move || {
+            let sent =
+                for_each_row(&connection.lock(), &sql, &[], |row| sender.blocking_send(Ok(row)).is_ok());
+            sent.or_else(|error| sender.blocking_send(Err(error.into()))).ok();
+        });
+        stream::poll_fn(move |context| rows.poll_recv(context)).boxed()
+    }
+
+    pub async fn script(&self, sql: &'static str) -> Result<()> {
+        self.call(|connection| connection.execute_batch(sql)).await
+    }
+
+    pub async fn close(self) -> Result<()> {
+        // If a call that was cancelled still has the connection, that closes it.
+        let connection = Arc::into_inner(self.connection).map(Mutex::into_inner);
+        blocking(|| connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error))).await
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&rusqlite::Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.may_block {
+            return Ok(call(&self.connection.lock())?);
+        }
+        let connection = self.connection.clone();
+        blocking(move || call(&connection.lock())).await
+    }
+}
+
+/// A few read-only connections, each of which is opened when it is first needed.
+pub(crate) struct Pool {
+    path: PathBuf,
+    access: Access,
+    permits: Arc<Semaphore>,
+    idle: Mutex<Vec<rusqlite::Connection>>,
+}
+
+impl Pool {
+    pub(super) fn new(path: &Path, access: Access) -> Arc<Self> {
+        let permits = Arc::new(Semaphore::new(READERS as usize));
+        Arc::new(Self { path: path.into(), access, permits, idle: Mutex::default() })
+    }
+
+    pub async fn fetch(self: Arc<Self>, sql: SqlStr, values: Vec<Value>) -> Result<Vec<Row>> {
+        let permit = self.permits.clone().acquire_owned().await.map_err(|_| StoreError::Closed)?;
+        let read = move || {
+            let idle = self.idle.lock().pop();
+            let connection = idle.map_or_else(|| open(&self.path, self.access), Ok)?;
+            let rows = all_rows(&connection, &sql, &values);
+            self.idle.lock().push(connection);
+            drop(permit);
+            rows
+        };
+        blocking(read).await
+    }
+
+    /// Waits for the queries that are running, and closes every connection.
+    pub async fn close(&self) {
+        let _all = self.permits.acquire_many(READERS).await;
+        self.permits.close();
+        self.idle.lock().clear();
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> rusqlite::Result<T> + Send + 'static,
+) -> Result<T> {
+    match spawn_blocking(work).await {
+        Ok(done) => Ok(done?),
+        Err(error) if error.is_panic() => Err(StoreError::Panicked),
+        Err(_) => Err(StoreError::Closed),
+    }
+}
+
+fn open(path: &Path, access: Access) -> rusqlite::Result<rusqlite::Connection> {
+    let read_only =
+        OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
+    let connection = match access {
+        Access::Write => rusqlite::Connection::open(path)?,
+        Access::Read => rusqlite::Connection::open_with_flags(path, read_only)?,
+        Access::ReadImmutable => {
+            let url = std::path::absolute(path).ok().and_then(|path| Url::from_file_path(path).ok());
+            let url = url.ok_or_else(|| rusqlite::Error::InvalidPath(path.into()))?;
+            rusqlite::Connection::open_with_flags(format!("{url}?immutable=1"), read_only)?
+        }
+    };
+    connection.set_prepared_statement_cache_capacity(PREPARED);
+    connection.execute_batch(SETTINGS)?;
+    if access == Access::Write {
+        connection.execute_batch(WRITERS_SETTINGS)?;
+    }
+    Ok(connection)
+}
+
+fn all_rows(connection: &rusqlite::Connection, sql: &SqlStr, values: &[Value]) -> rusqlite::Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    let keep = |row| {
+        rows.push(row);
+        true
+    };
+    for_each_row(connection, sql, values, keep)?;
+    Ok(rows)
+}
+
+/// Runs a statement, and gives `take` each row for as long as it returns true.
+fn for_each_row(
+    connection: &rusqlite::Connection,
+    sql: &SqlStr,
+    values: &[Value],
+    mut take: impl FnMut(Row) -> bool,
+) -> rusqlite::Result<()> {
+    let mut statement = connection.prepare_cached(sql.as_str())?;
+    bind(&mut statement, values)?;
+    let width = statement.column_count();
+    let mut rows = statement.raw_query();
+    while let Some(row) = rows.next()? {
+        let columns = (0..width).map(|index| row.get_ref(index).map(owned));
+        if !take(columns.collect::<rusqlite::Result<Vec<_>>>()?.into()) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Binds each `$n` to the nth of the `values`. To SQLite these are names, which it numbers in the order of their first use.
+fn bind(statement: &mut CachedStatement<'_>, values: &[Value]) -> rusqlite::Result<()> {
+    for index in 1..=statement.parameter_count() {
+        let name = statement.parameter_name(index).unwrap_or_default();
+        let number = name.strip_prefix('$').and_then(|digits| digits.parse::<usize>().ok());
+        let value = number.and_then(|number| values.get(number.wrapping_sub(1)));
+        let value = value.ok_or_else(|| rusqlite::Error::InvalidParameterName(name.to_owned()))?;
+        statement.raw_bind_parameter(index, value)?;
+    }
+    Ok(())
+}
+
+/// Copies a column. Damaged text becomes bytes, which fail where they are read, since rusqlite would panic here.
+fn owned(column: ValueRef<'_>) -> Column {
+    match column {
+        ValueRef::Text(bytes) => String::from_utf8(bytes.to_vec())
+            .map_or_else(|damaged| Column::Blob(damaged.into_bytes()), Column::Text),
+        other => other.into(),
+    }
+}
+
+impl ToSql for Value {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        match self {
+            Self::Flag(flag) => flag.to_sql(),
+            Self::Number(number) => number.to_sql(),
+            Self::Text(text) => text.to_sql(),
+            Self::Bytes(bytes) => bytes.to_sql(),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for StoreError {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            // A quota shows as an I/O error.
+            Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => Self::Full(error.to_string()),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
+            _ => Self::Database(error.to_string()),
+        }
+    }
 }
 
 /// Reads every page.
@@ -49,92 +246,4 @@ pub(super) fn log_of(database: &Path) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push("-wal");
     name.into()
-}
-
-/// The system drops it with the process, however that ends.
-///
-/// Its file also tells how the database was left. One that is just as Tenax closed it is spared the
-/// [`check`], so a start does not get slower with age.
-pub(super) struct Lock {
-    file: File,
-    database: PathBuf,
-    left_as: String,
-}
-
-impl Lock {
-    pub fn take(database: &Path) -> Result<Self, OpenError> {
-        let mut options = File::options();
-        let file = options.read(true).write(true).create(true).open(database.with_added_extension("lock"));
-        Self::on(file, database)
-    }
-
-    /// Takes the lock without making its file. A database that has none is not in use.
-    pub fn take_if_present(database: &Path) -> Result<Option<Self>, OpenError> {
-        match File::open(database.with_added_extension("lock")) {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-            file => Self::on(file, database).map(Some),
-        }
-    }
-
-    fn on(file: io::Result<File>, database: &Path) -> Result<Self, OpenError> {
-        let inaccessible = |cause| OpenError::Inaccessible { path: database.into(), cause };
-        let file = file.map_err(inaccessible)?;
-        match file.try_lock() {
-            Ok(()) => {
-                let left_as = io::read_to_string(&file).unwrap_or_default();
-                Ok(Self { file, database: database.into(), left_as })
-            }
-            Err(TryLockError::WouldBlock) => Err(OpenError::InUse(database.into())),
-            Err(TryLockError::Error(cause)) => Err(inaccessible(cause)),
-        }
-    }
-
-    pub fn is_as_closed(&self) -> bool {
-        self.fingerprint().is_ok_and(|now| now == self.left_as)
-    }
-
-    /// Returns whether the file has been emptied. SQLite would take it for a new database.
-    pub fn was_emptied(&self) -> bool {
-        !self.left_as.is_empty() && fs::metadata(&self.database).is_ok_and(|file| file.len() == 0)
-    }
-
-    pub fn note_opening(&self) {
-        self.note("open\n");
-    }
-
-    pub fn note_closing(&self) {
-        self.note(&self.fingerprint().unwrap_or_default());
-    }
-
-    /// Notes the database's state in the lock file. A note that can't be written only costs a check.
-    fn note(&self, state: &str) {
-        self.file.set_len(0).and_then(|()| self.file.write_all_at(state.as_bytes(), 0)).ok();
-    }
-
-    fn fingerprint(&self) -> io::Result<String> {
-        let file = fs::metadata(&self.database)?;
-        let logged = fs::metadata(log_of(&self.database)).map_or(0, |log| log.len());
-        Ok(format!("{} {logged} {}.{}\n", file.len(), file.ctime(), file.ctime_nsec()))
-    }
-}
-
-impl Drop for Lock {
-    /// Unlocks the file. Closing it is not enough while a command that was just forked has a copy.
-    fn drop(&mut self) {
-        self.file.unlock().ok();
-    }
-}
-
-pub(super) fn sort(error: &dyn DatabaseError) -> Option<StoreError> {
-    const IO_ERROR: u8 = 10;
-    const CORRUPT: u8 = 11;
-    const FULL: u8 = 13;
-    const NO_DATABASE: u8 = 26;
-    let [primary_code, ..] = error.code()?.parse::<u32>().ok()?.to_le_bytes();
-    match primary_code {
-        // A quota shows as an I/O error.
-        FULL | IO_ERROR => Some(StoreError::Full(error.message().to_owned())),
-        CORRUPT | NO_DATABASE => Some(StoreError::Damaged(error.message().to_owned())),
-        _ => None,
-    }
 }

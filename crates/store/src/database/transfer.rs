@@ -6,9 +6,10 @@
 use std::path::Path;
 
 use futures::TryStreamExt;
-use sqlx::{AssertSqlSafe, Row as _, SqlSafeStr};
+use sqlx::{AssertSqlSafe, SqlSafeStr};
 
 use super::schema::{LEDGER, SCHEMA, tables};
+use super::sqlite::Access;
 use super::{COMMIT, Connection, Row, Value, sqlite};
 use crate::Result;
 use crate::query::{execute, fetch};
@@ -28,7 +29,7 @@ struct Table {
 impl Layout {
     /// Reads the layout of a format's version. Its tables come after those that they refer to.
     pub async fn of(version: i64) -> Result<Self> {
-        let mut model = sqlite::connect(&sqlite::writing(Path::new(":memory:"))).await?;
+        let mut model = sqlite::connect(Path::new(":memory:"), Access::Write).await?;
         SCHEMA.migrate(&mut model, version).await?;
         let mut layout = Vec::new();
         for name in tables(&mut model).await?.into_iter().filter(|name| name != LEDGER) {
@@ -69,11 +70,11 @@ impl Layout {
 impl Table {
     async fn transfer(&self, from: &mut Connection, to: &mut Connection) -> Result<u64> {
         let select = AssertSqlSafe(format!("SELECT {} FROM {}", self.column_list(), self.name));
-        let mut rows = from.stream(select.into_sql_str(), Vec::new());
+        let mut rows = from.stream(select.into_sql_str());
         let (mut batch, mut copied) = (Vec::new(), 0);
-        while let Some(row) = rows.try_next().await? {
-            for (index, (_, declared)) in self.columns.iter().enumerate() {
-                batch.push(read(&row, index, declared)?);
+        while let Some(mut row) = rows.try_next().await? {
+            for (_, declared) in &self.columns {
+                batch.push(read(&mut row, declared)?);
             }
             let is_heavy = batch.iter().map(size).sum::<usize>() >= BYTES_AT_ONCE;
             if is_heavy || batch.len() == ROWS_AT_ONCE * self.columns.len() {
@@ -96,20 +97,13 @@ impl Table {
     }
 }
 
-fn read(row: &Row, index: usize, declared: &str) -> sqlx::Result<Value> {
-    macro_rules! get {
-        () => {
-            match row {
-                Row::Sqlite(row) => row.try_get(index)?,
-                Row::Postgres(row) => row.try_get(index)?,
-            }
-        };
-    }
+/// Reads the row's next column, which has the `declared` type in SQLite's schema.
+fn read(row: &mut Row, declared: &str) -> Result<Value> {
     Ok(match declared {
-        "BOOLEAN" => Value::Flag(get!()),
-        "TEXT" => Value::Text(get!()),
-        "BLOB" => Value::Bytes(get!()),
-        _ => Value::Number(get!()),
+        "BOOLEAN" => Value::Flag(row.read()?),
+        "TEXT" => Value::Text(row.read()?),
+        "BLOB" => Value::Bytes(row.read()?),
+        _ => Value::Number(row.read()?),
     })
 }
 

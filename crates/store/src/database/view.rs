@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use super::location::Kind;
+use super::lock::Lock;
 use super::schema::SCHEMA;
-use super::sqlite::Lock;
+use super::sqlite::Access;
 use super::{Location, sqlite};
 use crate::OpenError;
 
@@ -61,7 +62,7 @@ impl View {
     /// Migrates the copy. An error names the original, which is the one that users know.
     async fn of_copy(original: &Location, folder: TempDir, copy: &Path) -> Result<Self, OpenError> {
         let explain = |error| original.explain(error);
-        let mut connection = sqlite::connect(&sqlite::writing(copy)).await.map_err(explain)?;
+        let mut connection = sqlite::connect(copy, Access::Write).await.map_err(explain)?;
         SCHEMA.version_of(&mut connection, original).await?;
         SCHEMA.migrate(&mut connection, SCHEMA.newest()).await.map_err(explain)?;
         connection.close().await.map_err(explain)?;

@@ -9,7 +9,7 @@ use jiff::tz::{Offset, TimeZone};
 use tenax_core::ids::{PieceId, SessionId};
 
 use crate::query::{fetch, to_time};
-use crate::usage::{TotalRow, sums};
+use crate::usage::sums;
 use crate::{Records, Result, UsageTotal};
 
 const DAY_MILLISECONDS: i64 = 24 * 3600 * 1000;
@@ -19,14 +19,6 @@ pub struct DailyUsage {
     pub day: Date,
     pub platform: String,
     pub total: UsageTotal,
-}
-
-#[derive(sqlx::FromRow)]
-struct DailyRow {
-    day: i64,
-    platform: String,
-    #[sqlx(flatten)]
-    total: TotalRow,
 }
 
 impl Records<'_> {
@@ -50,7 +42,7 @@ impl Records<'_> {
     }
 
     async fn usage_at_offset(self, period: Range<Timestamp>, offset: Offset) -> Result<Vec<DailyUsage>> {
-        let rows: Vec<DailyRow> = fetch!(
+        let rows: Vec<(i64, String, UsageTotal)> = fetch!(
             self.0,
             concat!(
                 "SELECT (created_at + $2) / $3 AS day, platform, ",
@@ -72,16 +64,16 @@ impl Records<'_> {
             DAY_MILLISECONDS,
             period.end,
         );
-        let decode = |DailyRow { day, platform, total }| {
+        let decode = |(day, platform, total)| {
             let day = Offset::UTC.to_datetime(to_time(day * DAY_MILLISECONDS)?).date();
-            Ok(DailyUsage { day, platform, total: total.into() })
+            Ok(DailyUsage { day, platform, total })
         };
         rows.into_iter().map(decode).collect()
     }
 
     /// Sums what a session has used since `mark` was [made](crate::Store::next_id).
     pub async fn usage_since(self, session: SessionId, mark: PieceId) -> Result<Vec<UsageTotal>> {
-        let rows: Vec<TotalRow> = fetch!(
+        Ok(fetch!(
             self.0,
             concat!(
                 "SELECT ",
@@ -90,7 +82,6 @@ impl Records<'_> {
             ),
             session,
             mark,
-        );
-        Ok(rows.into_iter().map(UsageTotal::from).collect())
+        ))
     }
 }

@@ -56,7 +56,6 @@ async fn a_hook_that_panics_spares_the_other_hooks_and_the_writer(database: Data
     assert_eq!((hooks.try_recv(), notes(&store).await), (Ok("later"), vec!["next".to_owned()]));
 }
 
-/// On SQLite writes travel in batches, so this has it first, last and between, in one batch and another.
 async fn a_bad_statement_fails_its_own_operation_wherever_it_stands(database: Database) {
     const STATEMENTS: usize = 20;
     let store = database.open().await;
