@@ -186,7 +186,7 @@ async fn insert(tx: &mut Tx, rows: Vec<(i64, String)>) -> Result<()> {
         places.join(",")
     );
     let values = rows.iter().flat_map(|(id, terms)| [id.encode(), terms.as_str().encode()]).collect();
-    tx.changes(AssertSqlSafe(sql).into_sql_str(), values).await.map(drop)
+    tx.execute(AssertSqlSafe(sql).into_sql_str(), values).await.map(drop)
 }
 
 /// Lets a chat find at its new address what was said at the old one.
