@@ -14,6 +14,7 @@ use tenax_gateway::{Gateway, StoreError};
 use tenax_http::{Listener, Listeners};
 use tenax_sandbox::open_files::{self, Shares};
 use tenax_store::{Location, OpenError, Store};
+use tenax_tools::Tools;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
@@ -48,7 +49,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
     let mut asked_to_stop = pin!(asked_to_stop);
     loop {
         // Before standing by, so that a mistake in the settings does not first show at a failover.
-        let tools = reloader.installation().tools()?.tried().await;
+        let tools = reloader.installation().tools()?;
         let platforms = adapters::wanted_and_logged(reloader.installation(), &tools);
         reloader.note_faults(&platforms);
         let store = match opened.take() {
@@ -58,8 +59,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
                 () = &mut asked_to_stop => return Ok(()),
             },
         };
-        let sandbox = tools.sandbox_summary();
-        tools.limitations().iter().for_each(|limitation| tracing::warn!("{limitation}"));
+        let (sandbox, trial) = (tools.sandbox_summary(), warn_of_limitations(tools.clone()));
         let gateway = wiring::gateway_with(
             reloader.installation(),
             reloader.models(),
@@ -73,6 +73,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
         let (requests, started) = (gateway.reload_requests(), Notify::new());
         let reloads = async {
             started.notified().await;
+            trial.await;
             tokio::select! {
                 never = reloader.serve(&gateway, requests) => never,
                 never = reload_at_each(&mut hangups, &gateway) => never,
@@ -88,6 +89,12 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
             Some(damage) => return Err(damage.into()),
         }
     }
+}
+
+/// Logs what the sandbox can't do here. Trying the workspace takes as long as all the rest of a start, so this follows it.
+async fn warn_of_limitations(tools: Tools) {
+    tools.try_workspace().await;
+    tools.limitations().iter().for_each(|limitation| tracing::warn!("{limitation}"));
 }
 
 /// Asks for a reload at each hang-up. The reloader logs the outcome.

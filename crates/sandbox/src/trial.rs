@@ -1,21 +1,16 @@
 //! Trying whether the sandbox lets the workspace be used.
 
-use std::fs;
 use std::io::{self, Write};
 
 use crate::confine::Purpose;
 use crate::sandbox::Sandbox;
 
 impl Sandbox {
-    /// Writes, reads and removes a file in the working folder, inside the sandbox. The error names the cure.
+    /// Opens a new file for reading and writing in the working folder, inside the sandbox. The error names the cure.
     pub async fn try_workspace(&self) -> Result<(), String> {
         let folder = self.folder().to_owned();
-        let trial = move || {
-            let mut file = tempfile::Builder::new().prefix(".tenax-trial-").tempfile_in(&folder)?;
-            file.write_all(b"trial")?;
-            fs::read(file.path())?;
-            file.close()
-        };
+        // The file has no name, so that a checkpoint which is taken meanwhile does not record it.
+        let trial = move || tempfile::tempfile_in(&folder)?.write_all(b"trial");
         let Err(cause) = self.confine(Purpose::Files, trial.clone()).await else { return Ok(()) };
         let works_outside = matches!(tokio::task::spawn_blocking(trial).await, Ok(io::Result::Ok(())));
         let cure = if works_outside {

@@ -37,6 +37,7 @@ mod overview;
 mod query;
 mod records;
 mod sign_ins;
+mod thread;
 mod tx;
 mod writer;
 

@@ -48,8 +48,10 @@ impl Store {
     async fn on(mut hold: Hold, location: &Location) -> Result<Self, OpenError> {
         let ids = Ids::after_those_in(&mut hold.connection).await.map_err(|error| location.explain(error))?;
         let fault = Fault::default();
+        let writer = Writer::spawn(hold, ids.clone(), fault.clone());
         Ok(Self {
-            writer: Writer::spawn(hold, ids.clone(), fault.clone()),
+            writer: writer
+                .map_err(|cause| OpenError::Inaccessible { path: location.to_string().into(), cause })?,
             fault,
             readers: location.readers(),
             ids,

@@ -5,23 +5,23 @@
 //! neighbours alone. Nothing is released before COMMIT: first every operation's
 //! [hooks](Tx::after_commit), in order, and then the results.
 //!
-//! SQLite's calls block, so a group for it runs on another thread. The whole group makes that trip once, since a trip
+//! SQLite's calls block, so a group for it runs on a thread of its own. The whole group makes that trip once, since a trip
 //! takes longer than most statements do. Hooks and results always stay on the writer's task.
 
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use rand::distr::{Alphanumeric, SampleString};
-use tokio::runtime::Handle;
 use tokio::sync::{mpsc, oneshot};
-use tokio::task::spawn_blocking;
 use tokio::time::MissedTickBehavior;
 
 use crate::database::{COMMIT, HEARTBEAT, Hold};
 use crate::fault::Fault;
 use crate::open::Ids;
 use crate::query::execute;
+use crate::thread::Thread;
 use crate::{Result, Store, StoreError, Tx};
 
 /// The most operations in one commit. It bounds the wait of the first operation in a group.
@@ -54,18 +54,19 @@ enum Order {
 }
 
 impl Writer {
-    pub(crate) fn spawn(hold: Hold, ids: Ids, fault: Fault) -> Self {
+    pub(crate) fn spawn(hold: Hold, ids: Ids, fault: Fault) -> io::Result<Self> {
         let (sender, mut orders) = mpsc::unbounded_channel();
+        let thread = (!hold.connection.is_remote()).then(|| Thread::start("sqlite")).transpose()?;
         tokio::spawn(async move {
-            if let Some(tx) = serve(Tx::new(hold, ids), &mut orders, &fault).await
-                && !fault.is_lasting()
-            {
-                tx.hold.release().await;
+            match serve(Tx::new(hold, ids), thread.as_ref(), &mut orders, &fault).await {
+                Some(tx) if fault.is_lasting() => drop(tx),
+                Some(tx) => tx.hold.release().await,
+                None => fault.set(StoreError::Panicked),
             }
             // Only now, so that whoever waits for the close finds the database free.
             drop(orders);
         });
-        Self(sender)
+        Ok(Self(sender))
     }
 
     pub(crate) async fn close(&self) {
@@ -75,8 +76,13 @@ impl Writer {
     }
 }
 
-/// Commits operations until the store is closed or fails. It gives `tx` back, unless the runtime has ended first.
-async fn serve(mut tx: Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &Fault) -> Option<Tx> {
+/// Commits operations until the store is closed or fails. It gives `tx` back, unless that was lost in a panic.
+async fn serve(
+    mut tx: Tx,
+    thread: Option<&Thread>,
+    orders: &mut mpsc::UnboundedReceiver<Order>,
+    fault: &Fault,
+) -> Option<Tx> {
     let (mut taken, mut closing) = (Vec::new(), false);
     let mut pulse = tokio::time::interval(HEARTBEAT);
     pulse.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -86,7 +92,7 @@ async fn serve(mut tx: Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &
             count = orders.recv_many(&mut taken, MAX_GROUP) => closing = count == 0,
             _ = pulse.tick(), if is_full || tx.is_remote() => {
                 if is_full {
-                    tx = look_for_room(tx, fault).await?;
+                    tx = look_for_room(tx, thread, fault).await?;
                     continue;
                 }
             }
@@ -101,24 +107,28 @@ async fn serve(mut tx: Tx, orders: &mut mpsc::UnboundedReceiver<Order>, fault: &
         // A group with nothing in it is the heartbeat.
         match fault.get() {
             Some(fault) => group.into_iter().for_each(|job| job.finish(Err(fault.clone()))),
-            None => (tx, _) = settle(tx, group, fault).await?,
+            None => (tx, _) = settle(tx, thread, group, fault).await?,
         }
     }
     Some(tx)
 }
 
 /// Commits the group, runs its hooks and releases its results. A fault of the whole database is noted in `fault`.
-async fn settle(mut tx: Tx, mut group: Group, fault: &Fault) -> Option<(Tx, Result<()>)> {
-    let is_remote = tx.is_remote();
+async fn settle(
+    mut tx: Tx,
+    thread: Option<&Thread>,
+    mut group: Group,
+    fault: &Fault,
+) -> Option<(Tx, Result<()>)> {
     let work = async move {
         tx.hold.connection.set_may_block(true);
         let committed = commit_or_roll_back(&mut tx, &mut group).await;
         tx.hold.connection.set_may_block(false);
         (tx, group, committed)
     };
-    let (mut tx, group, committed) = match is_remote {
-        true => work.await,
-        false => spawn_blocking(|| Handle::current().block_on(work)).await.ok()?,
+    let (mut tx, group, committed) = match thread {
+        Some(thread) => thread.run(work).await?,
+        None => work.await,
     };
     for hook in tx.hooks.drain(..) {
         if catch_unwind(AssertUnwindSafe(hook)).is_err() {
@@ -179,13 +189,13 @@ async fn commit(tx: &mut Tx, group: &mut Group) -> Result<()> {
 
 /// Writes some ballast and takes it away again. Going on at the first free byte would have models
 /// called for replies that then can't be stored.
-async fn look_for_room(mut tx: Tx, fault: &Fault) -> Option<Tx> {
+async fn look_for_room(mut tx: Tx, thread: Option<&Thread>, fault: &Fault) -> Option<Tx> {
     // PostgreSQL would compress anything more regular.
     let noise = Alphanumeric.sample_string(&mut rand::rng(), ROOM_TO_GO_ON);
     for ballast in [Some(noise), None] {
         let (job, _) = Call::queued(|tx| replace_ballast(tx, ballast).boxed());
         let committed;
-        (tx, committed) = settle(tx, vec![job], fault).await?;
+        (tx, committed) = settle(tx, thread, vec![job], fault).await?;
         if committed.is_err() {
             return Some(tx);
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tenax_core::author::Author;
@@ -42,7 +42,7 @@ pub struct Tools {
     search_engine: Option<Arc<Engine>>,
     mcp_servers: Arc<Servers>,
     /// The reason why the workspace failed its trial, if it did.
-    workspace_fault: Option<Arc<str>>,
+    workspace_fault: Arc<OnceLock<String>>,
 }
 
 impl Tools {
@@ -87,7 +87,7 @@ impl Tools {
             web_client: Arc::new(PublicClient::new(&config.web.private_hosts)),
             search_engine: Engine::from_config(&config.web)?.map(Arc::new),
             mcp_servers: Arc::default(),
-            workspace_fault: None,
+            workspace_fault: Arc::default(),
         })
     }
 
@@ -102,8 +102,10 @@ impl Tools {
     }
 
     /// Tries the workspace inside the sandbox. A failure becomes one of the [`limitations`](Self::limitations).
-    pub async fn tried(self) -> Self {
-        Self { workspace_fault: self.context.sandbox.try_workspace().await.err().map(Arc::from), ..self }
+    pub async fn try_workspace(&self) {
+        if let Err(fault) = self.context.sandbox.try_workspace().await {
+            self.workspace_fault.get_or_init(|| fault);
+        }
     }
 
     /// Returns the same tools with another workspace. One that holds Tenax's home is refused.
@@ -211,7 +213,7 @@ impl Tools {
 
     /// Says in plain sentences what the sandbox can't do or enforce here.
     pub fn limitations(&self) -> Vec<String> {
-        let fault = self.workspace_fault.as_deref().map(str::to_owned);
+        let fault = self.workspace_fault.get().cloned();
         fault.into_iter().chain(self.context.sandbox.limitations()).collect()
     }
 

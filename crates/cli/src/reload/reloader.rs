@@ -79,7 +79,8 @@ impl Reloader {
         let models = self.next_models(installation, &changes).await?;
         let tools =
             old_tools.reconfigured(&config.tools, &config.mcp_servers, |it| !changes.touch_mcp_server(it));
-        let tools = tools?.tried().await;
+        let tools = tools?;
+        tools.try_workspace().await;
         let made = self.next_platforms(installation, &tools)?;
         let faults = Faults::of(&made);
 

@@ -44,12 +44,10 @@ pub async fn open(installation: &Installation, mode: Mode) -> Result<ExitCode> {
         return Ok(ended);
     }
     let here = std::env::current_dir().ok().and_then(|here| tools.in_workspace(&here).ok());
-    here.unwrap_or_else(|| tools.clone())
-        .tried()
-        .await
-        .limitations()
-        .iter()
-        .for_each(|limitation| eprintln!("Warning: {limitation}"));
+    let here = here.unwrap_or_else(|| tools.clone());
+    here.try_workspace().await;
+    here.limitations().iter().for_each(|limitation| eprintln!("Warning: {limitation}"));
+    drop(here);
     let only = chat.clone();
     let local_chats = Box::new(move |chat: &ChatKey| terms(chat).filter(|_| *chat == only));
     let store = wiring::open_store(installation).await?;

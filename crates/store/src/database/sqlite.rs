@@ -1,5 +1,6 @@
 //! SQLite, whose calls block. They run on tokio's threads for blocking work.
 
+use std::future::ready;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -64,12 +65,11 @@ impl Sqlite {
     /// Runs a query whose rows may not all fit in memory.
     pub fn stream(&self, sql: SqlStr) -> BoxStream<'static, Result<Row>> {
         let (connection, (sender, mut rows)) = (self.connection.clone(), mpsc::channel(16));
-        spawn_blocking(move || {
-            let sent =
-                for_each_row(&connection.lock(), &sql, &[], |row| sender.blocking_send(Ok(row)).is_ok());
-            sent.or_else(|error| sender.blocking_send(Err(error.into()))).ok();
+        let reading = blocking(move || {
+            for_each_row(&connection.lock(), &sql, &[], |row| sender.blocking_send(row).is_ok())
         });
-        stream::poll_fn(move |context| rows.poll_recv(context)).boxed()
+        let failure = stream::once(reading).filter_map(|read| ready(read.err().map(Err)));
+        stream::select(stream::poll_fn(move |context| rows.poll_recv(context)).map(Ok), failure).boxed()
     }
 
     pub async fn script(&self, sql: &'static str) -> Result<()> {
