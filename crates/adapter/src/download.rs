@@ -63,7 +63,8 @@ pub async fn read_file(response: Response) -> Result<Vec<u8>, FetchError> {
 /// Reads a body that holds a file, whatever its status. `limit` is the size of a body that holds the
 /// largest file.
 pub async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, FetchError> {
-    let mut body = Vec::new();
+    let announced = response.content_length().unwrap_or(0).min(limit as u64);
+    let mut body = Vec::with_capacity(announced as usize);
     while let Some(chunk) = unless_stalled(response.chunk()).await? {
         if body.len() + chunk.len() > limit {
             return Err(FetchError::TooLarge(LARGEST_FILE));

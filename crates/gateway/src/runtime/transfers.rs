@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, MutexGuard, Semaphore};
 
 use super::clock::Clock;
 
@@ -16,11 +16,22 @@ pub(crate) struct Transfers {
     clock: Clock,
     quick: Semaphore,
     slow: Semaphore,
+    image: Mutex<()>,
 }
 
 impl Transfers {
     pub fn new(clock: Clock) -> Self {
-        Self { clock, quick: Semaphore::new(QUICK_AT_ONCE), slow: Semaphore::new(SLOW_AT_ONCE) }
+        Self {
+            clock,
+            quick: Semaphore::new(QUICK_AT_ONCE),
+            slow: Semaphore::new(SLOW_AT_ONCE),
+            image: Mutex::default(),
+        }
+    }
+
+    /// Waits for the turn to encode and store an image. With one at a time, no commit has much to write.
+    pub async fn turn_for_image(&self) -> MutexGuard<'_, ()> {
+        self.image.lock().await
     }
 
     /// Runs `transfer` once there is room. One that stalls holds up the others for only a moment.

@@ -139,6 +139,7 @@ impl ReceivedFiles {
         self.needs_answer = true;
         let Document { name, content } = file;
         self.notes.push(prompt::saved_file(path, content.len()));
+        let _turn = worker.services().transfers.turn_for_image().await;
         // Encoding a photo takes milliseconds, for which the other chats must not wait.
         match spawn_blocking(move || Image::of(&content)).await.ok().flatten() {
             Some(image) if image.fits_beside(self.images.iter().map(|it| it.size).sum()) => {
