@@ -90,6 +90,8 @@ async fn a_sound_installation_passes_beside_its_daemon_and_leaves_it_alone() {
     });
     let daemon = site.serve().await;
     telegram.called("getUpdates", 2).await;
+    // The daemon fills the commands' home when it tries its workspace, and takes a reload only after that.
+    site.succeeds(&["reload"]).await;
     let logins = site.home().join("sandbox-home/.git-credentials");
     fs::write(&logins, "the daemon's").unwrap();
 
