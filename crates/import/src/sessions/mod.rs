@@ -159,10 +159,10 @@ impl ImportedSession {
             sessions::save(tx, present, aside, left_at).await?;
         }
         let fresh = sessions::create(tx, &chat, record.started_at).await?;
-        for part in
-            transcript.images.iter().flat_map(|(key, image)| images::split(image, key)).collect::<Vec<_>>()
-        {
-            images::put(tx, fresh.id, &part, left_at).await?;
+        for (key, image) in &transcript.images {
+            for part in images::split(image, key) {
+                images::put(tx, fresh.id, &part, left_at).await?;
+            }
         }
         for (message, time) in transcript.messages {
             match message {
