@@ -29,8 +29,8 @@ impl Transfers {
         }
     }
 
-    /// Waits for the turn to encode and store an image. With one at a time, no commit has much to write.
-    pub async fn turn_for_image(&self) -> MutexGuard<'_, ()> {
+    /// Takes the lock under which a received image is encoded and stored. With one image at a time, commits stay small.
+    pub async fn lock_images(&self) -> MutexGuard<'_, ()> {
         self.image.lock().await
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use tenax_adapter::FetchError;
 use tenax_agent::prompt;
-use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, safe_name};
+use tenax_core::file::{Attachment, Document, LARGEST_FILE, Source, image_format, safe_name};
 use tenax_core::image::{Image, ImageRef};
 use tenax_core::text::headline;
 use tenax_core::turn::{Event, Prompt};
@@ -139,7 +139,10 @@ impl ReceivedFiles {
         self.needs_answer = true;
         let Document { name, content } = file;
         self.notes.push(prompt::saved_file(path, content.len()));
-        let _turn = worker.services().transfers.turn_for_image().await;
+        if image_format(&content).is_none() {
+            return Ok(());
+        }
+        let _lock = worker.services().transfers.lock_images().await;
         // Encoding a photo takes milliseconds, for which the other chats must not wait.
         match spawn_blocking(move || Image::of(&content)).await.ok().flatten() {
             Some(image) if image.fits_beside(self.images.iter().map(|it| it.size).sum()) => {
