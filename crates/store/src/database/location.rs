@@ -15,8 +15,8 @@ pub struct Location {
     pub(super) kind: Kind,
     /// For the copies that are made before a migration or a restore.
     pub(super) backups: PathBuf,
-    /// Nobody can write the SQLite file meanwhile, so a reader needs no files of its own beside it.
-    is_immutable: bool,
+    /// The way in which readers open a SQLite file.
+    reading: Access,
 }
 
 #[derive(Clone)]
@@ -27,7 +27,11 @@ pub(super) enum Kind {
 
 impl Location {
     pub fn sqlite(path: &Path) -> Self {
-        Self { kind: Kind::Sqlite(path.into()), backups: path.with_file_name("backups"), is_immutable: false }
+        Self {
+            kind: Kind::Sqlite(path.into()),
+            backups: path.with_file_name("backups"),
+            reading: Access::Read,
+        }
     }
 
     /// Reads `sqlite:PATH`, where the path may be relative to `home`, or `postgres://…`.
@@ -48,22 +52,18 @@ impl Location {
             }
             _ => return Err(bad("is neither SQLite's nor PostgreSQL's")),
         };
-        Ok(Self { kind, backups: home.join("backups"), is_immutable: false })
+        Ok(Self { kind, backups: home.join("backups"), reading: Access::Read })
     }
 
     /// Returns the same location for a caller who holds its lock and knows that its log is empty.
     pub(super) fn immutable(&self) -> Self {
-        Self { is_immutable: true, ..self.clone() }
-    }
-
-    fn reading(&self) -> Access {
-        if self.is_immutable { Access::ReadImmutable } else { Access::Read }
+        Self { reading: Access::ReadImmutable, ..self.clone() }
     }
 
     pub(super) async fn reader(&self) -> Result<Connection, OpenError> {
         match &self.kind {
             Kind::Sqlite(path) if !path.exists() => return Err(OpenError::Missing(self.name())),
-            Kind::Sqlite(path) => sqlite::connect(path, self.reading()).await,
+            Kind::Sqlite(path) => sqlite::connect(path, self.reading).await,
             Kind::Postgres(options) => postgres::connect(options).await,
         }
         .map_err(|error| self.explain(error))
@@ -71,7 +71,7 @@ impl Location {
 
     pub(crate) fn readers(&self) -> Readers {
         match &self.kind {
-            Kind::Sqlite(path) => Readers::Sqlite(sqlite::Pool::new(path, self.reading())),
+            Kind::Sqlite(path) => Readers::Sqlite(sqlite::Pool::new(path, self.reading)),
             Kind::Postgres(options) => Readers::Postgres(postgres::readers(*options.clone())),
         }
     }
