@@ -12,7 +12,7 @@ const BYTES_PER_TOKEN: u64 = 4;
 const IMAGE_TOKENS: u64 = 1600;
 const FULL_AT_PERCENT: u64 = 80;
 const NEAR_TIER_PERCENT: u64 = 90;
-/// The limit for a model whose rates are not known to rise. Each call pays for all of its prompt even so.
+/// The limit for a model with no known price tier. A long prompt is costly even at a flat rate.
 const DEFAULT_PRICE_TIER: u64 = 200_000;
 /// The rest of the window is for the summary, and for text that takes more tokens than most.
 const TRANSCRIPT_PERCENT: u64 = 50;

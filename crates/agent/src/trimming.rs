@@ -1,7 +1,7 @@
 //! Dropping old tool outputs and images from what a model is sent.
 //!
-//! A provider's cache makes a request cheap only while it extends the last one, and a trim ends that. So nothing is
-//! dropped until much can be, and then all of it goes at once. Each dropped thing leaves a line that says how to
+//! A provider's cache makes a request cheap only while it extends the last one, and a trim ends that. So Tenax waits
+//! until much can be dropped, and then drops all of it at once. Each dropped thing leaves a line that says how to
 //! read it again.
 
 use tenax_core::text::tail;
@@ -10,7 +10,7 @@ use tenax_core::transcript::{Message, Reply};
 /// The name of the tool that reads a dropped output or image again.
 pub const REREAD: &str = "reread";
 
-/// The weight that must be droppable before anything is dropped. A weight counts bytes of text.
+/// A trim is due when the old outputs and images have this [`weight`], which is in bytes of text.
 ///
 /// A cache read costs a tenth or a twentieth of a write. At those rates, this is about where sending the old outputs
 /// again has cost as much as writing the rest of the conversation to the cache afresh.

@@ -23,7 +23,7 @@ pub trait Journal: Sync {
     /// Why the turn must not go on for now. It is handed straight back to the caller.
     type Halt;
 
-    /// Returns `history` as the next model call is to have it, which is [trimmed](crate::trimming) now and then.
+    /// [Trims](crate::trimming) `history` if that is due, and returns what the next model call is sent.
     fn trim(&self, history: Vec<Message>) -> impl Future<Output = Result<Vec<Message>, Self::Halt>> + Send;
 
     /// Allows the next model call, and returns the time that it may spend between attempts. To forbid it, halt.

@@ -91,7 +91,7 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
     }
 }
 
-/// Logs what the sandbox can't do here. Trying the workspace takes as long as all the rest of a start, so this follows it.
+/// Logs what the sandbox can't do here. It runs after the start, because trying the workspace is slow.
 async fn warn_of_limitations(tools: Tools) {
     tools.try_workspace().await;
     tools.limitations().iter().for_each(|limitation| tracing::warn!("{limitation}"));

@@ -133,7 +133,8 @@ pub async fn mark_sent(tx: &mut Tx, piece: PieceId, post: &str, at: Timestamp) -
     Ok(())
 }
 
-/// Returns when the chat was sent the last piece from before `goal` was set, if that was among the newest pieces then.
+/// Returns the latest time at which the chat was sent a piece that is older than `goal`. To stay quick, it looks only
+/// at the 500 pieces of all chats that were stored just before the goal.
 pub async fn last_sent_before(tx: &mut Tx, chat: &ChatKey, goal: GoalId) -> Result<Option<Timestamp>> {
     let mut rows: Vec<(Option<i64>,)> = fetch!(
         tx,

@@ -20,8 +20,8 @@ use crate::turn::approval;
 use crate::turn::claim::claim_at_once;
 use crate::{control, goal, people};
 
-/// Takes in one event from `platform`. Its turn may begin in the same commit only if it `is_last` of its chat's
-/// events there, since a later one may edit it.
+/// Takes in one event from `platform`. `is_last` says that no later event in this commit is from the same chat.
+/// Only then may a message's turn begin at once, since a later event could edit the message.
 pub(super) async fn take_in(
     services: &Arc<Services>,
     db: &mut Tx,

@@ -27,7 +27,7 @@ pub(super) async fn chat_of_goal(db: &mut Tx, thread: &ChatKey, post: &Post) -> 
     let Some(goal) = sessions::current(db, &outer).await?.and_then(|session| session.goal) else {
         return Ok(None);
     };
-    // The next goal in line begins in the same moment in which the last one's notice is sent.
+    // A goal in line begins just as the previous goal's last notice is sent, so the clock alone can't tell them apart.
     let has_begun =
         goals::get(db, goal.id()).await?.is_some_and(|it| it.created_at <= written_at + CLOCK_SKEW)
             && outbox::last_sent_before(db, &outer, goal.id()).await?.is_none_or(|at| at < written_at);

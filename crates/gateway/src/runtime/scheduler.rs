@@ -93,7 +93,8 @@ impl Scheduler {
         if self.slots.lock().contains_key(&session) { None } else { self.permits.for_person_at_once() }
     }
 
-    /// Starts a task on work that is claimed already. If the session has got one meanwhile, that claims the work again.
+    /// Starts a task for work that is already claimed. If the session has a task by now, `claimed` is dropped, and that
+    /// task claims the work in the usual way.
     pub fn hand_over(&self, claimed: Claimed) {
         let session = claimed.session.id;
         if let Entry::Vacant(vacant) = self.slots.lock().entry(session) {

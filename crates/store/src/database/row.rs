@@ -17,7 +17,7 @@ enum Columns {
     Postgres(PgRow),
 }
 
-/// A type that is made of a row's next columns. A tuple is made of those of its parts.
+/// A type that can be read from a row's next columns. A tuple reads its elements in order.
 pub(crate) trait FromRow: Sized {
     fn from_row(row: &mut Row) -> Result<Self>;
 }

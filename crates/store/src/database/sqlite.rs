@@ -1,4 +1,4 @@
-//! SQLite, whose calls block. They run on tokio's threads for blocking work.
+//! SQLite, whose calls block. The writer makes them on its own thread, and everybody else on tokio's blocking pool.
 
 use std::future::ready;
 use std::path::{Path, PathBuf};
@@ -25,9 +25,9 @@ const READERS: u32 = 2;
 const SETTINGS: &str = "PRAGMA cache_size = -512";
 /// Savepoints keep their journals in the temporary store. Without `secure_delete`, a deleted session's words would
 /// stay in the file.
-const WRITERS_SETTINGS: &str =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-                                PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON";
+const WRITERS_SETTINGS: &str = "
+    PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
+    PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -39,7 +39,7 @@ pub(super) enum Access {
 
 pub(crate) struct Sqlite {
     connection: Arc<Mutex<rusqlite::Connection>>,
-    /// Its user is on a thread for blocking work already, so a statement needs no trip to one.
+    /// The caller's thread may block, so statements run directly on it.
     pub may_block: bool,
 }
 
@@ -77,7 +77,7 @@ impl Sqlite {
     }
 
     pub async fn close(self) -> Result<()> {
-        // If a call that was cancelled still has the connection, that closes it.
+        // A cancelled call may still hold the connection, which then closes when that call ends.
         let connection = Arc::into_inner(self.connection).map(Mutex::into_inner);
         blocking(|| connection.map_or(Ok(()), |it| it.close().map_err(|(_, error)| error))).await
     }
@@ -201,7 +201,7 @@ fn bind(statement: &mut CachedStatement<'_>, values: &[Value]) -> rusqlite::Resu
     Ok(())
 }
 
-/// Copies a column. Damaged text becomes bytes, which fail where they are read, since rusqlite would panic here.
+/// Copies a column. rusqlite panics on text that is not UTF-8, so such text is kept as bytes, and reading it fails later.
 fn owned(column: ValueRef<'_>) -> Column {
     match column {
         ValueRef::Text(bytes) => String::from_utf8(bytes.to_vec())
