@@ -54,8 +54,7 @@ fn size(history: &[Message], tools: &[&ToolSpec]) -> u64 {
         }
         _ => None,
     });
-    let bytes =
-        |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.to_string().len();
+    let bytes = |tool: &ToolSpec| tool.name.len() + tool.description.len() + tool.parameters.as_json().len();
     let estimated =
         estimate(history) + tools.iter().copied().map(bytes).sum::<usize>() as u64 / BYTES_PER_TOKEN;
     // A server that drops what overflows counts too few, so the estimate is a floor.
@@ -128,6 +127,7 @@ fn ends_of(text: &str, bytes: usize) -> String {
 
 #[cfg(test)]
 mod tests {
+    use tenax_core::tool::Schema;
     use tenax_core::transcript::Reply;
 
     use super::*;
@@ -139,7 +139,11 @@ mod tests {
 
     #[test]
     fn the_larger_of_the_providers_count_and_the_estimate_decides() {
-        let tool = ToolSpec { name: "big".into(), description: "x".repeat(2000), parameters: true.into() };
+        let tool = ToolSpec {
+            name: "big".into(),
+            description: "x".repeat(2000),
+            parameters: Schema::new(&true.into()),
+        };
         let limits = Limits { window: Some(1000), price_tier: DEFAULT_PRICE_TIER };
         assert!(!is_full(&exchange(799), &[], limits));
         assert!(is_full(&exchange(800), &[], limits));

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use async_trait::async_trait;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 
 use crate::arguments;
 use crate::image::Image;
@@ -15,12 +17,25 @@ use crate::text::headline;
 const LABEL_CHARS: usize = 120;
 
 /// A tool as a model is told of it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct ToolSpec {
     pub name: String,
     pub description: String,
-    /// A JSON Schema of the arguments.
-    pub parameters: serde_json::Value,
+    pub parameters: Schema,
+}
+
+/// A JSON Schema of a tool's arguments. It is kept as text, since it goes unchanged into every request.
+#[derive(Clone, Debug, Serialize)]
+pub struct Schema(Box<RawValue>);
+
+impl Schema {
+    pub fn new(schema: &Value) -> Self {
+        Self(to_raw_value(schema).expect("every key in a `Value` is a string"))
+    }
+
+    pub fn as_json(&self) -> &str {
+        self.0.get()
+    }
 }
 
 /// A model's request to run one tool.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tenax_core::duration;
 use tenax_core::text::headline;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use crate::background::Process;
 use crate::context::Context;
@@ -32,14 +32,14 @@ const NAME: &str = "process";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "List this session's background processes, read one's output so far, or kill one.".into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "action": {"type": "string", "enum": ["list", "read", "kill"]},
             "id": {"type": "string"},
         },
         "required": ["action"],
-    }),
+    })),
 });
 
 /// The tool that lists, reads and ends a session's background processes.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::json;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_sandbox::command::{self, Ending, ShellState};
 
 use crate::approval::Effect;
@@ -40,7 +40,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
                   next call; processes don't. For a server or a long job set background (no `&`), \
                   and follow it with the process tool."
         .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "command": {"type": "string"},
@@ -48,7 +48,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
             "background": {"type": "boolean"},
         },
         "required": ["command"],
-    }),
+    })),
 });
 
 /// The tool that runs a command, in the foreground or in the background.

@@ -10,7 +10,7 @@ use tenax_core::duration;
 use tenax_core::file::Document;
 use tenax_core::goal::{self, Criteria};
 use tenax_core::text::headline;
-use tenax_core::tool::{ToolCall, ToolSpec};
+use tenax_core::tool::{Schema, ToolCall, ToolSpec};
 use tenax_core::transcript::Message;
 use tenax_llm::{Meter, Model, ModelConfig, Request, Transcriber};
 use tokio::time::timeout;
@@ -82,7 +82,9 @@ async fn call_tool(model: &Connected) -> Result<String, String> {
     let tools = [&ToolSpec {
         name: TOOL.to_owned(),
         description: "Shows that tool calls get through.".to_owned(),
-        parameters: json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
+        parameters: Schema::new(
+            &json!({"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}),
+        ),
     }];
     let messages = [Message::User { text: format!("Call the tool `{TOOL}` with the word \"hello\".") }];
     let request = Request { tools: &tools, ..Request::of(&messages) };

@@ -7,13 +7,16 @@ use futures::{FutureExt, StreamExt};
 use tenax_core::ids::SessionId;
 use tenax_core::image::{Image, ImageRef};
 use tenax_llm::ImageStore;
-use tenax_store::{Store, images};
+use tenax_store::{Store, StoreError, images};
+use tokio::task::spawn_blocking;
 
 use super::worker::{Halt, Worker};
 
 /// Stores `image` with the worker's session. Each part has a commit of its own, so other chats go on between them.
 pub(super) async fn store(worker: &Worker<'_>, image: Image) -> Result<ImageRef, Halt> {
-    let (reference, session) = (image.reference(), worker.session());
+    // Hashing a photo takes milliseconds, for which the other chats must not wait.
+    let hashed = spawn_blocking(|| (image.reference(), image)).await;
+    let ((reference, image), session) = (hashed.map_err(|_| StoreError::Closed)?, worker.session());
     for part in images::split(&image, &reference.key) {
         let stored = worker.step(move |tx| {
             let now = tx.now();

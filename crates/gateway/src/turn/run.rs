@@ -112,8 +112,7 @@ impl Runner {
                 tracing::info!(steps = turn.steps(), "the agent is at work");
                 let mut history = briefing::prepare(worker, &site, session, turn).await?;
                 history.extend(work::steering_that_waited(worker, session, turn, &history).await?);
-                let goal_tool = tools::goal_tool_spec(&self.services.platforms.signal_sources());
-                let toolbox = tools::toolbox(worker, &site.tools, &terms, &goal_tool).await;
+                let toolbox = tools::toolbox(worker, &site.tools, &terms).await;
                 let recorded = Recorded { site: &site, recordings: &self.recordings };
                 work::run(worker, &toolbox, history, turn.steps(), Some(recorded), None).await
             }

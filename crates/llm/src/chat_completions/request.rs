@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use tenax_core::effort::Effort;
 use tenax_core::image::ImageRef;
-use tenax_core::tool::ToolSpec;
+use tenax_core::tool::{Schema, ToolSpec};
 use tenax_core::transcript::{Message, Reply};
 
 use super::{Dialect, REPLAY_CALLS, REPLAY_MESSAGE};
@@ -69,7 +69,7 @@ struct Tool<'a> {
 struct Definition<'a> {
     name: &'a str,
     description: &'a str,
-    parameters: &'a Value,
+    parameters: &'a Schema,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]

@@ -25,7 +25,7 @@ use std::time::Duration;
 
 use futures::stream;
 use serde_json::{Value, json};
-use tenax_core::tool::{ToolCall, ToolSpec};
+use tenax_core::tool::{Schema, ToolCall, ToolSpec};
 use tenax_core::transcript::{Message, Reply};
 use tenax_llm::fake::{Answer, FakeProvider, connect_with_short_timeouts};
 use tenax_llm::{Completion, Delta, Model, ModelConfig, ModelError, Provider, Request, Trouble};
@@ -53,7 +53,7 @@ fn posing_as(provider: Provider, model: &str, fake: &FakeProvider) -> Arc<dyn Mo
 }
 
 async fn watch(model: &dyn Model, messages: &[Message]) -> (Outcome, Vec<Delta>) {
-    let parameters = json!({"type": "object", "properties": {"command": {"type": "string"}}});
+    let parameters = Schema::new(&json!({"type": "object", "properties": {"command": {"type": "string"}}}));
     let tools = [&ToolSpec { name: "shell".into(), description: "Runs a command".into(), parameters }];
     let patience = Duration::from_secs(300);
     let request = Request {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::arguments::scalar;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::access::{WRITE_LOCK, in_sandbox};
 use crate::approval::Effect;
@@ -56,7 +56,7 @@ const NAME: &str = "edit_file";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Replace exact text in a file. old_text must occur once, unless replace_all.".into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "path": {"type": "string"},
@@ -65,7 +65,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
             "replace_all": {"type": "boolean"},
         },
         "required": ["path", "old_text", "new_text"],
-    }),
+    })),
 });
 
 /// The tool that replaces exact text in a file.

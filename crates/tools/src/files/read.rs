@@ -13,7 +13,7 @@ use tenax_core::arguments::scalar;
 use tenax_core::file::{LARGEST_IMAGE, image_format, image_size};
 use tenax_core::image::Image;
 use tenax_core::text::headline;
-use tenax_core::tool::{Concern, Label, Tool, ToolOutput, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolOutput, ToolSpec};
 use tenax_documents::Container;
 
 use super::access::in_sandbox;
@@ -48,7 +48,7 @@ pub const NAME: &str = "read_file";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Read a text, PDF, docx or xlsx file in pages, or see an image.".into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "path": {"type": "string"},
@@ -56,7 +56,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
             "max_lines": {"type": "integer"},
         },
         "required": ["path"],
-    }),
+    })),
 });
 
 /// The tool that reads one page of a text file or a document, or shows an image.

@@ -13,7 +13,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::text::{headline, listed};
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::access::in_sandbox;
 use crate::approval::Effect;
@@ -43,10 +43,10 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     description: "Find files under path by name (glob, such as *.rs), lines in them (pattern, a \
                   regex), or both. Skips what .gitignore lists."
         .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {"pattern": {"type": "string"}, "glob": {"type": "string"}, "path": {"type": "string"}},
-    }),
+    })),
 });
 
 /// The tool that finds files by name, and lines in them.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::access::{WRITE_LOCK, in_sandbox};
 use crate::approval::Effect;
@@ -24,11 +24,11 @@ const NAME: &str = "write_file";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Create or overwrite a file, making its folders.".into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {"path": {"type": "string"}, "content": {"type": "string"}},
         "required": ["path", "content"],
-    }),
+    })),
 });
 
 /// The tool that creates or overwrites a file.

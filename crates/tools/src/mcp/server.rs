@@ -7,7 +7,7 @@ use rmcp::ServiceError;
 use rmcp::model::{CallToolRequestParams, JsonObject, Tool};
 use tenax_core::duration;
 use tenax_core::text::headline;
-use tenax_core::tool::{ToolOutput, ToolSpec};
+use tenax_core::tool::{Schema, ToolOutput, ToolSpec};
 use tenax_sandbox::{Sandbox, Supervisor, timeout_while_awake};
 use tokio::sync::{Mutex, watch};
 use tokio::time::{sleep, timeout};
@@ -170,7 +170,7 @@ impl Server {
             let spec = ToolSpec {
                 name,
                 description: description.unwrap_or_default().into(),
-                parameters: schema::portable(Arc::unwrap_or_clone(input_schema)),
+                parameters: Schema::new(&schema::portable(Arc::unwrap_or_clone(input_schema))),
             };
             listed.push(Arc::new(ListedTool { spec, name: own_name.into() }));
         }

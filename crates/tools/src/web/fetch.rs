@@ -7,7 +7,7 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::text::headline;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
 use url::Url;
 
@@ -30,7 +30,9 @@ const NAME: &str = "web_fetch";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Read a public web page as text.".into(),
-    parameters: json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]}),
+    parameters: Schema::new(
+        &json!({"type": "object", "properties": {"url": {"type": "string"}}, "required": ["url"]}),
+    ),
 });
 
 /// The tool that reads a public web page as text.

@@ -8,7 +8,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenax_core::text::{headline, listed};
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_net::{read_at_most, root_cause};
 use url::Url;
 
@@ -138,7 +138,9 @@ const NAME: &str = "web_search";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Search the web.".into(),
-    parameters: json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}),
+    parameters: Schema::new(
+        &json!({"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]}),
+    ),
 });
 
 /// The tool that searches the web.

@@ -40,7 +40,8 @@ async fn with_every_tool(site: &Site, yaml: &str) -> Tools {
 
 /// Returns a call that gives every argument in the tool's schema.
 fn full_call(spec: &ToolSpec) -> ToolCall {
-    let properties = spec.parameters["properties"].as_object().unwrap().iter();
+    let parameters = json!(spec.parameters);
+    let properties = parameters["properties"].as_object().unwrap().iter();
     let arguments = properties.map(|(name, schema)| match schema["type"].as_str().unwrap() {
         // An address that is refused before anything is looked up.
         "string" if name == "url" => (name.clone(), json!("file:///")),

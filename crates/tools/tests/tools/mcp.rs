@@ -93,7 +93,8 @@ async fn a_server_that_knows_only_one_handshake_starts_and_its_schemas_are_plain
             with_servers(&site, json!({"s": {"command": "sh", "args": [STRICT_SERVER, handshake]}})).unwrap();
         assert_eq!(names(&tools).await, ["s__erase", "s__get_page", "s__get_row"], "{handshake}");
         let toolbox = toolbox(&tools).await;
-        let schema = &toolbox.specs().into_iter().find(|spec| spec.name == "s__get_page").unwrap().parameters;
+        let schema =
+            json!(toolbox.specs().into_iter().find(|spec| spec.name == "s__get_page").unwrap().parameters);
         assert_eq!((schema.get("anyOf"), &schema["properties"]), (None, &json!({"id": {}})));
     }
 }

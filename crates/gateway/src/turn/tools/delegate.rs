@@ -9,7 +9,7 @@ use tenax_agent::prompt;
 use tenax_core::goal::Goal;
 use tenax_core::outbound::Progress;
 use tenax_core::session::Assignment;
-use tenax_core::tool::{Concern, Label, Tool, ToolCall, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolCall, ToolResult, ToolSpec};
 use tenax_core::turn::{Child, Delegation, Event, MAX_CHILDREN_AT_ONCE, MAX_CHILDREN_PER_TURN, Task, Turn};
 
 use super::step;
@@ -32,7 +32,9 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
         "Give a task to a child agent, which has your folder but not this conversation, and get its answer. Use \
          it for a large, separate piece of work. Up to {MAX_CHILDREN_AT_ONCE} calls in a row run side by side."
     ),
-    parameters: json!({"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}),
+    parameters: Schema::new(
+        &json!({"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]}),
+    ),
 });
 
 /// The tool with which the agent gives tasks to child agents.

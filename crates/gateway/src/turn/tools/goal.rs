@@ -1,13 +1,15 @@
 //! The `goal` tool.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::duration;
 use tenax_core::goal::{Cause, Event, Goal, Notice};
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_core::transcript::Origin;
 use tenax_core::turn::Turn;
 use tenax_core::wait::{Awaited, WaitRequest};
@@ -43,8 +45,10 @@ pub(super) struct Arguments {
     process: String,
 }
 
+static SPEC_WITHOUT_ROUTES: LazyLock<ToolSpec> = LazyLock::new(|| spec(&[]));
+
 /// Builds the tool's spec. `routes` are the webhooks that a goal can wait for.
-pub fn spec(routes: &[String]) -> ToolSpec {
+fn spec(routes: &[String]) -> ToolSpec {
     let mut properties = json!({
         "action": {"type": "string", "enum": ["wait", "pause", "set"]},
         "text": {"type": "string", "description": "The whole goal. It may have `check: <command>` and `folder:` lines"},
@@ -63,22 +67,32 @@ pub fn spec(routes: &[String]) -> ToolSpec {
                       afterwards, and you will be woken. pause: only if the user has just asked for it. set: if they ask for \
                       a goal, or for work until something is done. Goals start in order, after this turn."
             .into(),
-        parameters: json!({"type": "object", "properties": properties, "required": ["action"]}),
+        parameters: Schema::new(&json!({"type": "object", "properties": properties, "required": ["action"]})),
     }
 }
 
 /// The tool with which the agent makes its goal wait, pauses it, or sets another.
 pub(super) struct GoalTool<'a> {
-    pub worker: &'a Worker<'a>,
-    pub tools: &'a Tools,
-    pub spec: &'a ToolSpec,
+    worker: &'a Worker<'a>,
+    tools: &'a Tools,
+    spec: Cow<'static, ToolSpec>,
+}
+
+impl<'a> GoalTool<'a> {
+    pub fn new(worker: &'a Worker<'a>, tools: &'a Tools) -> Self {
+        let spec = match &worker.services().platforms.signal_sources()[..] {
+            [] => Cow::Borrowed(&*SPEC_WITHOUT_ROUTES),
+            routes => Cow::Owned(spec(routes)),
+        };
+        Self { worker, tools, spec }
+    }
 }
 
 impl Tool for GoalTool<'_> {
     type Arguments = Arguments;
 
     fn spec(&self) -> &ToolSpec {
-        self.spec
+        &self.spec
     }
 
     fn label(&self, _: Arguments) -> Label {

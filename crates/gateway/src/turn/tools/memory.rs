@@ -6,7 +6,7 @@ use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
 use tenax_core::command::ListEdit;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::step;
 use crate::memory;
@@ -37,11 +37,11 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     description: "Keep one short, lasting fact about this person for their later sessions, such as a \
                   preference. Never secrets or the state of a job. remove takes words from the entry."
         .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {"action": {"type": "string", "enum": ["add", "remove", "list"]}, "text": {"type": "string"}},
         "required": ["action"],
-    }),
+    })),
 });
 
 /// The tool with which the agent keeps facts about a person.

@@ -13,10 +13,9 @@ mod step;
 
 use tenax_agent::trimming::REREAD;
 use tenax_core::terms::Terms;
-use tenax_core::tool::{ToolSpec, Toolbox};
+use tenax_core::tool::Toolbox;
 use tenax_tools::Tools;
 
-pub(super) use self::goal::spec as goal_tool_spec;
 pub(super) use self::send_file::NAME as SEND_FILE;
 use super::worker::Worker;
 
@@ -34,14 +33,9 @@ pub const CHAT_TOOLS: [&str; 9] = [
 ];
 
 /// Lists the tools that the chat's terms allow. The order is fixed, so that prompt caches hold.
-pub(super) async fn toolbox<'a>(
-    worker: &'a Worker<'a>,
-    tools: &'a Tools,
-    terms: &Terms,
-    goal_spec: &'a ToolSpec,
-) -> Toolbox<'a> {
+pub(super) async fn toolbox<'a>(worker: &'a Worker<'a>, tools: &'a Tools, terms: &Terms) -> Toolbox<'a> {
     let mut toolbox = tools.builtin();
-    toolbox.add(goal::GoalTool { worker, tools, spec: goal_spec });
+    toolbox.add(goal::GoalTool::new(worker, tools));
     toolbox.add(plan::PlanTool(worker));
     toolbox.add(delegate::Delegate(worker));
     toolbox.add(schedule::ScheduleTool { worker, tools });

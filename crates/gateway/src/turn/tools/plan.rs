@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 pub use tenax_agent::evidence::PLAN_TOOL as NAME;
 use tenax_core::goal::{Event, Plan};
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::step;
 use crate::refusal::{Outcome, Refusal};
@@ -27,11 +27,11 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
         "Keep a short checklist for a standing goal of several steps. Give all its items each time, and \
                   begin those that are done with [x]."
             .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {"items": {"type": "array", "items": {"type": "string"}}},
         "required": ["items"],
-    }),
+    })),
 });
 
 /// The tool with which the agent keeps its goal's checklist.

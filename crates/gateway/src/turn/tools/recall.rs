@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 
 use super::step;
 use crate::recall::Search;
@@ -27,11 +27,11 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     description:
         "Search past conversations for messages with all of a few key words, newest first. before is a date."
             .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {"words": {"type": "string"}, "before": {"type": "string"}},
         "required": ["words"],
-    }),
+    })),
 });
 
 /// The tool with which the agent searches past sessions.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tenax_agent::trimming::REREAD;
 use tenax_core::image::Image;
-use tenax_core::tool::{Concern, Label, Tool, ToolOutput, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolOutput, ToolSpec};
 use tenax_core::transcript::Message;
 use tenax_llm::ImageStore;
 use tenax_store::history;
@@ -26,7 +26,9 @@ pub(super) struct Arguments {
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: REREAD.into(),
     description: "Show a dropped result or image again.".into(),
-    parameters: json!({"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}),
+    parameters: Schema::new(
+        &json!({"type": "object", "properties": {"id": {"type": "integer"}}, "required": ["id"]}),
+    ),
 });
 
 pub(super) struct Reread<'a>(pub &'a Worker<'a>);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use parking_lot::Mutex;
 use serde_json::json;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_tools::{SkillDraft, SkillProposal, Tools};
 
 pub const NAME: &str = "save_skill";
@@ -12,7 +12,7 @@ pub const NAME: &str = "save_skill";
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Keep a skill for later sessions. An owner approves it.".into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "name": {"type": "string"},
@@ -21,7 +21,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
             "replace": {"type": "boolean"},
         },
         "required": ["name", "description", "steps"],
-    }),
+    })),
 });
 
 /// The tool with which the agent proposes a skill.

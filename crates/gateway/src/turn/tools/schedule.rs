@@ -8,7 +8,7 @@ use serde_json::json;
 use tenax_core::arguments;
 use tenax_core::command::ListEdit;
 use tenax_core::schedule::{FORMS, Gate, Task, show};
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_tools::Tools;
 
 use super::step;
@@ -52,7 +52,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Set, list or remove this chat's reminders and recurring jobs. Every answer tells the time."
         .into(),
-    parameters: json!({
+    parameters: Schema::new(&json!({
         "type": "object",
         "properties": {
             "action": {"type": "string", "enum": ["add", "list", "remove"]},
@@ -63,7 +63,7 @@ static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
             "number": {"type": "integer", "description": "To remove, from the list"},
         },
         "required": ["action"],
-    }),
+    })),
 });
 
 /// The tool with which the agent sets, lists and removes a chat's jobs.

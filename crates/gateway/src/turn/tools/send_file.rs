@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::json;
-use tenax_core::tool::{Concern, Label, Tool, ToolResult, ToolSpec};
+use tenax_core::tool::{Concern, Label, Schema, Tool, ToolResult, ToolSpec};
 use tenax_tools::Tools;
 
 use super::step;
@@ -23,7 +23,9 @@ pub(super) struct Arguments {
 static SPEC: LazyLock<ToolSpec> = LazyLock::new(|| ToolSpec {
     name: NAME.into(),
     description: "Send a file to the chat.".into(),
-    parameters: json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}),
+    parameters: Schema::new(
+        &json!({"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}),
+    ),
 });
 
 /// The tool with which the agent sends a file to the chat.
