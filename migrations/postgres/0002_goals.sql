@@ -71,6 +71,7 @@ UPDATE messages SET origin = '"continuation"' WHERE body LIKE '{"role":"user","t
 UPDATE messages SET origin = '"summary"' WHERE body LIKE '{"role":"user","text":"[The conversation so far has been replaced%';
 UPDATE messages SET origin = '"job"' WHERE body LIKE '{"role":"user","text":"[A job that was scheduled in this chat is due%';
 CREATE INDEX messages_by_goal ON messages (goal_id, id) WHERE goal_id IS NOT NULL;
+CREATE INDEX messages_opening_contexts ON messages (session_id, id) WHERE opens = 'context';
 
 ALTER TABLE turns ADD COLUMN goal_id BIGINT;
 UPDATE turns SET goal_id = g.id FROM goals g

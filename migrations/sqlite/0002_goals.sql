@@ -77,6 +77,7 @@ UPDATE messages SET origin = '"continuation"' WHERE body LIKE '{"role":"user","t
 UPDATE messages SET origin = '"summary"' WHERE body LIKE '{"role":"user","text":"[The conversation so far has been replaced%';
 UPDATE messages SET origin = '"job"' WHERE body LIKE '{"role":"user","text":"[A job that was scheduled in this chat is due%';
 CREATE INDEX messages_by_goal ON messages (goal_id, id) WHERE goal_id IS NOT NULL;
+CREATE INDEX messages_opening_contexts ON messages (session_id, id) WHERE opens = 'context';
 
 -- A turn's phase becomes a stage, and the turn names the goal that pays for it.
 ALTER TABLE turns ADD COLUMN goal_id BIGINT;
