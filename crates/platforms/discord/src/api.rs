@@ -9,12 +9,12 @@ use reqwest::{Method, RequestBuilder, StatusCode};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serenity::http::Route;
 use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{FILE_TIMEOUT, LONGEST_WAIT, ServiceClock, json, retry_after};
 use url::Url;
 
 use crate::failure::Failure;
+use crate::route::Route;
 
 pub(crate) const DISCORD_API: &str = "https://discord.com/api/v10";
 
@@ -104,7 +104,7 @@ impl Api {
     async fn request(&self, method: Method, route: Route<'_>) -> Result<RequestBuilder, Failure> {
         let mut url = self.base.clone();
         if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(route.path().trim_start_matches(DISCORD_API).split('/').skip(1));
+            segments.pop_if_empty().extend(route.path().split('/'));
         }
         let client = tenax_net::client(&url).await?;
         // Discord blocks a bot whose agent does not begin with `DiscordBot (<url>, <version>)`.

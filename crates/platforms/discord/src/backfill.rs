@@ -4,13 +4,14 @@ use futures::{TryStreamExt, stream};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use serenity::all::{MessageId, Route};
+use serenity::all::MessageId;
 use tenax_adapter::ConnectionError;
 use tenax_core::inbound::Event;
 use tracing::warn;
 
 use crate::chats::{Chat, Chats};
 use crate::post::Reader;
+use crate::route::Route;
 use crate::snowflake;
 use crate::wire::{self, Message};
 

@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serenity::all::{
     ApplicationFlags, ApplicationId, CommandOptionType, CreateBotAuthParameters, CreateCommand,
-    CreateCommandOption, GatewayIntents, InstallationContext, InteractionContext, Permissions, Route, Scope,
-    UserId,
+    CreateCommandOption, GatewayIntents, InstallationContext, InteractionContext, Permissions, Scope, UserId,
 };
 use tenax_core::command::{COMMANDS, Spec};
 use tracing::{info, warn};
 
 use crate::api::Api;
 use crate::failure::Failure;
+use crate::route::Route;
 use crate::wire::User;
 
 pub(crate) const ALLOW_CONTENT: &str = "at https://discord.com/developers/applications choose the \
@@ -60,8 +60,8 @@ impl Bot {
     }
 
     pub async fn look_up(api: &Api) -> Result<Self, Failure> {
-        let user: User = api.get(Route::UserMe, &[]).await?;
-        let application: Application = api.get(Route::Oauth2ApplicationCurrent, &[]).await?;
+        let user: User = api.get(Route::CurrentUser, &[]).await?;
+        let application: Application = api.get(Route::CurrentApplication, &[]).await?;
         let mut warnings = Vec::new();
         let mut intents =
             GatewayIntents::GUILDS | GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;

@@ -4,7 +4,6 @@
 use async_trait::async_trait;
 use reqwest::multipart::{Form, Part};
 use serde_json::json;
-use serenity::all::Route;
 use tenax_adapter::{FetchError, Files, SendError, Sent, download};
 use tenax_core::file::{Attachment, Document};
 use tenax_core::outbound::Piece;
@@ -12,6 +11,7 @@ use tenax_core::outbound::Piece;
 use crate::Discord;
 use crate::address::Address;
 use crate::failure::MISSING_PERMISSIONS;
+use crate::route::Route;
 use crate::send::{Receipt, message_options};
 use crate::wire::{File, Message};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use serenity::all::{ChannelId, MessageId, Route, UserId};
+use serenity::all::{ChannelId, MessageId, UserId};
 use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, Inbox, body};
 use tenax_core::command::yes_or_no;
@@ -18,6 +18,7 @@ use crate::chats::{Chat, Chats};
 use crate::failure::Failure;
 use crate::names::Names;
 use crate::post::Reader;
+use crate::route::Route;
 use crate::wire::{Channel, Interaction, Message};
 use crate::{Discord, backfill, interaction};
 

@@ -6,7 +6,7 @@
 use reqwest::Method;
 use serde::de::IgnoredAny;
 use serenity::all::{
-    CreateInteractionResponse, CreateInteractionResponseMessage, InteractionType, Permissions, Route,
+    CreateInteractionResponse, CreateInteractionResponseMessage, InteractionType, Permissions,
 };
 use tenax_adapter::AllowedUsers;
 use tenax_core::inbound::{Audience, Choice, Event, Post, Thread};
@@ -14,6 +14,7 @@ use tracing::debug;
 
 use crate::api::Api;
 use crate::bot::TEXT_OPTION;
+use crate::route::Route;
 use crate::wire::{Argument, Interaction};
 use crate::{send, snowflake};
 

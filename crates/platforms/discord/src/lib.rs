@@ -25,6 +25,7 @@ mod interaction;
 mod markup;
 mod names;
 mod post;
+mod route;
 mod send;
 mod setup;
 mod snowflake;

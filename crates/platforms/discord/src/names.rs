@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use parking_lot::Mutex;
-use serenity::all::{ChannelId, GuildId, RoleId, Route, UserId};
+use serenity::all::{ChannelId, GuildId, RoleId, UserId};
 use tokio::time::timeout;
 use tracing::warn;
 
 use crate::api::Api;
 use crate::failure::Failure;
+use crate::route::Route;
 use crate::wire::{Channel, Role, User};
 
 /// The most roles, and the most channels, that are remembered.

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use serenity::all::{
     ButtonStyle, CreateActionRow, CreateAllowedMentions, CreateButton, CreateMessage, EditMessage,
-    MessageFlags, MessageId, Nonce, Route,
+    MessageFlags, MessageId, Nonce,
 };
 use tenax_adapter::{Editor, SendError, Sent, Typing};
 use tenax_core::ids::ApprovalId;
@@ -19,6 +19,7 @@ use tenax_core::outbound::{Kind, Piece};
 use crate::address::Address;
 use crate::api::Api;
 use crate::failure::{Failure, UNKNOWN_MESSAGE};
+use crate::route::Route;
 use crate::{Discord, snowflake};
 
 /// The part of a sent message that is needed. Reading all of it could only fail a send that worked.

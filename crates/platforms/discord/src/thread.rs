@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use serde_json::value::RawValue;
-use serenity::all::{ChannelId, MessageId, MessageType, Route};
+use serenity::all::{ChannelId, MessageId, MessageType};
 use tenax_adapter::body::{self, described};
 use tenax_core::file::Attachment;
 use tenax_core::inbound::Thread;
@@ -16,6 +16,7 @@ use tracing::warn;
 use crate::chats::Chat;
 use crate::failure::Failure;
 use crate::post::Reader;
+use crate::route::Route;
 use crate::wire::{self, Channel, Message};
 use crate::{content, snowflake};
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use teloxide::types::{ChatId, MessageId, ThreadId};
+use teloxide_core::types::{ChatId, MessageId, ThreadId};
 use tenax_adapter::SendError;
 use tenax_core::ids::ChatKey;
 

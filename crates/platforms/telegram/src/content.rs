@@ -1,7 +1,7 @@
 //! All that a message shows, whatever its kind.
 
 use serde_json::Value;
-use teloxide::types::User;
+use teloxide_core::types::User;
 use tenax_adapter::body::{self, Body, described};
 use tenax_adapter::json::{items, text};
 

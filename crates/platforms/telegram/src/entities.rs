@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde_json::Value;
-use teloxide::types::User;
+use teloxide_core::types::User;
 use tenax_adapter::json;
 
 /// A text with its links' addresses written out.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use teloxide::types::ChatId;
+use teloxide_core::types::ChatId;
 use tenax_adapter::{ConnectionError, FetchError, Peer, SendError, TransportError};
 
 const PEER: Peer<'_> = Peer {

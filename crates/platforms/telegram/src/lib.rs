@@ -32,7 +32,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use axum::Router;
-use teloxide::types::User;
+use teloxide_core::types::User;
 use tenax_adapter::{
     Adapter, AllowedUsers, ConnectionError, Editor, Files, Inbox, SendError, Sent, TextFormat, Typing,
     Verified,

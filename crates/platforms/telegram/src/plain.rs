@@ -1,6 +1,6 @@
 //! A piece without its HTML, for when Telegram refuses that.
 
-use teloxide::types::MessageEntity;
+use teloxide_core::types::MessageEntity;
 
 use crate::FORMAT;
 

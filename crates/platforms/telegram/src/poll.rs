@@ -8,8 +8,8 @@ use std::convert::Infallible;
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
-use teloxide::payloads::{AnswerCallbackQuery, GetUpdates};
-use teloxide::types::CallbackQueryId;
+use teloxide_core::payloads::{AnswerCallbackQuery, GetUpdates};
+use teloxide_core::types::CallbackQueryId;
 use tenax_adapter::{ConnectionError, Inbox, json};
 use tokio::task::JoinSet;
 use tracing::debug;

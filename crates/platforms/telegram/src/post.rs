@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use teloxide::types::User;
+use teloxide_core::types::User;
 use tenax_adapter::body::{Body, PostParts, described};
 use tenax_adapter::json;
 use tenax_core::inbound::{Audience, Post, Sender, Thread};

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde::de::IgnoredAny;
-use teloxide::payloads::{GetMe, SetMyCommands};
-use teloxide::types::{BotCommand, User};
+use teloxide_core::payloads::{GetMe, SetMyCommands};
+use teloxide_core::types::{BotCommand, User};
 use tenax_core::command::COMMANDS;
 use tracing::{info, warn};
 

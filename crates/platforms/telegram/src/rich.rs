@@ -3,7 +3,7 @@
 //! serde_json bounds the depth of the tree, and so that of the recursion here.
 
 use serde_json::Value;
-use teloxide::types::User;
+use teloxide_core::types::User;
 use tenax_adapter::body::{self, Body};
 use tenax_adapter::json::{items, text};
 use tenax_core::command::Command;

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use teloxide::payloads::{DeleteMessage, EditMessageText, SendChatAction, SendMessage};
-use teloxide::types::{
+use teloxide_core::payloads::{DeleteMessage, EditMessageText, SendChatAction, SendMessage};
+use teloxide_core::types::{
     ChatAction, InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions, MessageId, ParseMode,
 };
 use tenax_adapter::{Editor, SendError, Sent, Typing};

@@ -1,7 +1,7 @@
 //! Connecting a bot, and trying its token.
 
-use teloxide::payloads::{GetMe, GetWebhookInfo};
-use teloxide::types::User;
+use teloxide_core::payloads::{GetMe, GetWebhookInfo};
+use teloxide_core::types::User;
 use tenax_adapter::{Guide, Question, Verified};
 
 use crate::Telegram;

@@ -1,7 +1,7 @@
 //! From Telegram's updates to the gateway's events.
 
 use serde::Deserialize;
-use teloxide::types::{AllowedUpdate, CallbackQueryId, ChatMemberUpdated, User};
+use teloxide_core::types::{AllowedUpdate, CallbackQueryId, ChatMemberUpdated, User};
 use tenax_adapter::json;
 use tenax_core::inbound::{Choice, Event, Inbound};
 use tracing::warn;

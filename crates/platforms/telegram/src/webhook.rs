@@ -19,7 +19,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
-use teloxide::payloads::{DeleteWebhook, GetWebhookInfo, SetWebhook};
+use teloxide_core::payloads::{DeleteWebhook, GetWebhookInfo, SetWebhook};
 use tenax_adapter::{ConnectionError, Cursor, Inbox, json};
 use tenax_core::text::headline;
 use tokio::task::spawn_blocking;

@@ -6,7 +6,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use teloxide::types::{CallbackQueryId, ChatId, User};
+use teloxide_core::types::{CallbackQueryId, ChatId, User};
 
 #[derive(Deserialize)]
 pub(crate) struct Message {

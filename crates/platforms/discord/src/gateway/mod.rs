@@ -17,7 +17,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use jiff::Timestamp;
 use serde_json::json;
-use serenity::all::{BotGateway, Opcode, Route};
+use serenity::all::{BotGateway, Opcode};
 use tenax_adapter::TransportError::BadResponse;
 use tenax_adapter::{ConnectionError, Inbox, InboxError};
 use tokio::sync::mpsc;
@@ -30,6 +30,7 @@ use crate::bot::Bot;
 use crate::chats::Chats;
 use crate::failure::Failure;
 use crate::intake::Intake;
+use crate::route::Route;
 use identify_limit::{IdentifyLimit, LEAST_GAP};
 use listener::Listener;
 use session::Session;
@@ -149,7 +150,7 @@ impl Gateway<'_> {
     }
 
     async fn gateway_info(&self) -> Result<BotGateway, Failure> {
-        self.discord.api.get(Route::GatewayBot, &[]).await
+        self.discord.api.get(Route::Gateway, &[]).await
     }
 
     async fn open(&self, url: Url) -> Result<Socket, Disconnect> {
