@@ -53,7 +53,7 @@ pub enum NoticeKind {
     Refusal,
     /// A turn waits for its provider or for a worker, and goes on by itself.
     Delay,
-    /// The answer to `/search`.
+    /// The answer to `/search` or `/diff`, which may come among the messages of a running turn.
     Found,
     GoalSet,
     GoalStatus,

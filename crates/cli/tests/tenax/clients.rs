@@ -50,6 +50,37 @@ async fn send_prints_the_reply_or_the_answer_and_fails_on_a_refusal() {
     assert!(site.fails(&["send", "--chat", "slack:C1", "hi"]).await.contains("`slack`"));
 }
 
+/// Returns a site whose agent asks for approval when it is told to work, which keeps its turn open.
+async fn with_approvals() -> Site {
+    let mut site = Site::new(async |call| match call.after_tool() {
+        true => Answer::text("Made."),
+        false if call.last_text().contains("Work") => shell("touch made"),
+        false => Answer::text("Hello."),
+    })
+    .await;
+    site.config["tools"]["approvals"] = "always".into();
+    site
+}
+
+#[tokio::test]
+async fn send_prints_nothing_that_was_said_earlier_in_the_open_turn() {
+    let site = with_approvals().await;
+    let _daemon = site.serve().await;
+    site.succeeds(&["send", "I like apples"]).await;
+    assert!(site.succeeds(&["send", "Work"]).await.contains("needs your approval"));
+    assert!(site.succeeds(&["send", "/search apples"]).await.contains("I like apples"));
+    assert!(site.succeeds(&["send", "/search pears"]).await.starts_with("No message"));
+
+    let printed = site.succeeds(&["send", "yes"]).await;
+    assert!(printed.contains("Made."), "{printed}");
+    assert!(!printed.contains("apples") && !printed.contains("needs your approval"), "{printed}");
+
+    assert!(site.succeeds(&["send", "Work again"]).await.contains("needs your approval"));
+    assert!(site.succeeds(&["send", "/search apples"]).await.contains("I like apples"));
+    let printed = site.succeeds(&["send", "/diff"]).await;
+    assert!(printed.contains("made (new") && !printed.contains("I like apples"), "{printed}");
+}
+
 #[tokio::test]
 async fn send_reads_no_more_of_its_input_than_a_message_may_have() {
     let site = Site::polite().await;

@@ -172,18 +172,19 @@ pub async fn post(tx: &mut SessionTx<'_>, found: Result<Diff, Refusal>) -> Resul
 /// for each message gets no patch.
 fn fit(tx: &SessionTx<'_>, files: String, patch: String) -> Vec<Outgoing> {
     let (platforms, chat, terms) = (&tx.services().platforms, &tx.session().chat, tx.terms());
+    let plain = |text: &str| Outgoing::notice(NoticeKind::Found, text);
     let in_block = |patch: &str| {
         let block = code_block("diff", &format!("{files}\n\n{patch}"));
-        vec![Outgoing::new(Text::Markdown(block), Kind::Notice(NoticeKind::Info))]
+        vec![Outgoing::new(Text::Markdown(block), Kind::Notice(NoticeKind::Found))]
     };
     let fits_file = platforms.largest_file(chat, &terms).is_some_and(|largest| patch.len() <= largest);
     match (platforms.of(chat), patch.len()) {
-        _ if patch.is_empty() || terms.detail == Detail::Essentials => vec![Outgoing::info(&files)],
-        (None, ..=SHORT_LOCAL_PATCH) => vec![Outgoing::info(format!("{files}\n\n{}", patch.trim_end()))],
+        _ if patch.is_empty() || terms.detail == Detail::Essentials => vec![plain(&files)],
+        (None, ..=SHORT_LOCAL_PATCH) => vec![plain(&format!("{files}\n\n{}", patch.trim_end()))],
         (Some(_), ..=SHORT_PATCH) => in_block(&patch),
         _ if fits_file => {
             let file = Outgoing::file(Document { name: "changes.diff".into(), content: patch.into_bytes() });
-            vec![Outgoing::info(&files), file.silent(true)]
+            vec![plain(&files), file.silent(true)]
         }
         _ => {
             let start = &patch[..patch.floor_char_boundary(SHORT_PATCH)];

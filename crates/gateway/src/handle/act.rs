@@ -5,7 +5,7 @@ use futures::FutureExt;
 use tenax_core::author::Author;
 use tenax_core::command::Command;
 use tenax_core::file::Attachment;
-use tenax_core::ids::{ApprovalId, ChatKey, SessionId};
+use tenax_core::ids::{ApprovalId, ChatKey, PieceId, SessionId};
 use tenax_core::inbound::{Choice, Post};
 use tenax_store::{QueuedMessage, Result, StoreError, ingress, queue};
 
@@ -61,6 +61,8 @@ pub struct Receipt {
     pub session: SessionId,
     /// What the gateway answered at once. The chat is told too.
     pub answers: Vec<String>,
+    /// Divides the chat's pieces. Those from before the act have lower ids, and all others have higher ones.
+    pub cursor: PieceId,
     /// The agent has something to do because of the act.
     pub made_work: bool,
     /// The act's key had been used, so nothing was done.
@@ -121,6 +123,7 @@ async fn act_once(
     act: Act,
     key: Option<String>,
 ) -> Result<Result<Receipt, ActError>> {
+    let cursor = PieceId(tx.next_id());
     let (db, session) = tx.db();
     if let Some(key) = &key
         && ingress::has_idempotency_key(db, &session.chat, key).await?
@@ -128,6 +131,7 @@ async fn act_once(
         return Ok(Ok(Receipt {
             session: session.id,
             answers: Vec::new(),
+            cursor,
             made_work: false,
             is_repeat: true,
             cancelled: Vec::new(),
@@ -154,7 +158,7 @@ async fn act_once(
         ingress::add_idempotency_key(db, &session.chat, key, now).await?;
     }
     let made_work = session.queued > queued || (session.needs_worker() && !needed_worker);
-    Ok(Ok(Receipt { session: session.id, answers, made_work, is_repeat: false, cancelled }))
+    Ok(Ok(Receipt { session: session.id, answers, cursor, made_work, is_repeat: false, cancelled }))
 }
 
 async fn carry_out(tx: &mut SessionTx<'_>, act: Act) -> Outcome {

@@ -25,6 +25,9 @@ pub(crate) const MAX_FILES: usize = 20;
 pub struct Receipt {
     /// What Tenax answered at once, as it does to a command. The agent's replies come later.
     pub answers: Vec<String>,
+    /// As the `Last-Event-ID` of the chat's events, it gives all that was said from this request on.
+    #[serde(default)]
+    pub cursor: i64,
     /// The agent has something to do because of it.
     pub made_work: bool,
     /// The idempotency key had been used, so nothing was done.
@@ -225,11 +228,12 @@ pub(super) async fn act(
     act: Act,
     key: Option<String>,
 ) -> Result<Json<Receipt>> {
-    let tenax_gateway::Receipt { session, answers, made_work, is_repeat, cancelled } =
+    let tenax_gateway::Receipt { session, answers, cursor, made_work, is_repeat, cancelled } =
         gateway.act(to, act, key).await?;
     let cancelled = cancelled.into_iter().map(Into::into).collect();
     Ok(Json(Receipt {
         answers,
+        cursor: cursor.0,
         made_work,
         repeat: is_repeat,
         cancelled,
