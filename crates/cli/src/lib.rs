@@ -87,7 +87,9 @@ async fn dispatch(command: Option<Command>) -> Result<ExitCode> {
         Some(Command::Logout { name }) => login::sign_out(&found()?, &name).await?,
         Some(Command::Service(command)) => service::run(command).await?,
         Some(Command::Status { json }) => return status::status(&found()?, json).await,
-        Some(Command::Send { chat, no_wait, text }) => send::send(&found()?, &chat, &text, no_wait).await?,
+        Some(Command::Send { chat, no_wait, text }) => {
+            return send::send(&found()?, &chat, &text, no_wait).await;
+        }
         Some(Command::Dashboard { command }) => dashboard::run(&found()?, command).await?,
         Some(Command::Pair { code, owner }) => pair::pair(&found()?, &code, owner).await?,
         Some(Command::Import(source)) => import::run(found()?, source).await?,

@@ -1,6 +1,7 @@
 //! `tenax send`: one message to the running daemon, for scripts.
 
 use std::io::{self, Read};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
@@ -21,7 +22,7 @@ pub async fn send(
     chat: &ChatKey,
     words: &[String],
     no_wait: bool,
-) -> Result<()> {
+) -> Result<ExitCode> {
     let daemon = Daemon::require(installation).await?;
     let text = if words.is_empty() { read_input()? } else { words.join(" ") };
     let is_local = local_terms(chat).is_some();
@@ -40,7 +41,7 @@ pub async fn send(
         }
         _ => {
             receipt.answers.iter().for_each(|answer| println!("{}", printable(answer)));
-            Ok(())
+            Ok(ExitCode::SUCCESS)
         }
     }
 }
@@ -54,35 +55,49 @@ fn read_input() -> Result<String> {
     String::from_utf8(bytes).ok().with_context(|| format!("standard input is not UTF-8 text; {cure}"))
 }
 
+/// Prints `piece`, and returns the exit status that it stands for. A refusal is printed as an error.
+fn print_piece(piece: &Piece) -> ExitCode {
+    let text = printable(&piece.text);
+    if piece.kind == Kind::Notice(NoticeKind::Refusal) {
+        eprintln!("tenax: {text}");
+        return ExitCode::FAILURE;
+    }
+    println!("{text}");
+    ExitCode::SUCCESS
+}
+
 /// Prints the answer to `/search` or `/diff`, which comes after its receipt and needs no turn.
-async fn print_answer(chat: &Remote, cursor: PieceId) -> Result<()> {
+async fn print_answer(chat: &Remote, cursor: PieceId) -> Result<ExitCode> {
     while let Some(update) = chat.next().await {
         if let Update::Piece(piece) = update
             && piece.id > cursor
             && matches!(piece.kind, Kind::Notice(NoticeKind::Found | NoticeKind::Refusal))
         {
-            println!("{}", printable(&piece.text));
-            return Ok(());
+            return Ok(print_piece(&piece));
         }
     }
     bail!("the daemon has stopped. Start it, and send the command again")
 }
 
 /// Prints the wanted messages until the chat is idle or asks for approval, which the next `tenax send` can answer.
-async fn print_until_idle(chat: &Remote, is_wanted: impl Fn(&Piece) -> bool) -> Result<()> {
-    let mut has_spoken = false;
+/// The last message decides the exit status, since an errand's refusal is the last thing that its turn says.
+async fn print_until_idle(chat: &Remote, is_wanted: impl Fn(&Piece) -> bool) -> Result<ExitCode> {
+    let mut status = None;
     while let Some(update) = chat.next().await {
         match update {
             Update::Piece(piece) if is_wanted(&piece) => {
-                println!("{}", printable(&piece.text));
-                has_spoken = true;
+                status = Some(print_piece(&piece));
                 if let Kind::Request(request) = piece.kind
                     && chat.open_request().await? == Some(request)
                 {
-                    return Ok(());
+                    return Ok(ExitCode::SUCCESS);
                 }
             }
-            Update::Progress(Progress::Idle) if has_spoken => return Ok(()),
+            Update::Progress(Progress::Idle) => {
+                if let Some(status) = status {
+                    return Ok(status);
+                }
+            }
             _ => {}
         }
     }

@@ -82,6 +82,19 @@ async fn send_prints_nothing_that_was_said_earlier_in_the_open_turn() {
 }
 
 #[tokio::test]
+async fn send_fails_on_a_refusal_that_comes_after_the_receipt() {
+    let site = with_approvals().await;
+    let _daemon = site.serve().await;
+    for command in ["/rollback 9", "/diff 9"] {
+        assert!(site.fails(&["send", command]).await.starts_with("tenax: "));
+    }
+    site.succeeds(&["send", "Work"]).await;
+    assert!(site.fails(&["send", "/diff 9"]).await.starts_with("tenax: "));
+    site.succeeds(&["send", "yes"]).await;
+    site.succeeds(&["send", "/rollback last"]).await;
+}
+
+#[tokio::test]
 async fn send_reads_no_more_of_its_input_than_a_message_may_have() {
     let site = Site::polite().await;
     let _daemon = site.serve().await;
