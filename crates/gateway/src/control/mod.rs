@@ -8,7 +8,7 @@ mod report;
 pub mod sessions;
 
 use tenax_agent::prompt;
-use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand, ListEdit};
+use tenax_core::command::{Brief, COMMANDS, Command, GoalCommand, GoalsCommand};
 use tenax_core::goal::Goal;
 use tenax_core::inbound::Post;
 use tenax_core::line::GoalRequest;
@@ -58,10 +58,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::Reasoning(effort) => model::choose_effort(tx, effort)?,
         Command::ShowReasoning => model::show_effort(tx),
         Command::Schedule(edit) => Outgoing::info(schedule::edit::edit(tx, edit).await?),
-        Command::Memory(ListEdit::Show) if memory::entries(tx).await?.is_empty() => {
-            Outgoing::info(memory::edit(tx, ListEdit::Show).await?).in_own_words()
-        }
-        Command::Memory(edit) => Outgoing::info(memory::edit(tx, edit).await?),
+        Command::Memory(edit) => memory::apply(tx, edit).await?.notice(),
         Command::New => Outgoing::info(sessions::start_new(tx).await?).in_own_words(),
         Command::Sessions => sessions::list(tx).await?,
         Command::Resume(wanted) => sessions::resume(tx, &wanted).await?,

@@ -107,6 +107,12 @@ async fn hints_name_commands_as_the_platform_takes_them_and_other_text_stays() {
     platform.takes("Use !goal resume to keep going").await;
     platform.say("dm", "!help").await;
     assert!(!platform.takes("!goals [remove N").await.text.contains('/'));
+    platform.say("dm", "!memory").await;
+    platform.takes("or write !memory and a fact").await;
+    platform.say("dm", "!memory Likes /status").await;
+    platform.takes("Remembered: Likes /status").await;
+    platform.say("dm", "!memory").await;
+    platform.takes("1. Likes /status").await;
 }
 
 #[tokio::test]
