@@ -93,11 +93,14 @@ async fn to_chatgpt(installation: &Installation, arguments: &Arguments) -> Resul
     Ok(())
 }
 
-pub async fn sign_out(Installation { home, .. }: &Installation, name: &str) -> Result<()> {
+pub async fn sign_out(Installation { home, config, .. }: &Installation, name: &str) -> Result<()> {
     let signed_out = if name.eq_ignore_ascii_case(CHATGPT) {
         ChatGptLogin::in_home(home.root()).sign_out().await?
     } else {
-        McpLogin::sign_out(home.root(), name).await?
+        // A fault in the server's settings must not keep its tokens on this machine.
+        let configured =
+            config.mcp_servers.get(name).and_then(|server| server.login(name, home.root()).ok().flatten());
+        McpLogin::sign_out(home.root(), name, configured.as_ref()).await?
     };
     match signed_out {
         SignedOut::WasNotSignedIn => bail!("there is no login for {name}; `tenax login` lists the logins"),

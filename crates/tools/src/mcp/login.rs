@@ -92,6 +92,13 @@ impl McpLogin {
         Ok(self.file.read::<Saved>()?.filter(|saved| saved.url == self.url))
     }
 
+    /// Returns the secret of the client that signed in. The owner may have put a new one in the config since.
+    fn client_secret(&self, saved: &Saved) -> Option<String> {
+        let configured =
+            self.config.secret_of(&saved.credentials.client_id).filter(|_| saved.url == self.url);
+        configured.or_else(|| saved.client_secret.clone())
+    }
+
     async fn new_manager(&self) -> Result<AuthorizationManager, LoginError> {
         tenax_net::choose_cryptography();
         // A company's sign-in service is often on its own network.
@@ -102,15 +109,13 @@ impl McpLogin {
     /// signed in.
     pub(super) async fn manager(&self) -> Result<Option<AuthorizationManager>, LoginError> {
         let Some(saved) = self.read()? else { return Ok(None) };
-        let mut manager = self.new_manager().await?;
+        let (mut manager, secret) = (self.new_manager().await?, self.client_secret(&saved));
         // Discovery gives the manager the server's resource identifier, which a renewal has to send. The
         // endpoints that it finds are replaced by those of the sign-in, so that the refresh token goes only
         // to the service that issued it.
         manager.resolve_metadata().await.ok();
         manager.set_metadata(saved.service);
         manager.set_credential_store(self.clone());
-        // The owner may have put a new secret in the config since the sign-in.
-        let secret = self.config.secret_of(&saved.credentials.client_id).or(saved.client_secret);
         let mut client = OAuthClientConfig::new(saved.credentials.client_id, self.url.as_str());
         client.client_secret = secret;
         manager.configure_client(client).map_err(unusable)?;
@@ -161,8 +166,13 @@ impl McpLogin {
         })
     }
 
-    /// Deletes the login for a server, which need not be in the config any more, and asks for it to be revoked.
-    pub async fn sign_out(home: &Path, server: &str) -> Result<SignedOut, LoginError> {
+    /// Deletes the login for a server, and asks for it to be revoked. `configured` is `None` if the config no
+    /// longer gives the server a login.
+    pub async fn sign_out(
+        home: &Path,
+        server: &str,
+        configured: Option<&Self>,
+    ) -> Result<SignedOut, LoginError> {
         let file = file_of(home, server);
         if file.read::<Saved>()?.is_none() {
             return Ok(SignedOut::WasNotSignedIn);
@@ -175,10 +185,12 @@ impl McpLogin {
         let endpoint = saved.service.additional_fields.get("revocation_endpoint");
         let methods = saved.service.additional_fields.get("token_endpoint_auth_methods_supported");
         let methods = methods.and_then(|methods| methods.as_array());
+        let secret =
+            configured.map_or_else(|| saved.client_secret.clone(), |login| login.client_secret(&saved));
         let revocation = Revocation {
             endpoint: endpoint.and_then(|url| url.as_str()?.parse().ok()),
             client_id: &saved.credentials.client_id,
-            client_secret: saved.client_secret.as_deref(),
+            client_secret: secret.as_deref(),
             posts_secret: methods.is_some_and(|methods| !methods.contains(&"client_secret_basic".into())),
             token: tokens[kind].as_str().unwrap_or_default(),
             kind,

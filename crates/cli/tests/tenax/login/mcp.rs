@@ -36,6 +36,19 @@ async fn with_server() -> (Site, Child, String) {
     (site, server, url)
 }
 
+/// Registers a client with a secret at the server, and puts it in the config.
+async fn register_by_hand(site: &mut Site, url: &str) {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let registration = json!({
+        "redirect_uris": [format!("http://127.0.0.1:{port}/callback")],
+        "token_endpoint_auth_method": "client_secret_basic",
+        "scope": "notes",
+    });
+    let request = tenax_net::client(&url.parse().unwrap()).await.unwrap().post(format!("{url}/register"));
+    let client: Value = request.json(&registration).send().await.unwrap().json().await.unwrap();
+    site.config["mcp_servers"]["notes"]["oauth"] = json!({"client_id": client["client_id"], "client_secret": client["client_secret"], "redirect_port": port});
+}
+
 async fn doctor(site: &Site) -> String {
     String::from_utf8(site.run(&["doctor"]).await.stdout).unwrap()
 }
@@ -95,15 +108,7 @@ async fn a_login_reaches_a_running_daemon_is_renewed_and_ends() {
 #[ignore = "needs Python with the mcp package"]
 async fn a_client_that_was_registered_by_hand_signs_in_for_one_address() {
     let (mut site, _server, url) = with_server().await;
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let registration = json!({
-        "redirect_uris": [format!("http://127.0.0.1:{port}/callback")],
-        "token_endpoint_auth_method": "client_secret_basic",
-        "scope": "notes",
-    });
-    let request = tenax_net::client(&url.parse().unwrap()).await.unwrap().post(format!("{url}/register"));
-    let client: Value = request.json(&registration).send().await.unwrap().json().await.unwrap();
-    site.config["mcp_servers"]["notes"]["oauth"] = json!({"client_id": client["client_id"], "client_secret": client["client_secret"], "redirect_port": port});
+    register_by_hand(&mut site, &url).await;
     SignIn::begin(&site, &["notes"]).await.by_pasting().await.unwrap();
     expire(&site);
     let said = doctor(&site).await;
@@ -114,4 +119,16 @@ async fn a_client_that_was_registered_by_hand_signs_in_for_one_address() {
     site.config["mcp_servers"] = json!({});
     let said = site.succeeds(&["logout", "notes"]).await;
     assert!(said.contains("are revoked"), "{said}");
+}
+
+#[tokio::test]
+#[ignore = "needs Python with the mcp package"]
+async fn a_login_is_revoked_with_the_secret_that_the_config_has_now() {
+    let (mut site, _server, url) = with_server().await;
+    register_by_hand(&mut site, &url).await;
+    SignIn::begin(&site, &["notes"]).await.by_pasting().await.unwrap();
+    edit_login(&site, "mcp-notes", "/client_secret", "a secret that has been replaced");
+    let said = site.succeeds(&["logout", "notes"]).await;
+    assert!(said.contains("are revoked"), "{said}");
+    assert_eq!(get(format!("{url}/void"), None).await.1, "0");
 }
