@@ -185,6 +185,13 @@ pub async fn rollback<T: DeserializeOwned>(
     rows.first().map(|(body,)| from_json(body)).transpose()
 }
 
+/// Returns whether the session has tried a rollback since `goal` was set.
+pub async fn has_rollback_after(store: &Store, session: SessionId, goal: GoalId) -> Result<bool> {
+    let rows: Vec<(i64,)> =
+        fetch!(store, "SELECT turn_id FROM rollbacks WHERE session_id = $1 AND turn_id > $2", session, goal);
+    Ok(!rows.is_empty())
+}
+
 /// Returns the time before which the oldest quarter of the checkpoints that may be pruned were made, if there are any.
 pub async fn oldest_quarter(store: &Store) -> Result<Option<Timestamp>> {
     let rows: Vec<(i64,)> = fetch!(

@@ -42,6 +42,14 @@ impl History {
         self.goal == Some(goal)
     }
 
+    /// Returns whether files of the session have been rolled back since `goal` last changed any.
+    pub fn is_rolled_back(&self, goal: GoalId) -> bool {
+        let turns = self.turns();
+        let mut since_its_work =
+            turns.iter().rev().take_while(|turn| turn.is_rollback() || turn.number_in(goal).is_none());
+        since_its_work.any(|turn| turn.is_rollback())
+    }
+
     /// Returns a number that is different after each call that has changed a file.
     pub fn version(&self) -> i64 {
         self.rows.iter().rfind(|row| row.body.after.is_some()).map_or(0, |row| row.id)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use futures::FutureExt;
 use tenax_core::author::Author;
-use tenax_core::ids::SessionId;
+use tenax_core::ids::{GoalId, SessionId};
 use tenax_core::rollback::{RollbackReport, RollbackRequest};
 use tenax_core::turn::Turn;
 use tenax_store::{Listed, checkpoints};
@@ -24,6 +24,15 @@ impl Gateway {
         self.records().session(id).await?.ok_or(ActError::NoSuchSession(id))?;
         let rows = checkpoints::of_session(&self.services.store, id).await?;
         Ok(History::of(&self.services, id, rows).await?)
+    }
+
+    /// Answers as [`History::is_rolled_back`] does, but reads no journal for a session without a rollback.
+    pub async fn is_rolled_back(&self, id: SessionId, goal: GoalId) -> Result<bool, ActError> {
+        if !checkpoints::has_rollback_after(&self.services.store, id, goal).await? {
+            return Ok(false);
+        }
+        let rows = checkpoints::of_session(&self.services.store, id).await?;
+        Ok(History::of(&self.services, id, rows).await?.is_rolled_back(goal))
     }
 
     /// Compares the session's checkpoints. It works during a turn too.

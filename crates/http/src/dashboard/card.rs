@@ -6,12 +6,13 @@ use tenax_core::ids::{ChatKey, SessionId};
 use tenax_core::session::Session;
 use tenax_core::text::{counted, headline, listed};
 use tenax_core::turn::Approval;
-use tenax_gateway::{GoalRecord, Listed};
+use tenax_gateway::{Gateway, GoalRecord, Listed};
 
 use super::bar::Bars;
 use super::figures::{Timed, When};
 use super::page::numbered_goal;
 use crate::api;
+use crate::error::Result;
 
 const TITLE_CHARS: usize = 160;
 /// The start of the name of each chat that the form for a new goal makes.
@@ -33,6 +34,8 @@ pub(super) struct Card {
     pub reason: Option<String>,
     /// The sum of an achieved goal's changes.
     pub changes: Option<String>,
+    /// Files have been rolled back since those changes, so the sum may be out of date.
+    pub is_rolled_back: bool,
     pub warnings: Vec<String>,
     pub approval: Option<Approval>,
     pub bars: Option<Bars>,
@@ -60,6 +63,16 @@ pub(super) struct Standing {
     pub label: &'static str,
 }
 
+impl Card {
+    /// Makes the card of an achieved goal, and looks up whether its changes may have been rolled back.
+    pub async fn of_achieved(gateway: &Gateway, record: GoalRecord, chat: ChatKey) -> Result<Self> {
+        let goal = record.goal.id();
+        let mut card = Self::from((record, chat));
+        card.is_rolled_back = card.changes.is_some() && gateway.is_rolled_back(card.id, goal).await?;
+        Ok(card)
+    }
+}
+
 impl From<Listed> for Card {
     fn from(Listed { session, created_at, .. }: Listed) -> Self {
         let (id, goal) = (session.id, session.unfinished_goal());
@@ -79,6 +92,7 @@ impl From<Listed> for Card {
             situation: situation(&session).map(Timed),
             reason: goal.and_then(reason),
             changes: None,
+            is_rolled_back: false,
             warnings: Vec::new(),
             approval: session.approval().cloned(),
             bars: goal.map(|goal| Bars::of_goal(goal.spent(), Some(goal.budget()))),
@@ -108,6 +122,7 @@ impl From<(GoalRecord, ChatKey)> for Card {
             situation: None,
             reason: goal.last_reason().map(str::to_owned),
             changes: changes.filter(|changes| changes.file_count > 0).map(sum),
+            is_rolled_back: false,
             warnings: changes.map(warnings).unwrap_or_default(),
             approval: None,
             bars: Some(Bars::of_goal(goal.total(), None)),

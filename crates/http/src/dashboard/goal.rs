@@ -62,10 +62,7 @@ pub(super) async fn show(
     let changes = match goal.has_written() {
         true => {
             let history = gateway.changes(session.id).await?;
-            let turns = history.turns();
-            let mut since_its_work =
-                turns.iter().rev().take_while(|turn| turn.is_rollback() || turn.number_in(id).is_none());
-            is_rolled_back = since_its_work.any(|turn| turn.is_rollback());
+            is_rolled_back = history.is_rolled_back(id);
             let turn = turn.map(|turn| format!("&turn={turn}")).unwrap_or_default();
             let version = format!("{} {}", history.version(), session.is_busy());
             Some((format!("/goals/{id}/changes?page={}{turn}", page.unwrap_or(1)), version))

@@ -3,7 +3,8 @@
 use askama::Template;
 use axum::extract::State;
 use futures::future::try_join_all;
-use tenax_gateway::{Connection, Gateway, Health, Page, Selection};
+use tenax_core::ids::ChatKey;
+use tenax_gateway::{Connection, Gateway, GoalRecord, Health, Page, Selection};
 
 use super::card::Card;
 use super::goal;
@@ -118,7 +119,15 @@ impl Shelf {
             Some(selection) => {
                 Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0)
             }
-            None => Paged::of(records.achieved_goals(page).await?, page, |(record, _)| record.goal.id().0),
+            None => {
+                let Paged::<(GoalRecord, ChatKey)> { items, next } =
+                    Paged::of(records.achieved_goals(page).await?, page, |(record, _)| record.goal.id().0);
+                let mut cards = Vec::new();
+                for (record, chat) in items {
+                    cards.push(Card::of_achieved(gateway, record, chat).await?);
+                }
+                Paged { items: cards, next }
+            }
         };
         Ok(Self { group, cards })
     }

@@ -3,6 +3,7 @@ use std::fs;
 use reqwest::Method;
 use serde_json::json;
 
+use crate::pages::{page, shows_in_order};
 use crate::server::{Events, Server, expect, refused};
 
 #[tokio::test]
@@ -52,6 +53,9 @@ async fn the_folder_the_receipt_the_diff_and_the_rollback_are_data() {
     assert_eq!(server.get(&path("diff?turn=1")).await["patch"], diff["patch"]);
     assert_eq!(server.get(&path("changes")).await[0]["paths"], json!(["test_tax.py"]));
 
+    let card = page(&server, "/", 200).await;
+    assert!(card.contains("1 file changed") && !card.contains("rolled back"), "{card}");
+
     let rollback = |body| server.request(Method::POST, &path("rollback")).json(&body);
     refused(400, "`last` or `all`", rollback(json!({"to": "everything"}))).await;
     fs::write(shop.join(".git/HEAD"), "2".repeat(40)).unwrap();
@@ -61,4 +65,5 @@ async fn the_folder_the_receipt_the_diff_and_the_rollback_are_data() {
         json!(["test_tax.py"])
     );
     assert_eq!(fs::read_to_string(shop.join("test_tax.py")).unwrap(), "assert False\n");
+    shows_in_order(&page(&server, "/", 200).await, &["Mend it", "have been rolled back", "1 file changed"]);
 }
