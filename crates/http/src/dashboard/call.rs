@@ -48,6 +48,15 @@ impl Call {
         Self { tool, subject, result: Some(result), ..Self::default() }
     }
 
+    /// Returns whether it is an open `delegate` call whose task begins `prompt`, a child agent's first message.
+    pub fn delegates(&self, prompt: &str) -> bool {
+        let [(_, task)] = self.arguments.as_slice() else { return false };
+        let rest = prompt.strip_prefix(task.as_str());
+        self.tool == "delegate"
+            && self.result.is_none()
+            && rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("\n\n"))
+    }
+
     /// Returns its badge, unless it simply ran to its end.
     pub fn standing(&self) -> Option<Standing> {
         let Some(result) = &self.result else { return self.pending };

@@ -82,6 +82,34 @@ struct ChildStep {
     task: String,
     /// While it works, a text that is new at each rendering, so that its steps are fetched again.
     version: Option<String>,
+    /// The `delegate` call that started it, in whose place it is shown. A reviewer has none.
+    call: Option<Call>,
+}
+
+impl Step {
+    fn call_mut(&mut self) -> Option<&mut Call> {
+        match self {
+            Self::Call(call) => Some(call),
+            Self::Child(child) => child.call.as_mut(),
+            _ => None,
+        }
+    }
+}
+
+impl ChildStep {
+    /// Returns its badge, unless it simply ran to its end.
+    fn standing(&self) -> Option<Standing> {
+        if self.version.is_some() {
+            return Some(Standing { tone: "active", label: "Running" });
+        }
+        // Its call stays open until the children that work beside it have ended too.
+        self.call.as_ref().filter(|call| call.result.is_some())?.standing()
+    }
+
+    /// Returns what its parent was told: its answer, or why it has none.
+    fn result(&self) -> Option<&str> {
+        self.call.as_ref()?.result.as_deref()
+    }
 }
 
 impl Timeline {
@@ -144,18 +172,28 @@ impl Timeline {
 
     fn add_child(
         &mut self,
-        Child { id, assignment, task, created_at }: Child,
+        Child { id, assignment, task: prompt, created_at }: Child,
         parent: &Session,
         now: Timestamp,
     ) {
         let (role, task) = match assignment {
             Assignment::Review => ("Review", "The reviewer looks at the work".to_owned()),
             Assignment::Task { .. } => {
-                ("Child agent", headline(task.split("\n\n").next().unwrap_or_default(), TASK_CHARS))
+                ("Child agent", headline(prompt.split("\n\n").next().unwrap_or_default(), TASK_CHARS))
             }
         };
         let version = parent.turn.iter().any(|turn| turn.children().contains(&id)).then(|| now.to_string());
-        self.add(id.to_string(), created_at, Step::Child(ChildStep { id, role, task, version }));
+        let child = ChildStep { id, role, task, version, call: None };
+        for moment in &mut self.moments {
+            if let Step::Call(call) = &mut moment.step
+                && call.delegates(&prompt)
+            {
+                let call = Some(std::mem::take(call));
+                moment.step = Step::Child(ChildStep { call, ..child });
+                return;
+            }
+        }
+        self.add(id.to_string(), created_at, Step::Child(child));
     }
 
     /// Adds what is happening now: the calls without a result, the reply so far, and the messages that wait.
@@ -167,10 +205,8 @@ impl Timeline {
         now: Timestamp,
     ) {
         let children = session.turn.as_ref().map_or(0, |turn| turn.children().len());
-        let open_calls = self.moments.iter_mut().filter_map(|moment| match &mut moment.step {
-            Step::Call(call) if call.result.is_none() && session.turn.is_some() => Some(call),
-            _ => None,
-        });
+        let calls = self.moments.iter_mut().filter_map(|moment| moment.step.call_mut());
+        let open_calls = calls.filter(|call| call.result.is_none() && session.turn.is_some());
         for (place, call) in open_calls.enumerate() {
             let (tone, label) = match place {
                 _ if children > 0 && call.tool == "delegate" => ("active", "Running"),
@@ -261,10 +297,8 @@ impl Timeline {
 
     /// Adds a result to its call, or returns a step for it if the call is on another page.
     fn join_call(&mut self, id: &str, result: String) -> Option<Step> {
-        let open = self.moments.iter_mut().rev().find_map(|moment| match &mut moment.step {
-            Step::Call(call) if call.id == id && call.result.is_none() => Some(call),
-            _ => None,
-        });
+        let mut calls = self.moments.iter_mut().rev().filter_map(|moment| moment.step.call_mut());
+        let open = calls.find(|call| call.id == id && call.result.is_none());
         let Some(call) = open else { return Some(Step::Call(Call::of_result(result))) };
         call.result = Some(result);
         None

@@ -189,3 +189,23 @@ async fn a_sum_with_an_unpriced_call_says_at_least_and_outlives_its_session() {
     assert_eq!(server.get("/api/usage").await, rows);
     shows_in_order(&page(&server, "/usage", 200).await, &["at least $0.02", "puppet, at least $0.02"]);
 }
+
+#[tokio::test]
+async fn a_child_agent_takes_the_place_of_the_call_that_started_it() {
+    let server = Server::start().await;
+    let mut events = Events::open(server.request(Method::GET, "/api/chats/api:a/events")).await;
+    server.say("api:a", "Get help").await;
+    // The blank task starts no child, so its call stays.
+    let calls = [" ", "Count the sheep"].map(|task| ("delegate", json!({ "task": task })));
+    server.stage.agent.next().await.call_all("", calls);
+    let working = server.stage.child.next().await;
+    let running = page(&server, "/chat/a", 200).await;
+    shows_in_order(&running, &["<b>delegate</b>", "<b>Child agent</b>", "Count the sheep", "Running"]);
+
+    working.say("There are nine.");
+    server.stage.agent.next().await.say("All counted.");
+    events.skip_to("All counted.").await;
+    let ended = page(&server, "/chat/a", 200).await;
+    shows_in_order(&ended, &["<b>Child agent</b>", "There are nine.", "All counted."]);
+    assert_eq!([running, ended].map(|html| html.matches(r#"<details class="call"#).count()), [2, 2]);
+}
