@@ -16,12 +16,34 @@ export function element(selector, kind) {
 }
 
 /**
+ * Makes the nodes for an error's text, in which the words between two backticks on one line are shown as code.
+ * @param {string} text
+ * @returns {(string | HTMLElement)[]}
+ */
+export function withCode(text) {
+  const parts = text.split(/`([^`\n]+)`/);
+  return parts.map((part, at) => (at % 2 === 0 ? part : Object.assign(document.createElement("code"), { textContent: part })));
+}
+
+/**
+ * Makes a paragraph that tells of a failure.
+ * @param {string} text
+ * @returns {HTMLElement}
+ */
+export function faultParagraph(text) {
+  const paragraph = Object.assign(document.createElement("p"), { className: "fault" });
+  paragraph.append(...withCode(text));
+  return paragraph;
+}
+
+/**
  * @param {string} text
  * @param {"news" | "failure"} kind
  */
 export function toast(text, kind) {
   const box = element("#toast", HTMLElement);
-  box.textContent = text;
+  if (kind === "failure") box.replaceChildren(...withCode(text));
+  else box.textContent = text;
   box.className = kind;
   clearTimeout(toastTimer);
   // A long answer, such as /help's, stays until it is clicked away or Escape is pressed.

@@ -2,7 +2,7 @@
 // unfolded, and again whenever that address or its `data-version` changes.
 
 import { explain } from "./api.js";
-import { followingTheEnd } from "./dom.js";
+import { faultParagraph, followingTheEnd } from "./dom.js";
 import { morphChildren } from "./morph.js";
 import { fetchHtml } from "./pages.js";
 
@@ -29,7 +29,7 @@ async function load(fragment) {
     followingTheEnd(() => morphChildren(fragment, page.body));
     fragment.setAttribute("data-loaded", "");
   } catch (error) {
-    fragment.replaceChildren(Object.assign(document.createElement("p"), { className: "fault", textContent: explain(error) }));
+    fragment.replaceChildren(faultParagraph(explain(error)));
     return;
   } finally {
     loading.delete(fragment);

@@ -3,7 +3,7 @@
 import { press } from "./actions.js";
 import { explain } from "./api.js";
 import { compose } from "./composer.js";
-import { element, scrollToEnd } from "./dom.js";
+import { element, faultParagraph, scrollToEnd } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
 import { follow } from "./events.js";
 import { loadFragments } from "./fragments.js";
@@ -91,8 +91,7 @@ function followEvents() {
 
 function start() {
   load().catch((error) => {
-    const fault = Object.assign(document.createElement("p"), { className: "fault", textContent: explain(error) });
-    element("main", HTMLElement).replaceChildren(fault);
+    element("main", HTMLElement).replaceChildren(faultParagraph(explain(error)));
     setTimeout(start, RETRY_MILLISECONDS);
   });
 }

@@ -2,7 +2,7 @@
 
 import { once } from "./actions.js";
 import { Refusal, explain, newKey, write } from "./api.js";
-import { element } from "./dom.js";
+import { element, withCode } from "./dom.js";
 
 /** @typedef {{ ownChat: string, key: string, request: string, wasTaken: boolean }} Attempt */
 
@@ -68,7 +68,7 @@ function brief(fields) {
  * @param {unknown} error
  */
 function showFault(form, fault, error) {
-  fault.textContent = explain(error);
+  fault.replaceChildren(...withCode(explain(error)));
   if (!(error instanceof Refusal && error.field)) return;
   // If the field that is named is empty, its value came from a label in the text.
   const field = element(`[name=${new FormData(form).get(error.field) ? error.field : "text"}]`, HTMLElement);

@@ -1,7 +1,7 @@
 // Trades the code in the link's fragment for this browser's secret.
 
 import { explain, request, write } from "./api.js";
-import { element } from "./dom.js";
+import { element, withCode } from "./dom.js";
 import { readSecret, saveSecret } from "./secret.js";
 
 async function signIn() {
@@ -18,7 +18,7 @@ async function signIn() {
     }
     location.replace("/");
   } catch (error) {
-    element("#fault", HTMLElement).textContent = explain(error);
+    element("#fault", HTMLElement).replaceChildren(...withCode(explain(error)));
   }
 }
 

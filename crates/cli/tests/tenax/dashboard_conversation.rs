@@ -105,6 +105,13 @@ async fn a_sessions_page_shows_failures_and_commands_and_says_when_it_is_not_liv
     scene.visit(&format!("/sessions/{id}")).await;
     browser.sees("The turn failed.").await;
     assert!(browser.texts("#timeline .fault").await[0].contains("That key is wrong"));
+    let failure = "import('/assets/dom.js').then(({toast}) => {
+        toast('Run `mend <key>`.', 'failure');
+        const box = document.querySelector('#toast'), html = box.innerHTML;
+        box.replaceChildren();
+        return html;
+    })";
+    assert_eq!(browser.evaluate(failure).await, "Run <code>mend &lt;key&gt;</code>.");
 
     // From an earlier page, both the link and a message lead to the newest.
     let earlier = format!("/sessions/{id}?before={id}");

@@ -1,4 +1,4 @@
-//! Numbers and times, short enough to take in at a glance.
+//! Numbers and times, short enough to take in at a glance, and the marking up of times and code in a text.
 
 use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
@@ -30,6 +30,7 @@ pub(super) struct At(pub Timestamp);
 impl HtmlSafe for At {}
 
 /// Tenax's own words, in which each time such as `2031-01-31 09:00 UTC` is shown in the reader's zone.
+/// Backticks mark code, as in [`WithCode`].
 pub(super) struct Timed(pub String);
 
 impl HtmlSafe for Timed {}
@@ -44,11 +45,45 @@ impl Display for Timed {
                     let words = words.strip_suffix(&time.strftime("%a ").to_string()).unwrap_or(words);
                     Some((words, TimeZone::UTC.to_timestamp(time).ok()?))
                 });
-            Html.write_escaped_str(&mut *f, timed.map_or(part, |(words, _)| words))?;
+            write_with_code(f, timed.map_or(part, |(words, _)| words))?;
             timed.map_or(Ok(()), |(_, time)| At(time).fmt(f))?;
         }
         Ok(())
     }
+}
+
+/// A text such as an error, in which the words between two backticks on one line are shown as code.
+pub(super) struct WithCode(String);
+
+impl HtmlSafe for WithCode {}
+
+impl Display for WithCode {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write_with_code(f, &self.0)
+    }
+}
+
+pub(super) fn with_code(text: impl Display) -> WithCode {
+    WithCode(text.to_string())
+}
+
+fn write_with_code(f: &mut Formatter<'_>, mut text: &str) -> fmt::Result {
+    while let Some((before, after)) = text.split_once('`') {
+        Html.write_escaped_str(&mut *f, before)?;
+        text = match after.split_once('`') {
+            Some((code, rest)) if !code.is_empty() && !code.contains('\n') => {
+                f.write_str("<code>")?;
+                Html.write_escaped_str(&mut *f, code)?;
+                f.write_str("</code>")?;
+                rest
+            }
+            _ => {
+                f.write_str("`")?;
+                after
+            }
+        };
+    }
+    Html.write_escaped_str(&mut *f, text)
 }
 
 /// Writes a count as in `950`, `12.3k` or `2M`.
@@ -105,6 +140,14 @@ mod tests {
             Timed("<é> UTC until Fri 2031-01-31 09:00 UTC.".into()).to_string(),
             r#"&#60;é&#62; UTC until <time class="exact" datetime="2031-01-31T09:00:00Z">2031-01-31 09:00 UTC</time>."#
         );
+    }
+
+    #[test]
+    fn words_between_backticks_are_escaped_code_and_a_lone_backtick_stays() {
+        assert_eq!(with_code("<Run `a <b>`.").to_string(), "&#60;Run <code>a &#60;b&#62;</code>.");
+        for text in ["a ` b", "``", "`a\nb`"] {
+            assert_eq!(with_code(text).to_string(), text);
+        }
     }
 
     #[test]

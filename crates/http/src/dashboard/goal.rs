@@ -9,7 +9,7 @@ use tenax_gateway::{ActError, Content, Gateway, Page};
 use super::card::Card;
 use super::chart::{Chart, Column, Slice};
 use super::composer::{Composer, events_of};
-use super::figures::{When, compact};
+use super::figures::{When, compact, with_code};
 use super::page::{Cursor, Rendered, render};
 use super::timeline::{Narrator, Timeline, outcome};
 use crate::api::find_goal;

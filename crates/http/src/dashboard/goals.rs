@@ -7,6 +7,7 @@ use tenax_core::ids::ChatKey;
 use tenax_gateway::{Connection, Gateway, GoalRecord, Health, Page, Selection};
 
 use super::card::Card;
+use super::figures::with_code;
 use super::goal;
 use super::line::LinePanel;
 use super::page::{Cursor, Rendered, render};

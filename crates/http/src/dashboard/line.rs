@@ -5,6 +5,7 @@ use askama::filters::HtmlSafe;
 use tenax_core::line::Waiting;
 use tenax_core::session::Session;
 
+use super::figures::with_code;
 use super::page::numbered_goal;
 
 #[derive(Template)]

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use tenax_core::ids::ChatKey;
 use tenax_gateway::Page;
 
+use super::figures::with_code;
 use crate::error::{ApiError, Result};
 
 pub(super) type Rendered = Result<Html<String>>;

@@ -5,7 +5,7 @@ use axum::extract::State;
 use tenax_gateway::{Connection, FailedSend, Fate, Gateway, Health, Selection};
 
 use super::card::Standing;
-use super::figures::When;
+use super::figures::{When, with_code};
 use super::page::{Cursor, Rendered, render};
 use super::sessions::Row;
 use crate::api::Paged;

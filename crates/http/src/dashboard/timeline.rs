@@ -13,7 +13,7 @@ use tenax_gateway::{Child, Content, Entry, Gateway, Incident, QueuedMessage, Wri
 
 use super::call::Call;
 use super::card::Standing;
-use super::figures::{At, Timed};
+use super::figures::{At, Timed, with_code};
 use super::markdown::Markdown;
 use super::page::Cursor;
 use crate::api::Paged;
@@ -68,7 +68,7 @@ enum Step {
     Action(Timed),
     Failure(String),
     Notice(String),
-    /// A notice that may name a time.
+    /// A notice that may name a time, or tell of an error that has code in backticks.
     TimedNotice(Timed),
     /// One that the model was shown, by its media type.
     Image(String),
@@ -233,7 +233,15 @@ impl Timeline {
             (Content::Verdict(verdict), Narrator::Judge) => vec![Step::Verdict(verdict)],
             (Content::Notice(kind, _), Narrator::Judge) if self.has_told(kind, at) => Vec::new(),
             (
-                Content::Notice(NoticeKind::GoalWaiting | NoticeKind::GoalStatus | NoticeKind::Delay, text),
+                Content::Notice(
+                    NoticeKind::GoalWaiting
+                    | NoticeKind::GoalStatus
+                    | NoticeKind::GoalPaused
+                    | NoticeKind::Delay
+                    | NoticeKind::Warning
+                    | NoticeKind::Refusal,
+                    text,
+                ),
                 _,
             ) => {
                 vec![Step::TimedNotice(Timed(text))]

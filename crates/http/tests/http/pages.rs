@@ -209,3 +209,15 @@ async fn a_child_agent_takes_the_place_of_the_call_that_started_it() {
     shows_in_order(&ended, &["<b>Child agent</b>", "There are nine.", "All counted."]);
     assert_eq!([running, ended].map(|html| html.matches(r#"<details class="call"#).count()), [2, 2]);
 }
+
+#[tokio::test]
+async fn what_an_error_has_in_backticks_is_shown_as_escaped_code() {
+    let server = Server::start().await;
+    let mut events = Events::open(server.request(Method::GET, "/api/chats/api:a/events")).await;
+    let id = server.say("api:a", "Hello").await["session"]["id"].take();
+    server.stage.agent.next().await.fail("Run `mend <key>` first.");
+    events.skip_to("mend <key>").await;
+    for path in ["/chat/a".to_owned(), format!("/sessions/{id}")] {
+        shows_in_order(&page(&server, &path, 200).await, &["Run <code>mend &#60;key&#62;</code> first."]);
+    }
+}
