@@ -221,3 +221,21 @@ async fn what_an_error_has_in_backticks_is_shown_as_escaped_code() {
         shows_in_order(&page(&server, &path, 200).await, &["Run <code>mend &#60;key&#62;</code> first."]);
     }
 }
+
+#[tokio::test]
+async fn a_request_to_save_a_skill_offers_no_always() {
+    let server = Server::on(Stage::start(wary()).await).await;
+    let (stage, mut changes) = (&server.stage, changes(&server).await);
+    server.say("api:a", "Clean up").await;
+    stage.agent.next().await.run("rm junk");
+    changes.skip_to("rm junk").await;
+    server.say("api:b", "Save that as a skill").await;
+    let skill = json!({"name": "tea", "description": "Make tea", "steps": "Boil water."});
+    stage.agent.next().await.call("save_skill", skill);
+    changes.skip_to("adds the skill tea").await;
+
+    let (command, skill) = (page(&server, "/chat/a", 200).await, page(&server, "/chat/b", 200).await);
+    shows_in_order(&command, &[">Approve<", ">Always<", ">Deny<"]);
+    shows_in_order(&skill, &["Boil water.", ">Approve<", ">Deny<"]);
+    assert!(!skill.contains(">Always<"), "{skill}");
+}
