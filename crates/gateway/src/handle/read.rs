@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::tz::TimeZone;
@@ -150,6 +151,15 @@ impl Gateway {
     /// Returns what has been written so far of the chat's next reply.
     pub fn draft(&self, chat: &ChatKey) -> Option<String> {
         self.services.outbox.draft(chat)
+    }
+
+    /// Returns the working time that the session's goal will be billed when the steps under way end.
+    /// The steps of its child agents and its reviewer count too.
+    pub fn unbilled_time(&self, session: &Session) -> Duration {
+        let Some(turn) = session.turn.as_ref().filter(|turn| turn.goal().is_some()) else {
+            return Duration::ZERO;
+        };
+        turn.children().into_iter().chain([session.id]).map(|id| self.services.stopwatches.read(id)).sum()
     }
 
     /// Returns the reminders and jobs of every chat, oldest first.

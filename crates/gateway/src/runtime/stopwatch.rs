@@ -22,7 +22,7 @@ pub(crate) struct Stopwatches {
     readings: Mutex<HashMap<SessionId, Reading>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Reading {
     unbilled: Duration,
     running_since: Option<Uptime>,
@@ -44,6 +44,13 @@ impl Stopwatches {
         let stopwatch = Stopwatch { all: self, session };
         stopwatch.resume();
         stopwatch
+    }
+
+    /// Returns the session's unbilled time, and leaves its stopwatch as it is.
+    pub fn read(&self, session: SessionId) -> Duration {
+        let mut reading = self.readings.lock().get(&session).copied().unwrap_or_default();
+        reading.pause(self.clock.uptime(), Instant::now());
+        reading.unbilled
     }
 
     /// Takes the session's unbilled time, and leaves its stopwatch paused.

@@ -1,5 +1,6 @@
 //! A goal or a session at a glance: where it stands, what it has spent, and what can be done about it.
 
+use tenax_core::budget::Spending;
 use tenax_core::changes::Changes;
 use tenax_core::goal::{Goal, State};
 use tenax_core::ids::{ChatKey, SessionId};
@@ -64,6 +65,17 @@ pub(super) struct Standing {
 }
 
 impl Card {
+    /// Makes a session's card, on which its goal's time includes the steps that are under way.
+    pub fn live(gateway: &Gateway, listed: Listed) -> Self {
+        let unbilled = Spending::of_time(gateway.unbilled_time(&listed.session));
+        let Some(goal) = listed.session.unfinished_goal() else { return listed.into() };
+        let (mut spent, mut total) = (*goal.spent(), *goal.total());
+        spent.add(unbilled);
+        total.add(unbilled);
+        let bars = Some(Bars::of_goal(&spent, Some(goal.budget())));
+        Self { bars, total: (total != spent).then(|| total.to_string()), ..listed.into() }
+    }
+
     /// Makes the card of an achieved goal, and looks up whether its changes may have been rolled back.
     pub async fn of_achieved(gateway: &Gateway, record: GoalRecord, chat: ChatKey) -> Result<Self> {
         let goal = record.goal.id();

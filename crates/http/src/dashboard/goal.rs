@@ -74,7 +74,7 @@ pub(super) async fn show(
         (Composer::of_session(session).filter(|_| !is_over), events_of(gateway, session));
     let card = match is_over {
         true => Card::from((tenax_gateway::GoalRecord { goal: goal.clone(), ..record }, listed.session.chat)),
-        false => Card { began, ..listed.into() },
+        false => Card { began, ..Card::live(gateway, listed) },
     };
     render(GoalPage { card, goal, is_over, is_rolled_back, log, changes, timeline, composer, events })
 }

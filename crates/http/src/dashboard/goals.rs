@@ -4,7 +4,7 @@ use askama::Template;
 use axum::extract::State;
 use futures::future::try_join_all;
 use tenax_core::ids::ChatKey;
-use tenax_gateway::{Connection, Gateway, GoalRecord, Health, Page, Selection};
+use tenax_gateway::{Connection, Gateway, GoalRecord, Health, Listed, Page, Selection};
 
 use super::card::Card;
 use super::figures::with_code;
@@ -118,7 +118,9 @@ impl Shelf {
         let records = gateway.records();
         let cards = match group.selection {
             Some(selection) => {
-                Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0)
+                let Paged::<Listed> { items, next } =
+                    Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0);
+                Paged { items: items.into_iter().map(|listed| Card::live(gateway, listed)).collect(), next }
             }
             None => {
                 let Paged::<(GoalRecord, ChatKey)> { items, next } =

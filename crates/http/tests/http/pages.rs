@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use reqwest::Method;
 use serde_json::json;
 use tenax_core::ids::SessionId;
@@ -238,4 +240,21 @@ async fn a_request_to_save_a_skill_offers_no_always() {
     shows_in_order(&command, &[">Approve<", ">Always<", ">Deny<"]);
     shows_in_order(&skill, &["Boil water.", ">Approve<", ">Deny<"]);
     assert!(!skill.contains(">Always<"), "{skill}");
+}
+
+#[tokio::test]
+async fn a_goals_time_runs_on_during_a_model_call_and_is_billed_once() {
+    let server = Server::start().await;
+    let mut changes = changes(&server).await;
+    let id = server.say("api:a", "/goal Think").await["session"]["goal"]["id"].take();
+    let (thinking, own_page) = (server.stage.agent.next().await, format!("/goals/{id}"));
+    server.stage.clock.skip(Duration::from_secs(5 * 60));
+    for path in ["/", own_page.as_str()] {
+        shows_in_order(&page(&server, path, 200).await, &["<dt>Time</dt>", "<b>5m</b>"]);
+    }
+
+    thinking.say("I have thought.");
+    server.stage.judge.next().await.verdict(false, "Think on.");
+    changes.skip_to("Think on.").await;
+    shows_in_order(&page(&server, "/", 200).await, &["<dt>Time</dt>", "<b>5m</b>"]);
 }
