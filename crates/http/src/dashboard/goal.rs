@@ -9,7 +9,7 @@ use tenax_gateway::{ActError, Content, Gateway, Page};
 use super::card::Card;
 use super::chart::{Chart, Column, Slice};
 use super::composer::{Composer, events_of};
-use super::figures::{When, compact};
+use super::figures::{When, compact, with_code};
 use super::page::{Cursor, Rendered, render};
 use super::timeline::{Narrator, Timeline, outcome};
 use crate::api::find_goal;
@@ -62,10 +62,7 @@ pub(super) async fn show(
     let changes = match goal.has_written() {
         true => {
             let history = gateway.changes(session.id).await?;
-            let turns = history.turns();
-            let mut since_its_work =
-                turns.iter().rev().take_while(|turn| turn.is_rollback() || turn.number_in(id).is_none());
-            is_rolled_back = since_its_work.any(|turn| turn.is_rollback());
+            is_rolled_back = history.is_rolled_back(id);
             let turn = turn.map(|turn| format!("&turn={turn}")).unwrap_or_default();
             let version = format!("{} {}", history.version(), session.is_busy());
             Some((format!("/goals/{id}/changes?page={}{turn}", page.unwrap_or(1)), version))
@@ -77,7 +74,7 @@ pub(super) async fn show(
         (Composer::of_session(session).filter(|_| !is_over), events_of(gateway, session));
     let card = match is_over {
         true => Card::from((tenax_gateway::GoalRecord { goal: goal.clone(), ..record }, listed.session.chat)),
-        false => Card { began, ..listed.into() },
+        false => Card { began, ..Card::live(gateway, listed) },
     };
     render(GoalPage { card, goal, is_over, is_rolled_back, log, changes, timeline, composer, events })
 }

@@ -3,9 +3,11 @@
 use askama::Template;
 use axum::extract::State;
 use futures::future::try_join_all;
-use tenax_gateway::{Connection, Gateway, Health, Page, Selection};
+use tenax_core::ids::ChatKey;
+use tenax_gateway::{Connection, Gateway, GoalRecord, Health, Listed, Page, Selection};
 
 use super::card::Card;
+use super::figures::with_code;
 use super::goal;
 use super::line::LinePanel;
 use super::page::{Cursor, Rendered, render};
@@ -116,9 +118,19 @@ impl Shelf {
         let records = gateway.records();
         let cards = match group.selection {
             Some(selection) => {
-                Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0)
+                let Paged::<Listed> { items, next } =
+                    Paged::of(records.sessions(selection, page).await?, page, |listed| listed.session.id.0);
+                Paged { items: items.into_iter().map(|listed| Card::live(gateway, listed)).collect(), next }
             }
-            None => Paged::of(records.achieved_goals(page).await?, page, |(record, _)| record.goal.id().0),
+            None => {
+                let Paged::<(GoalRecord, ChatKey)> { items, next } =
+                    Paged::of(records.achieved_goals(page).await?, page, |(record, _)| record.goal.id().0);
+                let mut cards = Vec::new();
+                for (record, chat) in items {
+                    cards.push(Card::of_achieved(gateway, record, chat).await?);
+                }
+                Paged { items: cards, next }
+            }
         };
         Ok(Self { group, cards })
     }

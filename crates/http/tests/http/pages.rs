@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use reqwest::Method;
 use serde_json::json;
 use tenax_core::ids::SessionId;
@@ -188,4 +190,71 @@ async fn a_sum_with_an_unpriced_call_says_at_least_and_outlives_its_session() {
     assert!(deletion.status().is_success());
     assert_eq!(server.get("/api/usage").await, rows);
     shows_in_order(&page(&server, "/usage", 200).await, &["at least $0.02", "puppet, at least $0.02"]);
+}
+
+#[tokio::test]
+async fn a_child_agent_takes_the_place_of_the_call_that_started_it() {
+    let server = Server::start().await;
+    let mut events = Events::open(server.request(Method::GET, "/api/chats/api:a/events")).await;
+    server.say("api:a", "Get help").await;
+    // The blank task starts no child, so its call stays.
+    let calls = [" ", "Count the sheep"].map(|task| ("delegate", json!({ "task": task })));
+    server.stage.agent.next().await.call_all("", calls);
+    let working = server.stage.child.next().await;
+    let running = page(&server, "/chat/a", 200).await;
+    shows_in_order(&running, &["<b>delegate</b>", "<b>Child agent</b>", "Count the sheep", "Running"]);
+
+    working.say("There are nine.");
+    server.stage.agent.next().await.say("All counted.");
+    events.skip_to("All counted.").await;
+    let ended = page(&server, "/chat/a", 200).await;
+    shows_in_order(&ended, &["<b>Child agent</b>", "There are nine.", "All counted."]);
+    assert_eq!([running, ended].map(|html| html.matches(r#"<details class="call"#).count()), [2, 2]);
+}
+
+#[tokio::test]
+async fn what_an_error_has_in_backticks_is_shown_as_escaped_code() {
+    let server = Server::start().await;
+    let mut events = Events::open(server.request(Method::GET, "/api/chats/api:a/events")).await;
+    let id = server.say("api:a", "Hello").await["session"]["id"].take();
+    server.stage.agent.next().await.fail("Run `mend <key>` first.");
+    events.skip_to("mend <key>").await;
+    for path in ["/chat/a".to_owned(), format!("/sessions/{id}")] {
+        shows_in_order(&page(&server, &path, 200).await, &["Run <code>mend &#60;key&#62;</code> first."]);
+    }
+}
+
+#[tokio::test]
+async fn a_request_to_save_a_skill_offers_no_always() {
+    let server = Server::on(Stage::start(wary()).await).await;
+    let (stage, mut changes) = (&server.stage, changes(&server).await);
+    server.say("api:a", "Clean up").await;
+    stage.agent.next().await.run("rm junk");
+    changes.skip_to("rm junk").await;
+    server.say("api:b", "Save that as a skill").await;
+    let skill = json!({"name": "tea", "description": "Make tea", "steps": "Boil water."});
+    stage.agent.next().await.call("save_skill", skill);
+    changes.skip_to("adds the skill tea").await;
+
+    let (command, skill) = (page(&server, "/chat/a", 200).await, page(&server, "/chat/b", 200).await);
+    shows_in_order(&command, &[">Approve<", ">Always<", ">Deny<"]);
+    shows_in_order(&skill, &["Boil water.", ">Approve<", ">Deny<"]);
+    assert!(!skill.contains(">Always<"), "{skill}");
+}
+
+#[tokio::test]
+async fn a_goals_time_runs_on_during_a_model_call_and_is_billed_once() {
+    let server = Server::start().await;
+    let mut changes = changes(&server).await;
+    let id = server.say("api:a", "/goal Think").await["session"]["goal"]["id"].take();
+    let (thinking, own_page) = (server.stage.agent.next().await, format!("/goals/{id}"));
+    server.stage.clock.skip(Duration::from_secs(5 * 60));
+    for path in ["/", own_page.as_str()] {
+        shows_in_order(&page(&server, path, 200).await, &["<dt>Time</dt>", "<b>5m</b>"]);
+    }
+
+    thinking.say("I have thought.");
+    server.stage.judge.next().await.verdict(false, "Think on.");
+    changes.skip_to("Think on.").await;
+    shows_in_order(&page(&server, "/", 200).await, &["<dt>Time</dt>", "<b>5m</b>"]);
 }
