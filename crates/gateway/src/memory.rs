@@ -53,13 +53,8 @@ pub async fn entries(tx: &mut SessionTx<'_>) -> Result<Vec<String>> {
     }
 }
 
-/// Does what [`apply`] does, and words the answer for the model.
-pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<String> {
-    Ok(apply(tx, edit).await?.to_string())
-}
-
 /// Shows or edits the memory.
-pub async fn apply(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<Answer> {
+pub async fn edit(tx: &mut SessionTx<'_>, edit: ListEdit) -> Outcome<Answer> {
     let person = tx.session().only_reader().ok_or(Refusal::NotPrivate)?;
     let entries = entries(tx).await?;
     let forgotten = match edit {

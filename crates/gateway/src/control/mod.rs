@@ -58,7 +58,7 @@ pub async fn run(tx: &mut SessionTx<'_>, command: Command, post: &Post) -> Outco
         Command::Reasoning(effort) => model::choose_effort(tx, effort)?,
         Command::ShowReasoning => model::show_effort(tx),
         Command::Schedule(edit) => Outgoing::info(schedule::edit::edit(tx, edit).await?),
-        Command::Memory(edit) => memory::apply(tx, edit).await?.notice(),
+        Command::Memory(edit) => memory::edit(tx, edit).await?.notice(),
         Command::New => Outgoing::info(sessions::start_new(tx).await?).in_own_words(),
         Command::Sessions => sessions::list(tx).await?,
         Command::Resume(wanted) => sessions::resume(tx, &wanted).await?,

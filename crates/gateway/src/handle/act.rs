@@ -61,7 +61,7 @@ pub struct Receipt {
     pub session: SessionId,
     /// What the gateway answered at once. The chat is told too.
     pub answers: Vec<String>,
-    /// Divides the chat's pieces. Those from before the act have lower ids, and all others have higher ones.
+    /// The chat's pieces from before the act have lower ids than this, and all later ones have higher ids.
     pub cursor: PieceId,
     /// The agent has something to do because of the act.
     pub made_work: bool,

@@ -25,8 +25,7 @@ pub(crate) const MAX_FILES: usize = 20;
 pub struct Receipt {
     /// What Tenax answered at once, as it does to a command. The agent's replies come later.
     pub answers: Vec<String>,
-    /// As the `Last-Event-ID` of the chat's events, it gives all that was said from this request on.
-    #[serde(default)]
+    /// Send this as `Last-Event-ID` to read all that the chat was told from this request on.
     pub cursor: i64,
     /// The agent has something to do because of it.
     pub made_work: bool,

@@ -84,11 +84,11 @@ impl Arguments {
 /// Carries the action out. The chat is told of each change, so that nothing is kept unseen.
 async fn act(tx: &mut SessionTx<'_>, action: Action) -> Outcome<String> {
     let edit = match action {
-        Action::List => return memory::edit(tx, ListEdit::Show).await,
+        Action::List => return Ok(memory::edit(tx, ListEdit::Show).await?.to_string()),
         Action::Add(text) => ListEdit::Add(text),
         Action::Remove(words) => ListEdit::Remove(memory::find(tx, &words).await?),
     };
-    let change = memory::edit(tx, edit).await?;
+    let change = memory::edit(tx, edit).await?.to_string();
     tx.say(Outgoing::info(format!("🧠 {change}")).silent(true)).await?;
     Ok(change)
 }
