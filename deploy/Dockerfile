@@ -2,6 +2,7 @@
 FROM docker.io/library/rust:1.95-slim-bookworm AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
+COPY .cargo .cargo
 COPY crates crates
 COPY migrations migrations
 RUN cargo build --profile dist --locked && mv target/dist/tenax /usr/local/bin/ && rm -rf target

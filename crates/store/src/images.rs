@@ -20,10 +20,11 @@ pub struct Part {
 
 /// Cuts `image` into the parts to store under `key`.
 pub fn split<'a>(image: &'a Image, key: &'a str) -> impl Iterator<Item = Part> + Send {
-    image.base64.as_bytes().chunks(PART_BYTES).zip(0..).map(|(bytes, number)| Part {
-        key: key.to_owned(),
-        number,
-        base64: String::from_utf8_lossy(bytes).into_owned(),
+    let mut rest = image.base64.as_str();
+    (0..).map_while(move |number| {
+        let base64;
+        (base64, rest) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
+        (!base64.is_empty()).then(|| Part { key: key.to_owned(), number, base64: base64.to_owned() })
     })
 }
 

@@ -113,8 +113,8 @@ impl People {
 
 /// Returns a file that begins as a JPEG does.
 async fn photo(Path((_, id)): Path<(String, String)>) -> Vec<u8> {
-    let mut content = [b"\xff\xd8\xff\xe0", id.as_bytes(), b"."].concat();
-    content.resize(PHOTO_BYTES, 7);
+    let (start, mut content) = ([b"\xff\xd8\xff\xe0", id.as_bytes(), b"."].concat(), vec![7; PHOTO_BYTES]);
+    content[..start.len()].copy_from_slice(&start);
     content
 }
 

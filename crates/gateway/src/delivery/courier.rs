@@ -220,7 +220,8 @@ impl Courier {
         };
         let sent = match self.preview.become_reply(piece).await {
             Some(replaced) => replaced,
-            None if piece.kind == Kind::File => self.send_file(piece).await?,
+            // Without the box, every step of a courier would allocate room for this one.
+            None if piece.kind == Kind::File => Box::pin(self.send_file(piece)).await?,
             None => adapter.send(chat.address(), piece).await,
         };
         if let (Some(charge), Err(error)) = (charge, &sent)

@@ -1,6 +1,7 @@
 //! One piece of a session's work: its turn's present stage, as far as that goes.
 
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -52,7 +53,8 @@ impl Runner {
     pub async fn run(&self, session: &Session) -> Result<(), StoreError> {
         let Some(turn) = &session.turn else { return Ok(()) };
         let worker = Worker::new(&self.services, session, turn.id());
-        let done = async {
+        // It is large, so it is pinned here and not copied into each wrapper.
+        let done = pin!(async {
             match AssertUnwindSafe(self.run_stage(&worker, session, turn)).catch_unwind().await {
                 Ok(done) => done,
                 Err(_) => {
@@ -63,7 +65,7 @@ impl Runner {
                         .await
                 }
             }
-        };
+        });
         match worker.timed(done).instrument(span_of(session, turn)).await {
             Ok(()) | Err(Halt::NotOurs) => Ok(()),
             Err(Halt::Store(error)) => Err(error),

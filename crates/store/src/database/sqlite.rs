@@ -24,10 +24,10 @@ const READERS: u32 = 2;
 /// The size of each connection's cache, in KiB. The system caches the file too, so more would gain nothing.
 const SETTINGS: &str = "PRAGMA cache_size = -512";
 /// Savepoints keep their journals in the temporary store. Without `secure_delete`, a deleted session's words would
-/// stay in the file.
+/// stay in the file. Every chat waits while the log is copied into the database, so that is done a megabyte at a time.
 const WRITERS_SETTINGS: &str = "
     PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-    PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON";
+    PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 250";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {

@@ -24,7 +24,12 @@ pub async fn save_upload(sandbox: &Sandbox, Document { name, content }: Document
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                     path = folder.join(format!("{stem}-{number}{extension}"));
                 }
-                file => return file?.write_all(&content).map(|()| path),
+                file => {
+                    // The history will say that the file is saved, so it must outlast a power cut too.
+                    let mut file = file?;
+                    file.write_all(&content)?;
+                    return file.sync_all().map(|()| path);
+                }
             }
         }
         Err(io::ErrorKind::AlreadyExists.into())
