@@ -122,7 +122,7 @@ impl Link {
     fn identify(&mut self, state: &mut State, data: &Value) -> Result<(), Interruption> {
         let intents = data["intents"].as_u64().and_then(GatewayIntents::from_bits);
         let intents = intents.ok_or(Interruption::Close(INVALID_GATEWAY_INTENTS))?;
-        if intents.message_content() && !state.settings.message_content {
+        if intents.contains(GatewayIntents::MESSAGE_CONTENT) && !state.settings.message_content {
             return Err(Interruption::Close(DISALLOWED_GATEWAY_INTENTS));
         }
         if state.last_identify.is_some_and(|last| last.elapsed() < IDENTIFY_GAP) {

@@ -197,7 +197,8 @@ impl State {
             _ => GatewayIntents::DIRECT_MESSAGES,
         };
         for session in self.sessions.values_mut().filter(|session| session.intents.contains(needed)) {
-            let may_read = session.intents.message_content() || needed != GatewayIntents::GUILD_MESSAGES;
+            let may_read = session.intents.contains(GatewayIntents::MESSAGE_CONTENT)
+                || needed != GatewayIntents::GUILD_MESSAGES;
             session.push(name, if may_read { data.clone() } else { without_private_content(data.clone()) });
         }
     }
