@@ -22,7 +22,12 @@ impl Lock {
     pub fn take(database: &Path) -> Result<Self, OpenError> {
         let mut options = File::options();
         let file = options.read(true).write(true).create(true).open(database.with_added_extension("lock"));
-        Self::on(file, database)
+        let lock = Self::on(file, database)?;
+        if !database.exists() {
+            // The note is about a file that is gone. With it, a crash could make the new file look emptied.
+            lock.note("");
+        }
+        Ok(lock)
     }
 
     /// Takes the lock without making its file. A database that has none is not in use.
@@ -79,5 +84,24 @@ impl Drop for Lock {
     /// Unlocks the file. Closing it is not enough while a command that was just forked has a copy.
     fn drop(&mut self) {
         self.file.unlock().ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_file_that_a_crash_left_empty_does_not_count_as_emptied() {
+        let home = tempfile::tempdir().unwrap();
+        let database = home.path().join("tenax.db");
+        fs::write(&database, "old").unwrap();
+        Lock::take(&database).unwrap().note_closing();
+        fs::remove_file(&database).unwrap();
+
+        let before_the_crash = Lock::take(&database).unwrap();
+        fs::write(&database, "").unwrap();
+        drop(before_the_crash);
+        assert!(!Lock::take(&database).unwrap().was_emptied());
     }
 }

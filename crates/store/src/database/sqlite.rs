@@ -26,8 +26,8 @@ const SETTINGS: &str = "PRAGMA cache_size = -512";
 /// Savepoints keep their journals in the temporary store. Without `secure_delete`, a deleted session's words would
 /// stay in the file. Every chat waits while the log is copied into the database, so that is done a megabyte at a time.
 const WRITERS_SETTINGS: &str = "
-    PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;
-    PRAGMA temp_store = MEMORY; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 250";
+    PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY;
+    PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 250";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -154,9 +154,20 @@ fn open(path: &Path, access: Access) -> rusqlite::Result<rusqlite::Connection> {
     connection.set_prepared_statement_cache_capacity(PREPARED);
     connection.execute_batch(SETTINGS)?;
     if access == Access::Write {
+        switch_to_wal(&connection)?;
         connection.execute_batch(WRITERS_SETTINGS)?;
     }
     Ok(connection)
+}
+
+/// Gives a new or restored file a write-ahead log. The switch changes only the file's header, so it needs no journal on
+/// the disk. A crash would leave such a journal behind, and the read-only check at the next start could not get past it.
+fn switch_to_wal(connection: &rusqlite::Connection) -> rusqlite::Result<()> {
+    let mode: String = connection.pragma_query_value(None, "journal_mode", |row| row.get(0))?;
+    match mode.as_str() {
+        "wal" => Ok(()),
+        _ => connection.execute_batch("PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL"),
+    }
 }
 
 fn all_rows(connection: &rusqlite::Connection, sql: &SqlStr, values: &[Value]) -> rusqlite::Result<Vec<Row>> {

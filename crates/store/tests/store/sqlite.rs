@@ -88,3 +88,25 @@ async fn a_log_that_outlived_its_database_is_not_replayed_into_a_backup() {
     assert_eq!(database.location.restore(&backup).await.unwrap(), None);
     assert_eq!(notes(&database.open().await).await, ["long"]);
 }
+
+#[tokio::test]
+async fn a_new_or_restored_file_needs_no_journal_that_a_crash_could_leave_behind() {
+    let database = Database::sqlite();
+    let (journal, backup) =
+        (database.home.path().join("tenax.db-journal"), database.home.path().join("backup.db"));
+    // To SQLite there is no journal, and it can't make one.
+    let forbid_journal = || {
+        fs::remove_file(&journal).ok();
+        std::os::unix::fs::symlink("missing/journal", &journal).unwrap();
+    };
+    forbid_journal();
+    let path = used_file(&database).await;
+    database.location.snapshot(&backup).await.unwrap();
+    fs::copy(&backup, &path).unwrap();
+
+    forbid_journal();
+    let store = database.open().await;
+    note(&store, "more", "1").await.unwrap();
+    assert!(path.with_extension("db-wal").exists());
+    assert_eq!(notes(&store).await, ["long", "more"]);
+}
