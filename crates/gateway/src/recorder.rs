@@ -16,6 +16,8 @@ pub(crate) struct Recorder {
     writers: Arc<Writers>,
     /// The most bytes that snapshots may take.
     pub disk_limit: u64,
+    /// The lock under which old checkpoints are deleted to make room.
+    pub making_room: tokio::sync::Mutex<()>,
 }
 
 struct Activity {
@@ -37,6 +39,7 @@ impl Recorder {
             checkpoints: Arc::new(Checkpoints::new(dir, limits)),
             writers: Arc::default(),
             disk_limit: limits.disk,
+            making_room: tokio::sync::Mutex::default(),
         }
     }
 

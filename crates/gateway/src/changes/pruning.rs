@@ -2,7 +2,7 @@
 
 use futures::FutureExt;
 use jiff::Timestamp;
-use tenax_checkpoint::SnapshotId;
+use tenax_checkpoint::{Checkpoints, SnapshotId};
 use tenax_core::ids::SessionId;
 use tenax_store::{Result, checkpoints};
 
@@ -19,12 +19,20 @@ pub async fn prune(services: &Services, before: Timestamp) -> Result<()> {
 }
 
 /// Deletes the snapshots that no row names, and then the oldest rows until a quarter of the allowed disk is free.
+///
+/// A full store brings every chat's call here at once. They take turns, or each would delete rows for the same shortage.
 pub async fn make_room(services: &Services) -> Result<()> {
-    while collect(services).await? > services.recorder.disk_limit / 4 * 3
+    let (recorder, most_used) = (&services.recorder, services.recorder.disk_limit / 4 * 3);
+    let must_wait = recorder.making_room.try_lock().is_err();
+    let _lock = recorder.making_room.lock().await;
+    if must_wait && recorder.run(Checkpoints::used).await.is_ok_and(|used| used <= most_used) {
+        return Ok(());
+    }
+    while collect(services).await? > most_used
         && let Some(before) = checkpoints::oldest_quarter(&services.store).await?
     {
         // A snapshot that a row names needs no grace, and with one it would outlast its row.
-        services.recorder.release(&live_snapshots(services).await?);
+        recorder.release(&live_snapshots(services).await?);
         services.store.write(move |db| checkpoints::prune(db, before).boxed()).await?;
     }
     Ok(())
