@@ -323,6 +323,36 @@ async fn a_full_store_drops_its_oldest_turns_and_goes_on_recording() {
 }
 
 #[tokio::test]
+async fn calls_that_find_the_store_full_together_delete_no_more_than_one_would() {
+    let settings = Settings {
+        checkpoint_limits: Limits { disk: 16_000_000, ..Limits::default() },
+        ..Settings::default()
+    };
+    let (stage, mut chat) = start_with(Setup { settings, ..Setup::default() }).await;
+    for _ in 0..15 {
+        turn(&stage, &mut chat, NOISE).await;
+    }
+    let (mut chats, mut calls) = (Vec::new(), Vec::new());
+    for number in 0..16 {
+        let chat = stage.chat(&format!("other{number}")).await;
+        chat.say("Go").await;
+        chats.push(chat);
+        calls.push(stage.agent.next().await);
+    }
+    std::fs::write(stage.workspace().join("noise"), rand::random_iter().take(1_000_000).collect::<Vec<u8>>())
+        .unwrap();
+    calls.into_iter().for_each(|call| call.run("true"));
+    for _ in &chats {
+        stage.agent.next().await.say("Ran it.");
+    }
+    for chat in &mut chats {
+        chat.sees("Ran it.").await;
+    }
+    // Two rounds of pruning leave nine versions of the file, and the new one is the tenth.
+    assert_eq!(stored_bytes(&stage) / 1_000_000, 10);
+}
+
+#[tokio::test]
 #[ignore = "needs Landlock"]
 async fn only_a_delete_that_cannot_be_undone_asks() {
     let setup = |files| Setup {
