@@ -20,7 +20,8 @@ pub async fn prune(services: &Services, before: Timestamp) -> Result<()> {
 
 /// Deletes the snapshots that no row names, and then the oldest rows until a quarter of the allowed disk is free.
 ///
-/// A full store brings every chat's call here at once. They take turns, or each would delete rows for the same shortage.
+/// When the store is full, many chats call this at once. A lock makes them take turns, since each would otherwise delete
+/// more rows to free the same space.
 pub async fn make_room(services: &Services) -> Result<()> {
     let (recorder, most_used) = (&services.recorder, services.recorder.disk_limit / 4 * 3);
     let must_wait = recorder.making_room.try_lock().is_err();

@@ -220,7 +220,7 @@ impl Courier {
         };
         let sent = match self.preview.become_reply(piece).await {
             Some(replaced) => replaced,
-            // Without the box, every step of a courier would allocate room for this one.
+            // This future is large. Without the box, every action of a courier would allocate room for it.
             None if piece.kind == Kind::File => Box::pin(self.send_file(piece)).await?,
             None => adapter.send(chat.address(), piece).await,
         };

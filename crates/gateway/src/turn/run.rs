@@ -53,7 +53,7 @@ impl Runner {
     pub async fn run(&self, session: &Session) -> Result<(), StoreError> {
         let Some(turn) = &session.turn else { return Ok(()) };
         let worker = Worker::new(&self.services, session, turn.id());
-        // It is large, so it is pinned here and not copied into each wrapper.
+        // This future is large. Pinning it here keeps `timed` and `instrument` from copying it.
         let done = pin!(async {
             match AssertUnwindSafe(self.run_stage(&worker, session, turn)).catch_unwind().await {
                 Ok(done) => done,

@@ -263,6 +263,12 @@ fn stored_bytes(stage: &Stage) -> u64 {
     files.map(|file| file.unwrap().metadata().unwrap().len()).sum()
 }
 
+async fn start_with_disk_limit(disk: u64) -> (Stage, Chat) {
+    let settings =
+        Settings { checkpoint_limits: Limits { disk, ..Limits::default() }, ..Settings::default() };
+    start_with(Setup { settings, ..Setup::default() }).await
+}
+
 const NOISE: &str = "head -c 1000000 /dev/urandom > noise";
 
 #[tokio::test]
@@ -307,11 +313,7 @@ async fn old_checkpoints_are_pruned_unless_their_goal_is_unfinished() {
 
 #[tokio::test]
 async fn a_full_store_drops_its_oldest_turns_and_goes_on_recording() {
-    let settings = Settings {
-        checkpoint_limits: Limits { disk: 4_000_000, ..Limits::default() },
-        ..Settings::default()
-    };
-    let (stage, mut chat) = start_with(Setup { settings, ..Setup::default() }).await;
+    let (stage, mut chat) = start_with_disk_limit(4_000_000).await;
     for _ in 0..7 {
         turn(&stage, &mut chat, NOISE).await;
     }
@@ -324,11 +326,7 @@ async fn a_full_store_drops_its_oldest_turns_and_goes_on_recording() {
 
 #[tokio::test]
 async fn calls_that_find_the_store_full_together_delete_no_more_than_one_would() {
-    let settings = Settings {
-        checkpoint_limits: Limits { disk: 16_000_000, ..Limits::default() },
-        ..Settings::default()
-    };
-    let (stage, mut chat) = start_with(Setup { settings, ..Setup::default() }).await;
+    let (stage, mut chat) = start_with_disk_limit(16_000_000).await;
     for _ in 0..15 {
         turn(&stage, &mut chat, NOISE).await;
     }

@@ -24,7 +24,7 @@ impl Lock {
         let file = options.read(true).write(true).create(true).open(database.with_added_extension("lock"));
         let lock = Self::on(file, database)?;
         if !database.exists() {
-            // The note is about a file that is gone. With it, a crash could make the new file look emptied.
+            // The note describes a database that is gone. If it stayed, a crash could make the new one look emptied.
             lock.note("");
         }
         Ok(lock)
