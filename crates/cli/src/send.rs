@@ -63,7 +63,7 @@ fn print_piece(piece: &Piece) -> ExitCode {
         return ExitCode::FAILURE;
     }
     println!("{text}");
-    ExitCode::SUCCESS
+    if piece.kind == Kind::Notice(NoticeKind::Warning) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// Prints the answer to `/search` or `/diff`, which comes after its receipt and needs no turn.
@@ -80,7 +80,7 @@ async fn print_answer(chat: &Remote, cursor: PieceId) -> Result<ExitCode> {
 }
 
 /// Prints the wanted messages until the chat is idle or asks for approval, which the next `tenax send` can answer.
-/// The last message decides the exit status, since an errand's refusal is the last thing that its turn says.
+/// The last message decides the exit status, since a turn that is refused or fails says so last.
 async fn print_until_idle(chat: &Remote, is_wanted: impl Fn(&Piece) -> bool) -> Result<ExitCode> {
     let mut status = None;
     while let Some(update) = chat.next().await {

@@ -50,6 +50,18 @@ async fn send_prints_the_reply_or_the_answer_and_fails_on_a_refusal() {
     assert!(site.fails(&["send", "--chat", "slack:C1", "hi"]).await.contains("`slack`"));
 }
 
+#[tokio::test]
+async fn send_fails_if_its_turn_does() {
+    let site = Site::new(async |call| match call.last_text().contains("riddle") {
+        true => Answer::error(400, "No riddles"),
+        false => Answer::text("Hello."),
+    })
+    .await;
+    let _daemon = site.serve().await;
+    assert_eq!(site.succeeds(&["send", "hi"]).await, "Hello.\n");
+    assert!(site.fails(&["send", "Solve this riddle"]).await.contains("The turn failed"));
+}
+
 /// Returns a site whose agent asks for approval when it is told to work, which keeps its turn open.
 async fn with_approvals() -> Site {
     let mut site = Site::new(async |call| match call.after_tool() {
