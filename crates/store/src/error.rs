@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use tokio::task::JoinError;
+
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
 
 /// An operation changed nothing, though after [`Lost`](Self::Lost) there is no telling. It is
@@ -41,6 +43,13 @@ impl StoreError {
             Self::Lost(_) => self,
             other => Self::Lost(other.to_string()),
         }
+    }
+}
+
+/// Work that was moved to another thread fails only if it panics, or if the runtime shuts down first.
+impl From<JoinError> for StoreError {
+    fn from(error: JoinError) -> Self {
+        if error.is_panic() { Self::Panicked } else { Self::Closed }
     }
 }
 

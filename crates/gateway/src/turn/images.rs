@@ -16,7 +16,7 @@ use super::worker::{Halt, Worker};
 pub(super) async fn store(worker: &Worker<'_>, image: Image) -> Result<ImageRef, Halt> {
     // Hashing a photo takes milliseconds, for which the other chats must not wait.
     let hashed = spawn_blocking(|| (image.reference(), image)).await;
-    let ((reference, image), session) = (hashed.map_err(|_| StoreError::Closed)?, worker.session());
+    let ((reference, image), session) = (hashed.map_err(StoreError::from)?, worker.session());
     for part in images::split(&image, &reference.key) {
         let stored = worker.step(move |tx| {
             let now = tx.now();

@@ -132,11 +132,7 @@ impl Pool {
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> rusqlite::Result<T> + Send + 'static,
 ) -> Result<T> {
-    match spawn_blocking(work).await {
-        Ok(done) => Ok(done?),
-        Err(error) if error.is_panic() => Err(StoreError::Panicked),
-        Err(_) => Err(StoreError::Closed),
-    }
+    Ok(spawn_blocking(work).await??)
 }
 
 fn open(path: &Path, access: Access) -> rusqlite::Result<rusqlite::Connection> {

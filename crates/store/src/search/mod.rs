@@ -159,9 +159,7 @@ pub async fn catch_up(store: &Store) -> Result<()> {
         }
         let is_last = (rows.len() as u64) < INDEXED_AT_ONCE;
         let index = |(id, chat, person, body)| (id, terms_of(chat, person, body).unwrap_or_default());
-        let indexing = tokio::task::spawn_blocking(move || rows.into_iter().map(index).collect());
-        // The task fails only when the runtime shuts down.
-        let Ok(indexed) = indexing.await else { return Ok(()) };
+        let indexed = tokio::task::spawn_blocking(move || rows.into_iter().map(index).collect()).await?;
         store.write(|tx| insert(tx, indexed).boxed()).await?;
         if is_last {
             return Ok(());
