@@ -28,7 +28,10 @@ pub async fn save_upload(sandbox: &Sandbox, Document { name, content }: Document
                     // The history will say that the file is saved, so it must outlast a power cut too.
                     let mut file = file?;
                     file.write_all(&content)?;
-                    return file.sync_all().map(|()| path);
+                    file.sync_all()?;
+                    // Some network file systems can't sync a folder, which is no failure.
+                    File::open(&folder)?.sync_all().ok();
+                    return Ok(path);
                 }
             }
         }
