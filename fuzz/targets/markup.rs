@@ -22,7 +22,11 @@ fuzz_target!(|input: &[u8]| {
         // Typography gets stand-ins.
         Platform::Sms => text.replace(|c: char| !c.is_alphanumeric() || c == 'x', ""),
         // The marks in an address are left alone, so that it can be followed.
-        Platform::Slack | Platform::WhatsApp if source.contains("://") => {
+        // On WhatsApp one of them can pair with a mark in later code, whose backticks then show.
+        Platform::WhatsApp if source.split_whitespace().any(is_address_with_mark) => {
+            text.replace(|c: char| c.is_whitespace() || "\u{ad}\u{200b}*_~`".contains(c), "")
+        }
+        Platform::Slack if source.contains("://") => {
             text.replace(|c: char| c.is_whitespace() || "\u{ad}\u{200b}*_~".contains(c), "")
         }
         // The fakes drop the characters that take no room.
@@ -31,6 +35,10 @@ fuzz_target!(|input: &[u8]| {
     let seen = shown(platform, &plain);
     assert!(seen.is_empty() || ink(&seen) == ink(source), "{platform:?} {:?}", format.render(&plain));
 });
+
+fn is_address_with_mark(word: &str) -> bool {
+    word.contains("://") && word.contains(['*', '_', '~'])
+}
 
 fn shown(platform: Platform, text: &Text) -> String {
     platform.format().render(text).iter().map(|piece| platform.seen(piece)).collect()
