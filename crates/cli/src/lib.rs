@@ -7,6 +7,8 @@
 extern crate anstream;
 
 mod adapters;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
 mod command_line;
 mod daemon;
 mod dashboard;
@@ -46,6 +48,8 @@ pub fn run() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|first| first == document_reader::COMMAND) {
         return document_reader::main();
     }
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::return_large_blocks();
     let Arguments { command } = Arguments::parse();
     // Otherwise `println!` would drop control characters, such as those in an export.
     anstream::ColorChoice::Always.write_global();

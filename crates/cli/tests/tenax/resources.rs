@@ -1,11 +1,11 @@
-//! The daemon under a low limit on open files, and with a log that nobody reads.
+//! The daemon's open files, memory and log, when there is more of each than usual.
 
 use std::process::Stdio;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tenax_llm::fake::Answer;
-use tenax_testkit::soon;
+use tenax_testkit::{Footprint, soon};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStderr, Command};
@@ -57,6 +57,24 @@ async fn under_a_hard_limit_of_1024_files_neither_connections_nor_processes_take
         assert_eq!(soon("it to be closed", beyond_the_cap.read(&mut [0])).await.unwrap(), 0);
     }
     assert!(site.succeeds(&["send", "work"]).await.contains("limit 300"));
+}
+
+#[tokio::test]
+async fn the_memory_for_checkpoints_of_a_large_file_is_given_back() {
+    let site = Site::new(async |call| match call.after_tool() {
+        true => Answer::text("Resized."),
+        false => shell(&format!("truncate -s {} data", call.last_text())),
+    })
+    .await;
+    let daemon = site.serve().await;
+    let private_kb = || Footprint::of(daemon.pid().as_raw_nonzero().get().cast_unsigned()).private_kb;
+    site.succeeds(&["send", "1K"]).await;
+    let before = private_kb();
+    for size in ["18M", "17M", "16M"] {
+        assert!(site.succeeds(&["send", size]).await.contains("Resized."));
+    }
+    assert!(site.succeeds(&["send", "/diff"]).await.contains("data"));
+    assert!(private_kb() < before + 10_000, "{before} kB grew to {} kB", private_kb());
 }
 
 #[tokio::test]
