@@ -7,12 +7,18 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tenax_checkpoint::{Checkpoints, Error, Limits, SnapshotId};
 use tenax_core::ids::SessionId;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
+
+/// The most threads that work on snapshots at once. While the store is pruned every chat's call waits, and a thread
+/// for each would take memory that the allocator then keeps.
+const THREADS: usize = 8;
 
 type Writers = Mutex<HashMap<i64, Activity>>;
 
 pub(crate) struct Recorder {
     checkpoints: Arc<Checkpoints>,
+    threads: Arc<Semaphore>,
     writers: Arc<Writers>,
     /// The most bytes that snapshots may take.
     pub disk_limit: u64,
@@ -37,20 +43,25 @@ impl Recorder {
     pub fn new(dir: PathBuf, limits: Limits) -> Self {
         Self {
             checkpoints: Arc::new(Checkpoints::new(dir, limits)),
+            threads: Arc::new(Semaphore::new(THREADS)),
             writers: Arc::default(),
             disk_limit: limits.disk,
             making_room: tokio::sync::Mutex::default(),
         }
     }
 
-    /// Runs `work` on another thread.
+    /// Runs `work` on another thread, once one is free.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Checkpoints) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let checkpoints = self.checkpoints.clone();
-        let done = tokio::task::spawn_blocking(move || work(&checkpoints)).await;
-        done.unwrap_or_else(|bug| Err(Error::Store { cause: bug.to_string() }))
+        let (checkpoints, permit) = (self.checkpoints.clone(), self.threads.clone().acquire_owned().await);
+        // The work goes on if its caller is stopped, so the permit goes with it.
+        let done = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            work(&checkpoints)
+        });
+        done.await.unwrap_or_else(|bug| Err(Error::Store { cause: bug.to_string() }))
     }
 
     /// Lets these snapshots be deleted although they are recent.
@@ -100,4 +111,28 @@ impl Drop for Writer {
 /// Returns whether one of the folders is, or is in, the other.
 pub fn overlap(a: &Path, b: &Path) -> bool {
     a.starts_with(b) || b.starts_with(a)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::RwLock;
+
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_waits_for_a_thread_although_the_callers_before_it_were_stopped() {
+        let (recorder, gate) = (Recorder::new(PathBuf::new(), Limits::default()), Arc::new(RwLock::new(())));
+        let mut next = Box::pin(recorder.run(|_| Ok("done")));
+        {
+            let _closed = gate.write().unwrap();
+            for gate in vec![gate.clone(); THREADS] {
+                assert!(recorder.run(move |_| Ok(gate.read().is_ok())).now_or_never().is_none());
+            }
+            assert!(next.as_mut().now_or_never().is_none());
+            assert_eq!(recorder.threads.available_permits(), 0);
+        }
+        assert_eq!(next.await.unwrap(), "done");
+    }
 }
