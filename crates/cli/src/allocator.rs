@@ -1,18 +1,22 @@
-//! The settings of glibc's allocator.
+//! The settings of glibc's allocator, whose defaults spend memory to gain speed on many busy threads.
 
-/// The size in bytes from which free memory goes back to the system.
-const LARGE: libc::c_int = 1 << 20;
+use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, c_int, mallopt};
 
-/// Makes the allocator give back large blocks once they are free.
-///
-/// By default it raises its thresholds to fit the largest block that it has seen, and then keeps that much for each
-/// thread. After checkpoints of one 8 MB file, a daemon at rest would hold over 150 MB.
-pub fn return_large_blocks() {
-    for threshold in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+/// The size in bytes from which free memory goes back to the system. By default it rises to fit the largest block
+/// so far, so after checkpoints of one 8 MB file a daemon at rest would hold over 150 MB.
+const LARGE: c_int = 1 << 20;
+
+/// The number of heaps that threads share. By default there are up to eight for each core, and what is free in one
+/// is of no use to the others.
+const ARENAS: c_int = 2;
+
+/// Makes the allocator keep little of the memory that was freed.
+pub fn configure() {
+    for (setting, value) in [(M_MMAP_THRESHOLD, LARGE), (M_TRIM_THRESHOLD, LARGE), (M_ARENA_MAX, ARENAS)] {
         // SAFETY: the call takes no pointers, and no other thread has started yet.
         #[expect(unsafe_code, reason = "no crate that we use wraps this call")]
         unsafe {
-            libc::mallopt(threshold, LARGE);
+            mallopt(setting, value);
         }
     }
 }

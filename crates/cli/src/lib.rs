@@ -49,7 +49,7 @@ pub fn run() -> ExitCode {
         return document_reader::main();
     }
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    allocator::return_large_blocks();
+    allocator::configure();
     let Arguments { command } = Arguments::parse();
     // Otherwise `println!` would drop control characters, such as those in an export.
     anstream::ColorChoice::Always.write_global();
