@@ -73,4 +73,5 @@ async fn a_reply_that_meta_takes_and_then_finds_too_late_is_sent_again() {
 
     owner.say("anything?");
     assert_eq!(story(&owner.sees("One.").await), [TEMPLATE, "One."]);
+    assert_eq!(meta.attempts().len(), 3, "the refused reply is not tried again before the person writes");
 }
