@@ -2,8 +2,8 @@
 
 use libc::{M_ARENA_MAX, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD, c_int, mallopt};
 
-/// The size in bytes from which free memory goes back to the system. By default it rises to fit the largest block
-/// so far, so after checkpoints of one 8 MB file a daemon at rest would hold over 150 MB.
+/// A freed block of this many bytes or more goes back to the system. By default glibc raises this limit to the largest
+/// block that it has freed. After checkpoints of one 8 MB file, an idle daemon would then hold over 150 MB.
 const LARGE: c_int = 1 << 20;
 
 /// The number of heaps that threads share. By default there are up to eight for each core, and what is free in one

@@ -80,7 +80,7 @@ async fn print_answer(chat: &Remote, cursor: PieceId) -> Result<ExitCode> {
 }
 
 /// Prints the wanted messages until the chat is idle or asks for approval, which the next `tenax send` can answer.
-/// The last message decides the exit status, since a turn that is refused or fails says so last.
+/// The last message decides the exit status, because a refusal or a failure is the last thing that a turn reports.
 async fn print_until_idle(chat: &Remote, is_wanted: impl Fn(&Piece) -> bool) -> Result<ExitCode> {
     let mut status = None;
     while let Some(update) = chat.next().await {

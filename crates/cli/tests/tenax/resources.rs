@@ -5,7 +5,7 @@ use std::process::Stdio;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tenax_llm::fake::Answer;
-use tenax_testkit::{Footprint, soon};
+use tenax_testkit::soon;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::process::{Child, ChildStderr, Command};
@@ -67,7 +67,7 @@ async fn the_memory_for_checkpoints_of_a_large_file_is_given_back() {
     })
     .await;
     let daemon = site.serve().await;
-    let private_kb = || Footprint::of(daemon.pid().as_raw_nonzero().get().cast_unsigned()).private_kb;
+    let private_kb = || daemon.footprint().private_kb;
     site.succeeds(&["send", "1K"]).await;
     let before = private_kb();
     for size in ["18M", "17M", "16M"] {

@@ -132,6 +132,11 @@ impl Daemon {
         Pid::from_raw(self.process.id().unwrap().cast_signed()).unwrap()
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn footprint(&self) -> tenax_testkit::Footprint {
+        tenax_testkit::Footprint::of(self.process.id().unwrap())
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(self.pid(), signal).unwrap();
     }

@@ -47,7 +47,7 @@ pub(super) async fn close(
     let Some(length) = length(services, chat) else { return Ok(()) };
     let (closes_at, knocked) = allowances::reply_window(db, chat).await?;
     if closes_at <= refused_at + length {
-        // The platform's clock may be ahead of ours, by which the window must be closed too.
+        // If the platform's clock is ahead of ours, `refused_at` is in our future, and would leave the window open.
         let closed_at = closes_at.min(refused_at).min(services.clock.now());
         allowances::set_reply_window(db, chat, closed_at, knocked).await?;
     }

@@ -16,7 +16,7 @@ async fn at_rest(daemon: &Daemon) -> (Footprint, u64) {
     loop {
         let (_, metrics) = get(format!("{}/metrics", daemon.url), Some(HTTP_TOKEN)).await;
         let tasks = metrics.lines().find_map(|line| line.strip_prefix("tenax_tasks ")).unwrap();
-        let footprint = Footprint::of(daemon.pid().as_raw_nonzero().get().cast_unsigned());
+        let footprint = daemon.footprint();
         if footprint.children == 0 {
             return (footprint, tasks.parse().unwrap());
         }
