@@ -163,6 +163,17 @@ pub async fn mark_held(tx: &mut Tx, piece: PieceId, reason: &str) -> Result<()> 
     Ok(())
 }
 
+/// Ends a piece's hold, if it has one.
+pub async fn release(tx: &mut Tx, piece: PieceId) -> Result<()> {
+    execute!(tx, "UPDATE outbox SET error = NULL, held = FALSE WHERE id = $1 AND held", piece);
+    Ok(())
+}
+
+pub async fn is_held(tx: &mut Tx, piece: PieceId) -> Result<bool> {
+    let rows: Vec<(bool,)> = fetch!(tx, "SELECT held FROM outbox WHERE id = $1", piece);
+    Ok(rows == [(true,)])
+}
+
 pub async fn mark_failed(tx: &mut Tx, piece: PieceId, error: &str) -> Result<()> {
     execute!(tx, "UPDATE outbox SET state = 'failed', error = $2, held = FALSE WHERE id = $1", piece, error);
     Ok(())

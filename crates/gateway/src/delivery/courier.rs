@@ -255,15 +255,17 @@ impl Courier {
     async fn record_sent(&mut self, piece: Piece, sent: Sent) -> Result<()> {
         self.failures = 0;
         self.preview.note_message();
-        // A platform with a reply window may yet hand the file back.
-        let is_done_with_file =
-            piece.kind == Kind::File && self.line.platform.adapter().reply_window().is_none();
+        // A platform with a reply window may hand the piece back, even before it has answered the send.
+        let may_come_back = self.line.platform.adapter().reply_window().is_some();
         let store = &self.services.store;
         let record = || {
             let Sent { id: post, at } = sent.clone();
             store.write(move |db| {
                 async move {
-                    if is_done_with_file {
+                    if may_come_back && outbox::is_held(db, piece.id).await? {
+                        return Ok(());
+                    }
+                    if !may_come_back && piece.kind == Kind::File {
                         outbox::detach(db, piece.id).await?;
                     }
                     outbox::mark_sent(db, piece.id, &post, at).await

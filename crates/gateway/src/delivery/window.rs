@@ -54,8 +54,8 @@ pub(super) async fn close(
     Ok(())
 }
 
-/// Looks at the window before `piece` is sent. If it is closed, this marks the piece as held and
-/// knocks, which is to ask the person to write, unless that has been done.
+/// Looks at the window before `piece` is sent. If it is open, this ends the piece's hold. If it is closed,
+/// this marks the piece as held and knocks, which is to ask the person to write, unless that has been done.
 pub(super) async fn check(
     services: &Services,
     adapter: &dyn Adapter,
@@ -68,6 +68,7 @@ pub(super) async fn check(
         services.store.write(|db| async move { allowances::reply_window(db, &key).await }.boxed()).await?;
     let now = services.clock.now();
     if now < closes_at {
+        services.store.write(move |db| outbox::release(db, piece).boxed()).await?;
         return Ok(Window::Open);
     }
 

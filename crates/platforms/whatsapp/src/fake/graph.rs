@@ -74,6 +74,9 @@ async fn messages(state: extract::State<watch::Sender<State>>, Json(body): Json<
             outcome = if body["status"] == "read" { state.mark_read(&body) } else { state.take(&body) };
         });
     }
+    let attempt = state.borrow().attempts.len();
+    let is_due = |state: &State| state.attempts_to_answer.is_none_or(|count| attempt <= count);
+    state.subscribe().wait_for(is_due).await.expect("a sender is here");
     let date = state.borrow().now().strftime("%a, %d %b %Y %H:%M:%S GMT").to_string();
     match outcome {
         Ok(answer) => ([(header::DATE, date)], Json(answer)).into_response(),

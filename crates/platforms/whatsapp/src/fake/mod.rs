@@ -50,6 +50,8 @@ struct State {
     chats: HashMap<String, Chat>,
     faults: VecDeque<Fault>,
     attempts: Vec<Instant>,
+    /// Attempts after this many are carried out, but wait for their answers.
+    attempts_to_answer: Option<usize>,
     base_url: Option<String>,
     unposted: VecDeque<Value>,
     newest_batch: Value,
@@ -134,6 +136,15 @@ impl FakeWhatsApp {
     /// Returns when each attempt to send came, refused ones too.
     pub fn attempts(&self) -> Vec<Instant> {
         self.state.borrow().attempts.clone()
+    }
+
+    /// Answers only the first `count` attempts to send. Later ones take effect, and wait for a higher count.
+    pub fn answer_only(&self, count: usize) {
+        self.state.send_modify(|state| state.attempts_to_answer = Some(count));
+    }
+
+    pub async fn gets_an_attempt(&self) {
+        assert!(self.comes_true(|state| !state.attempts.is_empty()).await, "nothing was sent");
     }
 
     /// Waits for a condition, and returns whether it came true in time.

@@ -8,7 +8,7 @@ use tenax_testkit::{Setup, soon};
 use tenax_whatsapp::WhatsAppConfig;
 use tenax_whatsapp::fake::{FakeWhatsApp, Shown, TEMPLATE};
 
-use crate::{OWNER, adapter, config, connect, start};
+use crate::{OWNER, adapter, config, connect, restart, start};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
@@ -74,4 +74,25 @@ async fn a_reply_that_meta_takes_and_then_finds_too_late_is_sent_again() {
     owner.say("anything?");
     assert_eq!(story(&owner.sees("One.").await), [TEMPLATE, "One."]);
     assert_eq!(meta.attempts().len(), 3, "the refused reply is not tried again before the person writes");
+}
+
+#[tokio::test]
+async fn a_reply_that_comes_back_before_its_send_is_answered_outlasts_a_crash() {
+    let meta = FakeWhatsApp::start().await;
+    let (stage, owner) = (connect(&meta, with_template(&meta)).await, meta.person(OWNER));
+    owner.say("first");
+    let slow = stage.agent.next().await;
+    meta.skip(DAY);
+    stage.clock.skip(DAY - Duration::from_secs(300));
+    meta.answer_only(0);
+    slow.say("One.");
+    meta.gets_an_attempt().await;
+    meta.all_acknowledged().await;
+    meta.answer_only(1);
+    owner.until("the template", |chat| !chat.is_empty()).await;
+
+    let _stage = restart(&meta, stage, config(&meta)).await;
+    meta.answer_only(usize::MAX);
+    owner.say("anything?");
+    assert_eq!(story(&owner.sees("One.").await), [TEMPLATE, "One."]);
 }
