@@ -162,8 +162,7 @@ impl Crowd {
     /// Checks what is left to check, and sums the run up.
     pub async fn disperse(&self) -> String {
         self.falls_silent().await;
-        let calls = fs::read_to_string(self.site.home().join("workspace").join(model::CALLS_FILE))
-            .unwrap_or_default();
+        let calls = model::marks_of_commands(&self.site.home().join("workspace"));
         let mut marks = HashSet::new();
         assert_eq!(calls.lines().find(|mark| !marks.insert(*mark)), None, "a tool call was run twice");
         format!("{:?}, {} commands, {} mishaps", self.tally(), marks.len(), self.weather.mishaps_so_far())

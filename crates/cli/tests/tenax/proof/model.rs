@@ -1,7 +1,9 @@
 //! An agent whose answer follows from the conversation alone. So a step that is taken twice leaves
-//! the same mark twice, in the chat or in the file that its commands write.
+//! the same mark twice, in the chat or in the files that its commands write.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 
 use rand::random_ratio;
 use serde_json::json;
@@ -10,8 +12,20 @@ use tenax_testkit::{Mishap, Weather};
 
 use crate::site::{shell, verdict};
 
-pub const CALLS_FILE: &str = "calls";
+/// A checkpoint reads each changed file whole, so one file for all marks would make a long run ever heavier.
+const CALLS_FILES: u64 = 32;
 const SUMMARY: &str = "Notes.";
+
+fn calls_file(mark: u64) -> String {
+    format!("calls-{}", mark % CALLS_FILES)
+}
+
+/// Returns the marks that all commands have left in `workspace`, one to a line.
+pub fn marks_of_commands(workspace: &Path) -> String {
+    (0..CALLS_FILES)
+        .filter_map(|number| fs::read_to_string(workspace.join(calls_file(number))).ok())
+        .collect()
+}
 
 pub async fn answer(call: Call, is_down: bool, weather: Weather, turns_per_command: u64) -> Answer {
     if is_down {
@@ -39,7 +53,7 @@ pub async fn answer(call: Call, is_down: bool, weather: Weather, turns_per_comma
     let prompt = call.messages().iter().rfind(|message| message["role"] == "user").unwrap();
     let prompt = prompt["content"].as_str().unwrap();
     if mark.is_multiple_of(turns_per_command) && !call.after_tool() && !prompt.contains(SUMMARY) {
-        return shell(&format!("echo {mark} >> {CALLS_FILE}"));
+        return shell(&format!("echo {mark} >> {}", calls_file(mark)));
     }
     let subject = prompt.split_whitespace().rfind(|word| word.starts_with("message-")).unwrap_or("goal");
     Answer::text(&format!("reply-to-{subject}-{mark:x}"))
