@@ -114,14 +114,8 @@ impl Dir {
         Ok(rustix::fs::fchmod(self, permissions(mode))?)
     }
 
-    /// Some network file systems can't sync a folder, which is no failure.
     pub fn sync(self) -> io::Result<()> {
-        match File::from(self.0).sync_all() {
-            Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::INVAL | Errno::NOTSUP)) => {
-                Ok(())
-            }
-            result => result,
-        }
+        tenax_disk::sync_folder(self.0.into())
     }
 }
 

@@ -1,5 +1,5 @@
-//! Recording a folder, comparing two records, and putting files back. It depends on no other Tenax
-//! crate, runs no program, and blocks the calling thread.
+//! Recording a folder, comparing two records, and putting files back. Of Tenax it depends only on
+//! `tenax-disk`. It runs no program, and blocks the calling thread.
 //!
 //! [`Checkpoints::record`] scans a folder's metadata, refuses it if it is past the [`Limits`], reads
 //! the files that changed, and returns a [`SnapshotId`]. The caller keeps the ids from before and

@@ -112,8 +112,8 @@ fn read_or_make_token(path: &Path) -> io::Result<String> {
     if !path.try_exists()? {
         let token = new_token();
         // Of two processes that start at once, the later takes the earlier one's token.
-        match write_temporary(path, &format!("{token}\n"))?.persist_noclobber(path) {
-            Err(failed) if failed.error.kind() != ErrorKind::AlreadyExists => return Err(failed.error),
+        match tenax_disk::persist_new(write_temporary(path, &format!("{token}\n"))?, path) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             _ => {}
         }
     }
@@ -123,15 +123,14 @@ fn read_or_make_token(path: &Path) -> io::Result<String> {
 /// Replaces a file in one step, with mode 0600. A symbolic link to it stays a link.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let written = write_temporary(&target, text).and_then(|file| Ok(file.persist(&target)?));
-    written.map(drop).with_context(|| format!("{} can't be written", path.display()))
+    let written = write_temporary(&target, text).and_then(|file| tenax_disk::persist(file, &target));
+    written.with_context(|| format!("{} can't be written", path.display()))
 }
 
-/// Writes `text` to a temporary file beside `path`, with mode 0600, and syncs it to the disk.
+/// Writes `text` to a temporary file beside `path`, with mode 0600.
 fn write_temporary(path: &Path, text: &str) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
     Ok(file)
 }
 

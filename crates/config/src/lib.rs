@@ -1,8 +1,8 @@
 //! Tenax's home folder, and the `config.yaml` and `.env` in it, read into typed settings.
 //!
 //! Every setting has a default. Each part of Tenax owns the type of its own section, so this crate may
-//! depend on `core`, `llm`, `tools`, `store`, `adapter` and the platforms. It is the only one that names the
-//! platforms, each behind a feature. It must not depend on `gateway` or on anything that does.
+//! depend on `core`, `disk`, `llm`, `tools`, `store`, `adapter` and the platforms. It is the only one that
+//! names the platforms, each behind a feature. It must not depend on `gateway` or on anything that does.
 
 pub mod env_file;
 mod file;

@@ -61,9 +61,7 @@ impl LoginFile {
         let write = || {
             let draft = NamedTempFile::new_in(&self.folder)?;
             fs::write(&draft, serde_json::to_vec_pretty(login)?)?;
-            draft.as_file().sync_all()?;
-            draft.persist(self.path())?;
-            File::open(&self.folder)?.sync_all()
+            tenax_disk::persist(draft, &self.path())
         };
         write().map_err(|cause| self.error(cause))
     }

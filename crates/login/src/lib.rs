@@ -4,7 +4,7 @@
 //! A refresh token works once. So whoever renews a login holds the lock of its [`LoginFile`] from reading the
 //! old token until the new one is on the disk, and uses the new access token only then.
 //!
-//! It depends only on `tenax-core` and `tenax-net`.
+//! It depends only on `tenax-core`, `tenax-disk` and `tenax-net`.
 
 mod chatgpt;
 mod error;

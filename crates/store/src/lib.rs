@@ -4,7 +4,7 @@
 //! commits them in groups. Each public module holds the queries of one subject, as functions. Those
 //! that take a [`Tx`] run inside an operation, and those that take a [`Store`] read from a pool.
 //! Each query is written once, and only `database` calls the two drivers.
-//! A [`Location`] can be copied, backed up and restored. This crate depends only on `tenax-core`.
+//! A [`Location`] can be copied, backed up and restored. This crate depends only on `tenax-core` and `tenax-disk`.
 
 pub mod access;
 pub mod allowances;

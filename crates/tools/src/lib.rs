@@ -1,5 +1,5 @@
-//! The agent's shell, file, web and MCP tools. It depends only on `tenax-core`, `tenax-documents`,
-//! `tenax-login`, `tenax-net` and `tenax-sandbox`.
+//! The agent's shell, file, web and MCP tools. It depends only on `tenax-core`, `tenax-disk`,
+//! `tenax-documents`, `tenax-login`, `tenax-net` and `tenax-sandbox`.
 //!
 //! `shell`, `process`, `files`, `web` and `mcp` hold the tools, each of which implements
 //! [`Tool`](tenax_core::tool::Tool). A new tool is one file, and one line in [`Tools::builtin`].

@@ -88,9 +88,12 @@ impl SkillProposal {
         fs::create_dir_all(folder)?;
         let mut draft = NamedTempFile::new_in(folder)?;
         draft.write_all(self.text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        if self.replaces { draft.persist(&self.file) } else { draft.persist_noclobber(&self.file) }?;
-        Ok(())
+        if self.replaces {
+            tenax_disk::persist(draft, &self.file)
+        } else {
+            tenax_disk::persist_new(draft, &self.file)?;
+            tenax_disk::sync_parent(folder)
+        }
     }
 }
 

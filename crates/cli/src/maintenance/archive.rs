@@ -58,8 +58,8 @@ pub fn write(
             }
         }
     }
-    archive.into_inner()?.finish()?.sync_all()?;
-    draft.persist_noclobber(file).map_err(|failed| failed.error)?;
+    archive.into_inner()?.finish()?;
+    tenax_disk::persist_new(draft, file)?;
     Ok(unread)
 }
 

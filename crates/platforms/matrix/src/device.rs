@@ -2,9 +2,9 @@
 //! encrypted for the old one, and the server would not recognise its repeated sends.
 
 use std::error::Error;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use matrix_sdk::authentication::matrix::MatrixSession;
@@ -13,6 +13,7 @@ use matrix_sdk::cross_process_lock::CrossProcessLockConfig;
 use matrix_sdk::ruma::{OwnedDeviceId, OwnedUserId};
 use matrix_sdk::{Client, SessionMeta, SessionTokens, SqliteStoreConfig};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::Matrix;
 use crate::failure::Failure;
@@ -94,10 +95,8 @@ impl Device {
             fs::rename(folder, folder.with_extension(jiff::Timestamp::now().as_millisecond().to_string()))?;
         }
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let draft = folder.join(LOGIN_FILE).with_extension("new");
-        let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
-        file.write_all(&serde_json::to_vec(self)?)?;
-        file.sync_all()?;
-        fs::rename(draft, folder.join(LOGIN_FILE))
+        let draft = NamedTempFile::new_in(folder)?;
+        fs::write(&draft, serde_json::to_vec(self)?)?;
+        tenax_disk::persist(draft, &folder.join(LOGIN_FILE))
     }
 }

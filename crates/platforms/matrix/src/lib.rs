@@ -4,7 +4,7 @@
 //! stored an event. So Tenax commits a token of its own with the events, and whenever the two differ
 //! it reads what lies between them from each room's history.
 //!
-//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core` and `tenax-net`.
+//! Of Tenax it may depend only on `tenax-adapter`, `tenax-core`, `tenax-disk` and `tenax-net`.
 
 // The SDK's futures nest deeper than the compiler looks by default.
 #![recursion_limit = "256"]

@@ -56,8 +56,7 @@ impl Location {
             error => self.explain(error),
         })?;
         reader.close().await.ok();
-        draft.as_file().sync_all().map_err(unwritable)?;
-        draft.persist(file).map(drop).map_err(|failed| unwritable(failed.error))
+        tenax_disk::persist(draft, file).map_err(unwritable)
     }
 
     /// Copies all of it into an empty database, and gives the number of rows. Neither may be in use.
@@ -93,8 +92,12 @@ impl Location {
         // The file is not opened, since it may be damaged, and stays until its successor is whole.
         let (_lock, successor) = (Lock::take(path)?, path.with_added_extension("restored"));
         source.snapshot(&successor).await?;
-        let swapped = set_aside(path).and_then(|kept| fs::rename(&successor, path).map(|()| kept));
-        swapped.map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })
+        let swap = || {
+            let kept = set_aside(path)?;
+            fs::rename(&successor, path)?;
+            tenax_disk::sync_parent(path).map(|()| kept)
+        };
+        swap().map_err(|cause| OpenError::Inaccessible { path: path.into(), cause })
     }
 
     /// Opens the database for reading, and returns the connection with the format's version.

@@ -29,8 +29,7 @@ pub async fn save_upload(sandbox: &Sandbox, Document { name, content }: Document
                     let mut file = file?;
                     file.write_all(&content)?;
                     file.sync_all()?;
-                    // Some network file systems can't sync a folder, which is no failure.
-                    File::open(&folder)?.sync_all().ok();
+                    tenax_disk::sync_parent(&path)?;
                     return Ok(path);
                 }
             }
