@@ -40,6 +40,16 @@ pub fn sync_folder(folder: File) -> io::Result<()> {
     }
 }
 
+/// Syncs the whole file system that holds `folder`, which is far quicker than syncing a tree of new files one by one.
+pub fn sync_file_system(folder: &Path) -> io::Result<()> {
+    let folder = File::open(folder)?;
+    #[cfg(target_os = "linux")]
+    rustix::fs::syncfs(&folder)?;
+    #[cfg(not(target_os = "linux"))]
+    rustix::fs::sync();
+    sync_folder(folder)
+}
+
 #[cfg(test)]
 mod tests {
     use std::fs;
@@ -78,5 +88,6 @@ mod tests {
     fn a_file_system_that_cannot_sync_a_folder_is_no_failure() {
         assert!(File::open("/proc").unwrap().sync_all().is_err());
         sync_parent(Path::new("/proc/version")).unwrap();
+        sync_file_system(Path::new("/proc")).unwrap();
     }
 }

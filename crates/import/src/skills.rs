@@ -92,9 +92,13 @@ impl Skills<'_> {
         let copy = staging.path().join(SKILLS);
         self.copy(skill, &theirs, &copy).context("it can't be copied")?;
         if !self.target.is_dry_run {
-            let placed =
-                fs::create_dir_all(ours.parent().unwrap_or(home)).and_then(|()| fs::rename(copy, ours));
-            placed.context("it can't be written")?;
+            let place = || {
+                fs::create_dir_all(ours.parent().unwrap_or(home))?;
+                tenax_disk::sync_file_system(home)?;
+                fs::rename(copy, &ours)?;
+                tenax_disk::sync_parent(&ours)
+            };
+            place().context("it can't be written")?;
         }
         self.report.count_new(Kind::Skills, 1);
         Ok(())

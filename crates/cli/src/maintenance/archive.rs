@@ -85,11 +85,13 @@ fn append_work(archive: &mut tar::Builder<impl Write>, entry: &DirEntry, name: &
     Ok(true)
 }
 
+/// Unpacks the archive onto the disk, so that a power cut can't leave an empty file once it is moved into place.
 pub fn unpack(file: &Path, folder: &Path) -> io::Result<()> {
     let mut archive = tar::Archive::new(GzDecoder::new(File::open(file)?));
     archive.unpack(folder)?;
     // The checksum comes after the last file.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop)
+    io::copy(&mut archive.into_inner(), &mut io::sink())?;
+    tenax_disk::sync_file_system(folder)
 }
 
 pub fn owners_files(folder: &Path) -> io::Result<Vec<String>> {

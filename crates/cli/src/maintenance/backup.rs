@@ -125,6 +125,7 @@ pub async fn restore(installation: &Installation, file: &Path) -> Result<()> {
                 .with_context(|| format!("{} can't be restored", place.display()))?;
         }
     }
+    tenax_disk::sync_file_system(home).with_context(|| format!("{} can't be written", home.display()))?;
     let database = installation.database()?;
     let kept = with_spinner(format!("Restoring {database}"), database.restore(&snapshot)).await?;
     println!("Restored {database}.");
