@@ -130,11 +130,7 @@ impl Courier {
             (Order::Send(piece), _) => {
                 self.backlog.push_back(Item::Send(Unsent { piece, failing_since: None }))
             }
-            (Order::SendAgain(piece), _) => {
-                let is_newer = |item: &Item| matches!(item, Item::Send(it) if it.piece.id > piece.id);
-                let place = self.backlog.iter().position(is_newer).unwrap_or(self.backlog.len());
-                self.backlog.insert(place, Item::Send(Unsent { piece, failing_since: None }));
-            }
+            (Order::SendAgain(piece), _) => self.queue_again(piece),
             (Order::Cancel(pieces), _) => {
                 self.backlog.retain(|item| !matches!(item, Item::Send(it) if pieces.contains(&it.piece.id)))
             }
@@ -145,6 +141,18 @@ impl Courier {
                 self.backlog.push_back(Item::RemoveButtons { post, text })
             }
             (Order::Release, _) => self.retry_at = Uptime::ZERO,
+        }
+    }
+
+    /// Queues a piece that has come back ahead of all newer ones. If its send was never answered, it is still queued.
+    fn queue_again(&mut self, piece: Piece) {
+        let is_it = |unsent: &Unsent| unsent.piece.id == piece.id;
+        let is_queued = self.urgent.iter().any(is_it)
+            || self.backlog.iter().any(|item| matches!(item, Item::Send(unsent) if is_it(unsent)));
+        if !is_queued {
+            let is_newer = |item: &Item| matches!(item, Item::Send(it) if it.piece.id > piece.id);
+            let place = self.backlog.iter().position(is_newer).unwrap_or(self.backlog.len());
+            self.backlog.insert(place, Item::Send(Unsent { piece, failing_since: None }));
         }
     }
 

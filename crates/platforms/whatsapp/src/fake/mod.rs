@@ -123,6 +123,11 @@ impl FakeWhatsApp {
         self.state.send_modify(|state| state.base_url = Some(base_url.to_owned()));
     }
 
+    /// Makes webhooks wait until it is next told where they go.
+    pub fn hold_webhooks(&self) {
+        self.state.send_modify(|state| state.base_url = None);
+    }
+
     /// Moves Meta's clock ahead.
     pub fn skip(&self, ahead: Duration) {
         self.state.send_modify(|state| state.skipped += ahead);

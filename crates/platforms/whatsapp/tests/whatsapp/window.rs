@@ -96,3 +96,26 @@ async fn a_reply_that_comes_back_before_its_send_is_answered_outlasts_a_crash() 
     owner.say("anything?");
     assert_eq!(story(&owner.sees("One.").await), [TEMPLATE, "One."]);
 }
+
+#[tokio::test]
+async fn a_reply_that_comes_back_while_it_is_still_queued_is_shown_once() {
+    let meta = FakeWhatsApp::start().await;
+    let (stage, owner) = (connect(&meta, with_template(&meta)).await, meta.person(OWNER));
+    owner.say("first");
+    let slow = stage.agent.next().await;
+    meta.all_acknowledged().await;
+    meta.skip(DAY);
+    stage.clock.skip(DAY - Duration::from_secs(300));
+    meta.hold_webhooks();
+    meta.answer_only(0);
+    slow.say("One.");
+    meta.gets_an_attempt().await;
+
+    let with_template = WhatsAppConfig { template: Some(TEMPLATE.into()), ..config(&meta) };
+    let stage = restart(&meta, stage, with_template).await;
+    meta.answer_only(usize::MAX);
+    owner.until("the template", |chat| !chat.is_empty()).await;
+    owner.say("anything?");
+    stage.agent.next().await.about("anything?").say("Two.");
+    assert_eq!(story(&owner.sees("Two.").await), [TEMPLATE, "One.", "Two."]);
+}
