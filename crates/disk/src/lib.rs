@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{self, Path};
 
+use rustix::io::Errno;
 use tempfile::NamedTempFile;
 
 /// Moves `draft` to `path` in one step, and replaces any file that is there.
@@ -35,7 +36,7 @@ pub fn sync_parent(path: &Path) -> io::Result<()> {
 /// Syncs an open folder. Some network file systems can't do that, which is no failure.
 pub fn sync_folder(folder: File) -> io::Result<()> {
     match folder.sync_all() {
-        Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::Unsupported) => Ok(()),
+        Err(error) if matches!(Errno::from_io_error(&error), Some(Errno::INVAL | Errno::NOTSUP)) => Ok(()),
         result => result,
     }
 }

@@ -61,7 +61,8 @@ impl LoginFile {
         let write = || {
             let draft = NamedTempFile::new_in(&self.folder)?;
             fs::write(&draft, serde_json::to_vec_pretty(login)?)?;
-            tenax_disk::persist(draft, &self.path())
+            tenax_disk::persist(draft, &self.path())?;
+            tenax_disk::sync_parent(&self.folder)
         };
         write().map_err(|cause| self.error(cause))
     }

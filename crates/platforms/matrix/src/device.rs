@@ -97,6 +97,7 @@ impl Device {
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
         let draft = NamedTempFile::new_in(folder)?;
         fs::write(&draft, serde_json::to_vec(self)?)?;
-        tenax_disk::persist(draft, &folder.join(LOGIN_FILE))
+        tenax_disk::persist(draft, &folder.join(LOGIN_FILE))?;
+        tenax_disk::sync_parent(folder)
     }
 }

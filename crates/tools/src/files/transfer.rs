@@ -30,6 +30,7 @@ pub async fn save_upload(sandbox: &Sandbox, Document { name, content }: Document
                     file.write_all(&content)?;
                     file.sync_all()?;
                     tenax_disk::sync_parent(&path)?;
+                    tenax_disk::sync_parent(&folder)?;
                     return Ok(path);
                 }
             }
