@@ -68,8 +68,6 @@ pub async fn serve(installation: &Installation, listen: Option<SocketAddr>) -> R
             platforms,
             Box::new(local_terms),
         )?;
-        gateway.settle_owners().await?;
-        gateway.keep_tidy(installation.config.retention);
         let (requests, started) = (gateway.reload_requests(), Notify::new());
         let reloads = async {
             started.notified().await;
@@ -146,6 +144,12 @@ async fn run(
     started: &Notify,
     asked_to_stop: impl Future<Output = ()>,
 ) -> Result<Option<StoreError>> {
+    if let Err(failure) = gateway.settle_owners().await {
+        let failure = gateway.fault().unwrap_or(failure);
+        gateway.stop(Duration::ZERO).await;
+        return Ok(Some(failure));
+    }
+    gateway.keep_tidy(installation.config.retention);
     let announce = || {
         // The agent can fill the home's disk, which must not keep a standby from taking over.
         let address_file =

@@ -3,6 +3,7 @@
 //! A `crowd` of people writes through Telegram, and a `model` has tools called. The `ledger` of
 //! each chat checks every message that arrives there against all that came before.
 
+mod broken_start;
 mod crash;
 mod crowd;
 mod failover;
