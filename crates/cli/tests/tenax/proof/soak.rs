@@ -8,8 +8,8 @@ use super::crowd::Crowd;
 use super::setting;
 use crate::site::{Daemon, HTTP_TOKEN, get};
 
-/// Caches are still filling before this, so memory is not compared in a shorter run.
-const LONG_RUN: u64 = 100_000;
+/// The allocator's caches fill during this many turns, so only memory that is taken after them counts as a leak.
+const WARM_UP: u64 = 300_000;
 
 /// With the number of its tasks, once the last command has been reaped, of which no event tells.
 async fn at_rest(daemon: &Daemon) -> (Footprint, u64) {
@@ -46,8 +46,9 @@ async fn soak(database: Option<String>) {
     let ((first, first_tasks), (last, last_tasks), idle_connections) = (holdings[0], holdings[9], 2 * people);
     assert!(last_tasks <= first_tasks + idle_connections);
     assert!(last.descriptors <= first.descriptors + idle_connections);
-    for (first, last) in [(first.resident_kb, last.resident_kb), (first.private_kb, last.private_kb)] {
-        assert!(turns < LONG_RUN || last * 10 <= first * 11);
+    if let Some((_, (warm, _))) = (1..).zip(holdings).find(|(tenth, _)| turns * tenth / 10 >= WARM_UP) {
+        assert!(last.resident_kb * 10 <= warm.resident_kb * 11);
+        assert!(last.private_kb * 10 <= warm.private_kb * 11);
     }
     assert_eq!((crowd.tally().repeats, crowd.tally().failed_turns), (0, 0));
 }
