@@ -24,12 +24,10 @@ UPDATE goals SET created_at = COALESCE((
     ORDER BY m.id LIMIT 1
 ), created_at);
 
-DROP INDEX sessions_by_goal_state;
-DROP INDEX sessions_with_live_goals;
 DROP INDEX sessions_by_awaits;
 ALTER TABLE sessions DROP COLUMN goal;
-ALTER TABLE sessions DROP COLUMN goal_state;
 ALTER TABLE sessions DROP COLUMN awaits;
+CREATE INDEX sessions_set_aside ON sessions (id) WHERE goal_state <> 'achieved' AND left_at IS NOT NULL;
 -- The JSON of a long message that waits for its rest.
 ALTER TABLE sessions ADD COLUMN paste TEXT;
 -- The JSON of the notes that the model has yet to be given.

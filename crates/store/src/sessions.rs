@@ -255,7 +255,8 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             tx,
             "UPDATE sessions SET revision = $2, title = $3, model = $4, person = $5, approved = $6, paste = $7,
                                  deadline = $8, asks = $9, notes = $12, folders = $13, repository = $14, unrecorded = $15,
-                                 effort = $16, left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
+                                 effort = $16, goal_state = $17,
+                                 left_at = CASE WHEN $10 THEN NULL ELSE COALESCE(left_at, $11) END
              WHERE id = $1",
             after.id,
             revision,
@@ -273,6 +274,7 @@ pub async fn save(tx: &mut Tx, before: &Session, after: &Session, now: Timestamp
             after.repository.as_deref(),
             after.unrecorded.as_deref(),
             after.effort.map(Effort::name),
+            after.goal.as_ref().map(|goal| goal.state().name()),
         );
         goals::save(tx, before.goal.as_ref(), after, now).await?;
         if after.line != before.line {
@@ -327,9 +329,8 @@ pub async fn list(tx: &mut Tx, chat: &ChatKey) -> Result<Vec<SessionSummary>> {
     type Row = (i64, String, Option<String>, i64, Option<i64>);
     let rows: Vec<Row> = fetch!(
         tx,
-        "SELECT s.id, s.title, g.state, s.created_at, s.left_at
-         FROM sessions s LEFT JOIN goals g ON g.session_id = s.id AND g.closed_at IS NULL
-         WHERE s.chat = $1 AND s.title IS NOT NULL ORDER BY s.id DESC",
+        "SELECT id, title, goal_state, created_at, left_at FROM sessions
+         WHERE chat = $1 AND title IS NOT NULL ORDER BY id DESC",
         chat,
     );
     let decode = |(id, title, goal_state, created_at, left_at): Row| {

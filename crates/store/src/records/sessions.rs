@@ -54,22 +54,6 @@ macro_rules! page_of {
     };
 }
 
-/// Selects a page by the state of the goal. It sorts by the goal's column, so that the goals' index serves.
-macro_rules! page_by_goal {
-    ($records:expr, $page:expr, $condition:literal, $state:expr) => {
-        fetch!(
-            $records.0,
-            concat!(
-                select_sessions!($condition),
-                " AND g.state = $3 AND g.session_id < $1 ORDER BY g.session_id DESC LIMIT $2"
-            ),
-            $page.before,
-            $page.limit,
-            $state
-        )
-    };
-}
-
 impl Records<'_> {
     pub async fn session(self, id: SessionId) -> Result<Option<Listed>> {
         Ok(decode(fetch!(self.0, select_sessions!("s.id = $1"), id)).pop())
@@ -84,24 +68,19 @@ impl Records<'_> {
             Selection::All => page_of!(self, page, "TRUE"),
             Selection::AwaitingApproval => page_of!(self, page, "s.asks"),
             Selection::NeedingPerson => page_of!(self, page, concat!("s.id IN (", needing_person!(), ")")),
-            Selection::WithGoal(state) => page_by_goal!(self, page, "TRUE", state),
+            Selection::WithGoal(state) => page_of!(self, page, "s.goal_state = $3", state),
             Selection::WithLiveGoal(state) => {
-                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks", state)
+                page_of!(self, page, "s.goal_state = $3 AND s.left_at IS NULL AND NOT s.asks", state)
             }
-            Selection::WithPausedGoal { by_itself: true } => {
-                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks AND g.needs_person", "paused")
-            }
-            Selection::WithPausedGoal { by_itself: false } => {
-                page_by_goal!(self, page, "s.left_at IS NULL AND NOT s.asks AND NOT g.needs_person", "paused")
-            }
-            Selection::SetAside => page_of!(
+            Selection::WithPausedGoal { by_itself } => page_of!(
                 self,
                 page,
-                "s.left_at IS NOT NULL AND NOT s.asks AND s.id IN (
-                     SELECT session_id FROM goals
-                     WHERE closed_at IS NULL AND state IN ('active', 'waiting', 'paused', 'blocked')
-                 )"
+                "s.goal_state = 'paused' AND s.left_at IS NULL AND NOT s.asks AND g.needs_person = $3",
+                by_itself
             ),
+            Selection::SetAside => {
+                page_of!(self, page, "s.goal_state <> 'achieved' AND s.left_at IS NOT NULL AND NOT s.asks")
+            }
             Selection::WithLine => page_of!(
                 self,
                 page,

@@ -17,8 +17,8 @@ crate::on_both!(
 
 /// A row for every table, with every column filled, and some with none that may be left out.
 const SAMPLE: &str = "
-    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', TRUE, '[]', 3, 4, 5, '{}', '[]', 6, '{}', 'u', 'r', '{}', 'low', 53),
-                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 56);
+    INSERT INTO sessions VALUES (1, 'a:b', 'a', 2, 'Ünï', 'm', 'a:p', 'waiting', TRUE, '[]', 3, 4, 5, '{}', '[]', 6, '{}', 'u', 'r', '{}', 'low', 53),
+                                (6, 'a:c', 'a', 7, NULL, NULL, NULL, NULL, FALSE, '[]', NULL, 8, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 56);
     INSERT INTO goals VALUES (40, 1, '{}', 'waiting', 'timer', 'f/', 41, 42, 'a:b', 1, TRUE);
     INSERT INTO lines VALUES ('a:b', '{}', TRUE);
     INSERT INTO goal_requests VALUES (52, '{}');

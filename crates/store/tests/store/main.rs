@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 mod copying;
+mod listing;
 mod postgres;
 mod pruning;
 mod read_only;
