@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use jiff::Timestamp;
+use serde_json::json;
 use tenax_core::ids::{ChatKey, PieceId, SessionId};
 use tenax_core::outbound::{Kind, Piece};
 use tenax_core::session::Scope;
@@ -57,7 +58,10 @@ pub async fn measure() {
 }
 
 async fn long_sessions() {
-    let rig = Rig::new().await;
+    let mut rig = Rig::new().await;
+    // Unless the rates are known to rise only later, the longest session would be summarised before it is measured.
+    rig.config["model"]["price"] =
+        json!({"input": 1, "output": 1, "tiers": [{"above": 10_000_000, "input": 2, "output": 2}]});
     let lengths = [(1, 50), (2, 500), (3, 5000)];
     for (person, turns) in lengths {
         fill(&rig, person..person + 1, turns).await;
